@@ -1,0 +1,125 @@
+"""Splitting text into pretokens, whole or as it streams past."""
+
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import regex
+
+from mintok.errors import InputError
+
+DEFAULT_PRETOKENIZER = "nanochat"
+
+_O200K_PREFIX = r"[^\r\n\p{L}\p{N}]?"
+_O200K_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_O200K_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_O200K_SUFFIX = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+
+# The gpt2, gpt4 and o200k patterns are those of tiktoken's r50k_base, cl100k_base and o200k_base.
+PRESETS: dict[str, str | None] = {
+    "nanochat": (
+        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+        r"|\s*[\r\n]|\s+(?!\S)|\s+"
+    ),
+    "gpt2": r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
+    "gpt4": (
+        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+        r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+    ),
+    "o200k": (
+        f"{_O200K_PREFIX}{_O200K_UPPER}*{_O200K_LOWER}+{_O200K_SUFFIX}"
+        f"|{_O200K_PREFIX}{_O200K_UPPER}+{_O200K_LOWER}*{_O200K_SUFFIX}"
+        r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    ),
+    "none": None,
+}
+
+# Every preset ends a pretoken after the first character of each of these pairs, whatever surrounds it, and looks
+# ahead only from white space. So a text may be cut there and its halves split apart. (?r) finds the last such pair.
+_SAFE_CUT = r"(?r)\p{L}[^\p{L}\p{M}']|\p{N}\P{N}|\S "
+
+MAX_UNCUT_CHARACTERS = 2**28
+_BATCH_PRETOKENS = 200_000
+
+
+@functools.lru_cache(maxsize=32)
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern)
+
+
+@dataclass(frozen=True)
+class Pretokenizer:
+    """A preset, or a pattern under the name "custom". The pretokens of a text always join up to the text."""
+
+    name: str
+    pattern: str | None
+
+    @classmethod
+    def choose(cls, name: "str | Pretokenizer" = DEFAULT_PRETOKENIZER, pattern: str | None = None) -> "Pretokenizer":
+        """The preset called `name`, unless a pattern is given."""
+        if pattern is not None:
+            return cls._from_pattern(pattern)
+        if isinstance(name, Pretokenizer):
+            return name
+        if name not in PRESETS:
+            raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give --pattern")
+        return cls(name, PRESETS[name])
+
+    @classmethod
+    def _from_pattern(cls, pattern: str) -> "Pretokenizer":
+        for name, preset in PRESETS.items():
+            if pattern == preset:
+                return cls(name, preset)
+        if not pattern:
+            raise InputError("the pattern is empty; to leave the text unsplit, use --pretokenizer none")
+        try:
+            flags = _compiled(pattern).flags
+        except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+            raise InputError(f"the pattern {pattern!r} is not a valid regular expression: {error}") from error
+        if flags & regex.REVERSE:
+            raise InputError("a pattern must match from left to right: remove its (?r) flag")
+        return cls("custom", pattern)
+
+    @property
+    def is_preset_pattern(self) -> bool:
+        return self.pattern is not None and self.pattern == PRESETS.get(self.name)
+
+    def split(self, text: str) -> list[str]:
+        if self.pattern is not None and self.is_preset_pattern:
+            # The presets match every character and have no groups, so findall loses nothing.
+            return _compiled(self.pattern).findall(text)
+        return list(self._matches_and_gaps(text))
+
+    def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
+        """The pretokens of the joined chunks, in batches. Only a preset can let go of text before the end."""
+        pending: list[str] = []
+        held = 0
+        for chunk in chunks:
+            cut = _compiled(_SAFE_CUT).search(chunk) if self.is_preset_pattern else None
+            if cut:
+                yield self.split("".join([*pending, chunk[: cut.start() + 1]]))
+                pending, held, chunk = [], 0, chunk[cut.start() + 1 :]
+            pending.append(chunk)
+            held += len(chunk)
+            if held > MAX_UNCUT_CHARACTERS:
+                raise InputError(
+                    f"the text runs for more than {MAX_UNCUT_CHARACTERS:,} characters with no place where the "
+                    f"{self.name} pretokenizer is sure to split it; divide it into smaller files"
+                )
+        rest = self._matches_and_gaps("".join(pending))
+        while batch := list(itertools.islice(rest, _BATCH_PRETOKENS)):
+            yield batch
+
+    def _matches_and_gaps(self, text: str) -> Iterator[str]:
+        done = 0
+        if self.pattern is not None:
+            for match in _compiled(self.pattern).finditer(text):
+                start, end = match.span()
+                if done <= start < end:
+                    if start > done:
+                        yield text[done:start]
+                    yield text[start:end]
+                    done = end
+        if done < len(text):
+            yield text[done:]
