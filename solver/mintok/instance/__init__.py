@@ -1,0 +1,1 @@
+"""The colours and edges of a text, and its token count under a vocabulary."""
