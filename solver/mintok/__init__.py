@@ -1,0 +1,35 @@
+"""Find the tokenizer vocabulary that writes a text in the fewest tokens, and prove it."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mintok.errors import InputError, SolverError
+
+if TYPE_CHECKING:
+    from mintok.lp.rows import Cut
+    from mintok.run.result import Result
+    from mintok.run.solving import solve
+    from mintok.text.corpus import Corpus
+    from mintok.tokenizer.tokenizer import Tokenizer
+
+__version__ = "0.1.0"
+__all__ = ["Corpus", "Cut", "InputError", "Result", "SolverError", "Tokenizer", "solve"]
+
+# Loaded on first use, so that encoding a text does not wait for NumPy and Numba.
+_MODULES = {
+    "Corpus": "text.corpus",
+    "Cut": "lp.rows",
+    "Result": "run.result",
+    "Tokenizer": "tokenizer.tokenizer",
+    "solve": "run.solving",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -81,9 +81,9 @@ class Graph(NamedTuple):
 
     def place(self, edge: int) -> tuple[int, int, int]:
         """An edge as its word, its start in that word, and its length."""
-        start = int(self.edge_start[edge])
-        word = int(self.word_of[start])
-        return word, start - int(self.word_start[word]), int(self.colour_length[self.edge_colour[edge]])
+        start = self.edge_start.item(edge)
+        word = self.word_of.item(start)
+        return word, start - self.word_start.item(word), self.colour_length.item(self.edge_colour.item(edge))
 
 
 def count_edges(words: Iterable[bytes], max_token_length: int | None) -> int:

@@ -1,0 +1,1 @@
+"""The cutting-plane loop and its tree."""

@@ -1,0 +1,79 @@
+"""Cycles on pair variables, and the links that tie those variables to the words.
+
+Colours are nodes, and a ground node has x_A,ground = t_A. An even arc has length x and an odd arc 1 - x.
+Round a cycle with an odd number of odd arcs, the lengths sum to at least 1.
+"""
+
+import numpy as np
+
+from mintok.cuts.links import find_links, link_rows
+from mintok.cuts.odd_cycles import shortest_odd_cycles
+from mintok.instance.ragged import offsets
+from mintok.kernel import Ints
+from mintok.lp.point import Point
+from mintok.lp.rows import Cuts, Rule, Witnesses
+
+MAX_CYCLES = 4000
+# A link this much longer than an arc of a new cycle would be the next to be violated, so it comes along.
+LINK_MARGIN = 0.05
+
+
+def separate(point: Point, tolerance: float) -> Cuts:
+    variables, colours = point.variables, point.fractional_colours
+    ground = len(colours)
+    nodes = ground + 1
+
+    def arc_key(pair: Ints, odd: Ints | int) -> Ints:
+        node = np.searchsorted(colours, pair)
+        return (node.min(axis=1) * nodes + node.max(axis=1)) * 2 + odd
+
+    links = find_links(point, 1 - tolerance)
+    link_colours = point.graph.edge_colour[links.edges]
+    kept = np.flatnonzero(np.isin(link_colours, colours).all(axis=1))
+    links, link_colours = links.take(kept), link_colours[kept]
+    link_key = arc_key(link_colours, links.odd)
+    one_colour = link_colours[:, 0] == link_colours[:, 1]
+
+    pair_variable, pair_colours = variables.pairs_among(point.solution.columns)
+    live = np.isin(pair_colours, colours).all(axis=1)
+    to_ground = (np.arange(ground) * nodes + ground) * 2
+    even_key = np.concatenate([arc_key(pair_colours[live], 0), to_ground])
+    x = point.values[np.concatenate([pair_variable[live], variables.first_colour + colours])]
+    variable_key, variable_length = np.concatenate([even_key, even_key + 1]), np.concatenate([x, 1 - x])
+
+    keys, arc = np.unique(np.concatenate([link_key, variable_key]), return_inverse=True)
+    link_arc, variable_arc = arc[: len(link_key)], arc[len(link_key) :]
+    length = np.ones(len(keys))
+    np.minimum.at(length, arc, np.concatenate([np.where(one_colour, 1.0, links.slack), variable_length]))
+    ends, odd = np.column_stack(np.divmod(keys >> 1, nodes)), keys & 1
+
+    cycles, total = shortest_odd_cycles(nodes, ends, odd, length, 1 - tolerance)
+    sizes = (cycles >= 0).sum(axis=1)
+    best = np.argsort((total - 1) / np.sqrt(sizes), kind="stable")[:MAX_CYCLES]
+    cycles, sizes = cycles[best], sizes[best]
+    cycle_arcs = cycles[cycles >= 0]
+
+    wanted_below = np.zeros(len(keys))
+    wanted_below[variable_arc] = variable_length - tolerance
+    wanted_below[cycle_arcs] = np.maximum(wanted_below, length + LINK_MARGIN)[cycle_arcs]
+    wanted = np.flatnonzero(np.where(one_colour, links.odd == 1, links.slack < wanted_below[link_arc]))
+
+    arc_variable = np.full(len(keys), -1)
+    needed = np.union1d(cycle_arcs, link_arc[wanted[~one_colour[wanted]]])
+    names = colours.tolist()
+    arc_variable[needed] = [
+        variables.parity((names[one],) if other == ground else (names[one], names[other]))
+        for one, other in ends[needed].tolist()
+    ]
+    return Cuts.join(
+        [
+            link_rows(point, links.take(wanted), arc_variable[link_arc[wanted]]),
+            _cycle_rows(offsets(sizes), arc_variable[cycle_arcs], odd[cycle_arcs]),
+        ]
+    )
+
+
+def _cycle_rows(start: Ints, variable: Ints, odd: Ints) -> Cuts:
+    """Written as <=: the x of the odd arcs, less the x of the even arcs, is at most the number of odd arcs - 1."""
+    witnesses = Witnesses(np.full(len(start) - 1, Rule.CYCLE), start, 2 * variable + odd)
+    return Cuts(start, variable, 2 * odd - 1, np.diff(offsets(odd)[start]) - 1, witnesses)

@@ -1,0 +1,109 @@
+"""Cuts in bulk: integer rows, each with the witness from which the checker rebuilds it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from mintok.instance.ragged import members, offsets, owners
+from mintok.kernel import Floats, Ints
+
+
+class Rule(IntEnum):
+    """The checker's rules, each with the layout of its witness here."""
+
+    UNKNOWN = 0  # a researcher's own cut; no witness
+    SAME_COLOUR = 1  # position, colour
+    LINK = 2  # longest edge named, number of edges, the edges, then the positions
+    CYCLE = 3  # for each arc: 2 * variable + (1 if the arc is odd)
+    OVERLAP_CYCLE = 4  # for each step of the cycle: its two edges
+    HULL = 5  # right-hand side, then variable and coefficient in turn
+
+
+class Witnesses(NamedTuple):
+    rule: Ints
+    start: Ints
+    numbers: Ints
+
+    def take(self, chosen: Ints) -> "Witnesses":
+        sizes = np.diff(self.start)[chosen]
+        return Witnesses(self.rule[chosen], offsets(sizes), self.numbers[members(self.start, chosen)])
+
+
+class Cut(NamedTuple):
+    """One row, the sum of coefficient * variable <= rhs, for separators that make their cuts one by one."""
+
+    terms: Mapping[int, int]
+    rhs: int
+    rule: Rule = Rule.UNKNOWN
+    witness: Sequence[int] = ()
+
+
+class Cuts(NamedTuple):
+    """Rows of the form: the sum of coefficient * variable <= rhs. A variable may stand twice in a row."""
+
+    start: Ints
+    variable: Ints
+    coefficient: Ints
+    rhs: Ints
+    witnesses: Witnesses
+
+    @property
+    def size(self) -> int:
+        return len(self.rhs)
+
+    @staticmethod
+    def of(cuts: Iterable[Cut]) -> "Cuts":
+        rows = list(cuts)
+        return Cuts(
+            offsets(np.array([len(cut.terms) for cut in rows], np.int64)),
+            np.array([variable for cut in rows for variable in cut.terms], np.int32),
+            np.array([value for cut in rows for value in cut.terms.values()], np.int32),
+            np.array([cut.rhs for cut in rows], np.int64),
+            Witnesses(
+                np.array([cut.rule for cut in rows], np.int8),
+                offsets(np.array([len(cut.witness) for cut in rows], np.int64)),
+                np.array([number for cut in rows for number in cut.witness], np.int32),
+            ),
+        )
+
+    @staticmethod
+    def join(parts: Sequence["Cuts"]) -> "Cuts":
+        parts = parts or [Cuts.of(())]
+        return Cuts(
+            offsets(np.concatenate([np.diff(part.start) for part in parts])),
+            np.concatenate([part.variable for part in parts], dtype=np.int32),
+            np.concatenate([part.coefficient for part in parts], dtype=np.int32),
+            np.concatenate([part.rhs for part in parts], dtype=np.int64),
+            Witnesses(
+                np.concatenate([part.witnesses.rule for part in parts], dtype=np.int8),
+                offsets(np.concatenate([np.diff(part.witnesses.start) for part in parts])),
+                np.concatenate([part.witnesses.numbers for part in parts], dtype=np.int32),
+            ),
+        )
+
+    def take(self, chosen: Ints) -> "Cuts":
+        entries = members(self.start, chosen)
+        start = offsets(np.diff(self.start)[chosen])
+        return Cuts(
+            start, self.variable[entries], self.coefficient[entries], self.rhs[chosen], self.witnesses.take(chosen)
+        )
+
+    def violation(self, values: Floats) -> Floats:
+        """By how much a point, given for every variable, exceeds each right-hand side."""
+        return np.bincount(owners(self.start), self.coefficient * values[self.variable], self.size) - self.rhs
+
+    def charges(self, multipliers: Floats, variables: int) -> Floats:
+        """What the rows charge each variable, in the number type of `multipliers`."""
+        total = np.zeros(variables, multipliers.dtype)
+        np.add.at(total, self.variable, np.repeat(multipliers, np.diff(self.start)) * self.coefficient)
+        return total
+
+    def fingerprints(self) -> Ints:
+        """Equal rows get equal numbers. A collision merely loses a cut."""
+        mixed = (self.variable.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+        mixed = (mixed ^ mixed >> np.uint64(32)) * self.coefficient.astype(np.uint64)
+        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
+        return np.diff(running[self.start]) + self.rhs.astype(np.uint64)

@@ -1,0 +1,45 @@
+"""One numbering for every variable that a row may name."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from mintok.instance.graph import Graph
+from mintok.kernel import Ints
+
+
+class Variables:
+    """Edges f come first, then colours t, then parity variables x in order of creation.
+
+    A parity variable belongs to a set of two or more colours, and is 1 where an odd number of them is chosen.
+    For a pair that is |t_A - t_B|.
+    """
+
+    def __init__(self, graph: Graph, parities: Iterable[tuple[int, ...]] = ()) -> None:
+        self.first_colour = len(graph.edge_start)
+        self.first_parity = self.first_colour + len(graph.colour_length)
+        self.parities: list[tuple[int, ...]] = list(parities)
+        self._number = {colours: self.first_parity + index for index, colours in enumerate(self.parities)}
+
+    def __len__(self) -> int:
+        return self.first_parity + len(self.parities)
+
+    def parity(self, colours: tuple[int, ...]) -> int:
+        """The variable of a sorted, non-empty set of colours, created if need be. One colour gives its t."""
+        if len(colours) == 1:
+            return self.first_colour + colours[0]
+        if colours not in self._number:
+            self._number[colours] = len(self)
+            self.parities.append(colours)
+        return self._number[colours]
+
+    def colours(self, variable: int) -> tuple[int, ...]:
+        """The inverse of `parity`."""
+        if variable < self.first_parity:
+            return (variable - self.first_colour,)
+        return self.parities[variable - self.first_parity]
+
+    def pairs_among(self, variables: Ints) -> tuple[Ints, Ints]:
+        """Those of `variables` that belong to two colours, and their colours as an array of two columns."""
+        pairs = [v for v in variables[variables >= self.first_parity].tolist() if len(self.colours(v)) == 2]
+        return np.array(pairs, np.int64), np.array([self.colours(v) for v in pairs], np.int64).reshape(-1, 2)

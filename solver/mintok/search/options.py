@@ -1,0 +1,81 @@
+"""How a search runs. No option changes what a result claims."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
+from mintok.errors import InputError
+from mintok.lp import ENGINES
+from mintok.rounding import DEFAULT_ROUNDING, ROUNDINGS
+
+if TYPE_CHECKING:
+    from mintok.lp.point import Point
+    from mintok.lp.rows import Cut
+
+OwnSeparator = Callable[["Point"], Iterable["Cut"]]
+OwnRounding = Callable[["Point"], Iterable[bytes]]
+
+
+@dataclass(frozen=True)
+class Options:
+    time_limit: float | None = None
+    gap: float | None = None  # in percent
+    seed: int = 0
+    lp: str = "auto"
+    cuts: Sequence[str | OwnSeparator] = DEFAULT_FAMILIES
+    rounding: str | OwnRounding = DEFAULT_ROUNDING
+    local_search: bool = True
+    branch: bool = True
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        for name, limit in (("the time limit", self.time_limit), ("the gap", self.gap)):
+            if limit is not None and (not isinstance(limit, numbers.Real) or math.isnan(limit) or limit < 0):
+                raise InputError(f"{name} must be a number of at least 0, not {limit!r}")
+        require_whole("the seed", self.seed, 0)
+        require_whole("the number of threads", self.threads, 1)
+        _require_known("LP engine", self.lp, ENGINES)
+        for family in self.cuts:
+            if not callable(family):
+                _require_known("cut family", family, FAMILIES)
+        if not callable(self.rounding):
+            _require_known("rounding", self.rounding, ROUNDINGS)
+
+    def describe(self) -> dict[str, Any]:
+        """As JSON data."""
+
+        def name(part: object) -> str:
+            return part if isinstance(part, str) else f"own:{getattr(part, '__name__', type(part).__name__)}"
+
+        limits = {"time_limit": self.time_limit, "gap": self.gap}
+        return vars(self) | {
+            **{key: None if limit is None or math.isinf(limit) else float(limit) for key, limit in limits.items()},
+            "seed": int(self.seed),
+            "threads": int(self.threads),
+            "cuts": [name(family) for family in self.cuts],
+            "rounding": name(self.rounding),
+        }
+
+
+def families_of(cuts: str | OwnSeparator | Iterable[str | OwnSeparator] | None) -> tuple[str | OwnSeparator, ...]:
+    """Read the `cuts` argument: None for the default, "none", names joined by commas, or names and separators."""
+    if cuts is None:
+        return DEFAULT_FAMILIES
+    given = [name.strip() for name in cuts.split(",")] if isinstance(cuts, str) else [cuts] if callable(cuts) else cuts
+    families: list[str | OwnSeparator] = []
+    for family in given:
+        families += DEFAULT_FAMILIES if family == "default" else [family]
+    return () if families == ["none"] else tuple(dict.fromkeys(families))
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def _require_known(kind: str, name: object, known: Iterable[str]) -> None:
+    if name not in list(known):
+        raise InputError(f"unknown {kind} {name!r}: choose from {', '.join(known)}")
