@@ -41,6 +41,7 @@ class Corpus:
     input_sha256: str = field(repr=False)
     reading: Reading = field(repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
+    count_by_special: tuple[int, ...] = field(default=(), repr=False)
 
     @classmethod
     def from_files(
@@ -60,7 +61,7 @@ class Corpus:
             raise InputError("there is no text: no input was given")
         reading = Reading.choose(encoding, raw, counts)
         tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens))
-        for file in list_files(names):
+        for file in list_files(names, tally.notes):
             if file == BUILTIN_NAME:
                 if counts:
                     raise InputError(f"{BUILTIN_NAME} stands for a text: leave out --counts")
@@ -142,6 +143,7 @@ class Corpus:
             input_sha256=_table_hash(rows, tally.special_count) if reading.counts else tally.text_hash(),
             reading=reading,
             notes=(*tally.notes, *(_split_words_note(tally) if reading.counts else ())),
+            count_by_special=tuple(tally.special_counts[token] for token in tally.special_tokens),
         )
 
     def scope(self) -> dict[str, Any]:

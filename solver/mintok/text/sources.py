@@ -31,13 +31,13 @@ def full_name(path: str) -> str:
     return "standard input" if path == STANDARD_INPUT else show_text(path)
 
 
-def list_files(paths: Iterable[str]) -> list[str]:
+def list_files(paths: Iterable[str], notes: list[str]) -> list[str]:
     """The inputs, with each folder replaced by the files under it that are not hidden."""
     files: list[str] = []
     for path in paths:
         if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path):
             files.append(path)
-        elif found := _files_under(path):
+        elif found := _files_under(path, notes):
             files += found
         else:
             raise InputError(f"there is no text: the folder {full_name(path)} holds no files")
@@ -50,13 +50,16 @@ def list_files(paths: Iterable[str]) -> list[str]:
     return files
 
 
-def _files_under(folder: str) -> list[str]:
+def _files_under(folder: str, notes: list[str]) -> list[str]:
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {full_name(str(error.filename))}: {error.strerror}")
 
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
+        # Following a link could loop, or count a text twice.
+        links = filter(os.path.islink, (os.path.join(parent, name) for name in sorted(folders)))
+        notes += [f"left out {full_name(link)}, a link to a folder; to read it, name it as an input" for link in links]
         found += [os.path.join(parent, name) for name in names if not name.startswith(".")]
     # Pipes and devices are left out, for reading one could block for ever. A broken link stays, to be reported.
     return sorted(file for file in found if Path(file).is_file() or not Path(file).exists())

@@ -23,12 +23,16 @@ class Tally:
         self.pretokenizer = pretokenizer
         self.special_tokens = special_tokens
         self.words: Counter[str] = Counter()
-        self.special_count = 0
+        self.special_counts: Counter[str] = Counter()
         self.longest_place = ""
         self.notes: list[str] = []
         self._longest_bytes = 0
         self._distinct_characters = 0
         self._text_hashes: list[str] = []
+
+    @property
+    def special_count(self) -> int:
+        return self.special_counts.total()
 
     def add_text(self, chunks: Iterable[str], name: str) -> None:
         """Count one text. No pretoken runs from one text into the next."""
@@ -44,7 +48,7 @@ class Tally:
             parts = (part for _, part in group)
             if is_special:
                 for token in parts:
-                    self.special_count += 1
+                    self.special_counts[token] += 1
                     line += token.count("\n")
                 continue
             for pretokens in self.pretokenizer.split_stream(parts):
@@ -67,7 +71,8 @@ class Tally:
     def add_word(self, word: str, count: int, place: str) -> None:
         """Count one row of a table. It is a pretoken already, so only special tokens split it."""
         parts = split_at_specials(word, self.special_tokens)
-        self.special_count += count * (len(parts) // 2)
+        for token in parts[1::2]:
+            self.special_counts[token] += count
         for part in parts[::2]:
             if part and count:
                 if part not in self.words:
