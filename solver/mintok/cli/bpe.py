@@ -1,0 +1,48 @@
+"""`mintok bpe`: train the BPE baseline and save it in GPT-2's two files."""
+
+import argparse
+import json
+import os
+from pathlib import Path
+
+from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.errors import InputError
+from mintok.text.display import show_text
+from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.bpe_files import save_bpe
+from mintok.tokenizer.budget import learned_slots
+from mintok.tokenizer.folder import make_folder
+
+
+def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "bpe",
+        help="save the BPE baseline as vocab.json and merges.txt",
+        description="Train the BPE that solve compares with, and save it as vocab.json and merges.txt.",
+    )
+    parser.add_argument("inputs", metavar="INPUT", nargs="+", help=INPUT_HELP)
+    parser.add_argument("--vocab-size", type=int, required=True, metavar="N", help="with bytes and special tokens")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the two files")
+    parser.add_argument("--force", action="store_true", help="replace the two files if they are there")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    add_input_options(parser)
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    for name in ("vocab.json", "merges.txt"):
+        if os.path.exists(args.out / name) and not args.force:
+            raise InputError(show_text(f"{args.out / name} is there already: choose another --out, or add --force"))
+    corpus = read_corpus(args.inputs, args)
+    slots = learned_slots(args.vocab_size, corpus.special_tokens)
+    make_folder(args.out)
+    bpe = train_bpe(corpus.words, corpus.counts, slots)
+    save_bpe(bpe, args.out, corpus.special_tokens)
+    size, tokens = args.vocab_size - slots + len(bpe.vocabulary), bpe.tokens + corpus.special_count
+    if args.json:
+        print(json.dumps({"vocab_size": size, "tokens": tokens, "scope": corpus.scope()}, indent=1))
+    else:
+        print(f"BPE of size {size:,} writes {corpus.name} in {tokens:,} tokens.")
+        print(show_text(f"Saved vocab.json and merges.txt in {args.out}."))
+        print(f"The two files carry no pattern: use them with the {corpus.pretokenizer.name} pretokenizer.")
+    return 0
