@@ -1,0 +1,75 @@
+"""Hugging Face's libraries give our ids from the exported files."""
+
+import json
+import os
+import subprocess
+
+import pytest
+import tokenizers
+from languages import LANGUAGES, awkward_strings
+from mintok.text.corpus import Corpus
+from mintok.text.pretokenizer import PRESETS, Pretokenizer
+from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.tokenizer import Tokenizer
+
+PATTERNS = [r"\w+", r"(?i)[a-s]{1,2}+|\s+$|^.", r" ?\p{Lu}\p{Ll}*?(?=\s)|[^\d\n]{2}"]
+TEXTS = [*LANGUAGES.values(), "", "a<|end|><|end|> b <|end", *awkward_strings(seed=0, count=300)]
+
+RUN_IN_TOKENIZERS_1 = """
+import json, sys, tokenizers
+assert int(tokenizers.__version__.split(".")[0]) >= 1, tokenizers.__version__
+tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1]).compile()
+batch = [[int(token) for token in tokenizer.encode(text).ids] for text in json.load(sys.stdin)]
+json.dump([batch, [tokenizer.decode(ids, skip_special_tokens=False) for ids in batch]], sys.stdout)
+"""
+
+
+@pytest.fixture(scope="module", params=[*PRESETS, *PATTERNS])
+def exported(request, tmp_path_factory):
+    """A folder, and our ids for TEXTS. The vocabulary is learned unsplit, so a wrong split shows in the ids."""
+    corpus = Corpus.from_text("".join(TEXTS), pretokenizer="none", special_tokens=["<|end|>"], raw=True)
+    is_preset = request.param in PRESETS
+    splitter = Pretokenizer.choose(request.param) if is_preset else Pretokenizer.choose(pattern=request.param)
+    tokenizer = Tokenizer(train_bpe(corpus.words, corpus.counts, 900).vocabulary, splitter, ["<|end|>"])
+    folder = tmp_path_factory.mktemp("exported")
+    assert tokenizer.save(folder) == []
+    return folder, tokenizer.encode_batch(TEXTS)
+
+
+def test_tokenizers(exported):
+    folder, ids = exported
+    theirs = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    assert [theirs.encode(text).ids for text in TEXTS] == ids
+    assert [theirs.decode(row, skip_special_tokens=False) for row in ids] == TEXTS
+
+
+def test_transformers(exported):
+    from transformers import AutoTokenizer
+
+    folder, ids = exported
+    theirs = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    assert [theirs(text)["input_ids"] for text in TEXTS] == ids
+    assert [theirs.decode(row) for row in ids] == TEXTS
+
+
+def test_tokenizers_1(exported):
+    python = os.environ.get("MINTOK_TOKENIZERS_1_PYTHON")
+    if not python:
+        pytest.skip("MINTOK_TOKENIZERS_1_PYTHON does not name an interpreter that has tokenizers 1.x")
+    folder, ids = exported
+    command = [python, "-c", RUN_IN_TOKENIZERS_1, folder / "tokenizer.json"]
+    done = subprocess.run(command, input=json.dumps(TEXTS), stdout=subprocess.PIPE, text=True, check=True)
+    assert json.loads(done.stdout) == [ids, TEXTS]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "special"),
+    [(r"(a)\1", "<s>"), (r"\bx", "<s>"), (r"(?<=a)b", "<s>"), (r"a*", "<s>"), (r"\w+", "a"), (r"\w+", "<é>")],
+)
+def test_what_cannot_be_carried_over_leaves_no_wrong_file(tmp_path, pattern, special):
+    Tokenizer([b"old"], "none").save(tmp_path)
+    tokenizer = Tokenizer([b"aa"], Pretokenizer.choose(pattern=pattern), [special])
+    (warning,) = tokenizer.save(tmp_path)
+    assert "tokenizer.json was not written" in warning
+    assert not (tmp_path / "tokenizer.json").exists()
+    assert Tokenizer.load(tmp_path).encode("aab x<s>") == tokenizer.encode("aab x<s>")
