@@ -18,7 +18,7 @@ from mintok.search.tree import Node
 
 def make_certificate(task: Task, state: SearchState) -> bytes:
     corpus, graph = task.corpus, state.problem.graph
-    tables = _Tables(state.problem)
+    tables = Tables(state.problem)
     tree = _nodes(state, tables)
     certificate = {
         "format_version": FORMAT_VERSION,
@@ -41,7 +41,7 @@ def _compact(data: Any) -> str:
     return json.dumps(data, separators=(",", ":"))
 
 
-def _nodes(state: SearchState, tables: "_Tables") -> list[str]:
+def _nodes(state: SearchState, tables: "Tables") -> list[str]:
     """The tree in preorder, less every proof and subtree that the lower bound can do without."""
     target = state.lower_bound
     nodes, waiting = [], [state.tree.root]
@@ -58,7 +58,7 @@ def _nodes(state: SearchState, tables: "_Tables") -> list[str]:
     return nodes
 
 
-def _split(node: Node, tables: "_Tables") -> dict[str, Any]:
+def _split(node: Node, tables: "Tables") -> dict[str, Any]:
     if len(node.children) == 2:
         return {"branch": tables.colour(node.colour)}
     new = (
@@ -70,7 +70,7 @@ def _split(node: Node, tables: "_Tables") -> dict[str, Any]:
     }
 
 
-class _Tables:
+class Tables:
     """The colours and cuts that the nodes name, each listed once."""
 
     def __init__(self, problem: Problem) -> None:
@@ -89,12 +89,12 @@ class _Tables:
             witness = numbers[start[row] : start[row + 1]]
             cuts.append(self._cut_index.setdefault((rule, *witness), len(self.cuts)))
             if cuts[-1] == len(self.cuts):
-                self.cuts.append(self._witness(rule, witness))
+                self.cuts.append(self.witness(rule, witness))
         cover, prices = _whole(proof.cover), _whole(proof.cuts)
         return {"scale": proof.scale, "budget": proof.budget, "cover": cover, "cuts": cuts, "prices": prices}
 
-    def _witness(self, rule: int, numbers: list[int]) -> list[Any]:
-        place = self.graph.place
+    def witness(self, rule: int, numbers: list[int]) -> list[Any]:
+        place = self._place
         if rule == Rule.CYCLE:
             return ["cycle", [[self._parity(arc >> 1), arc & 1] for arc in numbers]]
         if rule == Rule.LINK:
@@ -114,6 +114,9 @@ class _Tables:
             [self._parity(variable), value] for variable, value in terms if variable >= self.variables.first_colour
         ]
         return ["hull", numbers[0], [[edge[0], edge[1:], value] for edge, value in on_edges], parities]
+
+    def _place(self, edge: int) -> list[int]:
+        return list(self.graph.place(edge))
 
     def _parity(self, variable: int) -> list[int]:
         return [self.colour(colour) for colour in self.variables.colours(variable)]

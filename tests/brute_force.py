@@ -1,0 +1,96 @@
+"""Tiny seeded texts, and the plainest possible answers for them."""
+
+import itertools
+import random
+from collections import Counter
+
+import mintok
+from mintok.search.task import Task
+
+
+def tiny_corpus(seed, words=(3, 7), lengths=(2, 6)):
+    """A few words over two or three letters, where runs and fractional LPs are common."""
+    rng = random.Random(seed)
+    letters = rng.choice(["ab", "abc"])
+    spelled = ["".join(rng.choices(letters, k=rng.randint(*lengths))) for _ in range(rng.randint(*words))]
+    return mintok.Corpus.from_counts({word: rng.randint(1, 9) for word in spelled})
+
+
+def tiny_case(seed):
+    """A corpus and a vocabulary size."""
+    return tiny_corpus(seed), 256 + random.Random(-seed).randint(1, 3)
+
+
+def problem_of(corpus, vocab_size, **scope):
+    return Task(corpus, vocab_size, **scope).build_problem()
+
+
+def substrings(corpus, max_token_length=None, min_count=1):
+    """Each candidate, with its number of occurrences."""
+    found = Counter()
+    for word, count in zip(corpus.words, corpus.counts, strict=True):
+        for start, end in itertools.combinations(range(len(word) + 1), 2):
+            if 2 <= end - start <= (max_token_length or len(word)):
+                found[word[start:end]] += count
+    return {token: count for token, count in found.items() if count >= min_count}
+
+
+def fewest(word, vocabulary):
+    best = [0]
+    for end in range(1, len(word) + 1):
+        best.append(1 + min(best[start] for start in range(end) if end - start == 1 or word[start:end] in vocabulary))
+    return best[-1]
+
+
+def count(corpus, vocabulary):
+    pairs = zip(corpus.words, corpus.counts, strict=True)
+    return corpus.special_count + sum(n * fewest(word, vocabulary) for word, n in pairs)
+
+
+def optimum(corpus, vocab_size, chosen=(), banned=(), **scope):
+    """The least count over every vocabulary that holds `chosen` and none of `banned`."""
+    free = sorted(set(substrings(corpus, **scope)) - set(chosen) - set(banned))
+    slots = min(vocab_size - 256 - len(corpus.special_tokens) - len(chosen), len(free))
+    inside = [{token for token in free if token in word} for word in corpus.words]
+    known = [{} for _ in corpus.words]
+
+    def total(vocabulary):
+        tokens = corpus.special_count
+        for word, n, present, memo in zip(corpus.words, corpus.counts, inside, known, strict=True):
+            part = tuple(token for token in vocabulary if token in present)
+            if part not in memo:
+                memo[part] = fewest(word, {*part, *chosen})
+            tokens += n * memo[part]
+        return tokens
+
+    return min(map(total, itertools.combinations(free, slots)))
+
+
+def _most(edges):
+    """The largest sum over disjoint (start, end, value), by trying each edge in and out."""
+    if not edges:
+        return 0
+    (_, end, value), *rest = edges
+    return max(_most(rest), value + _most([edge for edge in rest if edge[0] >= end]))
+
+
+def assert_valid(problem, cuts):
+    """No row removes any integer solution: any choice of its colours, with any disjoint edges of chosen colours."""
+    graph, variables = problem.graph, problem.variables
+    for row in range(cuts.size):
+        terms = Counter()
+        for entry in range(cuts.start[row], cuts.start[row + 1]):
+            terms[int(cuts.variable[entry])] += int(cuts.coefficient[entry])
+        parities = {variables.colours(v): value for v, value in terms.items() if v >= variables.first_colour}
+        words = {}
+        for edge, value in terms.items():
+            if edge < variables.first_colour:
+                word, start, length = graph.place(edge)
+                words.setdefault(word, []).append((start, start + length, value, int(graph.edge_colour[edge])))
+        named = sorted({colour for colours in parities for colour in colours})
+        for choice in itertools.product([0, 1], repeat=len(named)):
+            t = dict(zip(named, choice, strict=True))
+            left = sum(value * (sum(t[c] for c in colours) % 2) for colours, value in parities.items())
+            # A colour that no parity term names is best chosen, since its edges may still go unused.
+            left += sum(_most(sorted(edge[:3] for edge in edges if t.get(edge[3], 1))) for edges in words.values())
+            assert left <= cuts.rhs[row], f"row {row} removes a solution with the choice {t}"

@@ -1,0 +1,67 @@
+"""Every family's rows hold for every integer solution, and the checker rebuilds the same rows."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from brute_force import assert_valid, tiny_corpus
+
+import mintok
+from mintok.cuts import FAMILIES, load_family
+from mintok.run.certificate import Tables
+from mintok_check.rules import Rules
+from mintok_check.words import Words
+
+
+def separated(family, seed):
+    """The rows that a family finds at the LP points of one tiny search."""
+    corpus, found = tiny_corpus(seed, words=(6, 12), lengths=(3, 7)), []
+
+    def spy(point):
+        if len(found) < 4:
+            found.append((point, load_family(family)(point, 0.01)))
+        return []
+
+    mintok.solve(corpus, 259 + seed % 5, cuts=[spy, family], branch=False, local_search=False, rounding="int")
+    return corpus, found
+
+
+def solver_row(problem, cuts, row):
+    graph, variables, terms = problem.graph, problem.variables, Counter()
+    for entry in range(cuts.start[row], cuts.start[row + 1]):
+        variable = int(cuts.variable[entry])
+        if variable < variables.first_colour:
+            start = int(graph.edge_start[variable])
+            key = (start, start + graph.place(variable)[2])
+        else:
+            key = frozenset(map(graph.token, variables.colours(variable)))
+        terms[key] += int(cuts.coefficient[entry])
+    return {key: value for key, value in terms.items() if value}, int(cuts.rhs[row])
+
+
+def checker_row(corpus, problem, cuts, row):
+    tables = Tables(problem)
+    witnesses = cuts.witnesses
+    witness = tables.witness(
+        witnesses.rule[row], witnesses.numbers[witnesses.start[row] : witnesses.start[row + 1]].tolist()
+    )
+    words = Words(dict(zip(corpus.words, corpus.counts, strict=True)), None, 1)
+    rebuilt = Rules(words, [problem.graph.token(colour) for colour in tables.colours]).rebuild(witness)
+    terms = Counter()
+    for key, value in [*rebuilt.edges, *rebuilt.parities]:
+        terms[key] += value
+    return {key: value for key, value in terms.items() if key and value}, rebuilt.rhs
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_rows_are_valid_and_some_cut_the_point_off(family):
+    violated = 0
+    for seed in range(40):
+        corpus, found = separated(family, seed)
+        for point, cuts in found:
+            violated += int((cuts.violation(point.solution.dense(point.variables)) > 0.005).sum())
+            sample = cuts.take(np.random.default_rng(seed).permutation(cuts.size)[:25])
+            assert_valid(point.problem, sample)
+            for row in range(sample.size):
+                assert checker_row(corpus, point.problem, sample, row) == solver_row(point.problem, sample, row)
+    assert violated >= 10
