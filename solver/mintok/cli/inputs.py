@@ -10,11 +10,11 @@ from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
 INPUT_HELP = "a text file, a folder, a gzip file, - for standard input, or the built-in pride-and-prejudice"
 
 
-def add_input_options(parser: argparse.ArgumentParser) -> None:
+def add_input_options(parser: argparse.ArgumentParser, default_pretokenizer: str = DEFAULT_PRETOKENIZER) -> None:
     group = parser.add_argument_group("reading the input")
     splitting = group.add_mutually_exclusive_group()
     splitting.add_argument(
-        "--pretokenizer", choices=list(PRESETS), help=f"how text is split into words (default: {DEFAULT_PRETOKENIZER})"
+        "--pretokenizer", choices=list(PRESETS), help=f"how text is split into words (default: {default_pretokenizer})"
     )
     splitting.add_argument("--pattern", metavar="REGEX", help="split by this regular expression instead")
     group.add_argument(
