@@ -76,6 +76,7 @@ class Model(NamedTuple):
     cut_column: Ints
     cut_coefficient: Floats
     cuts: Cuts
+    fixings: Fixings
 
 
 def build_model(problem: Problem, edges: Edges, colours: Ints, cuts: Cuts, fixings: Fixings) -> Model:
@@ -114,4 +115,5 @@ def build_model(problem: Problem, edges: Edges, colours: Ints, cuts: Cuts, fixin
         cut_column=cut_column[present] - 1,
         cut_coefficient=cuts.coefficient[present].astype(np.float64),
         cuts=cuts,
+        fixings=fixings,
     )
