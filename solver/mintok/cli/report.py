@@ -1,0 +1,24 @@
+"""`mintok report`: one HTML page for a run or a sweep."""
+
+import argparse
+from pathlib import Path
+
+from mintok.text.display import show_text
+
+
+def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "report",
+        help="draw a run or a sweep as one HTML page",
+        description="Write report.html, which needs no other file, and its plots as SVG and tables as CSV in report/.",
+    )
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the folder of a run or of a sweep")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: that folder)")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from mintok.study.report.writing import write_report
+
+    print(show_text(str(write_report(args.folder, args.out or args.folder))))
+    return 0

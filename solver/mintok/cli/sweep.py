@@ -1,0 +1,52 @@
+"""`mintok sweep`: solve a grid of texts, sizes, pretokenizers and options."""
+
+import argparse
+import contextlib
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+
+from mintok.cli import INTERRUPTED
+from mintok.text.display import show_text
+
+
+def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    parser = subparsers.add_parser(
+        "sweep",
+        help="solve a grid of texts, sizes, pretokenizers and options",
+        description="Solve each cell of a config's grid on one core, and write one table of results. "
+        "Run it again to skip the finished cells and resume the rest.",
+    )
+    parser.add_argument("config", type=Path, metavar="CONFIG.toml", help="the grid; docs/sweeps.md lists its keys")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the sweep's folder")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, metavar="N", help="cells to solve at once on this machine (default: 1)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster, on a network that you trust")
+    parser.set_defaults(run=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from mintok.study.results import FAILED, RESULTS_NAME
+    from mintok.study.sweep.running import run_sweep
+
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        rows = run_sweep(args.config, args.out, _say, 1 if args.workers is None else args.workers, args.scheduler)
+    except KeyboardInterrupt:
+        _say("interrupted: the same command carries on from here")
+        return INTERRUPTED
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    failed = [row for row in rows if row.status == FAILED]
+    for row in failed:
+        _say(f"error: {row.cell}: {row.error}")
+    tally = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in rows).most_common())
+    print(show_text(f"Cells: {tally}. The table is {args.out / RESULTS_NAME}, and mintok report draws it."))
+    return 1 if failed else 0
+
+
+def _say(message: str) -> None:
+    # A closed terminal must not end a long sweep.
+    with contextlib.suppress(OSError):
+        print(show_text(message), file=sys.stderr, flush=True)

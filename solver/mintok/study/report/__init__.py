@@ -1,0 +1,1 @@
+"""A run or a sweep as one HTML page, with its plots as SVG and its tables as CSV."""

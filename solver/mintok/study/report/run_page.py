@@ -1,0 +1,161 @@
+"""The report of one run. Its certificate holds the word counts, so the text is not needed."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from mintok_check import Rejected
+from mintok_check.claim import CERTIFICATE_NAME
+from mintok_check.fields import read_json
+
+from mintok.errors import InputError
+from mintok.run.summary import summarise
+from mintok.study.report import drawing
+from mintok.study.report.page import Column, Page, Plot, Table
+from mintok.study.report.tokens import Tokens
+from mintok.text.display import show_text
+from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.budget import learned_slots
+from mintok.tokenizer.encoders import WordEncoder, by_merges
+from mintok.tokenizer.folder import read_file, read_json_object
+from mintok.tokenizer.tokenizer import Tokenizer
+
+ROWS_SHOWN = 20
+_TOKEN_COLUMNS = (
+    Column("token", "token"),
+    Column("hex"),
+    Column("bytes", "bytes", ","),
+    Column("uses", "uses", ","),
+)
+
+
+class _Encoding:
+    """How one vocabulary writes each word of the text."""
+
+    def __init__(self, vocabulary: Iterable[bytes], encode: WordEncoder, counts: Mapping[bytes, int]) -> None:
+        self.vocabulary = set(vocabulary)
+        self.pieces = {word: encode(word) for word in counts}
+        self.uses: Counter[bytes] = Counter()
+        for word, count in counts.items():
+            for token in self.pieces[word]:
+                self.uses[token] += count
+
+    def table(self, name: str, title: str, caption: str, tokens: Iterable[bytes]) -> Table:
+        rows = [(Tokens([token]), token.hex(), len(token), self.uses[token]) for token in tokens]
+        return Table(name, title, caption, _TOKEN_COLUMNS, rows, ROWS_SHOWN)
+
+    def lacking_in(self, other: "_Encoding") -> list[bytes]:
+        return sorted(self.vocabulary - other.vocabulary, key=lambda token: (-self.uses[token], token))
+
+
+def run_page(folder: Path) -> Page:
+    tokenizer = Tokenizer.load(folder)
+    try:
+        return _page(folder, read_json_object(folder / "result.json"), tokenizer)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+    except (Rejected, KeyError, TypeError, ValueError, ArithmeticError, csv.Error) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(show_text(f"the run in {folder} is damaged: {reason}")) from error
+
+
+def _page(folder: Path, result: dict[str, Any], tokenizer: Tokenizer) -> Page:
+    certificate = read_json(folder / CERTIFICATE_NAME)
+    counts = {bytes.fromhex(word): count for word, count in certificate["words"]}
+    ours = _Encoding(tokenizer.vocabulary, tokenizer.segment, counts)
+    recounted = ours.uses.total() + certificate["special_count"]
+    is_optimal = result["status"] == "optimal"
+    if (recounted, certificate["lower_bound"]) != (result["tokens"], result["lower_bound"]) or (
+        is_optimal and recounted != result["lower_bound"]
+    ):
+        raise ValueError("result.json and the certificate disagree; mintok verify says how")
+    trained = train_bpe(counts, counts.values(), learned_slots(result["vocab_size"], tokenizer.special_tokens))
+    bpe = _Encoding(trained.vocabulary, by_merges(trained.merges), counts)
+    best = "the optimum" if is_optimal else "the best vocabulary"
+    shared = len(ours.vocabulary & bpe.vocabulary)
+    return Page(
+        title=f"{show_text(result['text']['name'])} at vocabulary size {result['vocab_size']:,}",
+        lead=_lead(result),
+        facts=_facts(result) | {"text's SHA-256": show_text(result["scope"]["input_sha256"])},
+        plots=[_bounds_plot(folder, result)],
+        tables=[
+            ours.table(
+                "only-optimum",
+                f"Tokens that only {best} has",
+                f"The most used come first. It shares {shared:,} of its {len(ours.vocabulary):,} learned tokens with "
+                r"BPE. ␣ is a space, and \xNN a control byte or a part of a character.",
+                ours.lacking_in(bpe),
+            ),
+            bpe.table(
+                "only-bpe",
+                "Tokens that only BPE has",
+                "The most used come first. Uses are those left in the text after BPE's last merge, so a token that "
+                "is just a step to a longer one has few.",
+                bpe.lacking_in(ours),
+            ),
+            ours.table("longest-optimum", f"The longest tokens of {best}", "By bytes.", _longest(ours)),
+            bpe.table("longest-bpe", "The longest tokens of BPE", "By bytes.", _longest(bpe)),
+            _differences(counts, ours, bpe, best),
+        ],
+    )
+
+
+def _facts(result: dict[str, Any]) -> dict[str, str]:
+    """The two columns of the terminal's summary, so that the page words the claim as the command did."""
+    lines = summarise(result).split("\n")
+    width = len(lines[0]) - len(lines[0].split(maxsplit=1)[1])
+    return {line[:width].strip(): show_text(line[width:]) for line in lines}
+
+
+def _lead(result: dict[str, Any]) -> str:
+    tokens, bound, bpe = result["tokens"], result["lower_bound"], result["bpe_tokens"]
+    if result["status"] == "optimal":
+        claim = f"The optimal vocabulary writes this text in {tokens:,} tokens."
+    else:
+        claim = f"The best vocabulary found writes this text in {tokens:,} tokens, and the lower bound is {bound:,}."
+    if bpe == tokens:
+        return f"{claim} BPE needs as many."
+    share = f"{100 * abs(bpe / tokens - 1):.2f}% {'more' if bpe > tokens else 'fewer'}"
+    return f"{claim} BPE needs {bpe:,}, which is {share}."
+
+
+def _bounds_plot(folder: Path, result: dict[str, Any]) -> Plot:
+    rounds = list(csv.DictReader(io.StringIO(read_file(folder / "rounds.csv").decode("utf-8-sig"), newline="")))
+    # A run can end with no round at all, or move its bounds after the last one.
+    moments = [*rounds, result]
+    svg = drawing.bounds_over_time(
+        [float(moment["seconds"]) for moment in moments],
+        [int(moment["tokens"]) for moment in moments],
+        [int(moment["lower_bound"]) for moment in moments],
+        result["bpe_tokens"],
+    )
+    caption = "The optimum lies between the two solid lines. Early bounds may lie below the frame."
+    return Plot("bounds", "The bounds over time", caption, svg)
+
+
+def _longest(encoding: _Encoding) -> list[bytes]:
+    return sorted(encoding.vocabulary, key=lambda token: (-len(token), -encoding.uses[token], token))
+
+
+def _differences(counts: Mapping[bytes, int], ours: _Encoding, bpe: _Encoding, best: str) -> Table:
+    saved = {word: count * (len(bpe.pieces[word]) - len(ours.pieces[word])) for word, count in counts.items()}
+    words = sorted((word for word in counts if saved[word]), key=lambda word: (-abs(saved[word]), word))
+    columns = (
+        Column("word", "word"),
+        Column("hex"),
+        Column("optimum", best),
+        Column("bpe", "BPE"),
+        Column("count", "occurs", ","),
+        Column("tokens_saved", "tokens saved", "+,"),
+    )
+    rows = [
+        (Tokens([word]), word.hex(), Tokens(ours.pieces[word]), Tokens(bpe.pieces[word]), counts[word], saved[word])
+        for word in words
+    ]
+    caption = "By the tokens saved or lost over the whole text. A negative saving is a word that BPE writes better."
+    return Table("words", "The words on which the two differ most", caption, columns, rows, 30, is_wide=True)

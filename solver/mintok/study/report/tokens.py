@@ -1,0 +1,49 @@
+"""Tokens as a reader should see them: spaces visible, and escapes apart from the text around them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mintok.text.display import show_token
+
+_PARTS = re.compile(
+    r"(?P<space> )|(?P<backslash>\\\\)|(?P<escape>\\(?:x\w{2}|u\w{4}|U\w{8}|[nrt]))|(?P<text>[^ \\]+)", re.DOTALL
+)
+
+
+class Part(NamedTuple):
+    kind: str
+    shown: str
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A word's segmentation, or one token."""
+
+    tokens: Sequence[bytes]
+
+    @property
+    def direction(self) -> str:
+        """That of the first letter, so that the first token of a Persian word stands on the right."""
+        for character in b"".join(self.tokens).decode("utf-8", "ignore"):
+            if (kind := unicodedata.bidirectional(character)) in ("L", "R", "AL"):
+                return "ltr" if kind == "L" else "rtl"
+        return "ltr"
+
+    @property
+    def parts(self) -> list[list[Part]]:
+        """By token. An escape gets a part of its own, or right-to-left text would reorder its characters."""
+        return [[_part(match) for match in _PARTS.finditer(show_token(token))] for token in self.tokens]
+
+    def __str__(self) -> str:
+        return "|".join(show_token(token).replace("|", r"\x7c") for token in self.tokens)
+
+
+def _part(match: re.Match[str]) -> Part:
+    if match.lastgroup == "space":
+        return Part("space", "␣")
+    if match.lastgroup == "backslash":
+        return Part("text", "\\")
+    return Part(str(match.lastgroup), match[0])

@@ -1,0 +1,42 @@
+"""Telling a run from a sweep, and writing its report."""
+
+import os
+from pathlib import Path
+
+from mintok.errors import InputError
+from mintok.files import write_atomically
+from mintok.study.report.page import Page
+from mintok.study.report.run_page import run_page
+from mintok.study.report.sweep_page import sweep_page
+from mintok.study.results import RESULTS_NAME, read_results
+from mintok.study.sweep.folder import SWEEP_NAME, read_title
+from mintok.text.display import show_text
+from mintok.tokenizer.folder import make_folder
+
+PAGE_NAME = "report.html"
+FILES_NAME = "report"
+# Only some sweeps have these, so one from an earlier report could pass for current.
+_OCCASIONAL_FILES = ("held-out.svg", "unsolved.csv")
+
+
+def write_report(folder: Path, out: Path) -> Path:
+    """Returns the page's path."""
+    page = _page_of(folder)
+    files, beside = page.files(), make_folder(out / FILES_NAME)
+    for name, content in files.items():
+        write_atomically(beside / name, content)
+    for name in _OCCASIONAL_FILES:
+        if name not in files and (beside / name).is_file():
+            (beside / name).unlink()
+    write_atomically(out / PAGE_NAME, page.html())
+    return out / PAGE_NAME
+
+
+def _page_of(folder: Path) -> Page:
+    if os.path.exists(folder / SWEEP_NAME):
+        return sweep_page(read_title(folder), read_results(folder / RESULTS_NAME))
+    if os.path.exists(folder / "result.json"):
+        return run_page(folder)
+    if not os.path.isdir(folder):
+        raise InputError(show_text(f"{folder} is not a folder: give the folder of a run or of a sweep"))
+    raise InputError(show_text(f"{folder} holds no finished run and no sweep: it has no result.json or {SWEEP_NAME}"))

@@ -1,0 +1,108 @@
+"""A sweep's table of results, one row to a cell. docs/sweeps.md explains each column."""
+
+import csv
+import dataclasses
+import io
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mintok.errors import InputError
+from mintok.study.spreadsheet import csv_text, unguarded
+from mintok.tokenizer.folder import read_file
+
+FORMAT_VERSION = 1
+RESULTS_NAME = "results.csv"
+PENDING, FAILED = "pending", "failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """A cell that is pending or failed has no figures: they are 0 here, and empty in the file."""
+
+    cell: str
+    text: str
+    language: str
+    pretokenizer: str
+    vocab_size: int
+    options: str
+    status: str
+    verified: bool = False
+    tokens: int = 0
+    lower_bound: int = 0
+    gap_percent: float = 0.0
+    bpe_tokens: int = 0
+    bpe_gap_percent: float = 0.0
+    bpe_gap_percent_at_most: float = 0.0
+    bpe_extra_slots: int = 0
+    bpe_extra_slots_at_most: int = 0
+    bytes: int = 0
+    characters: int = 0
+    special_count: int = 0
+    bytes_per_token: float = 0.0
+    characters_per_token: float = 0.0
+    seconds: float = 0.0
+    held_out: str = ""
+    held_out_tokens: int | None = None
+    held_out_bpe_tokens: int | None = None
+    held_out_bpe_gap_percent: float | None = None
+    time_limit: float | None = None
+    gap_limit: float | None = None
+    input_sha256: str = ""
+    versions: str = ""
+    system: str = ""
+    processor: str = ""
+    cores: int | None = None
+    memory_gib: float | None = None
+    error: str = ""
+
+    @property
+    def has_result(self) -> bool:
+        return self.status not in (PENDING, FAILED)
+
+
+_FIELDS = dataclasses.fields(Row)
+_FIGURES = {field.name for field in _FIELDS if field.type in (int, float) and field.default == 0}
+
+
+def results_csv(rows: Iterable[Row]) -> str:
+    def fields_of(row: Row) -> list[object]:
+        values = (value if row.has_result or name not in _FIGURES else None for name, value in vars(row).items())
+        return [*values, FORMAT_VERSION]
+
+    return csv_text([*(field.name for field in _FIELDS), "format_version"], map(fields_of, rows))
+
+
+def read_results(path: Path) -> list[Row]:
+    content = read_file(path)
+    try:
+        records = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval=""))
+        versions = {record["format_version"] for record in records}
+        if versions <= {str(FORMAT_VERSION)}:
+            return [_row(record) for record in records]
+    except (KeyError, ValueError, csv.Error) as error:
+        reason = f"it has no column {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged ({reason}); running the sweep again rewrites it") from error
+    raise InputError(
+        f"{path} has format_version {max(versions - {str(FORMAT_VERSION)})!r}, and this mintok reads {FORMAT_VERSION}"
+    )
+
+
+def _row(record: dict[str, str]) -> Row:
+    values: dict[str, Any] = {}
+    for field in _FIELDS:
+        written = record[field.name]
+        if field.type is str:
+            values[field.name] = unguarded(written)
+        elif field.type is bool:
+            values[field.name] = written.lower() == "true"
+        elif written or field.default is dataclasses.MISSING:
+            values[field.name] = int(written) if field.type in (int, int | None) else float(written)
+            if not math.isfinite(values[field.name]):
+                raise ValueError(f"{field.name} is {written}")
+    row = Row(**values)
+    if row.has_result and min(row.vocab_size, row.lower_bound, min(row.tokens, row.bpe_tokens) - row.special_count) < 1:
+        raise ValueError(f"the row of {row.cell!r} lacks its counts")
+    return row

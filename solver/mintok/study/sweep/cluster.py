@@ -1,0 +1,119 @@
+"""Running jobs on a Dask cluster, and bringing their checkpoints and results home."""
+
+import contextlib
+import logging
+import pickle
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from pathlib import Path
+
+import distributed
+
+import mintok
+from mintok.errors import InputError, SolverError
+from mintok.files import write_atomically
+from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
+from mintok.study.sweep import remote
+from mintok.study.sweep.job import LOG_NAME, Job
+from mintok.text.display import show_text
+from mintok.tokenizer.folder import make_folder, read_file
+
+CONNECT_SECONDS = 10
+FETCH_SECONDS = 5
+
+
+@dataclass
+class _Submitted:
+    future: distributed.Future
+    stamp: int = 0
+    # The attempt whose checkpoint the sweep has fetched.
+    fetched_from: str | None = None
+
+
+def connect(address: str) -> distributed.Client:
+    if not address.strip():
+        # Given no address, Dask would start a cluster of its own.
+        raise InputError("--scheduler needs an address, such as tcp://studio.local:8786")
+    # Dask logs a traceback for each connection that drops. The sweep says what matters in a line.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(show_text(f"cannot reach a Dask scheduler at {address}: {error}")) from error
+
+
+def run_on_cluster(
+    jobs: Mapping[Path, Job], address: str, say: Callable[[str], None]
+) -> Generator[tuple[Path, str | None], None, None]:
+    """Yield each job's folder as it ends, with why it failed. Closing the generator cancels the rest."""
+    with connect(address) as client:
+        if not client.nthreads():
+            say("The scheduler has no workers yet. The cells start when one joins.")
+        submitted = {folder: _submit(client, folder, job) for folder, job in jobs.items()}
+        fetched_at = time.monotonic()
+        while submitted:
+            for folder in [folder for folder, entry in submitted.items() if entry.future.done()]:
+                yield folder, _collect(submitted.pop(folder).future, folder)
+            if time.monotonic() > fetched_at + FETCH_SECONDS:
+                for folder in _fetch_checkpoints(client, submitted):
+                    say(f"{folder.name} lost its worker, and carries on from its last checkpoint.")
+                    submitted[folder].future.cancel()
+                    submitted[folder] = _submit(client, folder, jobs[folder])
+                fetched_at = time.monotonic()
+            time.sleep(0.1)
+
+
+def _submit(client: distributed.Client, folder: Path, job: Job) -> _Submitted:
+    files = {name: read_file(folder / name) for name in (CHECKPOINT_NAME, LOG_NAME) if (folder / name).exists()}
+    key = f"mintok-{uuid.uuid4().hex}"
+    with warnings.catch_warnings():
+        # Data that is scattered, as the warning advises, would die with its worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return _Submitted(client.submit(remote.solve_on_worker, mintok.__version__, pickle.dumps(job), files, key=key))
+
+
+def _collect(future: distributed.Future, folder: Path) -> str | None:
+    """Write a finished task's files into `folder`, and return why its job failed."""
+    try:
+        files, failure = future.result()
+    except CancelledError as error:
+        raise SolverError("the scheduler has gone; run the sweep again to carry on") from error
+    except distributed.KilledWorker:
+        return "each worker that tried it died"
+    except Exception as error:  # whatever a worker raises, it must cost this cell alone
+        return f"its worker raised {type(error).__name__}: {error}"
+    finally:
+        future.release()
+    # The result comes last, since it marks a run as finished.
+    for name in sorted(files, key=lambda name: name == RESULT_NAME):
+        write_atomically(make_folder(folder) / Path(name).name, files[name])
+    return str(failure) if failure else None
+
+
+def _fetch_checkpoints(client: distributed.Client, submitted: Mapping[Path, _Submitted]) -> list[Path]:
+    """Save each new checkpoint. Returns the folders whose tasks Dask has restarted from an older one."""
+    folders = {str(entry.future.key): folder for folder, entry in submitted.items()}
+    stamps = {key: submitted[folder].stamp for key, folder in folders.items()}
+    found: dict[str, remote.Snapshot] = {}
+    # A lost scheduler shows in the futures, and a lost worker in the next snapshot.
+    with contextlib.suppress(OSError, CancelledError, RuntimeError):
+        for reply in client.run(remote.snapshots, CHECKPOINT_NAME, stamps, on_error="ignore").values():
+            found |= reply
+    restarted = []
+    for key, snapshot in found.items():
+        folder, entry = folders[key], submitted[folders[key]]
+        if entry.fetched_from not in (None, snapshot.attempt):
+            restarted.append(folder)
+        elif snapshot.content is not None and not _holds(folder / CHECKPOINT_NAME, snapshot.content):
+            write_atomically(make_folder(folder) / CHECKPOINT_NAME, snapshot.content)
+            entry.fetched_from = snapshot.attempt
+        entry.stamp = snapshot.stamp
+    return restarted
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.exists() and read_file(path) == content

@@ -1,0 +1,206 @@
+"""A sweep's TOML file, read and checked. docs/sweeps.md specifies it."""
+
+import itertools
+import math
+import os
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mintok.cuts import DEFAULT_FAMILIES
+from mintok.errors import InputError
+from mintok.search.options import Options, families_of, require_whole
+from mintok.study.sweep.fields import Fields, checked
+from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.corpus import Corpus
+from mintok.text.display import show_text
+from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
+from mintok.text.sources import STANDARD_INPUT
+from mintok.tokenizer.folder import read_file
+
+FORMAT_VERSION = 1
+_KEYS = ("format_version", "title", "vocab_sizes", "pretokenizers", "time_limit", "gap", "options", "texts")
+_SOURCE_KEYS = ("inputs", "encoding", "raw", "counts")
+_SEARCH_OPTIONS = {"lp": str, "cuts": str, "rounding": str, "local_search": bool, "branch": bool, "seed": int}
+_SCOPE_OPTIONS = {"max_token_length": int, "min_count": int}
+
+
+@dataclass(frozen=True)
+class Source:
+    inputs: tuple[str, ...]
+    encoding: str | None
+    raw: bool
+    counts: bool
+
+    def read(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]) -> Corpus:
+        return Corpus.from_files(
+            self.inputs,
+            pretokenizer=pretokenizer,
+            special_tokens=special_tokens,
+            encoding=self.encoding,
+            raw=self.raw,
+            counts=self.counts,
+        )
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    language: str
+    source: Source
+    held_out: Source | None
+    special_tokens: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Splitting:
+    name: str
+    pretokenizer: Pretokenizer
+    max_token_length: int | None = None
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A time limit or a gap, as steps: each value holds from its vocabulary size up."""
+
+    from_size: dict[int, float]
+
+    def at(self, vocab_size: int) -> float | None:
+        reached = [size for size in self.from_size if size <= vocab_size]
+        value = self.from_size[max(reached)] if reached else math.inf
+        return None if math.isinf(value) else value
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    title: str
+    texts: list[Text]
+    splittings: list[Splitting]
+    vocab_sizes: list[int]
+    option_sets: list[dict[str, Any]]
+    time_limit: Limit
+    gap: Limit
+
+
+def read_config(path: Path) -> Config:
+    content = read_file(path)
+    try:
+        return _config(Fields(tomllib.loads(content.decode("utf-8-sig")), "", _KEYS), path)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+    except InputError as error:
+        raise InputError(show_text(f"{path}: {error}")) from error
+
+
+def _config(fields: Fields, path: Path) -> Config:
+    version = fields.one("format_version", int, default=FORMAT_VERSION)
+    if version != FORMAT_VERSION:
+        raise InputError(f"format_version is {version}, and this mintok reads {FORMAT_VERSION}")
+    texts = fields.one("texts", dict)
+    if not texts:
+        raise InputError("there is no text: add a table such as [texts.book], with its inputs")
+    return Config(
+        path=path,
+        title=fields.one("title", str, default=path.stem),
+        texts=[_text(name, table, path.parent) for name, table in texts.items()],
+        splittings=list(map(_splitting, fields.many("pretokenizers", str, dict, default=[DEFAULT_PRETOKENIZER]))),
+        vocab_sizes=fields.many("vocab_sizes", int),
+        option_sets=_option_sets(fields.one("options", dict, default={})),
+        time_limit=_limit(fields, "time_limit"),
+        gap=_limit(fields, "gap"),
+    )
+
+
+def _text(name: str, table: Any, base: Path) -> Text:
+    _require_name(name, "a text")
+    if name in _KEYS and not isinstance(table, dict):
+        raise InputError(f"{name} belongs at the top of the file, before the first [table]")
+    fields = Fields(table, f"texts.{name}", (*_SOURCE_KEYS, "language", "held_out", "special_tokens"))
+    held_out = None
+    if isinstance(table.get("held_out"), dict):
+        held_out = _source(Fields(table["held_out"], fields.place("held_out"), _SOURCE_KEYS), "inputs", base)
+    elif "held_out" in table:
+        held_out = _source(fields, "held_out", base)
+    return Text(
+        name=name,
+        language=fields.one("language", str, default=""),
+        source=_source(fields, "inputs", base),
+        held_out=held_out,
+        special_tokens=tuple(fields.many("special_tokens", str, default=[])),
+    )
+
+
+def _source(fields: Fields, key: str, base: Path) -> Source:
+    inputs = fields.many(key, str)
+    for name in inputs:
+        if name in ("", STANDARD_INPUT) or "\0" in name:
+            raise InputError(f"{fields.place(key)} must name files or folders, not {name!r}")
+    return Source(
+        inputs=tuple(
+            name if name == BUILTIN_NAME else os.path.realpath(base / os.path.expanduser(name)) for name in inputs
+        ),
+        encoding=fields.one("encoding", str),
+        raw=fields.one("raw", bool, default=False),
+        counts=fields.one("counts", bool, default=False),
+    )
+
+
+def _splitting(entry: str | dict[str, Any]) -> Splitting:
+    if isinstance(entry, str):
+        entry = {"name": entry}
+    fields = Fields(entry, "pretokenizers", ("name", "pattern", "max_token_length"))
+    name, pattern = fields.one("name", str, default=""), fields.one("pattern", str)
+    _require_name(name, "a pretokenizer")
+    if name in PRESETS and pattern is not None:
+        raise InputError(f"{name} is a preset: give your pattern another name")
+    if name not in PRESETS and pattern is None:
+        raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give it a pattern")
+    return Splitting(name, Pretokenizer.choose(name, pattern), fields.one("max_token_length", int))
+
+
+def _require_name(name: str, owner: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise InputError(
+            f"{owner} needs a name that suits a folder, of 1 to 40 letters, digits, dots and hyphens; got {name!r}"
+        )
+
+
+def _option_sets(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every combination of the options, as arguments of `solve`. Defaults are left out."""
+    for key in table.keys() & set(_KEYS):
+        raise InputError(f"{key} belongs at the top of the file, before the first [table]")
+    kinds = _SEARCH_OPTIONS | _SCOPE_OPTIONS
+    fields = Fields(table, "options", kinds)
+    axes = {key: [_option(key, value) for value in fields.many(key, kinds[key])] for key in kinds if key in table}
+    defaults = vars(Options()) | {"cuts": ",".join(DEFAULT_FAMILIES), "min_count": 1}
+    return [
+        {key: value for key, value in zip(axes, values, strict=True) if value != defaults.get(key)}
+        for values in itertools.product(*axes.values())
+    ]
+
+
+def _option(key: str, value: Any) -> Any:
+    if key in _SCOPE_OPTIONS:
+        require_whole(f"options.{key}", value, 1)
+    elif key == "cuts":
+        return ",".join(map(str, Options(cuts=families_of(value)).cuts)) or "none"
+    else:
+        Options(**{key: value})
+    return value
+
+
+def _limit(fields: Fields, key: str) -> Limit:
+    given = fields.one(key, float, dict, default={})
+    from_size = {}
+    for size, value in (given if isinstance(given, dict) else {"0": given}).items():
+        if not re.fullmatch(r"[0-9]{1,18}", size):
+            raise InputError(f"the keys of {key} must be vocabulary sizes, not {size!r}")
+        if not checked(value, key, float) >= 0:
+            raise InputError(f"{key} must be at least 0, not {value!r}")
+        from_size[int(size)] = float(value)
+    return Limit(from_size)

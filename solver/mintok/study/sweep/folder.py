@@ -1,0 +1,55 @@
+"""A sweep's folder: sweep.json, results.csv, and a run's folder for each cell under cells/."""
+
+import contextlib
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from mintok.errors import InputError
+from mintok.files import write_atomically
+from mintok.study.results import RESULTS_NAME
+from mintok.tokenizer.folder import make_folder, read_json_object
+
+FORMAT_VERSION = 1
+SWEEP_NAME = "sweep.json"
+CELLS_NAME = "cells"
+
+
+def read_title(folder: Path) -> str:
+    record = read_json_object(folder / SWEEP_NAME)
+    if record.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{folder / SWEEP_NAME} has format_version {record.get('format_version')!r}, "
+            f"and this mintok reads {FORMAT_VERSION}"
+        )
+    return str(record.get("title", ""))
+
+
+@contextlib.contextmanager
+def hold_sweep_folder(folder: Path, title: str) -> Iterator[None]:
+    """Make the folder, lock it against a second sweep, and see that it holds nothing of another kind."""
+    try:
+        handle = os.open(make_folder(folder), os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"cannot open the folder {folder}: {error.strerror}") from error
+    try:
+        _lock(handle, folder)
+        if (folder / SWEEP_NAME).exists():
+            read_title(folder)
+        elif taken := [name for name in (RESULTS_NAME, CELLS_NAME, "result.json") if (folder / name).exists()]:
+            raise InputError(f"{folder} already has a {taken[0]} and is not a sweep's folder: choose another --out")
+        write_atomically(folder / SWEEP_NAME, json.dumps({"format_version": FORMAT_VERSION, "title": title}) + "\n")
+        yield
+    finally:
+        os.close(handle)
+
+
+def _lock(handle: int, folder: Path) -> None:
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"another sweep is using {folder}") from None
+    except OSError:
+        return  # some network file systems have no locks

@@ -1,0 +1,74 @@
+"""Solving one cell in a process of its own, so that a crash costs that cell alone."""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mintok.text.corpus import Corpus
+
+LOG_NAME = "log.txt"
+# The exit status of a process that was told to stop, and saved its work.
+STOPPED = 130
+ATTEMPTS = 3
+_GRACE_SECONDS = 10
+_ONE_CORE = dict.fromkeys(("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"), "1")
+
+
+class Job(NamedTuple):
+    """All that solving a cell takes. It names no file, so it can run on any machine."""
+
+    corpus: Corpus
+    vocab_size: int
+    arguments: dict[str, Any]
+
+
+def run_job(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> str | None:
+    """Solve into `folder`, from its checkpoint if it has one. Returns why that failed, or None."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for _ in range(ATTEMPTS):
+            if not is_wanted():
+                return "it was stopped"
+            status = _attempt(job, folder, is_wanted)
+            if status == 0:
+                return None
+            if status > 0 and status != STOPPED:
+                return _last_line(folder / LOG_NAME) or f"its process ended with status {status}"
+    except OSError as error:
+        return f"cannot run it in {folder}: {error.strerror}"
+    return f"its process was killed {ATTEMPTS} times, perhaps for want of memory"
+
+
+def _attempt(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> int:
+    # -P keeps the user's working folder off the import path.
+    command = [sys.executable, "-P", "-m", "mintok.study.sweep.solving", os.path.abspath(folder)]
+    with open(folder / LOG_NAME, "ab") as log:
+        # In a session of its own, the process hears of Ctrl-C once, from here, and not from the terminal as well.
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=os.environ | _ONE_CORE, start_new_session=True
+        )
+    assert process.stdin is not None
+    # The pipe stays open to the end: the process leaves as soon as it closes.
+    with contextlib.suppress(BrokenPipeError), process.stdin as lifeline:
+        pickle.dump(job, lifeline)
+        lifeline.flush()
+        while process.poll() is None and is_wanted():
+            _wait(process, 0.2)
+        process.terminate()
+        _wait(process, _GRACE_SECONDS)
+        process.kill()
+    return process.wait()
+
+
+def _wait(process: "subprocess.Popen[bytes]", seconds: float) -> None:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+
+
+def _last_line(log: Path) -> str:
+    return log.read_text("utf-8", "replace").strip().rpartition("\n")[2].removeprefix("error: ")

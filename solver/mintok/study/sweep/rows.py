@@ -1,0 +1,127 @@
+"""From a cell's folder to its row: checking the proof, and measuring BPE and the held-out text."""
+
+import contextlib
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from mintok_check import Rejected, check_run
+from mintok_check.claim import CERTIFICATE_NAME
+
+from mintok.errors import InputError
+from mintok.files import write_atomically
+from mintok.run.folder import RESULT_NAME
+from mintok.search.record import gap_percent
+from mintok.study.baseline import BpeCurve
+from mintok.study.results import Row
+from mintok.study.sweep.cells import Cell
+from mintok.study.sweep.machine import MACHINE_NAME
+from mintok.study.usage import Usage
+from mintok.text.display import show_text
+from mintok.tokenizer.folder import read_file, read_json_object
+from mintok.tokenizer.tokenizer import Tokenizer
+
+FORMAT_VERSION = 1
+MEASURES_NAME = "measures.json"
+_MACHINE_COLUMNS = ("versions", "system", "processor", "cores", "memory_gib")
+
+
+def bare_row(cell: Cell, status: str, **figures: Any) -> Row:
+    return Row(
+        cell=cell.name,
+        text=cell.text.name,
+        language=show_text(cell.text.language),
+        pretokenizer=cell.pretokenizer,
+        vocab_size=cell.task.vocab_size,
+        options=" ".join(cell.settings),
+        status=status,
+        held_out=cell.held_out.name if cell.held_out else "",
+        time_limit=cell.time_limit,
+        gap_limit=cell.gap,
+        input_sha256=cell.task.corpus.input_sha256,
+        **figures,
+    )
+
+
+class RowMaker:
+    def __init__(self) -> None:
+        self._curves: dict[tuple[str, str], BpeCurve] = {}
+
+    def row(self, cell: Cell, folder: Path) -> Row:
+        """Raises InputError where the folder is damaged, or the checker rejects a claim of optimality."""
+        corpus, result = cell.task.corpus, read_json_object(folder / RESULT_NAME)
+        machine = read_json_object(folder / MACHINE_NAME) if (folder / MACHINE_NAME).exists() else {}
+        try:
+            tokens, bound, bpe = result["tokens"], result["lower_bound"], result["bpe_tokens"]
+            return bare_row(
+                cell,
+                result["status"],
+                tokens=tokens,
+                lower_bound=bound,
+                gap_percent=_percent(tokens, bound),
+                bpe_tokens=bpe,
+                bpe_gap_percent=_percent(bpe, tokens),
+                bpe_gap_percent_at_most=_percent(bpe, bound),
+                bytes=corpus.total_bytes,
+                characters=corpus.characters,
+                special_count=corpus.special_count,
+                bytes_per_token=round(corpus.total_bytes / (tokens - corpus.special_count), 4),
+                characters_per_token=round(corpus.characters / (tokens - corpus.special_count), 4),
+                seconds=result["seconds"],
+                **self._kept_measures(cell, folder, result),
+                **{column: machine[column] for column in _MACHINE_COLUMNS if column in machine},
+            )
+        except (KeyError, TypeError, ZeroDivisionError) as error:
+            raise InputError(f"{folder} is damaged ({error!r}); delete it to solve the cell afresh") from error
+
+    def _kept_measures(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
+        """Checking and measuring take seconds, so they are kept for as long as what they rest on stays the same."""
+        basis = {
+            "format_version": FORMAT_VERSION,
+            "result_sha256": hashlib.sha256(read_file(folder / RESULT_NAME)).hexdigest(),
+            "certificate_sha256": hashlib.sha256(read_file(folder / CERTIFICATE_NAME)).hexdigest(),
+            "held_out": cell.held_out.scope() if cell.held_out else None,
+        }
+        with contextlib.suppress(InputError, KeyError):
+            kept = read_json_object(folder / MEASURES_NAME)
+            if all(kept[key] == value for key, value in basis.items()):
+                return dict(kept["measures"])
+        is_optimal = result["status"] == "optimal"
+        if is_optimal:
+            _verify(cell, folder)
+        measures = {"verified": is_optimal} | self._measure(cell, folder, result)
+        write_atomically(folder / MEASURES_NAME, json.dumps(basis | {"measures": measures}, indent=1) + "\n")
+        return measures
+
+    def _measure(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
+        corpus, budget = cell.task.corpus, cell.task.budget
+        key = (cell.text.name, cell.pretokenizer)
+        if key not in self._curves:
+            self._curves[key] = BpeCurve(corpus.words, corpus.counts)
+        curve = self._curves[key]
+        measures: dict[str, Any] = {
+            column: max(curve.slots_to_reach(result[count] - corpus.special_count) - budget, 0)
+            for column, count in (("bpe_extra_slots", "tokens"), ("bpe_extra_slots_at_most", "lower_bound"))
+        }
+        if cell.held_out:
+            ours = Usage.of(Tokenizer.load(folder).segment, cell.held_out).tokens
+            bpe = Usage.of(curve.encoder(budget), cell.held_out).tokens
+            measures |= {
+                "held_out_tokens": ours,
+                "held_out_bpe_tokens": bpe,
+                "held_out_bpe_gap_percent": _percent(bpe, ours),
+            }
+        return measures
+
+
+def _verify(cell: Cell, folder: Path) -> None:
+    """The solver checked its proof where it ran. This checks the files that came back, against the text itself."""
+    try:
+        check_run(folder, cell.text.source.inputs)
+    except (Rejected, OSError, ValueError) as reason:
+        raise InputError(f"its certificate did not verify ({reason}); delete {folder} to solve it afresh") from reason
+
+
+def _percent(tokens: int, reference: int) -> float:
+    return round(gap_percent(tokens, reference), 4)
