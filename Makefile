@@ -1,0 +1,54 @@
+# Written for GNU make 3.81, which macOS ships.
+
+VENV := .venv
+BIN := $(VENV)/bin
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+
+# On a Mac, python3 is often the system's old one, with a newer Python beside it under a longer name.
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	if $$name $(IS_RECENT) 2>/dev/null; then echo $$name; exit; fi; done; echo python3)
+
+.PHONY: help install prove test lint
+
+help:
+	@echo 'make install   install mintok into $(VENV); the command is then $(BIN)/mintok'
+	@echo 'make prove     install, and prove the best 512-token vocabulary of Pride and Prejudice'
+	@echo 'make test      install, and run the tests'
+	@echo 'make lint      install, and check the style and the types'
+
+install: $(VENV)/installed
+
+prove: $(VENV)/installed
+	$(BIN)/mintok solve pride-and-prejudice --vocab-size 512
+
+test: $(VENV)/installed-test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(VENV)/created:
+	@"$(PYTHON)" $(IS_RECENT) 2>/dev/null || { \
+	echo "mintok needs Python 3.11 or newer, and $(PYTHON) is $$("$(PYTHON)" --version 2>/dev/null || echo missing)."; \
+	echo "Install one from python.org or with Homebrew, or name yours: make $(MAKECMDGOALS) PYTHON=/path/to/python"; \
+	exit 1; } >&2
+	"$(PYTHON)" -m venv $(VENV)
+	@touch $@
+
+# An older wheel is better than a newer source package, which would need a compiler.
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary --editable
+
+$(VENV)/installed: pyproject.toml $(VENV)/created
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/installed-test: pyproject.toml $(VENV)/created
+	$(INSTALL) '.[test]'
+	@touch $@ $(VENV)/installed
+
+# mypy reads the types of the optional libraries too.
+$(VENV)/installed-lint: pyproject.toml $(VENV)/created
+	$(INSTALL) '.[test,lint]'
+	@touch $@ $(VENV)/installed-test $(VENV)/installed
