@@ -1,0 +1,87 @@
+"""Linear programs as explicit matrices, and a model written out as one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mintok.instance.ragged import members, offsets, owners
+from mintok.kernel import Flags, Floats, Ints
+from mintok.lp.model import Model
+
+
+class Matrix(NamedTuple):
+    """Compressed columns."""
+
+    start: Ints
+    row: Ints
+    value: Floats
+
+    @staticmethod
+    def of_entries(columns: int, row: Ints, column: Ints, value: Floats) -> "Matrix":
+        """Entries in one place are summed, and zeros are left out."""
+        places, place = np.unique(column.astype(np.int64) << 32 | row, return_inverse=True)
+        summed = np.bincount(place, value, len(places))
+        places = places[summed != 0]
+        return Matrix(offsets(np.bincount(places >> 32, minlength=columns)), places & 0xFFFFFFFF, summed[summed != 0])
+
+    def times(self, values: Floats, rows: int) -> Floats:
+        return np.bincount(self.row, self.value * values[owners(self.start)], rows)
+
+
+class Program(NamedTuple):
+    """Minimise cost * x + offset, with lower <= x <= upper and row_lower <= matrix * x <= row_upper."""
+
+    cost: Floats
+    lower: Floats
+    upper: Floats
+    row_lower: Floats
+    row_upper: Floats
+    matrix: Matrix
+    offset: float = 0.0
+    integers: int = 0  # this many of the first columns must be whole numbers
+
+
+class Layout(NamedTuple):
+    """Which rows of a model its program has. They come in this order: links, covers, the budget, cuts."""
+
+    linked: Ints  # edges
+    covered: Ints  # positions
+
+    @property
+    def budget_row(self) -> int:
+        return len(self.linked) + len(self.covered)
+
+
+def write_out(model: Model) -> tuple[Program, Layout]:
+    """The model as a minimisation, less the rows that others imply."""
+    edges, colours, columns = len(model.gain), len(model.colours), len(model.columns)
+    # The edges of a chosen colour are held by their upper bounds.
+    linked = np.flatnonzero(model.lower[model.link_column] == 0)
+    needed = _needed_covers(model)
+    layout = Layout(linked, model.cover_positions[needed])
+    row_at = len(linked) + offsets(needed)
+    spans = np.column_stack([row_at[model.first_cover], row_at[model.end_cover]])
+    cover_row = members(spans.ravel(), 2 * np.arange(edges))
+    link_row, budget_row = np.arange(len(linked)), layout.budget_row
+    blocks = [
+        (link_row, linked, np.ones(len(linked))),
+        (link_row, model.link_column[linked], -np.ones(len(linked))),
+        (cover_row, np.repeat(np.arange(edges), spans[:, 1] - spans[:, 0]), np.ones(len(cover_row))),
+        (np.full(colours, budget_row), edges + np.arange(colours), np.ones(colours)),
+        (budget_row + 1 + owners(model.cut_start), model.cut_column, model.cut_coefficient),
+    ]
+    matrix = Matrix.of_entries(columns, *(np.concatenate(part) for part in zip(*blocks, strict=True)))
+    rhs = np.concatenate([np.zeros(len(linked)), np.ones(len(layout.covered)), [model.problem.budget], model.cuts.rhs])
+    cost = np.concatenate([-model.gain, np.zeros(columns - edges)])
+    return Program(cost, model.lower, np.ones(columns), np.full(len(rhs), -np.inf), rhs, matrix), layout
+
+
+def _needed_covers(model: Model) -> Flags:
+    """The rows of the maximal sets of overlapping edges: an edge ends there, and one began since the last end."""
+    rows = len(model.cover_positions)
+    started = np.cumsum(np.bincount(model.first_cover, minlength=rows))
+    ending = np.flatnonzero(np.bincount(model.end_cover - 1, minlength=rows))
+    ended_before = np.cumsum(np.bincount(model.end_cover, minlength=rows + 1))[:rows]
+    needed = np.zeros(rows, bool)
+    needed[ending] = np.diff(started[ending], prepend=0) > 0
+    return needed & (started - ended_before > 1)
