@@ -18,5 +18,5 @@ def kernel(function: Function) -> Function:
 
     Numba's cache watches only the file that defines a kernel, so a kernel calls kernels of its own file alone.
     """
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz"})
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"})
     return cast(Function, compiled(function))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.instance.graph import Graph
+from mintok.instance.ragged import offsets
 from mintok.kernel import Floats, Ints, kernel
 from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
@@ -52,11 +53,13 @@ def find_links(point: Point, limit: float) -> Links:
     """Every link whose s is below `limit`."""
     fractional = point.fractional_edges
     start, end, flow = point.edges.start[fractional], point.edges.end[fractional], point.flow[fractional]
-    gap_position = np.union1d(start, end)
-    first_gap, end_gap = np.searchsorted(gap_position, start), np.searchsorted(gap_position, end)
+    is_end = np.zeros(len(point.graph.text) + 1, bool)
+    is_end[start] = is_end[end] = True
+    gap_position, gaps_before = np.flatnonzero(is_end), offsets(is_end)
+    first_gap, end_gap = gaps_before[start], gaps_before[end]
     load = np.cumsum(np.bincount(first_gap, flow, len(gap_position)) - np.bincount(end_gap, flow, len(gap_position)))
     choice = point.edge_choice[fractional]
-    relief = np.where(choice < 1 - NEGLIGIBLE, np.minimum(2 * flow - choice, flow), -1.0)
+    relief = np.where((choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE), np.minimum(2 * flow - choice, flow), -1.0)
     support = Support(first_gap, end_gap, flow, relief, point.edges.colour[fractional], np.maximum(1.0 - load, 0.0))
     capacity = 8 * len(flow) + 64
     while True:

@@ -7,10 +7,7 @@ import numpy as np
 from mintok.instance.ragged import offsets
 from mintok.kernel import Floats, Ints, kernel
 
-# Added to every arc, so that of two equally violated cycles the one with fewer arcs wins.
-ARC_PENALTY = 0.002
-CYCLES_PER_NODE = 8
-MAX_ARCS = 24
+MAX_ARCS = 12
 # Each search settles at most this many nodes, which keeps the work linear in the size of the graph.
 MAX_SETTLED = 400
 
@@ -19,24 +16,23 @@ class Arcs(NamedTuple):
     """Both directions of every arc, grouped by tail and, within a tail, shortest first."""
 
     first: Ints  # by node
-    head: Ints
-    odd: Ints
+    state: Ints  # 2 * head + (1 if the arc is odd)
     length: Floats
     name: Ints  # the caller's index of the arc
 
 
-def shortest_odd_cycles(nodes: int, ends: Ints, odd: Ints, length: Floats, limit: float) -> tuple[Ints, Floats]:
-    """Return distinct cycles shorter than `limit`, as rows of arc indices padded with -1, and their lengths."""
-    tail, head = np.concatenate([ends[:, 0], ends[:, 1]]), np.concatenate([ends[:, 1], ends[:, 0]])
-    order = np.lexsort((np.tile(length, 2), tail))
-    name = order % max(len(odd), 1)
-    arcs = Arcs(offsets(np.bincount(tail, minlength=nodes)), head[order], odd[name], length[name] + ARC_PENALTY, name)
-    cycles = np.full((nodes * CYCLES_PER_NODE, MAX_ARCS), -1, np.int64)
-    cycles = cycles[: _search(arcs, limit + 3 * ARC_PENALTY, cycles)]
+def shortest_odd_cycles(nodes: int, ends: Ints, odd: Ints, length: Floats, limit: float) -> Ints:
+    """Distinct cycles shorter than `limit`, about one through each arc, as rows of arc indices padded with -1."""
+    by_length = np.argsort(length)
+    order = np.argsort(ends[by_length].ravel().astype(np.min_scalar_type(nodes)), kind="stable")
+    name, side = by_length[order >> 1], order & 1
+    first = offsets(np.bincount(ends.ravel(), minlength=nodes))
+    arcs = Arcs(first, 2 * ends[name, 1 - side] + odd[name], length[name], name)
+    cycles = np.full((len(name), MAX_ARCS), -1, np.int32)
+    cycles = cycles[: _search(arcs, limit, cycles, MAX_SETTLED)]
     salt = np.append(np.random.default_rng(0).integers(1 << 56, size=len(odd)), 0)
-    cycles = cycles[np.unique(salt[cycles].sum(axis=1), return_index=True)[1]]
-    total = np.append(length, 0.0)[cycles].sum(axis=1)
-    return cycles[total < limit], total[total < limit]
+    distinct: Ints = cycles[np.unique(salt[cycles].sum(axis=1), return_index=True)[1]]
+    return distinct
 
 
 @kernel
@@ -63,21 +59,22 @@ def _pop(keys: Floats, items: Ints, size: int) -> None:
 
 
 @kernel
-def _search(arcs: Arcs, limit: float, cycles: Ints) -> int:
+def _search(arcs: Arcs, limit: float, cycles: Ints, MAX_SETTLED) -> int:
     """A state is 2 * node + parity. An arc from one settled state to the mirror image of another closes an odd
-    cycle, so each search need only go half way round. It keeps the best cycle for each arc that leaves the source.
+    cycle, so each search need only go half way round. It keeps the best cycle for each arc at the source.
     """
     states = 2 * (len(arcs.first) - 1)
     distance = np.empty(states)
     reached_from = np.zeros(states, np.int64)  # the last source, plus one, whose search met the state
     settled_from = np.zeros(states, np.int64)
     parent, parent_arc, branch = np.empty(states, np.int64), np.empty(states, np.int64), np.empty(states, np.int64)
-    keys, items = np.empty(2 * len(arcs.head) + 2), np.empty(2 * len(arcs.head) + 2, np.int64)
-    best, closing = np.empty(len(arcs.head)), np.empty((len(arcs.head), 3), np.int64)
+    keys, items = np.empty(2 * len(arcs.name) + 2), np.empty(2 * len(arcs.name) + 2, np.int64)
+    best, closing = np.empty(len(arcs.name)), np.empty((len(arcs.name), 3), np.int64)
     count = 0
     for source in range(len(arcs.first) - 1):
         root, stamp = 2 * source, source + 1
-        best[arcs.first[source] : arcs.first[source + 1]] = limit
+        for arc in range(arcs.first[source], arcs.first[source + 1]):
+            best[arcs.name[arc]] = limit
         distance[root], reached_from[root], branch[root] = 0.0, stamp, -1
         keys[0], items[0] = 0.0, root
         size, settled = 1, 0
@@ -93,39 +90,35 @@ def _search(arcs: Arcs, limit: float, cycles: Ints) -> int:
                 further = distance[state] + arcs.length[arc]
                 if further >= limit:
                     break
-                target = 2 * arcs.head[arc] + ((state & 1) ^ arcs.odd[arc])
+                target = arcs.state[arc] ^ (state & 1)
                 mirror = target ^ 1
                 if settled_from[mirror] == stamp and branch[mirror] != branch[state]:
-                    leaving = branch[state]
-                    if further + distance[mirror] < best[leaving]:
-                        best[leaving] = further + distance[mirror]
-                        closing[leaving, 0], closing[leaving, 1], closing[leaving, 2] = state, arc, mirror
+                    total = further + distance[mirror]
+                    for end in (branch[state], arcs.name[arc] if mirror == root else branch[mirror]):
+                        if total < best[end]:
+                            best[end] = total
+                            closing[end, 0], closing[end, 1], closing[end, 2] = state, arcs.name[arc], mirror
                 fresh = reached_from[target] != stamp
                 if further < limit / 2 and target >> 1 != source and (fresh or further < distance[target]):
                     distance[target], reached_from[target] = further, stamp
-                    parent[target], parent_arc[target] = state, arc
-                    branch[target] = arc if state == root else branch[state]
+                    parent[target], parent_arc[target] = state, arcs.name[arc]
+                    branch[target] = arcs.name[arc] if state == root else branch[state]
                     _push(keys, items, size, further, target)
                     size += 1
-        for _ in range(CYCLES_PER_NODE):
-            leaving, least = -1, limit
-            for arc in range(arcs.first[source], arcs.first[source + 1]):
-                if best[arc] < least:
-                    leaving, least = arc, best[arc]
-            if leaving < 0:
-                break
-            best[leaving] = limit
-            cycles[count, 0] = arcs.name[closing[leaving, 1]]
-            used = 1
-            for side in (0, 2):
-                state = closing[leaving, side]
-                while state != root and used <= MAX_ARCS:
-                    if used < MAX_ARCS:
-                        cycles[count, used] = arcs.name[parent_arc[state]]
-                    used += 1
-                    state = parent[state]
-            if used <= MAX_ARCS:
-                count += 1
-            else:
-                cycles[count] = -1
+        for arc in range(arcs.first[source], arcs.first[source + 1]):
+            end = arcs.name[arc]
+            if best[end] < limit:
+                cycles[count, 0] = closing[end, 1]
+                used = 1
+                for side in (0, 2):
+                    state = closing[end, side]
+                    while state != root and used <= MAX_ARCS:
+                        if used < MAX_ARCS:
+                            cycles[count, used] = parent_arc[state]
+                        used += 1
+                        state = parent[state]
+                if used <= MAX_ARCS:
+                    count += 1
+                else:
+                    cycles[count] = -1
     return count

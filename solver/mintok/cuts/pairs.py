@@ -13,29 +13,37 @@ from mintok.kernel import Ints
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
 
-MAX_CYCLES = 4000
+# New cycles in a round, for each fractional colour.
+CYCLES_PER_COLOUR = 8
 # A link this much longer than an arc of a new cycle would be the next to be violated, so it comes along.
 LINK_MARGIN = 0.05
+# The search adds a toll to each arc, since the LP slips out of a long cycle, or one through rare words, at little cost.
+TOLL = 0.06
+RARE_TOLL = 0.1
+ALLOW = 4
+CPOW = 0.5
+SPOW = 0.5
+LONGEST_ARC = 0.75
 
 
 def separate(point: Point, tolerance: float) -> Cuts:
-    variables, colours = point.variables, point.fractional_colours
+    graph, variables, colours = point.graph, point.variables, point.fractional_colours
     ground = len(colours)
     nodes = ground + 1
+    node_of = np.full(len(graph.colour_length), -1, np.int32)
+    node_of[colours] = np.arange(ground)
 
     def arc_key(pair: Ints, odd: Ints | int) -> Ints:
-        node = np.searchsorted(colours, pair)
-        return (node.min(axis=1) * nodes + node.max(axis=1)) * 2 + odd
+        one, other = node_of[pair[:, 0]].astype(np.int64), node_of[pair[:, 1]]
+        return (np.minimum(one, other) * nodes + np.maximum(one, other)) * 2 + odd
 
-    links = find_links(point, 1 - tolerance)
-    link_colours = point.graph.edge_colour[links.edges]
-    kept = np.flatnonzero(np.isin(link_colours, colours).all(axis=1))
-    links, link_colours = links.take(kept), link_colours[kept]
+    links = find_links(point, LONGEST_ARC)
+    link_colours = graph.edge_colour[links.edges]
     link_key = arc_key(link_colours, links.odd)
     one_colour = link_colours[:, 0] == link_colours[:, 1]
 
     pair_variable, pair_colours = variables.pairs_among(point.solution.columns)
-    live = np.isin(pair_colours, colours).all(axis=1)
+    live = (node_of[pair_colours] >= 0).all(axis=1)
     to_ground = (np.arange(ground) * nodes + ground) * 2
     even_key = np.concatenate([arc_key(pair_colours[live], 0), to_ground])
     x = point.values[np.concatenate([pair_variable[live], variables.first_colour + colours])]
@@ -47,9 +55,17 @@ def separate(point: Point, tolerance: float) -> Cuts:
     np.minimum.at(length, arc, np.concatenate([np.where(one_colour, 1.0, links.slack), variable_length]))
     ends, odd = np.column_stack(np.divmod(keys >> 1, nodes)), keys & 1
 
-    cycles, total = shortest_odd_cycles(nodes, ends, odd, length, 1 - tolerance)
+    count = graph.weight[graph.edge_start[links.edges[:, 0]]]
+    stiffness = np.bincount(link_arc, count * np.maximum(1 - 4 * (links.slack - length[link_arc]), 0), len(keys))
+    price = max(point.solution.multipliers.budget, 1.0)
+    stiffness = np.where(ends[:, 1] == ground, 1.0, np.minimum((stiffness + 0.5) / price, 1.0))
+    toll = TOLL + RARE_TOLL / (1 + 20 * stiffness)
+    cycles = shortest_odd_cycles(nodes, ends, odd, length + toll, 1 - tolerance + ALLOW * TOLL)
+    violation = 1 - np.append(length, 0.0)[cycles].sum(axis=1)
+    cycles, violation = cycles[violation > tolerance], violation[violation > tolerance]
     sizes = (cycles >= 0).sum(axis=1)
-    best = np.argsort((total - 1) / np.sqrt(sizes), kind="stable")[:MAX_CYCLES]
+    score = violation * np.append(stiffness, 1.0)[cycles].min(axis=1) ** CPOW / sizes**SPOW
+    best = np.argsort(-score, kind="stable")[: CYCLES_PER_COLOUR * nodes]
     cycles, sizes = cycles[best], sizes[best]
     cycle_arcs = cycles[cycles >= 0]
 
@@ -59,7 +75,7 @@ def separate(point: Point, tolerance: float) -> Cuts:
     wanted = np.flatnonzero(np.where(one_colour, links.odd == 1, links.slack < wanted_below[link_arc]))
 
     arc_variable = np.full(len(keys), -1)
-    needed = np.union1d(cycle_arcs, link_arc[wanted[~one_colour[wanted]]])
+    needed = np.flatnonzero(np.bincount(np.concatenate([cycle_arcs, link_arc[wanted[~one_colour[wanted]]]])))
     names = colours.tolist()
     arc_variable[needed] = [
         variables.parity((names[one],) if other == ground else (names[one], names[other]))

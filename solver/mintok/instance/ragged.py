@@ -22,3 +22,11 @@ def members(start: Ints, lists: Ints) -> Ints:
 def owners(start: Ints) -> Ints:
     """For each flat index, the list that holds it."""
     return np.repeat(np.arange(len(start) - 1, dtype=np.int32), np.diff(start))
+
+
+def fingerprints(start: Ints, items: Ints, times: Ints | int = 1) -> Ints:
+    """A hash of each list, whatever the order of its items. `times` says how often each item counts."""
+    mixed = (items.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(32)) * np.asarray(times).astype(np.uint64)
+    return np.diff(np.append(np.uint64(0), np.cumsum(mixed))[start])

@@ -8,13 +8,16 @@ from mintok.kernel import Floats
 from mintok.lp.model import Model, Multipliers, Solution
 from mintok.lp.operator import Operator
 
-EPOCHS = 2
-PRIMAL_WEIGHT = 0.3
+EPOCH = 100
+MOST = 10
+PW = 0.5
+FL = 0.2
+PRIMAL_WEIGHT = 2.0
 # A row's weight is the natural size of its multiplier: for a word's rows its count, and else a share of the budget's.
 WORD_CUT_WEIGHT = 0.5
 COLOUR_CUT_WEIGHT = 0.02
 BUDGET_WEIGHT = 0.3
-CAP = 1e9
+CAP = 0.3
 ADAPT = 0.0
 BIAS = 1.0
 OWN = 0.0
@@ -28,25 +31,34 @@ class FirstOrderEngine:
     def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
         operator = Operator(model, self.threads)
         primal, dual = _warm_start(operator, start)
-        # Pock and Chambolle's diagonal steps, for the LP whose rows are scaled by their weights.
-        weights = _row_weights(operator, dual)
-        primal_step = 1 / np.maximum(operator.charges(weights, absolute=True), 1e-9)
-        dual_step = weights / np.maximum(operator.times(np.ones(operator.columns), absolute=True), 1.0)
-        for _ in range(EPOCHS):
+        natural = _row_weights(operator, dual)
+        row_weight, column_weight = natural, np.ones(operator.columns)
+        primal_moves = dual_moves = 0.0
+        for _ in range(max(effort // EPOCH, 1)):
+            # Pock and Chambolle's diagonal steps, which converge for any positive weights.
+            primal_step = column_weight / np.maximum(operator.charges(row_weight, absolute=True), 1e-9)
+            dual_step = row_weight / np.maximum(operator.times(column_weight, absolute=True), 1e-3)
             steps = (primal_step * self.primal_weight, dual_step / self.primal_weight)
             old_primal, old_dual = primal, dual
-            primal, dual = operator.epoch((primal, dual), steps, effort // EPOCHS, stop)
+            primal, dual = operator.epoch((primal, dual), steps, EPOCH, stop)
             if stop():
                 break
-            dp = np.sqrt(np.sum((primal - old_primal) ** 2 / primal_step))
-            dd = np.sqrt(np.sum((dual - old_dual) ** 2 / dual_step))
-            if dp > 0 and dd > 0:
-                self.primal_weight *= (BIAS * dp / dd / self.primal_weight) ** ADAPT
+            primal_moves = primal_moves / 2 + np.abs(primal - old_primal)
+            dual_moves = dual_moves / 2 + np.abs(dual - old_dual) / natural
+            column_weight, row_weight = _restlessness(primal_moves), natural * _restlessness(dual_moves)
+        self.ratio = np.mean(primal_moves) / (np.mean(dual_moves) + 1e-30)
+        self.primal_weight = float(
+            np.clip(self.primal_weight * (BIAS * self.ratio / self.primal_weight) ** ADAPT, 0.1, MOST)
+        )
         cover = np.zeros(len(model.problem.graph.text))
         cover[model.cover_positions] = dual[operator.edges : operator.budget_row]
         multipliers = Multipliers(cover, dual[operator.budget_row + 1 :], float(dual[operator.budget_row]))
         saving = float((operator.gain * primal).sum())
         return Solution(model.columns, primal, dual[: operator.edges], multipliers, saving, settled=False)
+
+
+def _restlessness(moves: Floats) -> Floats:
+    return (FL + moves / (moves.mean() + 1e-30)) ** PW
 
 
 def _warm_start(operator: Operator, start: Solution) -> tuple[Floats, Floats]:

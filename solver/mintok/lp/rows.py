@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.ragged import members, offsets, owners
+from mintok.instance.ragged import fingerprints, members, offsets, owners
 from mintok.kernel import Floats, Ints
 
 
@@ -102,8 +102,4 @@ class Cuts(NamedTuple):
 
     def fingerprints(self) -> Ints:
         """Equal rows get equal numbers. A collision merely loses a cut."""
-        mixed = (self.variable.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-        mixed = (mixed ^ mixed >> np.uint64(32)) * self.coefficient.astype(np.uint64)
-        running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
-        return np.diff(running[self.start]) + self.rhs.astype(np.uint64)
+        return fingerprints(self.start, self.variable, self.coefficient) + self.rhs.astype(np.uint64)

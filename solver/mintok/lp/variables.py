@@ -20,6 +20,7 @@ class Variables:
         self.first_parity = self.first_colour + len(graph.colour_length)
         self.parities: list[tuple[int, ...]] = list(parities)
         self._number = {colours: self.first_parity + index for index, colours in enumerate(self.parities)}
+        self._pairs: Ints = np.empty((0, 2), np.int64)
 
     def __len__(self) -> int:
         return self.first_parity + len(self.parities)
@@ -41,5 +42,8 @@ class Variables:
 
     def pairs_among(self, variables: Ints) -> tuple[Ints, Ints]:
         """Those of `variables` that belong to two colours, and their colours as an array of two columns."""
-        pairs = [v for v in variables[variables >= self.first_parity].tolist() if len(self.colours(v)) == 2]
-        return np.array(pairs, np.int64), np.array([self.colours(v) for v in pairs], np.int64).reshape(-1, 2)
+        unlisted = [colours if len(colours) == 2 else (-1, -1) for colours in self.parities[len(self._pairs) :]]
+        self._pairs = np.concatenate([self._pairs, np.array(unlisted, np.int64).reshape(-1, 2)])
+        variables = variables[variables >= self.first_parity]
+        pairs = self._pairs[variables - self.first_parity]
+        return variables[pairs[:, 0] >= 0], pairs[pairs[:, 0] >= 0]

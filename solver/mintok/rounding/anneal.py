@@ -1,6 +1,6 @@
 """Annealing over the free colours.
 
-The effect of flipping each colour is kept up to date, and a flip re-segments only the pieces that hold its colour.
+The effect of flipping each colour is kept up to date, and a flip looks only at the pieces that hold its colour.
 A move is one random flip and the chain of gainful flips that it opens, so swapping rival tokens is one step. The
 budget is a price that rises with the size of the vocabulary; only vocabularies that fit are remembered.
 """
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mintok.instance.ragged import owners
 from mintok.kernel import Flags, Floats, Ints, kernel
 from mintok.rounding.pieces import Pieces
 
@@ -18,17 +19,14 @@ SAVING, SIZE, BEST_SAVING, WORK, STAMP, CHANGED, TOUCHED = range(7)
 
 
 class State(NamedTuple):
-    chosen: Flags  # by free colour; the last place stands for the kept colours
+    chosen: Flags  # by free colour
     effect: Ints  # by colour: the tokens that flipping it would save
-    piece_saving: Ints
-    edge_effect: Ints  # a piece's share of a colour's effect, held by one of the colour's edges there
+    choice: Ints  # by piece: a bit for each of its colours
     best: Flags
     changed: Ints  # the colours that may differ from `best`
     is_changed: Flags
     touched: Ints  # the colours whose effect rose during this move
-    stamp: Ints  # by colour: the last move that touched it
-    holder: Ints  # by colour, within one piece: the edge that holds its effect
-    paths: Ints  # three rows of scratch space by boundary
+    stamp: Ints  # by colour: the last move that touched it; negative if that move flipped it
     totals: Ints
     random: Ints
 
@@ -37,113 +35,75 @@ class Schedule(NamedTuple):
     budget: int
     price: float
     temperature: float
-    work: int  # in edges visited
+    work: int  # in table entries read
 
 
-def start_state(pieces: Pieces, chosen: Flags, seed: int) -> State:
-    colours = len(chosen) + 1
+def choices(pieces: Pieces, chosen: Flags) -> Ints:
+    """By piece, a bit for each of its colours that is chosen."""
+    bits = pieces.use_bit * chosen[owners(pieces.first_use.astype(np.int64))]
+    return np.bincount(pieces.use_piece, bits, len(pieces.weight)).astype(np.uint32)
+
+
+def start_state(pieces: Pieces, chosen: Flags, budget: int, seed: int) -> State:
+    colours = len(chosen)
+    colour, piece = owners(pieces.first_use.astype(np.int64)), pieces.use_piece
+    choice = choices(pieces, chosen)
+    entry = pieces.first_entry[piece]
+    change = pieces.table[entry + (choice[piece] ^ pieces.use_bit)] - pieces.table[entry + choice[piece]]
     state = State(
-        chosen=np.append(chosen, True),
-        effect=np.zeros(colours, np.int64),
-        piece_saving=np.zeros(len(pieces.weight), np.int32),
-        edge_effect=np.zeros(len(pieces.colour), np.int32),
-        best=np.append(chosen, True),
+        chosen=chosen.copy(),
+        effect=np.bincount(colour, pieces.weight[piece] * change, colours).astype(np.int64),
+        choice=choice,
+        best=chosen.copy(),
         changed=np.zeros(colours, np.int64),
         is_changed=np.zeros(colours, bool),
-        touched=np.zeros(colours, np.int64),
+        touched=np.zeros(colours + 1, np.uint32),
         stamp=np.zeros(colours, np.int64),
-        holder=np.zeros(colours, np.uint64),
-        paths=np.zeros((3, int(pieces.length.max(initial=0)) + 1), np.int32),
         totals=np.zeros(7, np.int64),
         random=np.array([seed], np.uint64),
     )
-    resegment(pieces, state, np.arange(len(pieces.weight), dtype=np.uint32))
-    state.totals[SIZE], state.totals[BEST_SAVING] = chosen.sum(), state.totals[SAVING]
+    state.totals[SIZE] = chosen.sum()
+    state.totals[BEST_SAVING] = 0 if chosen.sum() <= budget else -(2**62)
     return state
 
 
 @kernel
-def resegment(pieces: Pieces, state: State, which: Ints) -> None:
-    """Bring the saving and the effects up to date for these pieces.
-
-    Adding a colour is credited with its best single edge in a piece, which may understate it. The saving is exact.
-    """
-    start, end, colour, chosen = pieces.start, pieces.end, pieces.colour, state.chosen
-    ahead, behind, without = state.paths[0], state.paths[1], state.paths[2]
-    kept, one, piece_end = len(chosen) - 1, np.uint64(1), pieces.first_edge[1:]
-    for piece in which:
-        low, high, length, weight = (
-            pieces.first_edge[piece],
-            piece_end[piece],
-            pieces.length[piece],
-            pieces.weight[piece],
-        )
-        state.totals[WORK] += 3 * np.int64(high - low)
-        # The fewest tokens before and after each boundary.
-        position = 0
-        for boundary in range(length + 1):
-            ahead[boundary], behind[boundary] = boundary, length - boundary
-        for edge in range(low, high):
-            while position < start[edge]:
-                ahead[position + 1] = min(ahead[position + 1], ahead[position] + 1)
-                position += 1
-            ahead[end[edge]] = min(ahead[end[edge]], ahead[start[edge]] + (1 if chosen[colour[edge]] else length))
-        position, edge = length, high
-        while position > 0:
-            position -= 1
-            fewest = behind[position + 1] + 1
-            while edge > low and start[edge - one] == position:
-                edge -= one
-                fewest = min(fewest, behind[end[edge]] + (1 if chosen[colour[edge]] else length))
-                state.holder[colour[edge]] = high
-            behind[position] = fewest
-        fewest = behind[0]
-        state.totals[SAVING] += weight * (length - fewest - state.piece_saving[piece])
-        state.piece_saving[piece] = length - fewest
-
-        for edge in range(low, high):
-            flipped = colour[edge]
-            if flipped == kept:
-                continue
-            effect = fewest - (ahead[start[edge]] + 1 + behind[end[edge]])
-            if effect < 0 or state.holder[flipped] != high:
-                effect = 0
-            elif chosen[flipped]:
-                state.holder[flipped] = edge
-                without[length], position, other = 0, length, high
-                while position > 0:
-                    position -= 1
-                    least = without[position + 1] + 1
-                    while other > low and start[other - one] == position:
-                        other -= one
-                        usable = chosen[colour[other]] and colour[other] != flipped
-                        least = min(least, without[end[other]] + (1 if usable else length))
-                    without[position] = least
-                effect = fewest - without[0]
-                state.totals[WORK] += np.int64(high - low)
-            elif effect > 0:
-                state.holder[flipped] = edge
-            change = effect - state.edge_effect[edge]
-            if change:
-                state.edge_effect[edge] = effect
-                state.effect[flipped] += weight * change
-                if change > 0 and abs(state.stamp[flipped]) != state.totals[STAMP]:
-                    state.stamp[flipped] = state.totals[STAMP]
-                    state.touched[state.totals[TOUCHED]] = flipped
-                    state.totals[TOUCHED] += 1
-
-
-@kernel
 def flip(pieces: Pieces, state: State, colour: int) -> None:
-    """A negative stamp keeps the colour from flipping again in this move."""
+    totals, effect, stamp, table, member_end = (
+        state.totals,
+        state.effect,
+        state.stamp,
+        pieces.table,
+        pieces.first_member[1:],
+    )
     state.chosen[colour] = not state.chosen[colour]
-    state.totals[SIZE] += 1 if state.chosen[colour] else -1
-    state.stamp[colour] = -state.totals[STAMP]
+    totals[SIZE] += 1 if state.chosen[colour] else -1
+    totals[SAVING] += effect[colour]
+    move, touched, work = totals[STAMP], totals[TOUCHED], 10
+    stamp[colour] = -move
     if not state.is_changed[colour]:
         state.is_changed[colour] = True
-        state.changed[state.totals[CHANGED]] = colour
-        state.totals[CHANGED] += 1
-    resegment(pieces, state, pieces.use[pieces.first_use[colour] : pieces.first_use[colour + 1]])
+        state.changed[totals[CHANGED]] = colour
+        totals[CHANGED] += 1
+    for use in range(pieces.first_use[colour], pieces.first_use[colour + 1]):
+        piece = pieces.use_piece[use]
+        entry, weight, old = pieces.first_entry[piece], pieces.weight[piece], np.uint64(state.choice[piece])
+        new, bit = old ^ np.uint64(pieces.use_bit[use]), np.uint64(1)
+        state.choice[piece] = new
+        gained = table[entry + new] - table[entry + old]
+        for place in range(pieces.first_member[piece], member_end[piece]):
+            other = pieces.member[place]
+            change = table[entry + (new ^ bit)] - table[entry + (old ^ bit)] - gained
+            effect[other] += weight * change
+            bit += bit
+            work += 1
+            # Written without a branch, which the processor would often mispredict.
+            is_new = (change > 0) & (abs(stamp[other]) != move)
+            state.touched[np.uint64(touched)] = other
+            stamp[other] += is_new * (move - stamp[other])
+            touched += is_new
+    totals[TOUCHED] = touched
+    totals[WORK] += work
 
 
 @kernel

@@ -6,28 +6,103 @@ import numpy as np
 
 from mintok.instance.graph import Edges, Graph
 from mintok.instance.paths import best_savings
-from mintok.instance.ragged import members, offsets, owners
-from mintok.kernel import Flags, Ints
+from mintok.instance.ragged import fingerprints, members, offsets, owners
+from mintok.kernel import Flags, Ints, kernel
 
-# A longer stretch is cut at a token boundary of the starting vocabulary, at the cost of the edges that cross there.
-LONGEST_PIECE = 32
+# The two limits below leave out edges that the starting vocabulary does not use, so they can only understate a saving.
+# A longer stretch is cut at a token boundary.
+LONGEST_PIECE = 24
+# A piece keeps this many free colours, or fewer if the tables would have more entries than this for each piece.
+MAX_COLOURS = 12
+TABLE_ROOM = 400
 
 
 class Pieces(NamedTuple):
-    """Free colours are numbered from 0. The number after the last stands for every colour that stays chosen."""
+    """Free colours are numbered from 0. A piece's table holds its saving under each choice of its colours."""
+
+    first_member: Ints  # by piece
+    member: Ints  # its colours, in the order of their bits
+    first_entry: Ints  # by piece
+    table: Ints
+    weight: Ints  # by piece: how often it stands in the text
+    first_use: Ints  # by free colour
+    use_piece: Ints
+    use_bit: Ints
+
+
+class _Spans(NamedTuple):
+    """The edges of the pieces, in order of start. The number after the last free colour stands for all kept ones."""
 
     first_edge: Ints
-    start: Ints  # by edge, counted from its piece's start; edges are in order of start
+    start: Ints  # counted from the piece's start
     end: Ints
     colour: Ints
-    length: Ints
-    weight: Ints  # how often the piece stands in the text
-    first_use: Ints  # by free colour
-    use: Ints  # the pieces in which it has an edge
+    in_use: Flags
 
 
 def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Pieces:
-    """`kept` colours stay chosen. `used` is the segmentation under the vocabulary that the search starts from."""
+    """`kept` colours stay chosen, and `free` has the likeliest first. `used` is the segmentation to start from."""
+    spans, weight = _distinct_spans(graph, kept, free, used)
+    is_free = np.flatnonzero(spans.colour < len(free))
+    keys, key_of = np.unique(
+        owners(spans.first_edge)[is_free] * np.int64(len(free)) + spans.colour[is_free], return_inverse=True
+    )
+    piece, colour = np.divmod(keys, len(free))
+    unused = np.bincount(key_of, spans.in_use[is_free], len(keys)) == 0
+    order = np.argsort(2 * piece + unused, kind="stable")
+    sizes = np.bincount(piece, minlength=len(weight))
+    rank = np.empty(len(keys), np.int64)
+    rank[order] = np.arange(len(keys)) - offsets(sizes)[piece]
+    limit = MAX_COLOURS
+    while (1 << np.minimum(sizes, limit)).sum() > TABLE_ROOM * len(weight) + (1 << 22):
+        limit -= 1
+    sizes = np.minimum(sizes, limit)
+    needs = np.zeros(len(spans.colour), np.int64)
+    needs[is_free] = 1 << np.minimum(rank[key_of], limit)  # a bit beyond the table bars the edge
+    first_entry = offsets(1 << sizes)
+    table = np.zeros(first_entry[-1], np.int16)
+    _fill_tables(spans, needs, first_entry, table, np.zeros((spans.end.max(initial=0) + 1, 1 << limit), np.int16))
+
+    order = order[rank[order] < limit]
+    by_colour = order[np.argsort(colour[order], kind="stable")]
+    return Pieces(
+        first_member=offsets(sizes).astype(np.uint64),
+        member=colour[order].astype(np.uint32),
+        first_entry=first_entry.astype(np.uint64),
+        table=table,
+        weight=weight,
+        first_use=offsets(np.bincount(colour[order], minlength=len(free))).astype(np.uint64),
+        use_piece=piece[by_colour].astype(np.uint32),
+        use_bit=(1 << rank[by_colour]).astype(np.uint32),
+    )
+
+
+@kernel
+def _fill_tables(spans: _Spans, needs: Ints, first_entry: Ints, table: Ints, best: Ints) -> None:
+    """`best` is scratch space: by boundary and choice, the most that the edges from there on save."""
+    for piece in range(len(first_entry) - 1):
+        entries = table[first_entry[piece] : first_entry[piece + 1]]
+        low, edge = spans.first_edge[piece], spans.first_edge[piece + 1] - 1
+        length = 0
+        for index in range(low, edge + 1):
+            length = max(length, spans.end[index])
+        for choice in range(len(entries)):
+            best[length, choice] = 0
+        for boundary in range(length - 1, -1, -1):
+            for choice in range(len(entries)):
+                best[boundary, choice] = best[boundary + 1, choice]
+            while edge >= low and spans.start[edge] == boundary:
+                end, bit = spans.end[edge], needs[edge]
+                for choice in range(len(entries)):
+                    through = best[end, choice] + (end - boundary - 1) if choice & bit == bit else 0
+                    best[boundary, choice] = max(best[boundary, choice], through)
+                edge -= 1
+        for choice in range(len(entries)):
+            entries[choice] = best[0, choice]
+
+
+def _distinct_spans(graph: Graph, kept: Ints, free: Ints, used: Edges) -> tuple[_Spans, Ints]:
+    """The distinct pieces that hold a free colour, and how often each stands in the text."""
     edges = graph.edges_of(np.concatenate([kept, free]))
     number = np.full(int(edges.colour.max(initial=0)) + 1, len(free))
     number[free] = np.arange(len(free))
@@ -39,38 +114,22 @@ def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Piec
     start, end, colour = start[whole], end[whole], colour[whole]
     useful = _can_be_used(positions, start, end, colour == len(free))
     start, end, colour = start[useful], end[useful], colour[useful]
+    used_end = np.zeros(positions, np.int64)
+    used_end[used.start] = used.end
+    in_use = used_end[start] == end
 
     first_edge = _stretches(start, end)
-    piece = owners(first_edge)
     origin = start[first_edge[:-1]]
-    start, end = start - origin[piece], end - origin[piece]
-    mixed = ((colour << 40) + (start << 20) + end).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    start, end = (side - origin[owners(first_edge)] for side in (start, end))
     # Equal pieces merge. A collision would merely misguide the search, whose result is counted afresh.
-    fingerprint = np.diff(np.append(np.uint64(0), np.cumsum(mixed ^ mixed >> np.uint64(32)))[first_edge])
+    fingerprint = fingerprints(first_edge, (colour << 40) + (start << 20) + end)
     _, sample, kind = np.unique(fingerprint, return_index=True, return_inverse=True)
     weight = np.bincount(kind, graph.weight[origin], len(sample)).astype(np.int64)
     varies = np.flatnonzero(np.diff(offsets(colour < len(free))[first_edge])[sample])
     varies = varies[np.argsort(sample[varies])]
-    sample, weight = sample[varies], weight[varies]
-
-    entries = members(first_edge, sample)
-    first_edge = offsets(np.diff(first_edge)[sample])
-    start, end, colour = start[entries], end[entries], colour[entries]
-    length = np.zeros(len(sample), np.int64)
-    np.maximum.at(length, owners(first_edge), end)
-    uses = np.sort(colour << 32 | owners(first_edge))
-    uses = uses[np.diff(uses, prepend=-1) > 0]
-    return Pieces(
-        first_edge=first_edge.astype(np.uint64),
-        start=start.astype(np.uint32),
-        end=end.astype(np.uint32),
-        colour=colour.astype(np.uint32),
-        length=length,
-        weight=weight,
-        first_use=np.searchsorted(uses, np.arange(len(free) + 1) << 32).astype(np.uint64),
-        use=(uses & 0xFFFFFFFF).astype(np.uint32),
-    )
+    entries = members(first_edge, sample[varies])
+    first_edge = offsets(np.diff(first_edge)[sample[varies]])
+    return _Spans(first_edge, start[entries], end[entries], colour[entries], in_use[entries]), weight[varies]
 
 
 def _stretches(start: Ints, end: Ints) -> Ints:
@@ -89,7 +148,7 @@ def _forced_cuts(positions: int, start: Ints, end: Ints, used: Edges) -> Flags:
     run = np.cumsum(crossing == 0)
     in_long_run = (np.bincount(run)[run] > LONGEST_PIECE) & (crossing > 0)
     places = np.flatnonzero(in_long_run & (crossings(used.start, used.end) == 0))
-    window = places // (LONGEST_PIECE * 3 // 4)
+    window = places // (LONGEST_PIECE // 2)
     order = np.lexsort((crossing[places], window))
     cuts = np.zeros(positions + 1, bool)
     cuts[places[order[np.diff(window[order], prepend=-1) > 0]]] = True

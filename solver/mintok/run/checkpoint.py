@@ -92,7 +92,7 @@ class Checkpoint:
         start, colours = (self._value(outline[key]).tolist() for key in ("parity_start", "parity_colours"))
         parities = (tuple(colours[start[index] : start[index + 1]]) for index in range(len(start) - 1))
         problem = Problem(problem.graph, problem.budget, Variables(problem.graph, parities))
-        incumbent = Incumbent(problem.graph)
+        incumbent = Incumbent(problem)
         incumbent.offer(self._value(outline["incumbent"]))
         finished: list[Node] = []
         for record in reversed(outline["nodes"]):

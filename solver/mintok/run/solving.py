@@ -99,7 +99,7 @@ class _Run:
             else:
                 state = SearchState.starting_from(problem, [graph.colours_of(bpe.vocabulary)], task.max_token_length)
             if start:
-                state.incumbent.offer_trimmed(graph.colours_of(start), task.budget)
+                state.incumbent.offer_trimmed(graph.colours_of(start))
             saved_at = clock.seconds
 
             def observe(record: Round) -> None:

@@ -20,7 +20,7 @@ from mintok.search.separation import Separation
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
-EFFORT = 400
+EFFORT = 200
 # Fixing adds a proof to the certificate, so it must settle this share of the working set.
 LEAST_FIXED = 0.2
 

@@ -28,7 +28,7 @@ class SearchState:
     @staticmethod
     def starting_from(problem: Problem, vocabularies: Iterable[Ints], longest: int | None) -> "SearchState":
         graph = problem.graph
-        incumbent = Incumbent(graph)
+        incumbent = Incumbent(problem)
         for vocabulary in vocabularies:
             incumbent.offer(vocabulary)
         # No token is longer than `longest`, which the checker needs no proof to see.
