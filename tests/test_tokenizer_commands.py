@@ -1,0 +1,67 @@
+"""mintok encode, decode and bpe."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from invoking import command as command
+from languages import ENGLISH
+from mintok.tokenizer.tokenizer import Tokenizer
+
+
+@pytest.fixture(autouse=True)
+def run_folder(tmp_path):
+    Tokenizer(["мир".encode(), "好".encode(), "好".encode()[:2], b" a"], "none").save(tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"\xef\xbb\xbfa\r\n\0\xff", gzip.compress(b"a", mtime=0), "мир".encode("utf-16")]
+)
+def test_any_file_comes_back_unchanged(command, monkeypatch, data):
+    Path("file").write_bytes(data)
+    encoded = command("encode run file")
+    assert encoded.json == Tokenizer.load("run").encode(data)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(encoded.output)))
+    assert command("decode run") == (0, data, "")
+
+
+def test_show_marks_the_pieces(command):
+    Path("file").write_bytes("мир a|\n好她\x1b".encode())
+    assert command("encode run file --show").text == "мир| a|\\x7c|\\n|\n好|\\xe5\\xa5|\\xb9|\\x1b|\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("1 2", "JSON list"), ("{}", "JSON list"), ("[1, true]", "item 2"), ("[[1]]", "item 1"), ("[260]", "0 to 259")],
+)
+def test_bad_ids(command, content, message):
+    Path("ids").write_text(content)
+    assert message in command("decode run ids").refusal
+
+
+def test_missing_paths(command):
+    assert "cannot read missing" in command("encode run missing").refusal
+    assert "not the folder of a mintok run" in command("encode . missing").refusal
+
+
+def test_encoding_loads_no_heavy_library(command):
+    Path("file").write_text("a a")
+    heavy = "{'numpy', 'numba', 'tokenizers'} & set(sys.modules)"
+    script = f"import sys; from mintok.cli import main; main(['encode', 'run', 'file']); print({heavy})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[97, 256]\nset()\n"
+
+
+def test_bpe_saves_the_baseline_of_solve(command):
+    Path("text").write_text(ENGLISH + "<s>")
+    options = "text --vocab-size 270 --special <s> --json"
+    saved = command(f"bpe {options} --out bpe").json
+    assert saved["tokens"] == command(f"solve {options} --time-limit 0").json["bpe_tokens"]
+    ids = json.loads(Path("bpe/vocab.json").read_bytes())
+    assert (len(ids), ids["<s>"]) == (270, 269)
+    assert "--force" in command(f"bpe {options} --out bpe").refusal
+    assert command(f"bpe {options} --out bpe --force").json == saved
+    assert "at least 257" in command("bpe text --vocab-size 256 --special <s> --out other").refusal
