@@ -11,6 +11,7 @@ from mintok.kernel import Flags, Ints
 from mintok.lp.highs_library import AT_LOWER, BASIC, Basis, Outcome, Settings, solve_program
 from mintok.lp.matrix import Layout, Program, write_out
 from mintok.lp.model import Fixings, Model, Multipliers, Solution, build_model
+from mintok.lp.point import Point
 from mintok.lp.spreading import spread
 
 # Past this many rows, a round's new cuts and colours cost the simplex method more than a cold start costs HiPO.
@@ -31,6 +32,9 @@ MAX_COST = 2.0**24
 # A large model holds a colour at 1 or 0 while its worth is above or below the price by these shares of it.
 HOLD_IN_SHARE = 0.1
 HOLD_OUT_SHARE = 0.05
+TIE_SHARE = 0.01
+SETTLED_GAP = 0.01
+SETTLED_SHARE = 2e-7
 
 
 class _KeyedBasis(NamedTuple):
@@ -54,26 +58,32 @@ class HighsEngine:
         self._misjudged: Ints = np.empty(0, np.int64)
 
     def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
+        start = _restricted(start, model)
         core, held_in, held_out = self._core(model, start, stop)
         program, layout = write_out(core)
         scale = 2.0 ** math.ceil(math.log2(core.gain.max(initial=MAX_COST) / MAX_COST))
         outcome = self._optimise(program._replace(cost=program.cost / scale), _keys(core, layout), stop)
         if outcome is None:
-            return _restricted(start, model)
-        primal = start._replace(columns=core.columns, values=np.clip(outcome.values, core.lower, 1.0))
-        solution = _restricted(primal, model)
-        dual = spread(model, _multipliers(core, program, layout, outcome, scale), solution.saving, stop)
-        wrong = held_in & (dual.reduced_gain < -1e-6) | held_out & (dual.reduced_gain > 1e-6)
-        self._misjudged = np.union1d(self._misjudged, model.colours[wrong])
-        return solution._replace(link=dual.link, multipliers=dual.multipliers, settled=not wrong.any())
+            return start
+        values = np.clip(outcome.values, core.lower, 1.0)
+        multipliers = _multipliers(core, program, layout, outcome, scale)
+        solution = _restricted(start._replace(columns=core.columns, values=values, multipliers=multipliers), model)
+        dual = spread(model, solution, stop)
+        # While the two objectives differ, some colour that was held or left out may still improve the LP.
+        settled = dual.saving - solution.saving <= SETTLED_GAP + SETTLED_SHARE * solution.saving
+        if not settled:
+            tie = TIE_SHARE * dual.multipliers.budget
+            wrong = held_in & (dual.reduced_gain <= tie) | held_out & (dual.reduced_gain >= -tie)
+            self._misjudged = np.union1d(self._misjudged, model.colours[wrong])
+        return solution._replace(link=dual.link, multipliers=dual.multipliers, settled=settled)
 
     def _core(self, model: Model, start: Solution, stop: Callable[[], bool]) -> tuple[Model, Flags, Flags]:
         """The model less the colours that are in no doubt, and which those are: held at 1, and held at 0."""
         problem, colours = model.problem, model.colours
         if 2 * len(model.gain) + model.cuts.size <= SIMPLEX_MAX_ROWS:
             return model, np.zeros(len(colours), bool), np.zeros(len(colours), bool)
-        gain, price = spread(model, start.multipliers, start.saving, stop).reduced_gain, start.multipliers.budget
-        choice = start.dense(problem.variables)[problem.variables.first_colour + colours]
+        gain, price = spread(model, start, stop).reduced_gain, start.multipliers.budget
+        choice = Point(model, start).choice
         open_to_holding = ~np.isin(colours, np.concatenate([self._misjudged, model.fixings.chosen]))
         held_in = open_to_holding & (choice > 0.999) & (gain > HOLD_IN_SHARE * price)
         held_in &= held_in.sum() + len(model.fixings.chosen) < problem.budget

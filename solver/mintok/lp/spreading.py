@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.kernel import Floats, Ints, kernel
-from mintok.lp.model import Model, Multipliers
+from mintok.lp.model import Model, Multipliers, Solution
+from mintok.lp.point import Point
 from mintok.lp.pricing import colours_in_reach
 
 # Colours that cannot be worth this share of the budget's multiplier are left out.
@@ -22,6 +23,8 @@ REACH = 0.9
 WORDS_SHARE = 2.0
 SWEEPS_BETWEEN_CHECKS = 10
 MAX_CHECKS = 40
+LEAST_PROGRESS = 0.005  # of the gap that is left, from one check to the next
+CLOSED_GAP = 1e-3
 
 
 class Spread(NamedTuple):
@@ -38,12 +41,12 @@ class _Edges(NamedTuple):
     end: Ints
     colour: Ints
     gain: Floats  # less what the cuts charge
-    step: Floats
+    step: Floats  # how far its multiplier goes from what the word would pay to what the colour asks; 0 keeps it
 
 
-def spread(model: Model, multipliers: Multipliers, target: float, stop: Callable[[], bool]) -> Spread:
-    """Lower the dual objective until it reaches `target`, the LP's optimum, or hardly moves."""
-    problem, (chosen, banned) = model.problem, model.fixings
+def spread(model: Model, solution: Solution, stop: Callable[[], bool]) -> Spread:
+    """Lower the dual objective of a solution on this model until it meets the primal one, or hardly moves."""
+    problem, (chosen, banned), multipliers = model.problem, model.fixings, solution.multipliers
     graph, variables = problem.graph, problem.variables
     named = [model.cuts.variable[model.cuts.coefficient < 0], variables.first_colour + model.colours]
     reach = colours_in_reach(problem, REACH * multipliers.budget, np.concatenate(named))
@@ -69,16 +72,21 @@ def spread(model: Model, multipliers: Multipliers, target: float, stop: Callable
     cover = multipliers.cover
     profit, excess, saving = evaluate(cover)
     link = profit.copy()
-    for _ in range(MAX_CHECKS):
-        room = price - np.bincount(colour, link, reach)
-        before = saving
-        better = np.maximum(_sweep(edges, link, room, SWEEPS_BETWEEN_CHECKS), 0.0)
-        evaluated = evaluate(better)
-        # Only rounding errors can make it worse, but at huge counts those are whole tokens.
-        if evaluated[2] <= saving + 1e-6:
-            cover, (profit, excess, saving) = better, evaluated
-        if saving - target < 1e-4 or before - saving < 0.005 * (saving - target) or stop():
-            break
+    # The LP has balanced its fractional colours exactly. Coordinate descent can upset that and never find the way
+    # back, so they move only if the others cannot close the gap.
+    balanced = np.isin(colour, Point(model, solution).fractional_colours)
+    for moving in (edges._replace(step=np.where(balanced, 0.0, edges.step)), edges):
+        for _ in range(MAX_CHECKS):
+            if saving - solution.saving < CLOSED_GAP or stop():
+                break
+            room, before = price - np.bincount(colour, link, reach), saving
+            better = np.maximum(_sweep(moving, link, room, SWEEPS_BETWEEN_CHECKS), 0.0)
+            evaluated = evaluate(better)
+            # Only rounding errors can make it worse, but at huge counts those are whole tokens.
+            if evaluated[2] <= saving:
+                cover, (profit, excess, saving) = better, evaluated
+            if before - saving < LEAST_PROGRESS * (saving - solution.saving):
+                break
     by_edge = np.zeros(graph.first_edge[reach])
     by_edge[ids] = profit
     return Spread(multipliers._replace(cover=cover), by_edge[model.edges.ids], excess[model.colours], saving)
@@ -117,11 +125,12 @@ def _sweep(edges: _Edges, link: Floats, room: Floats, sweeps: int) -> Floats:
             for edge in range(first, last):
                 end, colour = edges.end[edge], edges.colour[edge]
                 reached = here + edges.gain[edge]
-                word_pays = reached + after[end] - max(best, best_later[edge - first])
-                colour_asks = room[colour] + link[edge]
-                between = word_pays + edges.step[edge] * (colour_asks - word_pays)
-                link[edge] = max(between, min(word_pays, max(colour_asks, 0.0)), 0.0)
-                room[colour] = colour_asks - link[edge]
+                if edges.step[edge] > 0:
+                    word_pays = reached + after[end] - max(best, best_later[edge - first])
+                    colour_asks = room[colour] + link[edge]
+                    between = word_pays + edges.step[edge] * (colour_asks - word_pays)
+                    link[edge] = max(between, min(word_pays, max(colour_asks, 0.0)), 0.0)
+                    room[colour] = colour_asks - link[edge]
                 before[end] = max(before[end], reached - link[edge])
                 best = max(best, reached - link[edge] + after[end])
                 furthest = max(furthest, end)
