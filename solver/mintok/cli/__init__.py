@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from mintok import __version__
 from mintok.errors import InputError, SolverError
 
-COMMANDS = ("solve", "verify", "encode", "gap", "compare", "bpe", "sweep", "report")
+COMMANDS = ("solve", "verify", "encode", "gap", "compare", "bpe", "export_model", "sweep", "report")
 INTERRUPTED = 130
 
 

@@ -86,7 +86,7 @@ def _configured(settings: Settings) -> Any:
 def _load(program: Program, settings: Settings) -> Any:
     highs, matrix, columns = _configured(settings), program.matrix, len(program.cost)
     shape = (columns, len(program.row_upper), len(matrix.value))
-    form = (int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), program.offset)
+    form = (int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), 0.0)
     bounds = (program.lower, program.upper, program.row_lower, program.row_upper)
     entries = (matrix.start.astype(np.int32), matrix.row.astype(np.int32), matrix.value)
     integrality = (np.arange(columns) < program.integers).astype(np.int32)

@@ -29,7 +29,7 @@ class Matrix(NamedTuple):
 
 
 class Program(NamedTuple):
-    """Minimise cost * x + offset, with lower <= x <= upper and row_lower <= matrix * x <= row_upper."""
+    """Minimise cost * x, with lower <= x <= upper and row_lower <= matrix * x <= row_upper."""
 
     cost: Floats
     lower: Floats
@@ -37,7 +37,6 @@ class Program(NamedTuple):
     row_lower: Floats
     row_upper: Floats
     matrix: Matrix
-    offset: float = 0.0
     integers: int = 0  # this many of the first columns must be whole numbers
 
 

@@ -1,0 +1,72 @@
+"""Writing a program as the lines of a free MPS or a CPLEX LP file.
+
+Every number in it must be whole, every row an equation or an upper limit, and every integer column 0 or 1.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mintok.instance.ragged import owners
+from mintok.kernel import Floats, Ints
+from mintok.lp.matrix import Matrix, Program
+
+OBJECTIVE = "tokens"
+# Some readers take no line of more than 255 characters.
+TERMS_PER_LINE = 3
+
+
+def mps_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> Iterator[str]:
+    matrix = program.matrix
+    yield from ("NAME mintok", "ROWS", f" N {OBJECTIVE}")
+    yield from (f" {'E' if equal else 'L'} {name}" for name, equal in zip(rows, _equations(program), strict=True))
+    yield "COLUMNS"
+    for column, name in enumerate(columns):
+        if column < program.integers and column == 0:
+            yield " MARKER 'MARKER' 'INTORG'"
+        if cost := program.cost.item(column):
+            yield f" {name} {OBJECTIVE} {cost:.0f}"
+        for entry in range(matrix.start.item(column), matrix.start.item(column + 1)):
+            yield f" {name} {rows[matrix.row.item(entry)]} {matrix.value.item(entry):.0f}"
+        if column == program.integers - 1:
+            yield " MARKER 'MARKER' 'INTEND'"
+    yield "RHS"
+    yield from (f" RHS {rows[row]} {program.row_upper[row]:.0f}" for row in np.flatnonzero(program.row_upper))
+    yield "BOUNDS"
+    for name, lower, upper in zip(columns, program.lower, program.upper, strict=True):
+        if lower:
+            yield f" LO BOUND {name} {lower:.0f}"
+        yield f" UP BOUND {name} {upper:.0f}"
+    yield "ENDATA"
+
+
+def lp_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> Iterator[str]:
+    def terms(indices: Ints, values: Floats) -> Iterator[str]:
+        spelled = [
+            f" {'-' if value < 0 else '+'} {'' if abs(value) == 1 else f'{abs(value):.0f} '}{columns[index]}"
+            for index, value in zip(indices.tolist(), values.tolist(), strict=True)
+        ]
+        return ("".join(spelled[first : first + TERMS_PER_LINE]) for first in range(0, len(spelled), TERMS_PER_LINE))
+
+    costly = np.flatnonzero(program.cost)
+    yield from ("Minimize", f" {OBJECTIVE}:")
+    yield from terms(costly, program.cost[costly])
+    yield "Subject To"
+    by_row = Matrix.of_entries(len(rows), owners(program.matrix.start), program.matrix.row, program.matrix.value)
+    for row, equal in enumerate(_equations(program)):
+        entries = slice(by_row.start.item(row), by_row.start.item(row + 1))
+        # The format has no way to write a row with no terms.
+        if left := "\n".join(terms(by_row.row[entries], by_row.value[entries])):
+            yield f" {rows[row]}:{left} {'=' if equal else '<='} {program.row_upper.item(row):.0f}"
+    yield "Bounds"
+    for column in range(program.integers, len(columns)):
+        yield f" {program.lower.item(column):.0f} <= {columns[column]} <= {program.upper.item(column):.0f}"
+    if program.integers:
+        yield "Binary"
+        yield from (f" {name}" for name in columns[: program.integers])
+    yield "End"
+
+
+def _equations(program: Program) -> list[bool]:
+    equal: list[bool] = (program.row_lower == program.row_upper).tolist()
+    return equal
