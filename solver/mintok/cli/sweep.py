@@ -30,14 +30,15 @@ def _run(args: argparse.Namespace) -> int:
     from mintok.study.results import FAILED, RESULTS_NAME
     from mintok.study.sweep.running import run_sweep
 
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         rows = run_sweep(args.config, args.out, _say, 1 if args.workers is None else args.workers, args.scheduler)
     except KeyboardInterrupt:
         _say("interrupted: the same command carries on from here")
         return INTERRUPTED
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
     failed = [row for row in rows if row.status == FAILED]
     for row in failed:
         _say(f"error: {row.cell}: {row.error}")

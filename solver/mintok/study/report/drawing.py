@@ -33,6 +33,8 @@ _STYLE = {
     "grid.color": "#e3e6ea",
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "legend.handlelength": 2.6,
+    "legend.columnspacing": 1.2,
 }
 
 
@@ -66,7 +68,7 @@ class _Canvas:
     def svg(self, legend: Sequence[tuple[Any, str]]) -> str:
         if legend:
             handles, labels = [entry[0] for entry in legend], [textwrap.fill(entry[1], 56) for entry in legend]
-            columns = max(1, min(3, 60 // (max(map(len, labels)) + 7)))
+            columns = max(1, min(3, 66 // (max(map(len, labels)) + 7)))
             lines = sum(label.count("\n") + 1 for label in labels)
             self.figure.set_figheight(self.figure.get_figheight() + 0.2 * -(-lines // columns))
             self.figure.legend(handles, labels, loc="outside lower center", ncols=columns)

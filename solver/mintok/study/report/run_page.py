@@ -81,7 +81,7 @@ def _page(folder: Path, result: dict[str, Any], tokenizer: Tokenizer) -> Page:
     return Page(
         title=f"{show_text(result['text']['name'])} at vocabulary size {result['vocab_size']:,}",
         lead=_lead(result),
-        facts=_facts(result) | {"text's SHA-256": show_text(result["scope"]["input_sha256"])},
+        facts=_facts(result) | {"SHA-256": show_text(result["scope"]["input_sha256"])},
         plots=[_bounds_plot(folder, result)],
         tables=[
             ours.table(

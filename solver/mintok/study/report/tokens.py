@@ -12,6 +12,9 @@ _PARTS = re.compile(
     r"(?P<space> )|(?P<backslash>\\\\)|(?P<escape>\\(?:x\w{2}|u\w{4}|U\w{8}|[nrt]))|(?P<text>[^ \\]+)", re.DOTALL
 )
 
+# With no pretokenizer, a word is a whole file.
+BYTES_SHOWN = 160
+
 
 class Part(NamedTuple):
     kind: str
@@ -35,7 +38,17 @@ class Tokens:
     @property
     def parts(self) -> list[list[Part]]:
         """By token. An escape gets a part of its own, or right-to-left text would reorder its characters."""
-        return [[_part(match) for match in _PARTS.finditer(show_token(token))] for token in self.tokens]
+        shown, room = [], BYTES_SHOWN
+        for token in self.tokens:
+            if room <= 0:
+                break
+            shown.append([_part(match) for match in _PARTS.finditer(show_token(token[:room]))])
+            room -= len(token)
+        return shown
+
+    @property
+    def is_cut_short(self) -> bool:
+        return sum(map(len, self.tokens)) > BYTES_SHOWN
 
     def __str__(self) -> str:
         return "|".join(show_token(token).replace("|", r"\x7c") for token in self.tokens)

@@ -118,8 +118,7 @@ def _config(fields: Fields, path: Path) -> Config:
 
 def _text(name: str, table: Any, base: Path) -> Text:
     _require_name(name, "a text")
-    if name in _KEYS and not isinstance(table, dict):
-        raise InputError(f"{name} belongs at the top of the file, before the first [table]")
+    _refuse_top_keys(checked(table, f"texts.{name}", dict))
     fields = Fields(table, f"texts.{name}", (*_SOURCE_KEYS, "language", "held_out", "special_tokens"))
     held_out = None
     if isinstance(table.get("held_out"), dict):
@@ -170,10 +169,15 @@ def _require_name(name: str, owner: str) -> None:
         )
 
 
+def _refuse_top_keys(table: dict[str, Any]) -> None:
+    """In TOML, a line added at the end of the file falls into the last table."""
+    if misplaced := [key for key in _KEYS if key in table]:
+        raise InputError(f"{misplaced[0]} belongs at the top of the file, before the first [table]")
+
+
 def _option_sets(table: dict[str, Any]) -> list[dict[str, Any]]:
     """Every combination of the options, as arguments of `solve`. Defaults are left out."""
-    for key in table.keys() & set(_KEYS):
-        raise InputError(f"{key} belongs at the top of the file, before the first [table]")
+    _refuse_top_keys(table)
     kinds = _SEARCH_OPTIONS | _SCOPE_OPTIONS
     fields = Fields(table, "options", kinds)
     axes = {key: [_option(key, value) for value in fields.many(key, kinds[key])] for key in kinds if key in table}

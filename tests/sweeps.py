@@ -1,0 +1,76 @@
+"""Small sweeps, and the processes that run them. Import the fixture by name."""
+
+import csv
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+# Short words that recur, which the solver proves at once.
+ENGLISH = "the cat sat on the mat and the rat ate the hat that the cat had and then the cat ate the rat\n" * 3
+PERSIAN = "ما در باد و ما در آب و او با ما در باد\n" * 3
+UNSEEN = "then the bat sat on that hat\n"
+EIGHT_CELLS = """
+title = "Millers"
+vocab_sizes = [260, 264]
+pretokenizers = ["nanochat", "gpt2"]
+time_limit = 30
+
+[texts.english]
+language = "English"
+inputs = "english.txt"
+held_out = "unseen.txt"
+
+[texts.persian]
+inputs = ["persian.txt"]
+"""
+# A cell that runs until it is stopped: random letters give a weak LP, which branching alone cannot close.
+ENDLESS_CELL = """
+vocab_sizes = 300
+options = { cuts = "none" }
+texts.noise = { inputs = "noise.txt" }
+"""
+
+
+def write_texts(folder):
+    generator = random.Random(0)
+    noise = " ".join("".join(generator.choices("abcd", k=12)) for _ in range(400))
+    texts = {"english": ENGLISH, "persian": PERSIAN, "unseen": UNSEEN, "noise": noise}
+    for name, text in texts.items():
+        (folder / f"{name}.txt").write_text(text, "utf-8")
+
+
+def read_table(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def result_stamps(sweep):
+    """Changes for a cell that is solved again."""
+    return {path.parent.name: path.stat().st_mtime_ns for path in sweep.glob("cells/*/result.json")}
+
+
+def wait_for(condition):
+    """The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + 240
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the awaited event never came"
+        time.sleep(0.02)
+    return value
+
+
+@pytest.fixture
+def python():
+    """Starts `python -m ...`, and kills whatever of that is left when the test ends."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(subprocess.Popen([sys.executable, "-m", *map(str, arguments)], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

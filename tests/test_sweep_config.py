@@ -1,0 +1,98 @@
+"""A config's grid, and the naming of its mistakes before any cell starts."""
+
+from pathlib import Path
+
+import pytest
+from invoking import command as command
+from mintok.study.sweep.cells import plan_cells
+from mintok.study.sweep.config import read_config
+from sweeps import write_texts
+
+TEXT = '\ntexts.a = { inputs = "english.txt" }\n'
+SIZED = "vocab_sizes = [300]" + TEXT
+
+
+def cells_of(folder, config):
+    write_texts(folder)
+    (folder / "sweep.toml").write_bytes(config.encode())
+    return plan_cells(read_config(folder / "sweep.toml"), print)
+
+
+def test_the_grid_is_the_product_of_its_axes(tmp_path):
+    splittings = """pretokenizers = [{ name = "none", max_token_length = 4 }, { name = "words", pattern = '\\w+' }]"""
+    cells = cells_of(tmp_path, f'{splittings}\n{SIZED}[options]\nlp = ["auto", "highs"]\nbranch = false')
+    assert [cell.name for cell in cells] == [
+        "a_none_300_branch=false_max_token_length=4",
+        "a_none_300_lp=highs_branch=false_max_token_length=4",
+        "a_words_300_branch=false",
+        "a_words_300_lp=highs_branch=false",
+    ]
+    assert cells[3].job.arguments == {"lp": "highs", "branch": False, "time_limit": None, "gap": None}
+    assert cells[3].task.corpus.pretokenizer.pattern == r"\w+"
+
+
+def test_a_limit_holds_from_its_size_up(tmp_path):
+    cells = cells_of(tmp_path, "vocab_sizes = [260, 300, 400]\ntime_limit = 5\ngap = { 300 = 0.5, 350 = inf }" + TEXT)
+    assert [(cell.time_limit, cell.gap) for cell in cells] == [(5, None), (5, 0.5), (5, None)]
+
+
+def test_a_config_saved_on_windows(tmp_path):
+    assert [cell.name for cell in cells_of(tmp_path, "\ufeff" + SIZED.replace("\n", "\r\n"))] == ["a_nanochat_300"]
+
+
+def test_held_out_text_can_have_its_own_encoding(tmp_path):
+    (tmp_path / "old.txt").write_bytes("Müller".encode("latin-1"))
+    config = '[texts.a]\ninputs = "english.txt"\nheld_out = { inputs = "old.txt", encoding = "latin-1" }'
+    (cell,) = cells_of(tmp_path, f"vocab_sizes = 300\n{config}")
+    assert cell.held_out.words == ("Müller".encode(),)
+
+
+def test_the_example_in_the_docs_is_a_valid_config(tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "sweeps.md").read_text("utf-8")
+    for index, block in enumerate(page.split("```toml\n")[1:]):
+        (tmp_path / f"{index}.toml").write_text(block.partition("```")[0], "utf-8")
+        assert read_config(tmp_path / f"{index}.toml").vocab_sizes
+    assert index > 0
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("vocab_sizes = [300", "not valid TOML"),
+        ("", "there is no text"),
+        (TEXT, "vocab_sizes is missing"),
+        ("vocab_size = 300" + TEXT, "unknown key vocab_size; did you mean vocab_sizes?"),
+        ("vocab_sizes = []" + TEXT, "vocab_sizes is empty"),
+        ("vocab_sizes = [300, 300]" + TEXT, "has 300 twice"),
+        ('vocab_sizes = ["300"]' + TEXT, "must be a whole number, not '300'"),
+        ("vocab_sizes = [true]" + TEXT, "must be a whole number"),
+        ("vocab_sizes = [300, 100]" + TEXT, "the least vocabulary size is 256"),
+        (SIZED + "format_version = 2", "this mintok reads 1"),
+        (SIZED + "time_limit = -1", "time_limit must be at least 0"),
+        (SIZED + "time_limit = nan", "time_limit must be at least 0"),
+        (SIZED + "gap = { large = 1 }", "must be vocabulary sizes"),
+        (SIZED + 'pretokenizers = "gpt5"', "unknown pretokenizer 'gpt5'"),
+        (SIZED + 'pretokenizers = "none"', "max_token_length = 16"),
+        (SIZED + 'pretokenizers = [{ name = "x", pattern = "(" }]', "not a valid regular expression"),
+        (SIZED + 'pretokenizers = [{ name = "gpt2", pattern = "a" }]', "is a preset"),
+        (SIZED + 'options.lp = ["highs", "cplex"]', "unknown LP engine 'cplex'"),
+        (SIZED + 'options.cuts = "pair,clique"', "unknown cut family 'clique'"),
+        (SIZED + "options.threads = 2", "unknown key options.threads"),
+        (SIZED + "options.min_count = 0", "options.min_count must be"),
+        (SIZED + "options.time_limit = 5", "time_limit belongs at the top"),
+        (SIZED + '[texts.b]\ninputs = "english.txt"\ngap = 1', "gap belongs at the top"),
+        (SIZED + 'texts.b = "english.txt"', "texts.b must be a table"),
+        (SIZED + 'texts.b = { inputs = "lost.txt" }', "lost.txt: no such file"),
+        (SIZED + 'texts.b = { inputs = "english.txt", held_out = "lost.txt" }', "lost.txt: no such file"),
+        (SIZED + 'texts.b = { inputs = "english.txt", encoding = "klingon" }', "klingon"),
+        (SIZED + 'texts.b = { inputs = "-" }', "must name files or folders"),
+        (SIZED + 'texts."../b" = { inputs = "english.txt" }', "a name that suits a folder"),
+        (SIZED + 'texts.A = { inputs = "english.txt" }', "would share the folder"),
+        (SIZED + '"\\u001b[31m" = 1', r"unknown key \x1b[31m"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_starts(command, tmp_path, config, message):
+    write_texts(tmp_path)
+    (tmp_path / "sweep.toml").write_text(config)
+    assert message in command("sweep sweep.toml --out out").refusal
+    assert not (tmp_path / "out").exists()
