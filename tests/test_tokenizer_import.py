@@ -53,6 +53,13 @@ def test_bpe_behind_each_pre_tokenizer(tmp_path, name):
     assert_same_tokens(imported, theirs)
 
 
+def test_an_added_token_does_not_displace_the_ordinary_token_of_the_same_bytes(tmp_path):
+    theirs = trained(BYTE_LEVEL, text="a b b b")
+    theirs.add_tokens([" b"])
+    imported = load_tokenizer(saved(theirs, tmp_path))
+    assert (imported.learned_tokens, imported.vocab_size) == ([b" b"], theirs.get_vocab_size())
+
+
 def test_unigram(tmp_path):
     theirs = trained(model=models.Unigram())
     assert_same_tokens(load_tokenizer(saved(theirs, tmp_path)), theirs)

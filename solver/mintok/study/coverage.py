@@ -12,7 +12,6 @@ from mintok.text.decoding import Reading, bytes_text
 from mintok.text.display import show_text
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import checked_special_tokens
-from mintok.tokenizer.alphabet import unspell
 from mintok.tokenizer.imported import Imported
 from mintok.tokenizer.importing import load_tokenizer
 
@@ -44,8 +43,6 @@ def open_covered(
         raise InputError(f"{name} lists its own special tokens, and {added[0]!r} is not one: leave out --special")
     return dataclasses.replace(
         imported,
-        # The vocabulary may hold a special token as an entry, whose slot must not count twice.
-        tokens=imported.tokens - {token for token in map(unspell, added) if token and len(token) > 1},
         pretokenizer=imported.pretokenizer or pretokenizer,
         special_tokens=imported.special_tokens + added,
     )

@@ -59,7 +59,7 @@ def read_tokenizer_json(data: dict[str, Any]) -> Imported:
     tokens, dead_entries = read_spellings([] if fault else entries)
     return Imported(
         kind=f"Hugging Face {kind}",
-        tokens=tokens - {token for token in map(unspell, special_tokens) if token and len(token) > 1},
+        tokens=tokens,
         encode_word=single_bytes if fault else _encoder(model, kind, tokens),
         pretokenizer=pretokenizer,
         special_tokens=special_tokens,

@@ -31,7 +31,8 @@ class Imported:
 
     @property
     def learned_tokens(self) -> list[bytes]:
-        specials = {token.encode() for token in self.special_tokens}
+        # The vocabulary may list a special token among its entries, and that slot must not count twice.
+        specials = {token.encode() for token in self.special_tokens if unspell(token) == token.encode()}
         return sorted(token for token in self.tokens if len(token) > 1 and token not in specials)
 
     @property
