@@ -203,3 +203,4 @@ def test_a_scheduler_that_is_not_there(command, out, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         outcome = command(f"sweep sweep.toml --out new --scheduler tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert outcome.status == 2 and "cannot reach a Dask scheduler" in outcome.errors
+    assert "unknown address scheme" in command("sweep sweep.toml --out new --scheduler tpc://127.0.0.1").errors

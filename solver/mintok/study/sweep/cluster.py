@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import distributed
+from distributed.comm import get_address_host_port, resolve_address
 
 import mintok
 from mintok.errors import InputError, SolverError
@@ -39,8 +40,13 @@ def connect(address: str) -> distributed.Client:
         # Given no address, Dask would start a cluster of its own.
         raise InputError("--scheduler needs an address, such as tcp://studio.local:8786")
     # Dask logs a traceback for each connection that drops. The sweep says what matters in a line.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     try:
+        # A client that fails on a malformed address hangs when it is collected.
+        resolve_address(address)
+        if not 0 < get_address_host_port(address)[1] < 2**16:
+            raise ValueError("a port is a number from 1 to 65535")
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(show_text(f"cannot reach a Dask scheduler at {address}: {error}")) from error

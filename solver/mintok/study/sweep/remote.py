@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import distributed
+from distributed.core import Status
 
 import mintok
 from mintok.study.sweep.job import run_job
@@ -30,7 +31,8 @@ def solve_on_worker(version: str, job: bytes, files: Mapping[str, bytes]) -> tup
 
     def is_wanted() -> bool:
         # Dask cannot stop a running task, but it marks one whose client has gone.
-        return getattr(worker.state.tasks.get(key), "state", "cancelled") != "cancelled"
+        is_cancelled = getattr(worker.state.tasks.get(key), "state", "cancelled") == "cancelled"
+        return not is_cancelled and worker.status not in (Status.closing, Status.closed)
 
     with tempfile.TemporaryDirectory(prefix="mintok-", dir=worker.local_directory) as scratch:
         folder = Path(scratch)
@@ -41,6 +43,8 @@ def solve_on_worker(version: str, job: bytes, files: Mapping[str, bytes]) -> tup
             failure = run_job(pickle.loads(job), folder, is_wanted)
         finally:
             del _running[key]
+        if failure and not is_wanted():
+            raise distributed.Reschedule
         return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}, failure
 
 
