@@ -101,6 +101,8 @@ def _run_until(highs: Any, stop: Callable[[], bool] | None) -> Any:
     back neither from its presolve nor from a factorisation. And its thread count is fixed per calling thread, so the
     user's own use of HiGHS cannot clash with this one.
     """
+    if stop is not None and stop():
+        return None
     cancelled = False
     statuses = []
 
@@ -115,9 +117,9 @@ def _run_until(highs: Any, stop: Callable[[], bool] | None) -> Any:
     worker.start()
     try:
         while worker.is_alive():
-            if stop is not None and stop():
-                return None
             worker.join(POLL_SECONDS)
+            if stop is not None and worker.is_alive() and stop():
+                return None
     finally:
         # A run that is still going ends at its next callback, and nothing reads it again.
         cancelled = True

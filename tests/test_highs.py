@@ -1,0 +1,209 @@
+"""The HiGHS engine: its LPs against the textbook's, its warm start, its failures and its stopping."""
+
+import itertools
+import threading
+
+import mintok
+import numpy as np
+import pytest
+from brute_force import optimum, problem_of, tiny_case, tiny_corpus
+from lp_points import TRIANGLE, cold_start, model_of, solved, triangle_point
+from mintok.cuts import cycle
+from mintok.instance.ragged import owners
+from mintok.lp import highs, highs_library
+from mintok.lp.bound import prove
+from mintok.lp.flow import flow_program
+from mintok.lp.highs import HighsEngine
+from mintok.lp.highs_library import Outcome, solve_program
+from mintok.lp.matrix import write_out
+from mintok.lp.model import Fixings, Multipliers
+from mintok.lp.rows import Cut, Cuts
+from mintok.lp.spreading import spread
+
+
+@pytest.fixture(params=["simplex", "hipo"])
+def method(request, monkeypatch):
+    """Under "hipo", every model counts as large."""
+    if request.param == "hipo":
+        monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
+    return request.param
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """The solver, basis and outcome of each LP that the engine hands over."""
+    made = []
+
+    def recording(program, settings, basis, stop):
+        made.append((settings["solver"], basis, solve_program(program, settings, basis, stop)))
+        return made[-1][-1]
+
+    monkeypatch.setattr(highs, "solve_program", recording)
+    return made
+
+
+def small_problem(seed):
+    return problem_of(tiny_corpus(seed, words=(8, 14), lengths=(3, 8)), 259 + seed % 4)
+
+
+def textbook_lp_value(problem):
+    return solve_program(flow_program(problem, 0)._replace(integers=0), {}).objective
+
+
+def bound_of(model, multipliers):
+    return prove(model.problem, model.cuts, multipliers, model.fixings, model.colours).value
+
+
+def test_value_and_bound_are_those_of_the_textbook_lp(method, calls):
+    for seed in range(25):
+        model = model_of(small_problem(seed))
+        solution, value = solved(model).solution, textbook_lp_value(model.problem)
+        assert solution.settled
+        assert model.problem.graph.total_bytes - solution.saving == pytest.approx(value, abs=0.01)
+        assert bound_of(model, solution.multipliers) == pytest.approx(value, abs=0.01)
+    assert {solver for solver, _, _ in calls} == {method}
+
+
+def test_the_cover_rows_are_the_maximal_sets_of_overlapping_edges():
+    for seed in range(25):
+        problem = small_problem(seed)
+        model = model_of(problem, colours=np.arange(seed % 3, problem.graph.candidates, 3))
+        program, layout = write_out(model)
+        column, row = owners(program.matrix.start), program.matrix.row
+        written = [frozenset(column[row == index]) for index in range(len(layout.linked), layout.budget_row)]
+        start, end = model.edges.start, model.edges.end
+        over = {frozenset(np.flatnonzero((start <= at) & (at < end))) for at in model.cover_positions}
+        maximal = {edges for edges in over if len(edges) > 1 and not any(edges < other for other in over)}
+        assert (set(written), len(written)) == (maximal, len(maximal))
+
+
+def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
+    random = np.random.default_rng(0)
+    for seed in range(8):
+        problem, engine = small_problem(seed), HighsEngine()
+        cuts = cycle.separate(solved(model_of(problem), engine), 0.01)
+        for _ in range(5):
+            colours = np.flatnonzero(random.random(problem.graph.candidates) < 0.7)
+            some_cuts = cuts.take(np.flatnonzero(random.random(cuts.size) < 0.5))
+            model = model_of(problem, some_cuts, colours, Fixings(chosen=random.choice(colours, 1)))
+            warm = solved(model, engine).solution.saving
+            assert calls[-1][1] is not None
+            assert warm == pytest.approx(solved(model).solution.saving)
+    assert all(outcome.optimal for _, _, outcome in calls)
+
+
+def test_an_optimal_basis_leaves_no_iteration_to_do():
+    program, _ = write_out(model_of(small_problem(1)))
+    no_work = {**highs.SIMPLEX, "presolve": "off", "simplex_iteration_limit": 1}
+    assert not solve_program(program, no_work).optimal
+    assert solve_program(program, no_work, solve_program(program, highs.SIMPLEX).basis).optimal
+
+
+def test_a_variable_may_stand_twice_in_a_row(method):
+    point = triangle_point()
+    once = Cuts.of([Cut({point.token_variable(b"ab"): 1, point.token_variable(b"xy"): 1}, 0)])
+    twice = once._replace(
+        start=np.array([0, 4]), variable=np.tile(once.variable, 2), coefficient=np.array([1, 1, 1, -1])
+    )
+    t = solved(model_of(point.problem, twice)).tokens()
+    assert (t[b"ab"], t[b"xy"]) == pytest.approx((0, 1), abs=1e-4)
+
+
+def test_a_slack_cut_has_no_multiplier_at_all(method):
+    point = triangle_point()
+    slack = Cuts.of([Cut({point.token_variable(token): 1 for token in (b"ab", b"bc", b"ca")}, 2)])
+    prices = solved(model_of(point.problem, Cuts.join([slack, cycle.separate(point, 0.01)]))).solution.multipliers.cuts
+    assert prices[0] == 0 < prices[1]
+
+
+def test_a_model_with_no_colours_is_solved():
+    assert solved(model_of(problem_of(TRIANGLE, 258), colours=np.empty(0, np.int64))).solution.saving == 0
+
+
+def test_spreading_never_weakens_a_bound_and_never_passes_the_lp():
+    random, gained = np.random.default_rng(0), 0
+    for seed in range(25):
+        model = model_of(small_problem(seed))
+        graph = model.problem.graph
+        start = cold_start(model)._replace(
+            multipliers=Multipliers(graph.weight * random.random(len(graph.text)), np.empty(0), 20 * random.random())
+        )
+        before, after = (spread(model, start, lambda stopping=stopping: stopping) for stopping in (True, False))
+        assert after.saving <= before.saving
+        assert graph.total_bytes - after.saving <= textbook_lp_value(model.problem) + 1e-6
+        assert bound_of(model, after.multipliers) >= graph.total_bytes - after.saving - 0.01
+        gained += after.saving < before.saving - 1
+    assert gained > 20
+
+
+def test_spreading_prices_out_the_colours_that_the_lp_never_saw():
+    closed = 0
+    for seed in range(25):
+        problem = small_problem(seed)
+        point = solved(model_of(problem))
+        model = model_of(
+            problem, colours=point.colours[(point.choice > 1e-6) | (point.colours < len(point.colours) // 2)]
+        )
+        solution = solved(model).solution
+        gap = textbook_lp_value(problem) - bound_of(model, solution.multipliers)
+        assert gap < 0.02 or not solution.settled
+        closed += gap < 0.02
+    assert closed >= 13
+
+
+@pytest.mark.parametrize("factor", [1, 10**10 + 1])
+def test_a_search_finds_the_brute_force_optimum(method, factor):
+    for seed in range(15):
+        corpus, size = tiny_case(seed)
+        counts = {word: count * factor ** (count % 2) for word, count in zip(corpus.words, corpus.counts, strict=True)}
+        corpus = mintok.Corpus.from_counts(counts)
+        result = mintok.solve(corpus, size, lp="highs")
+        assert (result.status, result.tokens) == ("optimal", optimum(corpus, size))
+
+
+def test_a_failed_method_gives_way_to_the_next(method, monkeypatch):
+    def failing(program, settings, basis, stop):
+        outcome = solve_program(program, settings, basis, stop)
+        return (
+            outcome._replace(status="Unknown", values=0 * outcome.values) if settings["solver"] == method else outcome
+        )
+
+    monkeypatch.setattr(highs, "solve_program", failing)
+    assert triangle_point().solution.saving == pytest.approx(15)
+
+
+def test_an_lp_that_no_method_solves_is_an_error(method, monkeypatch):
+    monkeypatch.setattr(highs, "solve_program", lambda *_: Outcome("Unknown"))
+    with pytest.raises(mintok.SolverError, match="could not solve"):
+        triangle_point()
+
+
+def test_an_infeasible_lp_and_a_refused_option_are_errors(method):
+    model = model_of(problem_of(TRIANGLE, 258), Cuts.of([Cut({0: 1}, -1)]))
+    with pytest.raises(mintok.SolverError, match="infeasible"):
+        solved(model)
+    with pytest.raises(mintok.SolverError, match="could not set solver"):
+        solve_program(write_out(model)[0], {"solver": "no such solver"})
+
+
+def test_a_stop_returns_the_start_unsettled(method):
+    model = model_of(small_problem(0))
+    start = cold_start(model)
+    solution = HighsEngine().solve(model, start, 0, lambda: True)
+    assert not solution.settled
+    assert solution.multipliers is start.multipliers
+    assert np.array_equal(solution.values, start.values)
+
+
+@pytest.mark.parametrize("settings", [highs.SIMPLEX, highs.HIPO, highs.IPX])
+def test_a_stop_ends_the_run_inside_highs(settings, monkeypatch):
+    program, _ = write_out(model_of(problem_of(tiny_corpus(0, words=(400, 400), lengths=(8, 12)), 300)))
+    loaded, load = [], highs_library._load
+    monkeypatch.setattr(highs_library, "_load", lambda *arguments: loaded.append(load(*arguments)) or loaded[0])
+    monkeypatch.setattr(highs_library, "POLL_SECONDS", 0.001)
+    polls = itertools.count()
+    assert not solve_program(program, settings, None, lambda: next(polls) > 0).optimal
+    for thread in threading.enumerate():
+        if thread.name == "HiGHS":
+            thread.join()
+    assert loaded[0].getModelStatus().name == "kInterrupt"
