@@ -107,6 +107,18 @@ def bounds_over_time(seconds: Sequence[float], best: Sequence[int], bound: Seque
         return canvas.svg(lines)
 
 
+def gap_over_time(seconds: Sequence[float], gaps: Sequence[int]) -> str:
+    with _canvas(2.8) as canvas:
+        axes = canvas.axes
+        axes.step(seconds, gaps, where="post", color=COLOURS[0], marker="o", markersize=4, markevery=[-1])
+        axes.set_yscale("symlog", linthresh=1, linscale=0.5)
+        axes.set(xlabel="time (seconds)", ylabel="gap in tokens (log scale)", ylim=(-0.3, 2 * max(*gaps, 5)))
+        axes.set_xlim(left=0)
+        axes.yaxis.set_major_formatter(_grouped())
+        axes.grid()
+        return canvas.svg([])
+
+
 def against_size(series: Sequence[Series], quantity: str) -> str:
     """Lines with bands. At a single size there is no line to draw, so each series gets a bar."""
     sizes = sorted({point.size for one in series for point in one.points})
@@ -174,6 +186,9 @@ def rates(entries: Sequence[Rate], quantity: str) -> str:
         places = range(len(entries))
         best = canvas.axes.barh([at - 0.19 for at in places], [one.best for one in entries], 0.38, color=COLOURS[0])
         bpe = canvas.axes.barh([at + 0.19 for at in places], [one.bpe for one in entries], 0.38, color=COLOURS[1])
+        for bars in (best, bpe):
+            canvas.axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=7)
+        canvas.axes.margins(x=0.14)
         return canvas.svg([(best, "best vocabulary"), (bpe, "BPE")])
 
 

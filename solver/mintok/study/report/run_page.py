@@ -82,7 +82,7 @@ def _page(folder: Path, result: dict[str, Any], tokenizer: Tokenizer) -> Page:
         title=f"{show_text(result['text']['name'])} at vocabulary size {result['vocab_size']:,}",
         lead=_lead(result),
         facts=_facts(result) | {"SHA-256": show_text(result["scope"]["input_sha256"])},
-        plots=[_bounds_plot(folder, result)],
+        plots=_bounds_plots(folder, result),
         tables=[
             ours.table(
                 "only-optimum",
@@ -124,18 +124,26 @@ def _lead(result: dict[str, Any]) -> str:
     return f"{claim} BPE needs {bpe:,}, which is {share}."
 
 
-def _bounds_plot(folder: Path, result: dict[str, Any]) -> Plot:
+def _bounds_plots(folder: Path, result: dict[str, Any]) -> list[Plot]:
     rounds = list(csv.DictReader(io.StringIO(read_file(folder / "rounds.csv").decode("utf-8-sig"), newline="")))
     # A run can end with no round at all, or move its bounds after the last one.
     moments = [*rounds, result]
-    svg = drawing.bounds_over_time(
-        [float(moment["seconds"]) for moment in moments],
-        [int(moment["tokens"]) for moment in moments],
-        [int(moment["lower_bound"]) for moment in moments],
-        result["bpe_tokens"],
-    )
-    caption = "The optimum lies between the two solid lines. Early bounds may lie below the frame."
-    return Plot("bounds", "The bounds over time", caption, svg)
+    seconds = [float(moment["seconds"]) for moment in moments]
+    best, bound = ([int(moment[key]) for moment in moments] for key in ("tokens", "lower_bound"))
+    return [
+        Plot(
+            "bounds",
+            "The bounds over time",
+            "The optimum lies between the two solid lines. Early bounds may lie below the frame.",
+            drawing.bounds_over_time(seconds, best, bound, result["bpe_tokens"]),
+        ),
+        Plot(
+            "closing",
+            "The gap between the bounds",
+            "The best count less the lower bound. At 0 the vocabulary is proved optimal.",
+            drawing.gap_over_time(seconds, [high - low for high, low in zip(best, bound, strict=True)]),
+        ),
+    ]
 
 
 def _longest(encoding: _Encoding) -> list[bytes]:
