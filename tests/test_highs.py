@@ -7,7 +7,7 @@ import mintok
 import numpy as np
 import pytest
 from brute_force import optimum, problem_of, tiny_case, tiny_corpus
-from lp_points import TRIANGLE, cold_start, model_of, solved, triangle_point
+from lp_points import TRIANGLE, cold_start, model_of, point_at, solved, triangle_point
 from mintok.cuts import cycle
 from mintok.instance.ragged import owners
 from mintok.lp import highs, highs_library
@@ -90,6 +90,26 @@ def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
             assert calls[-1][1] is not None
             assert warm == pytest.approx(solved(model).solution.saving)
     assert all(outcome.optimal for _, _, outcome in calls)
+
+
+def test_a_large_lp_is_solved_again_only_if_its_solution_no_longer_holds(calls, monkeypatch):
+    monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
+    point = triangle_point()
+    assert HighsEngine().solve(point.model, point.solution, 0, lambda: False).settled
+    assert len(calls) == 1
+    start = point.solution._replace(multipliers=point.solution.multipliers._replace(cuts=np.zeros(1)))
+    model = model_of(point.problem, cycle.separate(point, 0.01))
+    assert HighsEngine().solve(model, start, 0, lambda: False).saving == pytest.approx(14, abs=1e-4)
+
+
+def test_a_colour_that_was_wrongly_held_at_one_is_set_free(monkeypatch):
+    monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
+    model, engine = model_of(problem_of(mintok.Corpus.from_counts({"ab": 9, "cd": 8, "ef": 3}), 258)), HighsEngine()
+    start = point_at(model.problem, {b"ef": 1.0}).solution
+    first = engine.solve(model, start, 0, lambda: False)
+    assert (first.saving, first.settled) == (pytest.approx(12, abs=1e-4), False)
+    again = engine.solve(model, start, 0, lambda: False)
+    assert (again.saving, again.settled) == (pytest.approx(17, abs=1e-4), True)
 
 
 def test_an_optimal_basis_leaves_no_iteration_to_do():

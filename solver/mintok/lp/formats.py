@@ -31,7 +31,7 @@ def mps_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> 
         if column == program.integers - 1:
             yield " MARKER 'MARKER' 'INTEND'"
     yield "RHS"
-    yield from (f" RHS {rows[row]} {program.row_upper[row]:.0f}" for row in np.flatnonzero(program.row_upper))
+    yield from (f" RHS {name} {rhs:.0f}" for name, rhs in zip(rows, program.row_upper, strict=True) if rhs)
     yield "BOUNDS"
     for name, lower, upper in zip(columns, program.lower, program.upper, strict=True):
         if lower:

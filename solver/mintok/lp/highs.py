@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.errors import SolverError
-from mintok.kernel import Flags, Ints
+from mintok.kernel import Ints
 from mintok.lp.highs_library import AT_LOWER, BASIC, Basis, Outcome, Settings, solve_program
 from mintok.lp.matrix import Layout, Program, write_out
-from mintok.lp.model import Fixings, Model, Multipliers, Solution, build_model
+from mintok.lp.model import Model, Multipliers, Solution
 from mintok.lp.point import Point
-from mintok.lp.spreading import spread
+from mintok.lp.spreading import Spread, spread
 
 # Past this many rows, a round's new cuts and colours cost the simplex method more than a cold start costs HiPO.
 SIMPLEX_MAX_ROWS = 6000
@@ -29,9 +29,8 @@ HIPO: Settings = {
 IPX: Settings = {"solver": "ipx"}
 # HiGHS's tolerances are absolute, so costs are scaled down to this.
 MAX_COST = 2.0**24
-# A large model holds a colour at 1 or 0 while its worth is above or below the price by these shares of it.
-HOLD_IN_SHARE = 0.1
-HOLD_OUT_SHARE = 0.05
+# A large model holds a colour at 1 while its worth is above the price by this share. One that falls to a tie is freed.
+HOLD_SHARE = 0.1
 TIE_SHARE = 0.01
 SETTLED_GAP = 0.01
 SETTLED_SHARE = 2e-7
@@ -56,40 +55,41 @@ class HighsEngine:
         self._last: _KeyedBasis | None = None
         # Colours that were once held wrongly. They never are again, so the holding cannot go round in circles.
         self._misjudged: Ints = np.empty(0, np.int64)
+        self._on_plateau = False
 
     def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
-        start = _restricted(start, model)
-        core, held_in, held_out = self._core(model, start, stop)
-        program, layout = write_out(core)
-        scale = 2.0 ** math.ceil(math.log2(core.gain.max(initial=MAX_COST) / MAX_COST))
-        outcome = self._optimise(program._replace(cost=program.cost / scale), _keys(core, layout), stop)
+        start, held = _restricted(start, model), np.empty(0, np.int64)
+        if 2 * len(model.gain) + model.cuts.size > SIMPLEX_MAX_ROWS:
+            dual = spread(model, start, stop)
+            # A round may add nothing that matters, and a large LP is too dear to solve again for that.
+            if (unchanged := _completed(start, dual)).settled and _is_feasible(model, start):
+                return unchanged
+            held = self._sure_colours(model, start, dual)
+        lower = model.lower.copy()
+        lower[len(model.gain) + held] = 1.0
+        program, layout = write_out(model._replace(lower=lower))
+        scale = 2.0 ** math.ceil(math.log2(model.gain.max(initial=MAX_COST) / MAX_COST))
+        outcome = self._optimise(program._replace(cost=program.cost / scale), _keys(model, layout), stop)
         if outcome is None:
             return start
-        values = np.clip(outcome.values, core.lower, 1.0)
-        multipliers = _multipliers(core, program, layout, outcome, scale)
-        solution = _restricted(start._replace(columns=core.columns, values=values, multipliers=multipliers), model)
+        multipliers = _multipliers(model, program, layout, outcome, scale)
+        solution = _restricted(start._replace(values=np.clip(outcome.values, lower, 1), multipliers=multipliers), model)
         dual = spread(model, solution, stop)
-        # While the two objectives differ, some colour that was held or left out may still improve the LP.
-        settled = dual.saving - solution.saving <= SETTLED_GAP + SETTLED_SHARE * solution.saving
-        if not settled:
-            tie = TIE_SHARE * dual.multipliers.budget
-            wrong = held_in & (dual.reduced_gain <= tie) | held_out & (dual.reduced_gain >= -tie)
+        solution = _completed(solution, dual)
+        if not solution.settled:
+            wrong = held[dual.reduced_gain[held] <= TIE_SHARE * multipliers.budget]
             self._misjudged = np.union1d(self._misjudged, model.colours[wrong])
-        return solution._replace(link=dual.link, multipliers=dual.multipliers, settled=settled)
+        self._on_plateau = dual.saving - solution.saving < 1 and _agree(solution.saving, start.saving)
+        return solution
 
-    def _core(self, model: Model, start: Solution, stop: Callable[[], bool]) -> tuple[Model, Flags, Flags]:
-        """The model less the colours that are in no doubt, and which those are: held at 1, and held at 0."""
-        problem, colours = model.problem, model.colours
-        if 2 * len(model.gain) + model.cuts.size <= SIMPLEX_MAX_ROWS:
-            return model, np.zeros(len(colours), bool), np.zeros(len(colours), bool)
-        gain, price = spread(model, start, stop).reduced_gain, start.multipliers.budget
-        choice = Point(model, start).choice
-        open_to_holding = ~np.isin(colours, np.concatenate([self._misjudged, model.fixings.chosen]))
-        held_in = open_to_holding & (choice > 0.999) & (gain > HOLD_IN_SHARE * price)
-        held_in &= held_in.sum() + len(model.fixings.chosen) < problem.budget
-        held_out = open_to_holding & (choice < 0.001) & (gain < -HOLD_OUT_SHARE * price)
-        kept, fixings = colours[~held_out], model.fixings.adding(Fixings(chosen=colours[held_in]))
-        return build_model(problem, problem.graph.edges_of(kept), kept, model.cuts, fixings), held_in, held_out
+    def _sure_colours(self, model: Model, start: Solution, dual: Spread) -> Ints:
+        """Indices of the colours to hold at 1. They are few, but they own many edges, whose link rows then go.
+
+        Holding hopeless colours at 0 does not pay: they own few edges, and each mistake costs a round.
+        """
+        sure = (dual.reduced_gain > HOLD_SHARE * start.multipliers.budget) & (Point(model, start).choice > 0.999)
+        sure &= ~np.isin(model.colours, np.concatenate([self._misjudged, model.fixings.chosen]))
+        return np.flatnonzero(sure & (sure.sum() + len(model.fixings.chosen) < model.problem.budget))
 
     def _optimise(self, program: Program, keys: tuple[Ints, Ints], stop: Callable[[], bool]) -> Outcome | None:
         """An optimal outcome, or None after `stop()`."""
@@ -110,11 +110,28 @@ class HighsEngine:
 
     def _attempts(self, program: Program, keys: tuple[Ints, Ints]) -> Iterator[tuple[Settings, Basis | None]]:
         if len(program.row_upper) > SIMPLEX_MAX_ROWS:
-            yield from ((HIPO, None), (IPX, None), (SIMPLEX, None))
+            # An interior point mixes all the optimal solutions. That suits separation, until the LP's value stops
+            # moving: then a vertex is the quicker way to a whole one.
+            yield {**HIPO, "run_crossover": "on" if self._on_plateau else "off"}, None
+            yield from ((IPX, None), (SIMPLEX, None))
             return
         if self._last:
             yield SIMPLEX, self._last.carried_to(*keys)
         yield from ((SIMPLEX, None), (IPX, None))
+
+
+def _agree(saving: float, other: float) -> bool:
+    return abs(saving - other) <= SETTLED_GAP + SETTLED_SHARE * saving
+
+
+def _completed(solution: Solution, dual: Spread) -> Solution:
+    """While the two objectives differ, some colour that was held or left out may still improve the LP."""
+    return solution._replace(link=dual.link, multipliers=dual.multipliers, settled=_agree(solution.saving, dual.saving))
+
+
+def _is_feasible(model: Model, solution: Solution) -> bool:
+    program, _ = write_out(model)
+    return bool((program.slack(solution.values) >= -1e-5).all())
 
 
 def _keys(model: Model, layout: Layout) -> tuple[Ints, Ints]:
@@ -139,8 +156,7 @@ def _restricted(solution: Solution, model: Model) -> Solution:
 def _multipliers(model: Model, program: Program, layout: Layout, outcome: Outcome, scale: float) -> Multipliers:
     duals = np.maximum(-outcome.duals, 0.0)
     # An interior point leaves a trace of a multiplier on every row, which would keep idle cuts in the LP for ever.
-    slack = program.row_upper - program.matrix.times(outcome.values, len(duals))
-    duals[duals < np.clip(slack, 1e-9, 1e-3)] = 0.0
+    duals[duals < np.clip(program.slack(outcome.values), 1e-9, 1e-3)] = 0.0
     duals *= scale
     cover = np.zeros(len(model.problem.graph.text))
     cover[layout.covered] = duals[len(layout.linked) : layout.budget_row]

@@ -24,9 +24,6 @@ class Matrix(NamedTuple):
         places = places[summed != 0]
         return Matrix(offsets(np.bincount(places >> 32, minlength=columns)), places & 0xFFFFFFFF, summed[summed != 0])
 
-    def times(self, values: Floats, rows: int) -> Floats:
-        return np.bincount(self.row, self.value * values[owners(self.start)], rows)
-
 
 class Program(NamedTuple):
     """Minimise cost * x, with lower <= x <= upper and row_lower <= matrix * x <= row_upper."""
@@ -38,6 +35,11 @@ class Program(NamedTuple):
     row_upper: Floats
     matrix: Matrix
     integers: int = 0  # this many of the first columns must be whole numbers
+
+    def slack(self, values: Floats) -> Floats:
+        """How far each row lies below its upper limit."""
+        start, row, value = self.matrix
+        return self.row_upper - np.bincount(row, value * values[owners(start)], len(self.row_upper))
 
 
 class Layout(NamedTuple):
