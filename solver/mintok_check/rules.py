@@ -114,10 +114,12 @@ class Rules:
         """Any row, confirmed by trying each choice of the colours in its parity terms. An edge of another colour is
         taken to be always at hand, which can only raise the left-hand side.
         """
-        edges, parities = [], []
+        # An edge that stands twice is one variable: apart, its two terms would be taken to overlap.
+        summed: Counter[Edge] = Counter()
         for term in edge_terms:
             word, edge, coefficient = listed(term, "a term", 3)
-            edges.append((self.edge(self.span(word), edge), integer(coefficient, "an edge's coefficient")))
+            summed[self.edge(self.span(word), edge)] += integer(coefficient, "an edge's coefficient")
+        edges, parities = list(summed.items()), []
         for term in parity_terms:
             colours, coefficient = listed(term, "a term", 2)
             parities.append((self.parity(colours), integer(coefficient, "a coefficient", -MAX_NUMBER)))

@@ -11,8 +11,15 @@ if TYPE_CHECKING:
 Separator = Callable[["Point", float], "Cuts"]
 
 # By name, the module of each family. They load on demand, since some import slow libraries.
-FAMILIES = {"same-colour": "same_colour", "pair": "pairs", "cycle": "cycle", "hull": "hull"}
-DEFAULT_FAMILIES = ("same-colour", "pair")
+FAMILIES = {
+    "same-colour": "same_colour",
+    "pair": "pairs",
+    "stretch": "stretches",
+    "cluster": "clusters",
+    "cycle": "cycle",
+    "hull": "hull",
+}
+DEFAULT_FAMILIES = ("same-colour", "pair", "stretch", "cluster")
 
 
 def load_family(name: str) -> Separator:

@@ -18,6 +18,7 @@ from mintok.lp.rows import Cuts, Rule, Witnesses
 # P is sought among this many consecutive gaps between the ends of fractional edges.
 WINDOW = 6
 WINDOW_EDGES = 24
+GAPS_AT_ONCE = 8192
 # A row names edges up to this length, or that of its window's longest. Leaving longer ones out keeps it valid.
 LONGEST_NAMED = 16
 
@@ -61,26 +62,31 @@ def find_links(point: Point, limit: float) -> Links:
     choice = point.edge_choice[fractional]
     relief = np.where((choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE), np.minimum(2 * flow - choice, flow), -1.0)
     support = Support(first_gap, end_gap, flow, relief, point.edges.colour[fractional], np.maximum(1.0 - load, 0.0))
-    capacity = 8 * len(flow) + 64
-    while True:
-        slack, found = np.empty(capacity), np.empty((capacity, 5), np.int64)
-        count = _search_windows(support, limit, slack, found)
-        if count <= capacity:
-            break
-        capacity = count
-    found = found[:count]
-    edges = point.edges.ids[fractional][found[:, :2]]
-    return Links(slack[:count], found[:, 2], edges, found[:, 3], found[:, 4], gap_position)
+    edge_ids, reach = point.edges.ids[fractional], np.maximum.accumulate(end_gap)
+
+    def search(low: int, high: int) -> tuple[Floats, Ints]:
+        oldest, count, capacity = int(np.searchsorted(reach, low, side="right")), 12 * (high - low), -1
+        while count > capacity:
+            capacity = count
+            slack, found = np.empty(capacity), np.empty((capacity, 5), np.int32)
+            count = _search_windows(support, (low, high, oldest), limit, slack, found)
+        return slack[:count], found[:count]
+
+    slack, found = map(np.concatenate, zip(*point.crew.share(search, len(gap_position), GAPS_AT_ONCE), strict=True))
+    return Links(slack, found[:, 2], edge_ids[found[:, :2]], found[:, 3], found[:, 4], gap_position)
 
 
 @kernel
-def _search_windows(support: Support, limit: float, slack: Floats, found: Ints) -> int:
+def _search_windows(support: Support, part: tuple[int, int, int], limit: float, slack: Floats, found: Ints) -> int:
     """Write the links into `slack` and `found` while there is room, and return how many there are.
+
+    `part` holds the range of gaps at which windows start, and the first edge that reaches into it.
 
     s is the slack of the cover rows of P, plus the flow of each edge that covers an odd number of them, less the
     relief of the two edges. A window ends where no edge ties it to its first gap any longer.
     """
-    count = oldest = 0
+    low, high, oldest = part
+    count = 0
     local = np.empty(WINDOW_EDGES, np.int64)
     covered = np.empty(WINDOW_EDGES, np.int64)
     crossing = np.empty(WINDOW_EDGES, np.int64)
@@ -89,7 +95,7 @@ def _search_windows(support: Support, limit: float, slack: Floats, found: Ints) 
     is_odd = np.zeros(1 << WINDOW, np.int64)
     for gaps in range(1, 1 << WINDOW):
         is_odd[gaps] = is_odd[gaps >> 1] ^ (gaps & 1)
-    for gap in range(len(support.gap_slack)):
+    for gap in range(low, high):
         if support.gap_slack[gap] >= limit:
             continue
         while oldest < len(support.flow) and support.end_gap[oldest] <= gap:

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mintok.crew import Crew
 from mintok.instance.ragged import offsets
 from mintok.kernel import Floats, Ints, kernel
 
-MAX_ARCS = 12
-# Each search settles at most this many nodes, which keeps the work linear in the size of the graph.
+MAX_ARCS = 20
+# Each search settles at most this many nodes and follows this many arcs, which keeps the work linear in the graph.
 MAX_SETTLED = 400
+MAX_FOLLOWED = 30_000
+SOURCES_AT_ONCE = 256
 
 
 class Arcs(NamedTuple):
@@ -21,15 +24,19 @@ class Arcs(NamedTuple):
     name: Ints  # the caller's index of the arc
 
 
-def shortest_odd_cycles(nodes: int, ends: Ints, odd: Ints, length: Floats, limit: float) -> Ints:
+def shortest_odd_cycles(nodes: int, ends: Ints, odd: Ints, length: Floats, limit: float, crew: Crew) -> Ints:
     """Distinct cycles shorter than `limit`, about one through each arc, as rows of arc indices padded with -1."""
     by_length = np.argsort(length)
     order = np.argsort(ends[by_length].ravel().astype(np.min_scalar_type(nodes)), kind="stable")
     name, side = by_length[order >> 1], order & 1
     first = offsets(np.bincount(ends.ravel(), minlength=nodes))
     arcs = Arcs(first, 2 * ends[name, 1 - side] + odd[name], length[name], name)
-    cycles = np.full((len(name), MAX_ARCS), -1, np.int32)
-    cycles = cycles[: _search(arcs, limit, cycles, MAX_SETTLED)]
+
+    def search(low: int, high: int) -> Ints:
+        found = np.full((first[high] - first[low], MAX_ARCS), -1, np.int32)
+        return found[: _search(arcs, low, high, limit, found)].copy()
+
+    cycles = np.concatenate(crew.share(search, nodes, SOURCES_AT_ONCE))
     salt = np.append(np.random.default_rng(0).integers(1 << 56, size=len(odd)), 0)
     distinct: Ints = cycles[np.unique(salt[cycles].sum(axis=1), return_index=True)[1]]
     return distinct
@@ -59,7 +66,7 @@ def _pop(keys: Floats, items: Ints, size: int) -> None:
 
 
 @kernel
-def _search(arcs: Arcs, limit: float, cycles: Ints, MAX_SETTLED) -> int:
+def _search(arcs: Arcs, first_source: int, end_source: int, limit: float, cycles: Ints) -> int:
     """A state is 2 * node + parity. An arc from one settled state to the mirror image of another closes an odd
     cycle, so each search need only go half way round. It keeps the best cycle for each arc at the source.
     """
@@ -71,14 +78,14 @@ def _search(arcs: Arcs, limit: float, cycles: Ints, MAX_SETTLED) -> int:
     keys, items = np.empty(2 * len(arcs.name) + 2), np.empty(2 * len(arcs.name) + 2, np.int64)
     best, closing = np.empty(len(arcs.name)), np.empty((len(arcs.name), 3), np.int64)
     count = 0
-    for source in range(len(arcs.first) - 1):
+    for source in range(first_source, end_source):
         root, stamp = 2 * source, source + 1
         for arc in range(arcs.first[source], arcs.first[source + 1]):
             best[arcs.name[arc]] = limit
         distance[root], reached_from[root], branch[root] = 0.0, stamp, -1
         keys[0], items[0] = 0.0, root
-        size, settled = 1, 0
-        while size and settled < MAX_SETTLED:
+        size, settled, followed = 1, 0, 0
+        while size and settled < MAX_SETTLED and followed < MAX_FOLLOWED:
             state = items[0]
             _pop(keys, items, size)
             size -= 1
@@ -90,6 +97,7 @@ def _search(arcs: Arcs, limit: float, cycles: Ints, MAX_SETTLED) -> int:
                 further = distance[state] + arcs.length[arc]
                 if further >= limit:
                     break
+                followed += 1
                 target = arcs.state[arc] ^ (state & 1)
                 mirror = target ^ 1
                 if settled_from[mirror] == stamp and branch[mirror] != branch[state]:

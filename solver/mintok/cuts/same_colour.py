@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mintok.instance.ragged import members, offsets
+from mintok.instance.ragged import offsets, ranges
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
 
@@ -33,7 +33,7 @@ def separate(point: Point, tolerance: float) -> Cuts:
         first[growing] -= 1
 
     row_start = offsets(last - first + 2)
-    variable = members(np.column_stack([first, last + 2]).ravel(), 2 * np.arange(len(first)))
+    variable = ranges(first, last - first + 2)
     coefficient = np.ones(len(variable), np.int32)
     variable[row_start[1:] - 1] = point.variables.first_colour + colour
     coefficient[row_start[1:] - 1] = -1

@@ -86,6 +86,12 @@ class Graph(NamedTuple):
         return word, start - self.word_start.item(word), self.colour_length.item(self.edge_colour.item(edge))
 
 
+def overlapping_runs(start: Ints, end: Ints) -> Ints:
+    """For edges in order of start: the first edge of each run of overlapping ones, and last the number of edges."""
+    reach = np.append(0, np.maximum.accumulate(end))[:-1]
+    return np.append(np.flatnonzero(start >= reach), len(start))
+
+
 def count_edges(words: Iterable[bytes], max_token_length: int | None) -> int:
     """The number of edges that `build_graph` would make, by arithmetic alone."""
     total = 0

@@ -12,11 +12,15 @@ def offsets(sizes: Ints) -> Ints:
     return result
 
 
+def ranges(first: Ints, sizes: Ints) -> Ints:
+    """The numbers of several ranges, one range after another."""
+    packed = offsets(sizes)
+    return np.arange(packed[-1]) + np.repeat(first - packed[:-1], sizes)
+
+
 def members(start: Ints, lists: Ints) -> Ints:
     """The flat indices of the named lists, one list after another."""
-    sizes = start[lists + 1] - start[lists]
-    packed = offsets(sizes)
-    return np.arange(packed[-1]) + np.repeat(start[lists] - packed[:-1], sizes)
+    return ranges(start[lists], start[lists + 1] - start[lists])
 
 
 def owners(start: Ints) -> Ints:
@@ -30,3 +34,8 @@ def fingerprints(start: Ints, items: Ints, times: Ints | int = 1) -> Ints:
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(32)) * np.asarray(times).astype(np.uint64)
     return np.diff(np.append(np.uint64(0), np.cumsum(mixed))[start])
+
+
+def ranks(lists: Ints) -> Ints:
+    """Given the sorted list number of each item, the item's place in its list."""
+    return np.arange(len(lists)) - offsets(np.bincount(lists))[lists]

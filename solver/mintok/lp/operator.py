@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from mintok.instance.graph import overlapping_runs
 from mintok.instance.ragged import owners
 from mintok.kernel import Floats, Ints
 from mintok.lp import halpern
@@ -127,8 +128,7 @@ def _side(least: Floats, step: Floats, slope: Floats) -> halpern.Side:
 
 def _blocks(model: Model) -> halpern.Blocks:
     edges = len(model.gain)
-    uncrossed = np.flatnonzero(model.first_cover[1:] >= np.maximum.accumulate(model.end_cover)[:-1]) + 1
-    uncrossed = np.concatenate([[0], uncrossed, [edges]])
+    uncrossed = overlapping_runs(model.first_cover, model.end_cover)
     first_edge: Ints = np.union1d(uncrossed[np.searchsorted(uncrossed, np.arange(0, edges, BLOCK_EDGES))], [edges])
     first_cover = np.append(model.first_cover, len(model.cover_positions))[first_edge]
     base = np.repeat(first_cover[:-1], np.diff(first_edge))

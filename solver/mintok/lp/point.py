@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mintok.crew import Crew
 from mintok.errors import InputError
 from mintok.instance.graph import Edges
 from mintok.kernel import Floats, Ints
@@ -28,7 +29,8 @@ class Edge(NamedTuple):
 class Point:
     """The built-in families read the arrays. The methods from `budget` on are those of docs/extending.md."""
 
-    def __init__(self, model: Model, solution: Solution) -> None:
+    def __init__(self, model: Model, solution: Solution, crew: Crew | None = None) -> None:
+        self.crew = crew or Crew()
         self.model = model
         self.solution = solution
         self.problem = model.problem

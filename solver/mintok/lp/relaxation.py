@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.instance.paths import segment
-from mintok.instance.ragged import members
+from mintok.instance.ragged import ranges
 from mintok.kernel import Floats, Ints
 from mintok.lp.bound import Bound
 from mintok.lp.model import Fixings, Model, Multipliers, Problem, Solution, build_model
@@ -35,7 +35,7 @@ class Relaxation(NamedTuple):
         used = segment(graph, vocabulary)
         length = used.end - used.start
         cover = np.zeros(len(graph.text))
-        inside = members(np.column_stack([used.start, used.end]).ravel(), 2 * np.arange(len(length)))
+        inside = ranges(used.start, length)
         cover[inside] = graph.weight[inside] * np.repeat((length - 1) / length, length)
         uses = np.bincount(np.searchsorted(vocabulary, used.colour), graph.weight[used.start], len(vocabulary))
         price = float(np.quantile(uses, 0.2)) if len(vocabulary) else 0.0

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.graph import Edges, Graph
+from mintok.instance.graph import Edges, Graph, overlapping_runs
 from mintok.instance.paths import best_savings
-from mintok.instance.ragged import fingerprints, members, offsets, owners
+from mintok.instance.ragged import fingerprints, members, offsets, owners, ranks
 from mintok.kernel import Flags, Ints, kernel
 
 # The two limits below leave out edges that the starting vocabulary does not use, so they can only understate a saving.
@@ -52,7 +52,7 @@ def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Piec
     order = np.argsort(2 * piece + unused, kind="stable")
     sizes = np.bincount(piece, minlength=len(weight))
     rank = np.empty(len(keys), np.int64)
-    rank[order] = np.arange(len(keys)) - offsets(sizes)[piece]
+    rank[order] = ranks(piece)
     limit = MAX_COLOURS
     while (1 << np.minimum(sizes, limit)).sum() > TABLE_ROOM * len(weight) + (1 << 22):
         limit -= 1
@@ -118,7 +118,7 @@ def _distinct_spans(graph: Graph, kept: Ints, free: Ints, used: Edges) -> tuple[
     used_end[used.start] = used.end
     in_use = used_end[start] == end
 
-    first_edge = _stretches(start, end)
+    first_edge = overlapping_runs(start, end)
     origin = start[first_edge[:-1]]
     start, end = (side - origin[owners(first_edge)] for side in (start, end))
     # Equal pieces merge. A collision would merely misguide the search, whose result is counted afresh.
@@ -130,12 +130,6 @@ def _distinct_spans(graph: Graph, kept: Ints, free: Ints, used: Edges) -> tuple[
     entries = members(first_edge, sample[varies])
     first_edge = offsets(np.diff(first_edge)[sample[varies]])
     return _Spans(first_edge, start[entries], end[entries], colour[entries], in_use[entries]), weight[varies]
-
-
-def _stretches(start: Ints, end: Ints) -> Ints:
-    """The first edge of each run of overlapping edges, and the number of edges."""
-    reach = np.append(0, np.maximum.accumulate(end))[:-1]
-    return np.append(np.flatnonzero(start >= reach), len(start))
 
 
 def _forced_cuts(positions: int, start: Ints, end: Ints, used: Edges) -> Flags:
@@ -163,7 +157,7 @@ def _can_be_used(positions: int, start: Ints, end: Ints, is_kept: Flags) -> Flag
     backward, _ = best_savings(positions, positions - end[mirrored], positions - start[mirrored], saving[mirrored])
     shortfall = forward[-1] - (forward[start] + saving + backward[positions - end])
     assured, _ = best_savings(positions, start[is_kept], end[is_kept], saving[is_kept])
-    first_edge = _stretches(start, end)
+    first_edge = overlapping_runs(start, end)
     borders = np.append(start, positions)[first_edge]
     room = np.repeat(np.diff(forward[borders]) - np.diff(assured[borders]), np.diff(first_edge))
     useful: Flags = shortfall < room + is_kept

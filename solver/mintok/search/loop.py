@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mintok.crew import Crew
 from mintok.lp.bound import Bound, prove, prove_by_paths
 from mintok.lp.engine import Engine, make_engine
 from mintok.lp.model import Model, Multipliers
@@ -17,10 +18,10 @@ from mintok.search.incumbent import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
+from mintok.search.stages import STAGES, needs_refining
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
-EFFORT = 200
 # Fixing adds a proof to the certificate, so it must settle this share of the working set.
 LEAST_FIXED = 0.2
 
@@ -74,14 +75,14 @@ class Search:
             return
         assert node.relaxation is not None
         model = node.relaxation.model(self.problem, node.fixings)
-        effort = EFFORT
-        solution = self.engine.solve(model, node.relaxation.solution, effort, self.clock.stop)
-        point = Point(model, solution)
+        stage = STAGES[node.stage]
+        solution = self.engine.solve(model, node.relaxation.solution, stage.effort, self.clock.stop)
+        point = Point(model, solution, Crew(self.options.threads, self.clock.stop))
         bound, checkable = self._prove(node, model, solution.multipliers)
         relaxation = node.relaxation = node.relaxation.after(point, bound)
         node.history.append(max([bound.value, *node.history[-1:]]))
         random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
-        own_count = self.heuristics.run(point, bound, effort * (len(model.gain) + len(model.cut_column)), random)
+        own_count = self.heuristics.run(point, bound, stage.effort * (len(model.gain) + len(model.cut_column)), random)
         if node is self.tree.root and (self.root_point is None or not self.clock.stop()):
             self.root_point, self.state.rounding_tokens = point, own_count
         if node is self.tree.root:
@@ -89,7 +90,7 @@ class Search:
 
         if node.reached < self.incumbent.tokens and not self.clock.stop():
             entering, shortfall = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
-            node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, self.clock.stop))
+            node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, stage))
             exhausted = solution.settled and shortfall < 1e-4 and node.relaxation.cuts.size == relaxation.cuts.size
             if not self.clock.stop():
                 self._decide(node, point, bound if checkable else None, exhausted)
@@ -117,7 +118,11 @@ class Search:
         return bound, checkable
 
     def _decide(self, node: Node, point: Point, bound: Bound | None, exhausted: bool) -> None:
-        """Go on cutting, branch, or give up. A `bound` that the checker would accept may fix colours."""
+        """Go on cutting, refine, branch, or give up. A `bound` that the checker would accept may fix colours."""
+        if node.stage + 1 < len(STAGES):
+            if exhausted or needs_refining(node.history, self.incumbent.tokens):
+                node.stage, node.history = node.stage + 1, node.history[-1:]
+            return
         if not self.options.branch:
             self._stalled = exhausted or branching.has_stalled(node)
             return

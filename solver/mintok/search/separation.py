@@ -1,29 +1,37 @@
 """Running the cut families of a search, a researcher's own among them."""
 
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from mintok.crew import Stopped
 from mintok.cuts import Separator, load_family
 from mintok.errors import InputError
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.search.options import OwnSeparator
+from mintok.search.stages import EXACT_TOLERANCE, Stage
 
-# A first-order point is too noisy for a smaller violation to mean much.
-TOLERANCE = 0.03
-EXACT_TOLERANCE = 0.01
 MAX_COEFFICIENT = 2**20
 
 
 class Separation:
     def __init__(self, families: Sequence[str | OwnSeparator]) -> None:
-        self.separators = [_own(family) if callable(family) else load_family(family) for family in families]
+        self.families = families
 
-    def run(self, point: Point, stop: Callable[[], bool]) -> Cuts:
-        tolerance = EXACT_TOLERANCE if point.solution.settled else TOLERANCE
-        return Cuts.join([separate(point, tolerance) for separate in self.separators if not stop()])
+    def run(self, point: Point, stage: Stage) -> Cuts:
+        """The cuts of the families that the stage calls for; none if the search must stop."""
+        tolerance = min(stage.tolerance, EXACT_TOLERANCE) if point.solution.settled else stage.tolerance
+        found = []
+        try:
+            for family in self.families:
+                point.crew.check()
+                if family not in stage.resting:
+                    found.append((_own(family) if callable(family) else load_family(family))(point, tolerance))
+        except Stopped:
+            return Cuts.of(())
+        return Cuts.join(found)
 
 
 def _own(separator: OwnSeparator) -> Separator:

@@ -23,11 +23,12 @@ class Node:
     inherited: int  # the best that the checker will accept of the nodes above
     reached: int  # the best bound here or above, even one that leans on cuts which the checker does not know
     value: float  # the same, before rounding up
+    stage: int = 0  # an index into `STAGES`
     proof: Proof | None = None
     proved: int = 0  # by `proof`
     colour: int = -1
     children: list["Node"] = field(default_factory=list)
-    history: list[float] = field(default_factory=list)  # the bound after each round here
+    history: list[float] = field(default_factory=list)  # the bound after each round here, in this stage
 
     @property
     def certified(self) -> int:
@@ -88,7 +89,7 @@ class Tree:
 
     def _split(self, node: Node, decisions: list[Fixings]) -> None:
         node.children = [
-            Node(node.fixings.adding(decision), node.relaxation, node.certified, node.reached, node.value)
+            Node(node.fixings.adding(decision), node.relaxation, node.certified, node.reached, node.value, node.stage)
             for decision in decisions
         ]
         node.relaxation = None
