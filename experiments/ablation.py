@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from mintok.errors import InputError, SolverError
 from mintok.files import write_atomically
 from mintok.study.sweep.machine import describe_machine
@@ -95,11 +95,13 @@ def plot(books: dict[str, list[Run]], vocab_size: int) -> Figure:
             below.plot(seconds, [best - int(r["lower_bound"]) for r in run.rounds], **style)
         above.set(title=f"{name} at {vocab_size}: best {best:,}", ylabel="incumbent, tokens above the best")
         below.set(xlabel="seconds", ylabel="bound, tokens below the best", xscale="log")
+        below.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        below.xaxis.set_minor_formatter(NullFormatter())
         below.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         for panel in (above, below):
             panel.set_yscale("symlog", linthresh=1, linscale=0.5)
             panel.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-            panel.set_ylim(bottom=-0.3)
+            panel.set_ylim(-0.3, 2 * max(panel.get_ylim()[1], 1))
             panel.grid(alpha=0.3)
         below.invert_yaxis()
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
