@@ -88,8 +88,9 @@ def _cycles(point: Point, limit: float) -> Iterator[list[Overlap]]:
     for overlap in overlaps:
         closing = overlap.leaving(max(overlap.colours))
         if closing.colours not in paths:
+            point.crew.check()
             least_slack = graph.edges[closing.colours]["overlaps"][0].slack
-            paths[closing.colours] = search.even_path(*closing.colours[::-1], limit - least_slack)
+            paths[closing.colours] = search.even_path(closing.colours[1], closing.colours[0], limit - least_slack)
         cycle = [*paths[closing.colours], closing]
         name = frozenset(frozenset(step.edges) for step in cycle)
         if len(cycle) > 1 and sum(step.slack for step in cycle) < limit and name not in seen:

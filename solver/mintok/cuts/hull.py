@@ -130,6 +130,7 @@ def _choices(colours: int) -> Ints:
 
 
 def _cut_off(point: Point, group: Group, tolerance: float) -> Iterator[Cut]:
+    point.crew.check()
     colours = _colours(group)
     choices = _choices(len(colours))
     own_choices = [choices[:, np.searchsorted(colours, p.colours)] @ (1 << np.arange(len(p.colours))) for p in group]
