@@ -40,7 +40,7 @@ class Timing(NamedTuple):
 def first_working_edges(task: Task) -> int:
     problem, corpus = task.build_problem(), task.corpus
     bpe = problem.graph.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
-    relaxation = SearchState.starting_from(problem, [bpe], None).tree.root.relaxation
+    relaxation = SearchState.starting_from(problem, [bpe]).tree.root.relaxation
     assert relaxation is not None
     return int(np.diff(problem.graph.first_edge)[relaxation.colours].sum())
 

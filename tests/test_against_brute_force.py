@@ -2,10 +2,9 @@
 
 import functools
 
+import mintok
 import pytest
 from brute_force import count, optimum, tiny_case, tiny_corpus
-
-import mintok
 
 
 @functools.cache

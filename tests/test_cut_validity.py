@@ -2,11 +2,10 @@
 
 from collections import Counter
 
+import mintok
 import numpy as np
 import pytest
 from brute_force import assert_valid, tiny_corpus
-
-import mintok
 from mintok.cuts import FAMILIES, load_family
 from mintok.run.certificate import Tables
 from mintok_check.rules import Rules

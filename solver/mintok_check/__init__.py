@@ -1,6 +1,7 @@
 """The certificate checker. It shares no code with the solver and computes in Python integers alone.
 
-Read it in this order: `fields`, `words`, `rules`, `bound`, `tree`, `claim`. `text` is needed only to recount a text.
+Read it in this order: `fields`, `words`, `rules`, `bound`, `enumeration`, `tree`, `claim`.
+`text` is needed only to recount a text.
 """
 
 from mintok_check.claim import Verdict, check_certificate, check_run

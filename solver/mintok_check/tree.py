@@ -3,6 +3,7 @@
 from typing import Any
 
 from mintok_check.bound import Bound, Fixings
+from mintok_check.enumeration import enumerate_optimum
 from mintok_check.fields import field, integer, listed, require
 from mintok_check.rules import Row, Rules
 
@@ -33,6 +34,10 @@ class Tree:
     def visit(self, node: Any, fixings: Fixings) -> tuple[int, list[Fixings]]:
         """The node's own bound, and the fixings of its children."""
         proved = self.tokens if sum(fixings.values()) > self.budget else 0
+        if "enumerate" in node:
+            optimum = enumerate_optimum(self.rules.words, self.budget)
+            require(optimum and not fixings, "only the root of a small enough problem can be enumerated")
+            return (optimum[0] if optimum else 0), []
         if "proof" in node or "fix" in node:
             bound = Bound(field(node, "proof"), self.rules.words, self.budget, self.candidates, self.row, fixings)
             proved = max(proved, bound.tokens())

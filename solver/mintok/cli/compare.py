@@ -9,7 +9,7 @@ from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.gap import DEFAULT_SECONDS
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
-from mintok.cli.solve import _exiting_on_signals
+from mintok.cli.solve import exiting_on_signals
 from mintok.errors import InputError
 from mintok.text.display import show_token
 from mintok.text.sources import STANDARD_INPUT
@@ -47,7 +47,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def _run(args: argparse.Namespace) -> int:
     if STANDARD_INPUT in args.inputs and STANDARD_INPUT in (args.held_out or ()):
         raise InputError("standard input (-) can be read only once")
-    with _exiting_on_signals():
+    with exiting_on_signals():
         corpus = read_corpus(args.inputs, args)
         held_out = read_corpus(args.held_out, args) if args.held_out else None
         from mintok.study.compare import compare

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.inputs import INPUT_HELP, add_input_options
-from mintok.cli.solve import _exiting_on_signals
+from mintok.cli.solve import exiting_on_signals
 from mintok.text.decoding import Reading
 from mintok.text.display import show_text
 from mintok.text.pretokenizer import Pretokenizer
@@ -47,7 +47,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def _run(args: argparse.Namespace) -> int:
     from mintok.study.coverage import open_covered, read_covered
 
-    with _exiting_on_signals():
+    with exiting_on_signals():
         is_split_given = args.pretokenizer is not None or args.pattern is not None
         pretokenizer = Pretokenizer.choose(args.pretokenizer, args.pattern) if is_split_given else None
         imported = open_covered(args.tokenizer, pretokenizer, args.special)

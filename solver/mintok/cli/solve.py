@@ -57,7 +57,7 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run_solve(args: argparse.Namespace) -> int:
-    with _exiting_on_signals():
+    with exiting_on_signals():
         corpus = read_corpus(args.inputs, args)
         from mintok.run.solving import solve
         from mintok.run.summary import summarise
@@ -108,7 +108,7 @@ def _default_folder(name: str, vocab_size: int, resume: bool) -> Path:
 
 
 @contextlib.contextmanager
-def _exiting_on_signals() -> Iterator[None]:
+def exiting_on_signals() -> Iterator[None]:
     """Outside the search, and at a second signal, end the process at once.
 
     KeyboardInterrupt would not do: Numba's compiler can swallow it. Files appear whole or not at all in any case.

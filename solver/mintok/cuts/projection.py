@@ -52,7 +52,7 @@ PARITIES, TERMS, CHOICES, LENGTH = range(4)
 
 
 class Corral(NamedTuple):
-    """Wolfe's working set: solutions less the LP point, their weights, and the Cholesky factor of 1 + their Gram matrix."""
+    """Wolfe's working set: solutions less the LP point, weights, and the Cholesky factor of 1 + their Gram matrix."""
 
     points: Floats
     weight: Floats

@@ -38,6 +38,8 @@ class Graph(NamedTuple):
     colour_length: Ints
     colour_gain: Floats  # the tokens that a colour would save if every edge of it were used
     candidates: int
+    longest: int  # the most bytes that a token may have
+    min_count: int
 
     @property
     def total_bytes(self) -> int:
@@ -132,4 +134,6 @@ def build_graph(
         colour_length=length[order],
         colour_gain=gain[order],
         candidates=int(np.count_nonzero(gain)),
+        longest=int(longest.max()),
+        min_count=int(min(min_count, 2**53)),
     )

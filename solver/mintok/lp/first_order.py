@@ -8,37 +8,32 @@ from mintok.kernel import Floats
 from mintok.lp.model import Model, Multipliers, Solution
 from mintok.lp.operator import Operator
 
-EPOCH = 100
-MOST = 10
-PW = 0.5
-FL = 0.2
+EPOCH = 100  # iterations between restarts
+# The primal step over the dual. A larger one lets the bound follow sooner, and leaves the point rougher.
 PRIMAL_WEIGHT = 2.0
-# A row's weight is the natural size of its multiplier: for a word's rows its count, and else a share of the budget's.
+# A row's weight is the distance that its multiplier is likely to travel. For the rows of a word that is the word's
+# count, up to a share of the price of a token; for the others it is a share of that price.
+MAX_WORD_WEIGHT = 0.3
 WORD_CUT_WEIGHT = 0.5
 COLOUR_CUT_WEIGHT = 0.02
 BUDGET_WEIGHT = 0.3
-CAP = 0.3
-ADAPT = 0.0
-BIAS = 1.0
-OWN = 0.0
 
 
 class FirstOrderEngine:
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
-        self.primal_weight = PRIMAL_WEIGHT
 
     def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
         operator = Operator(model, self.threads)
         primal, dual = _warm_start(operator, start)
         natural = _row_weights(operator, dual)
         row_weight, column_weight = natural, np.ones(operator.columns)
-        primal_moves = dual_moves = 0.0
+        primal_moves, dual_moves = np.zeros(len(primal)), np.zeros(len(dual))
         for _ in range(max(effort // EPOCH, 1)):
             # Pock and Chambolle's diagonal steps, which converge for any positive weights.
             primal_step = column_weight / np.maximum(operator.charges(row_weight, absolute=True), 1e-9)
             dual_step = row_weight / np.maximum(operator.times(column_weight, absolute=True), 1e-3)
-            steps = (primal_step * self.primal_weight, dual_step / self.primal_weight)
+            steps = (primal_step * PRIMAL_WEIGHT, dual_step / PRIMAL_WEIGHT)
             old_primal, old_dual = primal, dual
             primal, dual = operator.epoch((primal, dual), steps, EPOCH, stop)
             if stop():
@@ -46,10 +41,6 @@ class FirstOrderEngine:
             primal_moves = primal_moves / 2 + np.abs(primal - old_primal)
             dual_moves = dual_moves / 2 + np.abs(dual - old_dual) / natural
             column_weight, row_weight = _restlessness(primal_moves), natural * _restlessness(dual_moves)
-        self.ratio = np.mean(primal_moves) / (np.mean(dual_moves) + 1e-30)
-        self.primal_weight = float(
-            np.clip(self.primal_weight * (BIAS * self.ratio / self.primal_weight) ** ADAPT, 0.1, MOST)
-        )
         cover = np.zeros(len(model.problem.graph.text))
         cover[model.cover_positions] = dual[operator.edges : operator.budget_row]
         multipliers = Multipliers(cover, dual[operator.budget_row + 1 :], float(dual[operator.budget_row]))
@@ -58,7 +49,8 @@ class FirstOrderEngine:
 
 
 def _restlessness(moves: Floats) -> Floats:
-    return (FL + moves / (moves.mean() + 1e-30)) ** PW
+    """Most variables rest on a bound. Giving them short steps leaves longer ones for those that are on the move."""
+    return np.sqrt(0.2 + moves / (moves.mean() + 1e-30))
 
 
 def _warm_start(operator: Operator, start: Solution) -> tuple[Floats, Floats]:
@@ -79,11 +71,10 @@ def _warm_start(operator: Operator, start: Solution) -> tuple[Floats, Floats]:
 def _row_weights(operator: Operator, dual: Floats) -> Floats:
     model = operator.model
     price = max(dual[operator.budget_row], 1.0)
-    count = np.minimum(model.problem.graph.weight, CAP * price)
+    count = np.minimum(model.problem.graph.weight, MAX_WORD_WEIGHT * price)
     link = count[model.edges.start]
     word, largest = np.zeros(model.cuts.size), np.ones(model.cuts.size)
     np.maximum.at(word, operator.cut_row, np.append(link, 0.0)[np.minimum(model.cut_column, operator.edges)])
     np.maximum.at(largest, operator.cut_row, np.abs(model.cut_coefficient))
     cut = np.where(word > 0, WORD_CUT_WEIGHT * word, COLOUR_CUT_WEIGHT * price) / largest
-    cut = cut + OWN * dual[operator.budget_row + 1 :]
     return np.concatenate([link, count[model.cover_positions], [BUDGET_WEIGHT * price], cut])

@@ -18,7 +18,6 @@ LEAVE_SHARE = 0.85
 IDLE_ROUNDS = 2
 CUT_IDLE_ROUNDS = 2
 MIN_ENTRANTS = 200
-ENTRANTS = 1.0
 
 
 class Relaxation(NamedTuple):
@@ -77,13 +76,12 @@ class Relaxation(NamedTuple):
         )
 
 
-def entrants(problem: Problem, bound: Bound, outside_of: Ints) -> tuple[Ints, float]:
-    """The best colours to price in, and the tokens that all those outside cost the bound."""
+def entrants(problem: Problem, bound: Bound, outside_of: Ints) -> Ints:
+    """The best colours to price in."""
     gain = bound.reduced_gain.astype(np.float64)
     gain[outside_of[outside_of < len(gain)]] = -np.inf
     wanted = np.flatnonzero(gain > (ENTER_SHARE - 1) * bound.proof.budget)
-    best = wanted[np.argsort(-gain[wanted], kind="stable")[: max(int(ENTRANTS * problem.budget), MIN_ENTRANTS)]]
-    return best, float(np.maximum(gain, 0).sum()) / bound.proof.scale
+    return wanted[np.argsort(-gain[wanted], kind="stable")[: max(problem.budget, MIN_ENTRANTS)]]
 
 
 def _with_prices(solution: Solution, prices: Floats) -> Solution:

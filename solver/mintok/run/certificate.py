@@ -49,7 +49,9 @@ def _nodes(state: SearchState, tables: "Tables") -> list[str]:
         node = waiting.pop()
         record: dict[str, Any] = {}
         is_leaf = node.certified >= target
-        if node.proof is not None and (is_leaf or len(node.children) == 1):
+        if node.enumerated:
+            record["enumerate"] = True
+        elif node.proof is not None and (is_leaf or len(node.children) == 1):
             record["proof"] = tables.proof(node.proof)
         if not is_leaf:
             record |= _split(node, tables)

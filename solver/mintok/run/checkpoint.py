@@ -97,7 +97,8 @@ class Checkpoint:
         finished: list[Node] = []
         for record in reversed(outline["nodes"]):
             children = [finished.pop() for _ in range(record["children"])]
-            finished.append(Node(**{key: self._value(value) for key, value in record.items()} | {"children": children}))
+            fields: dict[str, Any] = {key: self._value(value) for key, value in record.items()} | {"children": children}
+            finished.append(Node(**fields))
         rounds = [Round(*fields) for fields in outline["rounds"]]
         return SearchState(
             problem, incumbent, Tree(finished[0]), rounds, outline["lp_value"], outline["rounding_tokens"]

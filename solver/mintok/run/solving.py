@@ -97,7 +97,7 @@ class _Run:
             if checkpoint:
                 state = checkpoint.restore(problem)
             else:
-                state = SearchState.starting_from(problem, [graph.colours_of(bpe.vocabulary)], task.max_token_length)
+                state = SearchState.starting_from(problem, [graph.colours_of(bpe.vocabulary)])
             if start:
                 state.incumbent.offer_trimmed(graph.colours_of(start))
             saved_at = clock.seconds

@@ -14,6 +14,7 @@ from mintok.lp.relaxation import entrants
 from mintok.lp.rows import Rule
 from mintok.search import branching
 from mintok.search.clock import Abandoned, Clock
+from mintok.search.few_slots import ROUNDS_BEFORE_ENUMERATING, settle_by_enumeration
 from mintok.search.incumbent import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
@@ -24,6 +25,9 @@ from mintok.search.tree import Node
 
 # Fixing adds a proof to the certificate, so it must settle this share of the working set.
 LEAST_FIXED = 0.2
+# An LP that is solved needs no more colours once the bound is this near its value.
+PRICED_TOKENS = 0.02
+PRICED_SHARE = 2e-7
 
 
 class Search:
@@ -88,10 +92,14 @@ class Search:
         if node is self.tree.root:
             self.state.lp_value = node.value
 
+        if self.options.branch and node is self.tree.root and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
+            settle_by_enumeration(node, self.problem, self.incumbent, point.crew)
         if node.reached < self.incumbent.tokens and not self.clock.stop():
-            entering, shortfall = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
+            entering = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
             node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, stage))
-            exhausted = solution.settled and shortfall < 1e-4 and node.relaxation.cuts.size == relaxation.cuts.size
+            trailing = self.problem.graph.total_bytes - solution.saving - bound.value
+            is_priced = not len(entering) or trailing <= PRICED_TOKENS + PRICED_SHARE * solution.saving
+            exhausted = solution.settled and is_priced and node.relaxation.cuts.size == relaxation.cuts.size
             if not self.clock.stop():
                 self._decide(node, point, bound if checkable else None, exhausted)
         self._record(point)

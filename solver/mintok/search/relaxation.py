@@ -27,7 +27,7 @@ def round_relaxation(
     with clock.watching_compilation(lambda: None):
         problem = task.build_problem()
         bpe = problem.graph.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
-        state = SearchState.starting_from(problem, [bpe], max_token_length)
+        state = SearchState.starting_from(problem, [bpe])
         search = Search(state, Options(cuts=(), local_search=False, branch=False), clock, 0, lambda _: None)
         search.run()
     # With no point, the first vocabulary already met the bound, or there was no time for an LP.

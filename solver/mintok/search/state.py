@@ -26,20 +26,20 @@ class SearchState:
     rounding_tokens: int | None = None  # the rounding's own count in the root's last round
 
     @staticmethod
-    def starting_from(problem: Problem, vocabularies: Iterable[Ints], longest: int | None) -> "SearchState":
+    def starting_from(problem: Problem, vocabularies: Iterable[Ints]) -> "SearchState":
         graph = problem.graph
         incumbent = Incumbent(problem)
         for vocabulary in vocabularies:
             incumbent.offer(vocabulary)
-        # No token is longer than `longest`, which the checker needs no proof to see.
+        # No token is longer than `graph.longest`, which the checker needs no proof to see.
         lengths, counts = np.diff(graph.word_start), graph.weight[graph.word_start[:-1]]
-        least = int((counts * -(-lengths // min(longest or len(graph.text), len(graph.text)))).sum())
+        least = int((counts * -(-lengths // graph.longest)).sum())
         relaxation = Relaxation.starting_from(problem, incumbent.colours)
         root = Node(Fixings(), relaxation, least, least, float(least))
         if least < incumbent.tokens:
             bound = prove(problem, relaxation.cuts, relaxation.solution.multipliers, Fixings(), incumbent.colours)
             root.offer(bound)
-            root.relaxation = relaxation.admitting(entrants(problem, bound, incumbent.colours)[0])
+            root.relaxation = relaxation.admitting(entrants(problem, bound, incumbent.colours))
         return SearchState(problem, incumbent, Tree(root))
 
     @property

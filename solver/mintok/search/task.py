@@ -9,6 +9,7 @@ from mintok.lp.model import Problem
 from mintok.lp.variables import Variables
 from mintok.search.options import require_whole
 from mintok.text.corpus import Corpus
+from mintok.tokenizer.budget import learned_slots
 
 MAX_EDGES = 60_000_000
 
@@ -24,12 +25,7 @@ class Task:
         if not isinstance(self.corpus, Corpus):
             raise InputError(f"the text must be a mintok.Corpus, not {type(self.corpus).__name__}")
         require_whole("the vocabulary size", self.vocab_size, -(2**63))
-        if self.budget < 0:
-            specials = " and the special tokens" if self.corpus.special_tokens else ""
-            least = self.vocab_size - self.budget
-            raise InputError(
-                f"the least vocabulary size is {least}, for the 256 bytes{specials}; got {self.vocab_size}"
-            )
+        learned_slots(self.vocab_size, self.corpus.special_tokens)
         require_whole("--min-count", self.min_count, 1)
         if self.max_token_length is not None:
             require_whole("--max-token-length", self.max_token_length, 1)
@@ -46,7 +42,7 @@ class Task:
 
     @property
     def budget(self) -> int:
-        return int(self.vocab_size) - 256 - len(self.corpus.special_tokens)
+        return learned_slots(int(self.vocab_size), self.corpus.special_tokens)
 
     def scope(self) -> dict[str, Any]:
         longest = None if self.max_token_length is None else int(self.max_token_length)

@@ -25,7 +25,8 @@ class Node:
     value: float  # the same, before rounding up
     stage: int = 0  # an index into `STAGES`
     proof: Proof | None = None
-    proved: int = 0  # by `proof`
+    proved: int = 0  # by `proof`, or by trying every vocabulary
+    enumerated: bool = False
     colour: int = -1
     children: list["Node"] = field(default_factory=list)
     history: list[float] = field(default_factory=list)  # the bound after each round here, in this stage
