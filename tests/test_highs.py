@@ -6,9 +6,9 @@ import threading
 import mintok
 import numpy as np
 import pytest
-from brute_force import optimum, problem_of, tiny_case, tiny_corpus
+from brute_force import assert_valid, optimum, problem_of, tiny_case, tiny_corpus
 from lp_points import TRIANGLE, cold_start, model_of, point_at, solved, triangle_point
-from mintok.cuts import cycle
+from mintok.cuts import cycle, same_colour
 from mintok.instance.ragged import owners
 from mintok.lp import highs, highs_library
 from mintok.lp.bound import prove
@@ -17,6 +17,7 @@ from mintok.lp.highs import HighsEngine
 from mintok.lp.highs_library import Outcome, solve_program
 from mintok.lp.matrix import write_out
 from mintok.lp.model import Fixings, Multipliers
+from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.spreading import spread
 
@@ -227,3 +228,14 @@ def test_a_stop_ends_the_run_inside_highs(settings, monkeypatch):
         if thread.name == "HiGHS":
             thread.join()
     assert loaded[0].getModelStatus().name == "kInterrupt"
+
+
+def test_a_violated_run_gets_the_rows_of_all_its_lengths_at_once():
+    problem = problem_of(mintok.Corpus.from_counts({"aaaaaa": 1, "bbbb": 1}), 257)
+    cheap = point_at(problem, {b"aa": 0.5})
+    dear = Point(cheap.model, cheap.solution._replace(dear=True))
+    for point, longest in ((cheap, 2), (dear, 5)):
+        cuts = same_colour.separate(point, 0.01)
+        assert_valid(problem, cuts)
+        named = set(map(problem.graph.token, cuts.witnesses.numbers[1::2]))
+        assert named == {b"a" * length for length in range(2, longest + 1)}

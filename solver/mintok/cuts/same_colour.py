@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from mintok.instance.ragged import offsets, ranges
+from mintok.instance.graph import Graph
+from mintok.instance.ragged import members, offsets, ranges
+from mintok.kernel import Ints
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
 
 # A run of n bytes has rows with n**3 terms in all.
 MAX_TERMS = 2_000_000
+MAX_WHOLE_WORD = 64
 
 
 def separate(point: Point, tolerance: float) -> Cuts:
@@ -21,9 +24,12 @@ def separate(point: Point, tolerance: float) -> Cuts:
     excess = running[1:] - running[first_over] - point.edge_choice[used]
     violated = np.flatnonzero((excess > tolerance) & (first_over < np.arange(len(used))))
     violated = violated[np.argsort(-excess[violated] * graph.weight[start[violated]], kind="stable")]
-    violated = violated[np.cumsum((end - start)[violated]) <= MAX_TERMS]
+    last = point.edges.ids[used[violated]]
+    if point.solution.dear:
+        last = np.concatenate([last, np.setdiff1d(_self_overlapping(graph, graph.word_of[start[violated]]), last)])
+    last = last[np.cumsum(graph.colour_length[graph.edge_colour[last]]) <= MAX_TERMS]
 
-    colour, position, last = colour[violated], start[violated], point.edges.ids[used[violated]]
+    colour, position = graph.edge_colour[last].astype(np.int64), graph.edge_start[last].astype(np.int64)
     first = last.copy()
     growing = np.arange(len(first))
     while len(growing):
@@ -43,3 +49,15 @@ def separate(point: Point, tolerance: float) -> Cuts:
         np.column_stack([position, colour]).ravel(),
     )
     return Cuts(row_start, variable, coefficient, np.zeros(len(first), np.int64), witnesses)
+
+
+def _self_overlapping(graph: Graph, words: Ints) -> Ints:
+    """The edges of short words that overlap an earlier one of their colour, in the working set or not.
+
+    Given only the violated rows, the LP moves to another length or place in the run, round after round.
+    """
+    words = np.unique(words[graph.word_start[words + 1] - graph.word_start[words] <= MAX_WHOLE_WORD])
+    edges = graph.slot_edge[members(graph.first_slot[graph.word_start], words)]
+    colour = graph.edge_colour[edges]
+    overlaps = graph.edge_start[edges - 1] + graph.colour_length[colour] > graph.edge_start[edges]
+    return edges[overlaps & (edges > graph.first_edge[colour]) & (colour < graph.candidates)]
