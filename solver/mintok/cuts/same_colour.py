@@ -25,8 +25,7 @@ def separate(point: Point, tolerance: float) -> Cuts:
     violated = np.flatnonzero((excess > tolerance) & (first_over < np.arange(len(used))))
     violated = violated[np.argsort(-excess[violated] * graph.weight[start[violated]], kind="stable")]
     last = point.edges.ids[used[violated]]
-    if point.solution.dear:
-        last = np.concatenate([last, np.setdiff1d(_self_overlapping(graph, graph.word_of[start[violated]]), last)])
+    last = np.concatenate([last, np.setdiff1d(_self_overlapping(graph, graph.word_of[start[violated]]), last)])
     last = last[np.cumsum(graph.colour_length[graph.edge_colour[last]]) <= MAX_TERMS]
 
     colour, position = graph.edge_colour[last].astype(np.int64), graph.edge_start[last].astype(np.int64)

@@ -10,7 +10,10 @@ from mintok.lp.operator import Operator
 
 EPOCH = 100  # iterations between restarts
 # The primal step over the dual. A larger one lets the bound follow sooner, and leaves the point rougher.
-PRIMAL_WEIGHT = 2.0
+# It follows the ratio of the two sides' moves, times a bias, within these limits.
+MAX_PRIMAL_WEIGHT = 2.0
+MIN_PRIMAL_WEIGHT = 0.02
+PRIMAL_BIAS = 2.0
 # A row's weight is the distance that its multiplier is likely to travel. For the rows of a word that is the word's
 # count, up to a share of the price of a token; for the others it is a share of that price.
 MAX_WORD_WEIGHT = 0.3
@@ -22,6 +25,7 @@ BUDGET_WEIGHT = 0.3
 class FirstOrderEngine:
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
+        self.primal_weight = MAX_PRIMAL_WEIGHT
 
     def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
         operator = Operator(model, self.threads)
@@ -33,11 +37,12 @@ class FirstOrderEngine:
             # Pock and Chambolle's diagonal steps, which converge for any positive weights.
             primal_step = column_weight / np.maximum(operator.charges(row_weight, absolute=True), 1e-9)
             dual_step = row_weight / np.maximum(operator.times(column_weight, absolute=True), 1e-3)
-            steps = (primal_step * PRIMAL_WEIGHT, dual_step / PRIMAL_WEIGHT)
+            steps = (primal_step * self.primal_weight, dual_step / self.primal_weight)
             old_primal, old_dual = primal, dual
             primal, dual = operator.epoch((primal, dual), steps, EPOCH, stop)
             if stop():
                 break
+            self._rebalance(_distance(primal - old_primal, primal_step), _distance(dual - old_dual, dual_step))
             primal_moves = primal_moves / 2 + np.abs(primal - old_primal)
             dual_moves = dual_moves / 2 + np.abs(dual - old_dual) / natural
             column_weight, row_weight = _restlessness(primal_moves), natural * _restlessness(dual_moves)
@@ -46,6 +51,16 @@ class FirstOrderEngine:
         multipliers = Multipliers(cover, dual[operator.budget_row + 1 :], float(dual[operator.budget_row]))
         saving = float((operator.gain * primal).sum())
         return Solution(model.columns, primal, dual[: operator.edges], multipliers, saving, settled=False)
+
+    def _rebalance(self, primal_distance: float, dual_distance: float) -> None:
+        """Where the point stands nearly still while the multipliers crawl, they need the longer steps."""
+        if dual_distance > 0:
+            wanted = np.sqrt(self.primal_weight * PRIMAL_BIAS * primal_distance / dual_distance)
+            self.primal_weight = float(np.clip(wanted, MIN_PRIMAL_WEIGHT, MAX_PRIMAL_WEIGHT))
+
+
+def _distance(move: Floats, step: Floats) -> float:
+    return float(np.sqrt((move * move / step).sum()))
 
 
 def _restlessness(moves: Floats) -> Floats:

@@ -150,7 +150,7 @@ def _restricted(solution: Solution, model: Model) -> Solution:
     """An unsettled solution on the columns of `model`."""
     values = np.maximum(solution.dense(model.problem.variables)[model.columns], model.lower)
     saving = float((model.gain * values[: len(model.gain)]).sum())
-    return Solution(model.columns, values, np.zeros(len(model.gain)), solution.multipliers, saving, False, dear=True)
+    return Solution(model.columns, values, np.zeros(len(model.gain)), solution.multipliers, saving, settled=False)
 
 
 def _multipliers(model: Model, program: Program, layout: Layout, outcome: Outcome, scale: float) -> Multipliers:

@@ -53,7 +53,6 @@ class Solution(NamedTuple):
     multipliers: Multipliers
     saving: float  # the primal objective
     settled: bool  # the engine can do no better on this model
-    dear: bool = False  # a round of this engine costs so much that spare rows are cheaper than another round
 
     def dense(self, variables: Variables) -> Floats:
         """The value of every variable; 0 for those outside the model."""

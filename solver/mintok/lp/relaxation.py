@@ -15,8 +15,9 @@ from mintok.lp.rows import Cuts, Rule
 # A colour enters a little before it is worth its price, since the multipliers move. One leaves well below that.
 ENTER_SHARE = 0.97
 LEAVE_SHARE = 0.85
+# A colour or a cut goes after this many rounds of no use. The LP keeps coming back to runs, so their rows stay longer.
 IDLE_ROUNDS = 2
-CUT_IDLE_ROUNDS = 2
+RUN_IDLE_ROUNDS = 12
 MIN_ENTRANTS = 200
 
 
@@ -60,9 +61,9 @@ class Relaxation(NamedTuple):
         worthless = bound.reduced_gain[point.colours] < (LEAVE_SHARE - 1) * bound.proof.budget
         colour_idle = np.where(worthless.astype(bool) & (point.choice <= 1e-3), idle_before + 1, 0)
         prices = point.solution.multipliers.cuts
-        lasting = point.solution.dear & (self.cuts.witnesses.rule == Rule.SAME_COLOUR)
-        cut_idle = np.where((prices > 0) | lasting, 0, self.cut_idle + 1)
-        staying, kept = colour_idle < IDLE_ROUNDS, np.flatnonzero(cut_idle < CUT_IDLE_ROUNDS)
+        cut_idle = np.where(prices > 0, 0, self.cut_idle + 1)
+        patience = np.where(self.cuts.witnesses.rule == Rule.SAME_COLOUR, RUN_IDLE_ROUNDS, IDLE_ROUNDS)
+        staying, kept = colour_idle < IDLE_ROUNDS, np.flatnonzero(cut_idle < patience)
         solution = _with_prices(point.solution, prices[kept])
         return Relaxation(point.colours[staying], colour_idle[staying], self.cuts.take(kept), cut_idle[kept], solution)
 
@@ -70,11 +71,10 @@ class Relaxation(NamedTuple):
         """With those of `cuts` that are new."""
         prints, first = np.unique(cuts.fingerprints(), return_index=True)
         new = np.sort(first[~np.isin(prints, self.cuts.fingerprints())])
-        joined, grown = Cuts.join([self.cuts, cuts.take(new)]), self
-        if self.solution.dear:
-            # A run's lengths would otherwise be priced in one to a round.
-            rule, start, numbers = joined.witnesses
-            grown = self.admitting(numbers[start[:-1][rule == Rule.SAME_COLOUR] + 1])
+        joined = Cuts.join([self.cuts, cuts.take(new)])
+        # A run's lengths would otherwise be priced in one to a round.
+        rule, start, numbers = joined.witnesses
+        grown = self.admitting(numbers[start[:-1][rule == Rule.SAME_COLOUR] + 1])
         return grown._replace(
             cuts=joined,
             cut_idle=np.append(self.cut_idle, np.zeros(len(new), np.int64)),

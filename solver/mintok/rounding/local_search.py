@@ -20,7 +20,7 @@ LEAST_PRICE = 10.0
 STAGES = 12
 WORK_BETWEEN_CHECKS = 30_000_000
 # With this much work for each use of a colour, a search of few colours has long found what it will find.
-ENOUGH_WORK = 20_000
+ENOUGH_WORK = 5000
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,16 @@ class LocalSearch:
     random: np.random.Generator
     stop: Callable[[], bool]
 
-    def improve(self, vocabulary: Ints, free: Ints, work: int) -> Ints:
-        """Anneal from `vocabulary`, flipping only the `free` colours, of which the likeliest come first."""
+    def improve(self, vocabulary: Ints, free: Ints, work: int) -> tuple[Ints, float]:
+        """Anneal from `vocabulary`, flipping only the `free` colours, of which the likeliest come first.
+
+        Also return the share of those colours' uses that the search could not see.
+        """
         if not len(free):
-            return vocabulary
+            return vocabulary, 0.0
         kept, pieces = self._split(vocabulary, free)
-        return np.union1d(kept, free[self._anneal(pieces, np.isin(free, vocabulary), len(kept), HOT, work)])
+        best = self._anneal(pieces, np.isin(free, vocabulary), len(kept), HOT, work)
+        return np.union1d(kept, free[best]), pieces.left_out
 
     def combine(self, vocabulary: Ints, other: Ints, work: int) -> Ints:
         """Two good vocabularies differ in many separate groups of colours. Take the better side of each group, then

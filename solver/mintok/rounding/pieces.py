@@ -14,7 +14,8 @@ from mintok.kernel import Flags, Ints, kernel
 LONGEST_PIECE = 24
 # A piece keeps this many free colours, or fewer if the tables would have more entries than this for each piece.
 MAX_COLOURS = 12
-TABLE_ROOM = 400
+TABLE_ROOM = 2000
+MAX_TABLE = 1 << 28
 
 
 class Pieces(NamedTuple):
@@ -28,6 +29,7 @@ class Pieces(NamedTuple):
     first_use: Ints  # by free colour
     use_piece: Ints
     use_bit: Ints
+    left_out: float  # the share of the colours' uses that found no room in a table
 
 
 class _Spans(NamedTuple):
@@ -54,7 +56,7 @@ def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Piec
     rank = np.empty(len(keys), np.int64)
     rank[order] = ranks(piece)
     limit = MAX_COLOURS
-    while (1 << np.minimum(sizes, limit)).sum() > TABLE_ROOM * len(weight) + (1 << 22):
+    while (1 << np.minimum(sizes, limit)).sum() > min(TABLE_ROOM * len(weight) + (1 << 22), MAX_TABLE):
         limit -= 1
     sizes = np.minimum(sizes, limit)
     needs = np.zeros(len(spans.colour), np.int64)
@@ -74,6 +76,7 @@ def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Piec
         first_use=offsets(np.bincount(colour[order], minlength=len(free))).astype(np.uint64),
         use_piece=piece[by_colour].astype(np.uint32),
         use_bit=(1 << rank[by_colour]).astype(np.uint32),
+        left_out=1 - len(order) / max(len(keys), 1),
     )
 
 

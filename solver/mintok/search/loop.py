@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mintok.crew import Crew
+from mintok.kernel import Ints
 from mintok.lp.bound import Bound, prove, prove_by_paths
 from mintok.lp.engine import Engine, make_engine
 from mintok.lp.model import Model, Multipliers
@@ -15,7 +16,7 @@ from mintok.lp.rows import Rule
 from mintok.search import branching
 from mintok.search.clock import Abandoned, Clock
 from mintok.search.few_slots import ROUNDS_BEFORE_ENUMERATING, settle_by_enumeration
-from mintok.search.incumbent import Heuristics
+from mintok.search.heuristics import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
@@ -26,8 +27,10 @@ from mintok.search.tree import Node
 # Fixing adds a proof to the certificate, so it must settle this share of the working set.
 LEAST_FIXED = 0.2
 # An LP that is solved needs no more colours once the bound is this near its value.
-PRICED_TOKENS = 0.02
-PRICED_SHARE = 2e-7
+SOLVED_TOKENS = 0.02
+SOLVED_SHARE = 2e-7
+# Before a branch it need only be this near, as a share of the gap.
+GAP_SHARE = 0.1
 
 
 class Search:
@@ -37,7 +40,7 @@ class Search:
         self.state, self.options, self.clock = state, options, clock
         self.special_count, self.observe = special_count, observe
         self.problem, self.tree, self.incumbent = state.problem, state.tree, state.incumbent
-        self.heuristics = Heuristics(self.problem, self.incumbent, options, clock.stop)
+        self.heuristics = Heuristics(self.incumbent, options, clock.stop)
         self.separation = Separation(options.cuts)
         self.root_point: Point | None = None
         self._stalled = False
@@ -97,12 +100,18 @@ class Search:
         if node.reached < self.incumbent.tokens and not self.clock.stop():
             entering = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
             node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, stage))
-            trailing = self.problem.graph.total_bytes - solution.saving - bound.value
-            is_priced = not len(entering) or trailing <= PRICED_TOKENS + PRICED_SHARE * solution.saving
-            exhausted = solution.settled and is_priced and node.relaxation.cuts.size == relaxation.cuts.size
+            exhausted = node.relaxation.cuts.size == relaxation.cuts.size and self._is_solved(point, bound, entering)
             if not self.clock.stop():
                 self._decide(node, point, bound if checkable else None, exhausted)
         self._record(point)
+
+    def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
+        """Whether more work on this LP as it stands is of no use."""
+        solution = point.solution
+        trailing = self.problem.graph.total_bytes - solution.saving - bound.value
+        if solution.settled and (not len(entering) or trailing <= SOLVED_TOKENS + SOLVED_SHARE * solution.saving):
+            return True
+        return self.options.branch and abs(trailing) < GAP_SHARE * (self.incumbent.tokens - 1 - bound.value)
 
     def _settle_without_lp(self, node: Node) -> bool:
         """Where the fixings leave one vocabulary worth trying, count it and bound the node exactly."""

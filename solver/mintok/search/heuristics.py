@@ -1,0 +1,100 @@
+"""Rounding each LP point, and deciding when and where local search runs."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mintok.errors import InputError
+from mintok.kernel import Ints
+from mintok.lp.bound import Bound
+from mintok.lp.point import NEGLIGIBLE, Point
+from mintok.rounding import Rounding, load_rounding
+from mintok.rounding.local_search import LocalSearch
+from mintok.search.incumbent import Incumbent
+from mintok.search.options import Options, OwnRounding
+
+# Local search saves up this share of the LP's work, and less after each attempt that fails.
+SHARE = 0.2
+# Attempts grow longer by this factor, up to this much work for each fractional edge.
+GROWTH = 1.3
+FULL_WORK = 1500
+MAX_ATTEMPTS = 4
+# Some attempts flip only colours whose t is at least this far from 0 and 1.
+NARROW_MARGIN = 0.05
+# Where fewer colours than this are fractional, those with the smallest reduced gains make up the number.
+LEAST_FREE = 150
+# Where more than this share of the free colours' uses do not fit the search's tables, fewer colours are set free.
+MOST_LEFT_OUT = 0.05
+LEAST_SAMPLING = 0.02
+
+
+class Heuristics:
+    def __init__(self, incumbent: Incumbent, options: Options, stop: Callable[[], bool]) -> None:
+        self.incumbent, self.stop = incumbent, stop
+        self.rounding = _own(options.rounding) if callable(options.rounding) else load_rounding(options.rounding)
+        self.local_search = options.local_search
+        self.saved = self.last_work = 0.0
+        self.failures = 0  # attempts since the last one that improved the incumbent
+        self.sampling = 1.0  # a colour is set free with this chance, plus its t
+
+    def run(self, point: Point, bound: Bound, lp_work: int, random: np.random.Generator) -> int:
+        """Round the point and search near it. Return the rounding's own count."""
+        incumbent, rounded = self.incumbent, self.rounding(point)
+        own_count = incumbent.offer(rounded)
+        if not self.local_search:
+            return own_count
+        self.saved += SHARE * lp_work / (1 + self.failures / 4)
+        full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(LEAST_FREE, len(point.colours)))
+        for _ in range(MAX_ATTEMPTS):
+            work = min(self.saved, full_work)
+            if (
+                work < max(min(GROWTH * self.last_work, full_work), 1)
+                or incumbent.tokens <= bound.tokens
+                or self.stop()
+            ):
+                break
+            tokens, self.last_work = incumbent.tokens, work
+            self._attempt(point, bound, rounded, int(work), random)
+            self.failures = 0 if incumbent.tokens < tokens else self.failures + 1
+            # An attempt that closed a good part of the gap has paid for itself.
+            if tokens - incumbent.tokens < 0.03 * (tokens - bound.value):
+                self.saved -= work
+            self.saved = min(self.saved, MAX_ATTEMPTS * full_work)
+        return own_count
+
+    def _attempt(self, point: Point, bound: Bound, rounded: Ints, work: int, random: np.random.Generator) -> None:
+        incumbent, best, tokens = self.incumbent, self.incumbent.colours, self.incumbent.tokens
+        search = LocalSearch(point.problem, bound.proof.budget / bound.proof.scale, random, self.stop)
+        start = rounded if random.random() < self.sampling * 0.6 else best
+        margin = NEGLIGIBLE if random.random() < 0.6 else NARROW_MARGIN
+        is_free = (point.choice > margin) & (point.choice < 1 - margin)
+        is_free &= random.random(len(is_free)) < self.sampling + point.choice
+        disputed = np.setxor1d(rounded, best) if self.sampling == 1 else np.setdiff1d(start, rounded)
+        found, left_out = search.improve(start, _free_colours(point, bound, is_free, disputed), int(0.95 * work))
+        self.sampling = min(max(self.sampling * (0.5 if left_out > MOST_LEFT_OUT else 1.4), LEAST_SAMPLING), 1.0)
+        if incumbent.offer(found) < tokens:
+            found, best = best, found
+        if not self.stop() and incumbent.tokens > bound.tokens:
+            incumbent.offer(search.combine(best, found, int(0.05 * work)))
+
+
+def _free_colours(point: Point, bound: Bound, is_free: Ints, disputed: Ints) -> Ints:
+    """The colours that local search may flip, the likeliest first."""
+    is_free = is_free | np.isin(point.colours, disputed)
+    doubt = np.where(is_free, -1.0, np.abs(bound.reduced_gain[point.colours].astype(np.float64)))
+    free = np.argsort(doubt, kind="stable")[: max(int(is_free.sum()), LEAST_FREE)]
+    free = point.colours[free[np.argsort(-point.choice[free], kind="stable")]]
+    return np.concatenate([free, np.setdiff1d(disputed, free)])
+
+
+def _own(rounding: OwnRounding) -> Rounding:
+    def colours_of(point: Point) -> Ints:
+        tokens = list(rounding(point))
+        if not all(isinstance(token, bytes) for token in tokens):
+            raise InputError("a rounding heuristic must return tokens as bytes")
+        colours = point.graph.colours_of(tokens)
+        if len(colours) > point.problem.budget:
+            raise InputError(f"the rounding gave {len(colours)} tokens, and there is room for {point.problem.budget}")
+        return colours
+
+    return colours_of
