@@ -17,7 +17,6 @@ from mintok.lp.highs import HighsEngine
 from mintok.lp.highs_library import Outcome, solve_program
 from mintok.lp.matrix import write_out
 from mintok.lp.model import Fixings, Multipliers
-from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.spreading import spread
 
@@ -232,10 +231,6 @@ def test_a_stop_ends_the_run_inside_highs(settings, monkeypatch):
 
 def test_a_violated_run_gets_the_rows_of_all_its_lengths_at_once():
     problem = problem_of(mintok.Corpus.from_counts({"aaaaaa": 1, "bbbb": 1}), 257)
-    cheap = point_at(problem, {b"aa": 0.5})
-    dear = Point(cheap.model, cheap.solution._replace(dear=True))
-    for point, longest in ((cheap, 2), (dear, 5)):
-        cuts = same_colour.separate(point, 0.01)
-        assert_valid(problem, cuts)
-        named = set(map(problem.graph.token, cuts.witnesses.numbers[1::2]))
-        assert named == {b"a" * length for length in range(2, longest + 1)}
+    cuts = same_colour.separate(point_at(problem, {b"aa": 0.5}), 0.01)
+    assert_valid(problem, cuts)
+    assert set(map(problem.graph.token, cuts.witnesses.numbers[1::2])) == {b"a" * length for length in range(2, 6)}

@@ -56,17 +56,16 @@ def check_certificate(certificate: Any, text: Sequence[str] = ()) -> Verdict:
     nodes = listed(field(certificate, "tree"), "the tree")
     require(all(type(node) is dict for node in nodes), "a node is not an object")
     rules = Rules(words, _byte_strings(certificate, "colours"))
-    rows = [rules.rebuild(witness) for witness in listed(field(certificate, "cuts"), "the cuts")]
-    in_rows = {colour for row in rows for parity, _ in row.parities for colour in parity}
+    cuts = listed(field(certificate, "cuts"), "the cuts")
     price = min((price_of(node["proof"]) for node in nodes if "proof" in node), default=words.total_bytes**2)
-    candidates = words.candidates(price, {*vocabulary, *rules.colours, *in_rows})
+    candidates = words.candidates(price, {*vocabulary, *rules.colours})
 
     require(all(token in candidates for token in vocabulary), "the vocabulary has a token that is out of scope")
     tokens = words.fewest_tokens({token: candidates[token] for token in vocabulary}) + specials
     claimed = integer(field(certificate, "tokens"), "the token count")
     require(claimed == tokens, f"the vocabulary gives {tokens:,} tokens, not the {claimed:,} claimed")
 
-    bound = Tree(rules, rows, candidates, budget, tokens - specials).lower_bound(nodes) + specials
+    bound = Tree(rules, cuts, candidates, budget, tokens - specials).lower_bound(nodes) + specials
     claimed = integer(field(certificate, "lower_bound"), "the lower bound")
     require(claimed == bound, f"the multipliers prove a lower bound of {bound:,}, not the {claimed:,} claimed")
     return Verdict(tokens, bound, vocab_size, scope)

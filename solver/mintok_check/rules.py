@@ -32,6 +32,7 @@ class Rules:
     def __init__(self, words: Words, colours: list[bytes]) -> None:
         self.words = words
         self.colours = colours
+        self.listed_colours = set(colours)
 
     def rebuild(self, witness: Any) -> Row:
         match witness:
@@ -63,7 +64,7 @@ class Rules:
         positions = [self.position(word, offset) for offset in offsets]
         require(positions, "a link has no position")
         edges = [self.edge(word, edge) for edge in named]
-        colours = [self.spell(edge) for edge in edges]
+        colours = [self.colour_of(edge) for edge in edges]
         low, high = max(word.start, min(positions) - longest + 1), min(word.stop, max(positions) + longest)
         before = dict(enumerate(accumulate(map(positions.count, range(low, high)), initial=0), low))
         times_named = Counter(edges)
@@ -107,7 +108,7 @@ class Rules:
             pairs.append((one, other))
         for (_, arriving), (leaving, _) in zip(pairs, pairs[1:] + pairs[:1], strict=True):
             require(self.spell(arriving) == self.spell(leaving), "a cycle does not close")
-        colours = [(frozenset([self.spell(one)]), -1) for one, _ in pairs]
+        colours = [(frozenset([self.colour_of(one)]), -1) for one, _ in pairs]
         return Row([(edge, 1) for pair in pairs for edge in pair], colours, len(steps) // 2)
 
     def hull(self, rhs: int, edge_terms: list[Any], parity_terms: list[Any]) -> Row:
@@ -163,6 +164,11 @@ class Rules:
 
     def spell(self, edge: Edge) -> bytes:
         return self.words.text[edge[0] : edge[1]]
+
+    def colour_of(self, edge: Edge) -> bytes:
+        """A row may reward only listed colours, since only those are sure to be enumerated."""
+        require(self.spell(edge) in self.listed_colours, f"{OFF_WORD}: an edge spells no listed colour")
+        return self.spell(edge)
 
     def colour(self, index: Any) -> bytes:
         return self.colours[integer(index, "a colour's index", 0, len(self.colours) - 1)]

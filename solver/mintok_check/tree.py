@@ -1,5 +1,6 @@
 """The bound of the whole tree. Each node stands for the vocabularies that agree with its fixings."""
 
+import functools
 from typing import Any
 
 from mintok_check.bound import Bound, Fixings
@@ -12,9 +13,11 @@ class Tree:
     """The nodes come in preorder. `tokens` is the count of a known vocabulary, so no bound needs to exceed it."""
 
     def __init__(
-        self, rules: Rules, rows: list[Row], candidates: dict[bytes, list[int]], budget: int, tokens: int
+        self, rules: Rules, cuts: list[Any], candidates: dict[bytes, list[int]], budget: int, tokens: int
     ) -> None:
-        self.rules, self.rows, self.candidates, self.budget, self.tokens = rules, rows, candidates, budget, tokens
+        self.rules, self.cuts, self.candidates, self.budget, self.tokens = rules, cuts, candidates, budget, tokens
+        # Neighbouring nodes share most of their cuts.
+        self.rebuilt = functools.lru_cache(maxsize=100_000)(lambda index: rules.rebuild(cuts[index]))
 
     def lower_bound(self, nodes: list[Any]) -> int:
         """The least, over the leaves, of the best bound on the way from the root to that leaf."""
@@ -57,7 +60,7 @@ class Tree:
         return proved, []
 
     def row(self, index: Any) -> Row:
-        return self.rows[integer(index, "a cut's index", 0, len(self.rows) - 1)]
+        return self.rebuilt(integer(index, "a cut's index", 0, len(self.cuts) - 1))
 
     def free_colour(self, index: Any, fixings: Fixings) -> bytes:
         colour = self.rules.colour(index)

@@ -118,6 +118,8 @@ class Tables:
         return ["hull", numbers[0], [[edge[0], edge[1:], value] for edge, value in on_edges], parities]
 
     def _place(self, edge: int) -> list[int]:
+        """The checker wants the colour of a witness's edge listed too."""
+        self.colour(self.graph.edge_colour.item(edge))
         return list(self.graph.place(edge))
 
     def _parity(self, variable: int) -> list[int]:

@@ -84,7 +84,7 @@ class Checkpoint:
             raise InputError(f"the checkpoint {path} is damaged; --force in place of --resume starts afresh") from error
         if version != FORMAT_VERSION:
             raise InputError(f"{path} has format version {version}, and this mintok reads {FORMAT_VERSION}")
-        require_same_task(path.parent, self._outline, task)
+        _require_same_task(path.parent, self._outline, task)
         self.seconds: float = self._outline["seconds"]
 
     def restore(self, problem: Problem) -> SearchState:
@@ -112,8 +112,7 @@ class Checkpoint:
         return _RECORDS[outline["record"]](*map(self._value, outline["fields"]))
 
 
-def require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:
-    """`stored` is a checkpoint's outline or a result."""
+def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:
     scope, stored_scope = task.scope(), stored.get("scope", {})
     compared = [("vocabulary size", stored.get("vocab_size"), task.vocab_size)]
     compared += [(name, stored_scope.get(key), scope[key]) for key, name in _SCOPE_NAMES.items()]

@@ -14,7 +14,7 @@ from mintok.errors import InputError, SolverError
 from mintok.files import write_atomically
 from mintok.rounding import DEFAULT_ROUNDING
 from mintok.run.certificate import make_certificate
-from mintok.run.checkpoint import Checkpoint, dump_checkpoint, require_same_task
+from mintok.run.checkpoint import Checkpoint, dump_checkpoint
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME, hold_folder
 from mintok.run.progress import Progress
 from mintok.run.result import Result, write_outputs
@@ -26,10 +26,11 @@ from mintok.search.state import SearchState
 from mintok.search.task import Task
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.folder import read_json_object
 from mintok.tokenizer.tokenizer import Tokenizer
 
-CHECKPOINT_SECONDS = 20.0
+# Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
+CHECKPOINT_SHARE = 0.02
+CHECKPOINT_SECONDS = (0.5, 20.0)
 
 
 def solve(
@@ -100,14 +101,15 @@ class _Run:
                 state = SearchState.starting_from(problem, [graph.colours_of(bpe.vocabulary)])
             if start:
                 state.incumbent.offer_trimmed(graph.colours_of(start))
-            saved_at = clock.seconds
+            due = clock.seconds + CHECKPOINT_SECONDS[0]
 
             def observe(record: Round) -> None:
-                nonlocal saved_at
+                nonlocal due
                 self.progress.show(record)
-                if self.folder and record.seconds >= saved_at + CHECKPOINT_SECONDS:
+                if self.folder and record.seconds >= due:
                     self._save_checkpoint(state, clock)
-                    saved_at = clock.seconds
+                    pause = (clock.seconds - record.seconds) / CHECKPOINT_SHARE
+                    due = clock.seconds + min(max(pause, CHECKPOINT_SECONDS[0]), CHECKPOINT_SECONDS[1])
 
             with clock.catching_signals():
                 status = Search(state, self.options, clock, corpus.special_count, observe).run()
@@ -115,8 +117,6 @@ class _Run:
 
     def _find_checkpoint(self) -> Checkpoint | None:
         assert self.folder is not None
-        if (self.folder / RESULT_NAME).exists():
-            require_same_task(self.folder, read_json_object(self.folder / RESULT_NAME), self.task)
         if (self.folder / CHECKPOINT_NAME).exists():
             checkpoint = Checkpoint(self.folder / CHECKPOINT_NAME, self.task)
             self.progress.say(f"Resuming from the checkpoint in {self.folder}.")

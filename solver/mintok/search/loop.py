@@ -147,6 +147,9 @@ class Search:
             node, point.solution.multipliers.budget, self.incumbent.tokens
         ):
             return
+        if self.tree.is_full():
+            self._stalled = True
+            return
         if bound is not None and bound.tokens >= node.proved:
             free = np.setdiff1d(point.colours, node.fixings.chosen)
             fixings = bound.implied_fixings(free, self.incumbent.tokens)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from mintok_check.fields import MAX_JSON_BYTES
 
 from mintok.lp.bound import Bound, Proof
 from mintok.lp.model import Fixings
@@ -63,6 +64,15 @@ class Tree:
 
     def reached(self, incumbent: int) -> int:
         return min([incumbent, *(node.reached for node in self.open)])
+
+    def is_full(self) -> bool:
+        """Whether further nodes could make a certificate that the checker refuses as too large."""
+        proof = self.root.proof
+        if proof is None:
+            return False
+        # Generous figures for the bytes of JSON that a multiplier and a number of a witness take.
+        size = 10 * len(proof.cover) + 16 * len(proof.cuts) + 8 * len(proof.witnesses.numbers)
+        return (self.size + 3) * size > MAX_JSON_BYTES
 
     def select(self) -> Node:
         """The node to work on. One that is under way is finished first, since its engine is warm."""

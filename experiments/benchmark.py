@@ -1,0 +1,188 @@
+"""Time whole runs on one core, and print the tables of docs/benchmarks.md.
+
+python -m experiments.benchmark BOOKS_DIR [--quick] [--dictionary gcide.dict.dz] [--only TABLE ...]
+"""
+
+import argparse
+import gzip
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import mintok
+from mintok.instance.graph import count_edges
+
+from experiments.timed_run import Run, measure, solve_and_verify
+
+PRIDE = "pride_and_prejudice_gutenberg.txt"
+BUILT_IN = "pride-and-prejudice"
+LATIN_1 = ("--encoding", "latin-1")
+EARLY_SECONDS = 30
+NEAR_GAP = 0.02
+# The counts under GreedTok's vocabularies for the Gutenberg file, by size. They were measured outside this project.
+GREEDTOK = {512: 311_340, 1024: 232_996, 2048: 193_218, 4096: 170_565, 8192: 157_821}
+
+
+class Case(NamedTuple):
+    name: str
+    file: str
+    size: int
+    seconds: int  # the target, which is also the time limit
+    gap: float | None = None  # None asks for a proof
+    flags: tuple[str, ...] = ()
+    quick: bool = True
+
+    def arguments(self) -> list[str]:
+        return [*self.flags, "--time-limit", str(self.seconds), *(["--gap", str(self.gap)] if self.gap else [])]
+
+
+BOOKS = [
+    Case("built-in book", BUILT_IN, 512, 60),
+    Case("Pride and Prejudice", PRIDE, 512, 20),
+    Case("Pride and Prejudice", PRIDE, 768, 120),
+    Case("Pride and Prejudice", PRIDE, 1024, 3600, quick=False),
+    Case("Pride and Prejudice", PRIDE, 2048, 300, gap=0.05),
+    Case("Pride and Prejudice", PRIDE, 4096, 300, gap=0.05),
+    Case("Pride and Prejudice", PRIDE, 8192, 30),
+    Case("Emma", "emma.txt", 512, 120),
+    Case("War and Peace", "war_and_peace.txt", 512, 240),
+    Case("Effi Briest", "de_effi_briest.txt", 512, 120, flags=LATIN_1),
+    Case("Hafez", "fa_hafez.txt", 512, 120),
+    Case("Fathers and Sons", "ru_fathers_and_sons.txt", 512, 90),
+    Case("Rulin Waishi", "zh_rulin_waishi.txt", 512, 90),
+    Case("Alice, unsplit", "alice.txt", 512, 900, 1.0, ("--pretokenizer", "none", "--max-token-length", "16"), False),
+]
+DICTIONARY = [Case("dictionary", "", size, 1200, 0.2, LATIN_1, False) for size in (8192, 32768)]
+GROWTH_MEGABYTES = (4, 12, 40)
+
+
+class Benchmark:
+    """Each table is a method that yields its header and then its rows."""
+
+    def __init__(self, books: Path, dictionary: Path | None, quick: bool, runs: Path) -> None:
+        self.books, self.dictionary, self.quick, self.runs = books, dictionary, quick, runs
+        self.cases = [case for case in BOOKS if (case.quick or not quick) and self._is_there(case)]
+        self._done: dict[tuple[Case, Path | str], Run] = {}
+
+    def _is_there(self, case: Case) -> bool:
+        return case.file == BUILT_IN or (self.books / case.file).exists()
+
+    def run(self, case: Case, text: Path | None = None) -> Run:
+        source = text or (BUILT_IN if case.file == BUILT_IN else self.books / case.file)
+        if (case, source) not in self._done:
+            folder = self.runs / f"{Path(source).stem}-{case.size}-{len(self._done)}"
+            self._done[case, source] = solve_and_verify(source, case.size, case.arguments(), folder)
+        return self._done[case, source]
+
+    def proofs(self) -> Iterator[list[str]]:
+        header = "text,size,target,status,tokens,bound,gap,BPE,nodes,time,memory,certificate,verify"
+        yield header.split(",")
+        large = DICTIONARY if self.dictionary and not self.quick else []
+        for case in [*self.cases, *large]:
+            run = self.run(case, self.dictionary if case in large else None)
+            result = run.solve.output
+            yield [
+                case.name,
+                f"{case.size:,}",
+                f"{f'gap {case.gap:g}%' if case.gap else 'proof'} in {case.seconds:,} s",
+                result["status"],
+                *(f"{result[key]:,}" for key in ("tokens", "lower_bound")),
+                f"{result['gap_percent']:.3f}%",
+                f"+{100 * (result['bpe_tokens'] / result['tokens'] - 1):.1f}%",
+                str(result["nodes"]),
+                f"{run.solve.seconds:.1f} s",
+                f"{run.solve.gigabytes:.2f} GB",
+                f"{run.certificate_megabytes:.1f} MB",
+                f"{run.verify.seconds:.1f} s",
+            ]
+
+    def early(self) -> Iterator[list[str]]:
+        yield ["size", f"tokens within {EARLY_SECONDS} s", "GreedTok", f"gap of {NEAR_GAP}% after"]
+        for case in self.cases:
+            if case.file == PRIDE and case.size in GREEDTOK:
+                rounds = self.run(case).rounds
+                tokens = min((row["tokens"] for row in rounds if row["seconds"] <= EARLY_SECONDS), default=0)
+                near = next((f"{row['seconds']:.0f} s" for row in rounds if row["gap_percent"] <= NEAR_GAP), "-")
+                yield [f"{case.size:,}", f"{tokens:,.0f}" if tokens else "-", f"{GREEDTOK[case.size]:,}", near]
+
+    def baseline(self) -> Iterator[list[str]]:
+        yield ["Alice at 512", "status", "tokens", "time", "memory", "speed"]
+        if (alice := self.books / "alice.txt").exists():
+            ours = self.run(Case("Alice", alice.name, 512, 600)).solve
+            mip = measure("experiments.baseline", alice, "--vocab-size", 512, "--time-limit", 600)
+            for name, run in (("HiGHS MIP, flow ILP", mip), ("mintok solve", ours)):
+                figures = [f"{run.output['tokens']:,}", f"{run.seconds:.1f} s", f"{run.gigabytes:.2f} GB"]
+                yield [name, run.output["status"], *figures, f"{mip.seconds / run.seconds:.0f}×"]
+
+    def compilation(self) -> Iterator[list[str]]:
+        yield ["built-in book at 512", "time"]
+        with tempfile.TemporaryDirectory() as cache:
+            for name in ("first run", "second run"):
+                arguments = ("solve", BUILT_IN, "--vocab-size", 512, "--out", self.runs / "first", "--force", "--json")
+                yield [name, f"{measure('mintok', *arguments, cache=Path(cache)).seconds:.1f} s"]
+
+    def growth(self) -> Iterator[list[str]]:
+        yield ["text", "edges", "rounds", "time", "memory", "µs per edge", "bytes per edge"]
+        for megabytes in GROWTH_MEGABYTES if self.dictionary else ():
+            text = self._dictionary_part(megabytes)
+            edges = count_edges(mintok.Corpus.from_files(text, encoding=LATIN_1[1]).words, None)
+            run = self.run(DICTIONARY[0], text).solve
+            figures = [f"{edges:,}", str(run.output["rounds"]), f"{run.seconds:.0f} s", f"{run.gigabytes:.2f} GB"]
+            yield [
+                f"{megabytes} MB",
+                *figures,
+                f"{run.seconds / edges * 1e6:.1f}",
+                f"{run.gigabytes / edges * 1e9:.0f}",
+            ]
+
+    def threads(self) -> Iterator[list[str]]:
+        yield ["case", "one thread", "two threads"]
+        pairs: list[tuple[Case, Path | None]] = [(case, None) for case in self.cases if case.size in (768, 2048)]
+        if self.dictionary:
+            pairs.append((DICTIONARY[0], self._dictionary_part(12)))
+        for case, text in pairs:
+            runs = (self.run(case, text), self.run(case._replace(flags=(*case.flags, "--threads", "2")), text))
+            cells = (f"{run.solve.seconds:.1f} s, {run.solve.output['rounds']} rounds" for run in runs)
+            yield [f"{case.name}{', first 12 MB' if text else ''}, {case.size:,}", *cells]
+
+    def _dictionary_part(self, megabytes: int) -> Path:
+        assert self.dictionary is not None
+        with gzip.open(self.dictionary) as file:
+            content, is_whole = file.read(megabytes * 10**6), not file.read(1)
+        if is_whole:
+            return self.dictionary
+        (part := self.runs / f"dictionary-{megabytes}.txt").write_bytes(content)
+        return part
+
+
+QUICK_TABLES = ("proofs", "early", "baseline")
+TABLES = (*QUICK_TABLES, "compilation", "growth", "threads")
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description="Time whole runs on one core, beside HiGHS's MIP solver.")
+    parser.add_argument("books", type=Path, help="a folder of the books in docs/studies.md; missing ones are skipped")
+    parser.add_argument("--dictionary", type=Path, help="gcide.dict.dz, from Debian's dict-gcide")
+    parser.add_argument("--quick", action="store_true", help="the five-minute subset")
+    parser.add_argument("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"from {', '.join(TABLES)}")
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmark"), help="where the runs are kept")
+    args = parser.parse_args(argv)
+    for path in (args.books, args.dictionary):
+        if path and not path.exists():
+            parser.error(f"{path} does not exist")
+    args.out.mkdir(parents=True, exist_ok=True)
+    benchmark = Benchmark(args.books, args.dictionary, args.quick, args.out)
+    # This small run reaches every default cut family, so no timed run compiles a kernel.
+    words = {"abc": 4, "bca": 4, "cab": 4, "aaaaaaa": 3, "aaaaa": 2}
+    for cuts in ("pair", "stretch"):
+        mintok.solve(mintok.Corpus.from_counts(words), 258, lp="first-order", cuts=cuts, max_token_length=2)
+    for name in args.only or (QUICK_TABLES if args.quick else TABLES):
+        table: Callable[[], Iterator[list[str]]] = getattr(benchmark, name)
+        print(f"\n{name}\n")
+        for index, row in enumerate(table()):
+            print(f"| {' | '.join(row)} |" + ("" if index else "\n|" + " --- |" * len(row)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

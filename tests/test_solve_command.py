@@ -1,0 +1,93 @@
+"""`mintok solve` and `mintok.solve` as a user meets them."""
+
+import csv
+import json
+
+import mintok
+import pytest
+from mintok.cli import main
+from mintok.search.tree import Tree
+from mintok_check import check_run
+
+TEXT = "the theatre, then the other theatre; they gather there\n" * 3
+
+
+@pytest.fixture
+def text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "play.txt").write_text(TEXT)
+    return "play.txt"
+
+
+def test_the_built_in_book_is_proved(tmp_path, capsys):
+    assert main(["solve", "pride-and-prejudice", "--vocab-size", "512", "--out", str(tmp_path), "--json"]) == 0
+    printed = capsys.readouterr()
+    result = json.loads(printed.out)
+    assert result == json.loads((tmp_path / "result.json").read_text())
+    assert (result["status"], result["tokens"], result["lower_bound"]) == ("optimal", 296_062, 296_062)
+    assert result["bpe_tokens"] == 312_543 and len(result["vocabulary_hex"]) == 256
+    assert "fractional" in printed.err and "+5.57%" in printed.err and "every substring" in printed.err
+    with open(tmp_path / "rounds.csv") as file:
+        bounds = [int(row["lower_bound"]) for row in csv.DictReader(file)]
+    assert bounds == sorted(bounds) and bounds[-1] == 296_062
+
+
+def test_a_seed_gives_one_result_and_threads_give_a_valid_one():
+    corpus = mintok.Corpus.from_files("pride-and-prejudice")
+    first, second, shared = (mintok.solve(corpus, 700, gap=0.1, seed=5, threads=threads) for threads in (1, 1, 2))
+    assert first.status == shared.status == "gap_reached" and 0 < first.gap_percent <= 0.1
+    assert first.certificate == second.certificate
+    assert max(first.lower_bound, shared.lower_bound) <= min(first.tokens, shared.tokens)
+
+
+def test_each_run_without_out_gets_a_new_folder(text, capsys):
+    for folder in ("runs/play-260", "runs/play-260-2"):
+        assert main(["solve", text, "--vocab-size", "260"]) == 0
+        assert capsys.readouterr().out.rstrip().endswith(folder) and check_run(folder).vocab_size == 260
+
+
+def test_no_time_still_gives_bpe_and_a_bound(text):
+    result = mintok.solve(mintok.Corpus.from_files(text), 262, time_limit=0)
+    assert result.status == "time_limit" and 0 < result.lower_bound < result.tokens <= result.bpe_tokens
+
+
+def test_the_summary_explains_a_narrowed_scope_in_which_bpe_wins(text, capsys):
+    main(["solve", text, "--vocab-size", "275", "--max-token-length", "2"])
+    summary = capsys.readouterr().out
+    assert "at most 2 bytes" in summary and "the bound does not cover it" in summary
+
+
+def test_a_start_becomes_the_incumbent_and_one_too_large_is_trimmed(text):
+    corpus = mintok.Corpus.from_files(text)
+    best = mintok.solve(corpus, 260)
+    assert mintok.solve(corpus, 260, time_limit=0, start=best.tokenizer).tokens == best.tokens < best.bpe_tokens
+    assert len(mintok.solve(corpus, 258, time_limit=0, start=[*best.vocabulary, b"absent"]).vocabulary) <= 2
+
+
+def test_a_full_certificate_ends_the_search_with_its_bound(monkeypatch):
+    monkeypatch.setattr(Tree, "is_full", lambda _: True)
+    corpus = mintok.Corpus.from_counts({"a" * 7: 3, "a" * 5: 2, "abab": 2})
+    result = mintok.solve(corpus, 257, cuts="none")
+    assert result.status == "stalled" and result.lower_bound < result.tokens
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--vocab-size", "255"], "at least 256"),
+        (["--time-limit", "-1"], "the time limit"),
+        (["--time-limit", "nan"], "the time limit"),
+        (["--gap", "-2"], "the gap"),
+        (["--threads", "0"], "threads"),
+        (["--seed", "-1"], "the seed"),
+        (["--cuts", "pair,magic"], "unknown cut family 'magic'"),
+        (["--min-count", "0"], "--min-count"),
+        (["--pretokenizer", "none"], "needs --max-token-length"),
+        (["--start", "nowhere"], "nowhere"),
+    ],
+)
+def test_a_bad_option_gets_one_message_and_no_folder(text, tmp_path, capsys, flags, message):
+    assert main(["solve", text, "--vocab-size", "260", *flags]) == 2
+    errors = capsys.readouterr().err
+    assert message in errors and errors.count("\n") == 1
+    assert not (tmp_path / "runs").exists()
