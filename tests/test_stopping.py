@@ -69,7 +69,7 @@ def test_ctrl_c_before_there_is_a_result_leaves_nothing(tmp_path):
         process.stdin.write("word " * 100_000)
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
-        assert process.stderr.read().strip() == "interrupted" and process.wait() == 130
+        assert process.wait(60) == 130 and process.stderr.read().strip() == "interrupted"
     assert not list(tmp_path.iterdir())
 
 

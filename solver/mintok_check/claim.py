@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mintok_check.bound import price_of
-from mintok_check.fields import byte_string, field, integer, listed, read_json, require
+from mintok_check.fields import byte_string, field, integer, listed, read_json, require, without_collection
 from mintok_check.rules import Rules
 from mintok_check.tree import Tree
 from mintok_check.words import Words
@@ -24,6 +24,7 @@ class Verdict(NamedTuple):
     scope: dict[str, Any]
 
 
+@without_collection()
 def check_run(path: str | os.PathLike[str], text: Sequence[str] = ()) -> Verdict:
     """Check a run's folder or a lone certificate. Raises Rejected, or OSError where a file cannot be read."""
     path = Path(path)

@@ -1,8 +1,11 @@
 """Reading untrusted JSON: every value is tested for its type and range before use."""
 
+import contextlib
+import gc
 import gzip
 import json
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,18 @@ class Rejected(Exception):
 def require(condition: object, reason: str) -> None:
     if not condition:
         raise Rejected(reason)
+
+
+@contextlib.contextmanager
+def without_collection() -> Iterator[None]:
+    """A certificate is millions of small lists and no cycle, which Python's collector would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def read_json(path: Path) -> Any:

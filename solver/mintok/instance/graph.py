@@ -74,12 +74,13 @@ class Graph(NamedTuple):
         return np.sort(np.concatenate(found))
 
     def edges_of(self, colours: Ints) -> Edges:
+        # Slots are in order of start, so marking them sorts the edges.
         ids = members(self.first_edge, colours)
-        start = self.edge_start[ids].astype(np.int64)
-        end = start + self.colour_length[self.edge_colour[ids]]
-        order = np.argsort(start << 31 | end)
-        ids = ids[order]
-        return Edges(ids, start[order], end[order], self.edge_colour[ids].astype(np.int64))
+        is_wanted = np.zeros(len(self.slot_edge), bool)
+        is_wanted[self.first_slot[self.edge_start[ids]] + self.colour_length[self.edge_colour[ids]] - 2] = True
+        ids = self.slot_edge[is_wanted].astype(np.int64)
+        start, colour = self.edge_start[ids].astype(np.int64), self.edge_colour[ids].astype(np.int64)
+        return Edges(ids, start, start + self.colour_length[colour], colour)
 
     def place(self, edge: int) -> tuple[int, int, int]:
         """An edge as its word, its start in that word, and its length."""

@@ -6,7 +6,7 @@ from typing import Protocol
 from mintok.lp.model import Model, Solution
 
 # Up to this many edges in the first working set HiGHS is the faster engine, as `experiments.engines` measures.
-HIGHS_MAX_EDGES = 1500
+HIGHS_MAX_EDGES = 100
 
 
 class Engine(Protocol):

@@ -15,7 +15,7 @@ LONGEST_PIECE = 24
 # A piece keeps this many free colours, or fewer if the tables would have more entries than this for each piece.
 MAX_COLOURS = 12
 TABLE_ROOM = 2000
-MAX_TABLE = 1 << 28
+MAX_TABLE = 1 << 26
 
 
 class Pieces(NamedTuple):

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mintok_check import Rejected, check_certificate
+from mintok_check.fields import without_collection
 
 from mintok.errors import InputError, SolverError
 from mintok.files import write_atomically
@@ -132,6 +133,7 @@ class _Run:
             write_atomically(self.folder / CHECKPOINT_NAME, content)
         return content
 
+    @without_collection()
     def _finish(self, state: SearchState, status: str, clock: Clock, bpe_tokens: int) -> Result:
         corpus, specials, incumbent = self.task.corpus, self.task.corpus.special_count, state.incumbent
         checkpoint = self._save_checkpoint(state, clock)

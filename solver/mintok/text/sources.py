@@ -75,18 +75,26 @@ class _Rewound(io.RawIOBase):
         return self._head.read(size) or self._rest.read(size)
 
 
+def _read_block(stream: Any) -> bytes:
+    """In several calls: within one `read`, a Ctrl-C between two fills would wait until a stalled pipe closes."""
+    block = bytearray()
+    while len(block) < BLOCK_BYTES and (part := stream.read1(BLOCK_BYTES - len(block))):
+        block += part
+    return bytes(block)
+
+
 def read_blocks(path: str) -> Iterator[bytes]:
     """The bytes of one input, unzipped if they start as gzip does."""
     try:
         with contextlib.ExitStack() as stack:
             stream: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-            block = stream.read(BLOCK_BYTES)
+            block = _read_block(stream)
             if block.startswith(_GZIP_MAGIC):
                 stream = stack.enter_context(gzip.GzipFile(fileobj=_Rewound(block, stream), mode="rb"))
-                block = stream.read(BLOCK_BYTES)
+                block = _read_block(stream)
             while block:
                 yield block
-                block = stream.read(BLOCK_BYTES)
+                block = _read_block(stream)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{full_name(path)} is a damaged gzip file: {error}") from error
     except OSError as error:
