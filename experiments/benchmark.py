@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import mintok
+from mintok.cuts import DEFAULT_FAMILIES, load_family
 from mintok.instance.graph import count_edges
+from mintok.lp.point import Point
 
 from experiments.timed_run import Run, measure, solve_and_verify
 
@@ -156,6 +158,17 @@ class Benchmark:
         return part
 
 
+def compile_kernels() -> None:
+    """Reach every kernel of a default run, so that no timed run compiles one."""
+
+    def reach_families(point: Point) -> list[mintok.Cut]:
+        for family in DEFAULT_FAMILIES:
+            load_family(family)(point, 0.1)
+        return []
+
+    mintok.solve(mintok.Corpus.from_files(BUILT_IN), 400, cuts=[reach_families], gap=1.0)
+
+
 QUICK_TABLES = ("proofs", "early", "baseline")
 TABLES = (*QUICK_TABLES, "compilation", "growth", "threads")
 
@@ -173,10 +186,7 @@ def main(argv: list[str] | None = None) -> None:
             parser.error(f"{path} does not exist")
     args.out.mkdir(parents=True, exist_ok=True)
     benchmark = Benchmark(args.books, args.dictionary, args.quick, args.out)
-    # This small run reaches every default cut family, so no timed run compiles a kernel.
-    words = {"abc": 4, "bca": 4, "cab": 4, "aaaaaaa": 3, "aaaaa": 2}
-    for cuts in ("pair", "stretch"):
-        mintok.solve(mintok.Corpus.from_counts(words), 258, lp="first-order", cuts=cuts, max_token_length=2)
+    compile_kernels()
     for name in args.only or (QUICK_TABLES if args.quick else TABLES):
         table: Callable[[], Iterator[list[str]]] = getattr(benchmark, name)
         print(f"\n{name}\n")

@@ -234,3 +234,14 @@ def test_a_violated_run_gets_the_rows_of_all_its_lengths_at_once():
     cuts = same_colour.separate(point_at(problem, {b"aa": 0.5}), 0.01)
     assert_valid(problem, cuts)
     assert set(map(problem.graph.token, cuts.witnesses.numbers[1::2])) == {b"a" * length for length in range(2, 6)}
+
+
+def test_pricing_finds_a_missing_colour_that_spreading_hides():
+    words = "abacca baabbbab babb bb bba bbb bbbaaaaac bbbbb bbccbb cbccb cccbcb cccca"
+    corpus = mintok.Corpus.from_counts(
+        dict(zip(words.split(), (1, 15, 16, 30, 3, 7, 24, 17, 10, 22, 13, 7), strict=True))
+    )
+    highs, first_order = (
+        mintok.solve(corpus, 258, lp=lp, cuts="none", branch=False) for lp in ("highs", "first-order")
+    )
+    assert highs.lower_bound == first_order.lower_bound

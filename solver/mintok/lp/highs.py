@@ -32,6 +32,7 @@ MAX_COST = 2.0**24
 # A large model holds a colour at 1 while its worth is above the price by this share. One that falls to a tie is freed.
 HOLD_SHARE = 0.1
 TIE_SHARE = 0.01
+HIDDEN_SHARE = 0.1
 SETTLED_GAP = 0.01
 SETTLED_SHARE = 2e-7
 
@@ -79,6 +80,9 @@ class HighsEngine:
         if not solution.settled:
             wrong = held[dual.reduced_gain[held] <= TIE_SHARE * multipliers.budget]
             self._misjudged = np.union1d(self._misjudged, model.colours[wrong])
+            # Spreading can hide a missing colour's worth in the words. HiGHS's own multipliers then name that colour.
+            if not len(held) and dual.outside < HIDDEN_SHARE * (dual.saving - solution.saving):
+                solution = solution._replace(multipliers=multipliers)
         self._on_plateau = dual.saving - solution.saving < 1 and _agree(solution.saving, start.saving)
         return solution
 

@@ -32,6 +32,7 @@ class Spread(NamedTuple):
     link: Floats  # by edge of the model
     reduced_gain: Floats  # by colour of the model
     saving: float  # the dual objective
+    outside: float  # the part of it that colours outside the model add
 
 
 class _Edges(NamedTuple):
@@ -89,7 +90,8 @@ def spread(model: Model, solution: Solution, stop: Callable[[], bool]) -> Spread
                 break
     by_edge = np.zeros(graph.first_edge[reach])
     by_edge[ids] = profit
-    return Spread(multipliers._replace(cover=cover), by_edge[model.edges.ids], excess[model.colours], saving)
+    outside = float(np.maximum(excess[np.setdiff1d(colours, model.colours)], 0).sum())
+    return Spread(multipliers._replace(cover=cover), by_edge[model.edges.ids], excess[model.colours], saving, outside)
 
 
 @kernel

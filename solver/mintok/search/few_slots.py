@@ -5,27 +5,28 @@ import itertools
 from mintok_check.enumeration import MAX_EDGES, MAX_SLOTS, enumerate_optimum
 from mintok_check.words import Words
 
-from mintok.crew import Crew, Stopped
-from mintok.lp.model import Problem
+from mintok.crew import Stopped
+from mintok.lp.point import Point
 from mintok.search.incumbent import Incumbent
 from mintok.search.tree import Node
 
-ROUNDS_BEFORE_ENUMERATING = 1
+ROUNDS_BEFORE_ENUMERATING = 3
 # Branching makes short work of a smaller text, or of a narrower gap.
 LEAST_EDGES = 500
 LEAST_GAP = 0.02
 
 
-def settle_by_enumeration(root: Node, problem: Problem, incumbent: Incumbent, crew: Crew) -> None:
+def settle_by_enumeration(root: Node, point: Point, incumbent: Incumbent) -> None:
     """Close the root, if that is worth trying and takes no more work than the checker allows."""
-    graph = problem.graph
+    problem, graph = point.problem, point.graph
+    estimate = max(root.reached, graph.total_bytes - point.solution.saving)
     is_small = problem.budget <= MAX_SLOTS and LEAST_EDGES <= len(graph.edge_start) <= MAX_EDGES
-    if not is_small or root.reached > (1 - LEAST_GAP) * incumbent.tokens:
+    if not is_small or estimate > (1 - LEAST_GAP) * incumbent.tokens:
         return
     text, spans = graph.text.tobytes(), itertools.pairwise(graph.word_start.tolist())
     words = Words({text[start:end]: int(graph.weight[start]) for start, end in spans}, graph.longest, graph.min_count)
     try:
-        optimum = enumerate_optimum(words, problem.budget, crew.check)
+        optimum = enumerate_optimum(words, problem.budget, point.crew.check)
     except Stopped:
         return
     if optimum is not None:

@@ -96,7 +96,7 @@ class Search:
             self.state.lp_value = node.value
 
         if self.options.branch and node is self.tree.root and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
-            settle_by_enumeration(node, self.problem, self.incumbent, point.crew)
+            settle_by_enumeration(node, point, self.incumbent)
         if node.reached < self.incumbent.tokens and not self.clock.stop():
             entering = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
             node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, stage))
@@ -147,6 +147,10 @@ class Search:
             node, point.solution.multipliers.budget, self.incumbent.tokens
         ):
             return
+        if node is self.tree.root:
+            settle_by_enumeration(node, point, self.incumbent)
+            if node.enumerated:
+                return
         if self.tree.is_full():
             self._stalled = True
             return
