@@ -5,6 +5,7 @@ python -m experiments.benchmark BOOKS_DIR [--quick] [--dictionary gcide.dict.dz]
 
 import argparse
 import gzip
+import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -186,7 +187,10 @@ def main(argv: list[str] | None = None) -> None:
             parser.error(f"{path} does not exist")
     args.out.mkdir(parents=True, exist_ok=True)
     benchmark = Benchmark(args.books, args.dictionary, args.quick, args.out)
-    compile_kernels()
+    # A child's peak memory starts at its parent's, so this process stays small.
+    compiler = multiprocessing.get_context("spawn").Process(target=compile_kernels)
+    compiler.start()
+    compiler.join()
     for name in args.only or (QUICK_TABLES if args.quick else TABLES):
         table: Callable[[], Iterator[list[str]]] = getattr(benchmark, name)
         print(f"\n{name}\n")

@@ -8,6 +8,7 @@ import random
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import mintok
 import pytest
@@ -270,3 +271,11 @@ def test_a_rejection_of_the_solvers_own_certificate_is_loud(monkeypatch, tmp_pat
     out = tmp_path / "run"
     assert main(["solve", str(tmp_path / "text.txt"), "--vocab-size", "259", "--out", str(out)]) == 1
     assert "INTERNAL ERROR" in capsys.readouterr().err and not (out / "result.json").exists()
+
+
+def test_the_example_in_the_specification_is_accepted_and_needs_its_cut():
+    page = (Path(__file__).parents[1] / "docs" / "certificate.md").read_text(encoding="utf-8")
+    certificate = json.loads(page.split("```json")[1].split("```")[0])
+    assert check_certificate(certificate)[:2] == (17, 17)
+    certificate["tree"][0]["proof"]["prices"] = [0]
+    assert derived_bound(certificate) < 17
