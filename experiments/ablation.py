@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
 from mintok.errors import InputError, SolverError
 from mintok.files import write_atomically
 from mintok.study.sweep.machine import describe_machine

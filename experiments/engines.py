@@ -15,8 +15,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import mintok
 import numpy as np
+
+import mintok
 from mintok.lp.engine import HIGHS_MAX_EDGES
 from mintok.search.state import SearchState
 from mintok.search.task import Task

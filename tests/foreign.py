@@ -1,9 +1,10 @@
 """Tokenizers that Hugging Face's library trains, for the tests that import them."""
 
-from languages import LANGUAGES, awkward_strings
-from mintok.text.pretokenizer import PRESETS
 from tokenizers import Regex, Tokenizer, models, trainers
 from tokenizers import pre_tokenizers as steps
+
+from languages import LANGUAGES, awkward_strings
+from mintok.text.pretokenizer import PRESETS
 
 TRAINING_TEXT = "".join([*LANGUAGES.values(), *awkward_strings(seed=5, count=60)]).replace("\r", "")
 

@@ -1,7 +1,8 @@
 """LP points for tests: solved over every candidate, or set by hand."""
 
-import mintok
 import numpy as np
+
+import mintok
 from brute_force import problem_of
 from mintok.lp.highs import HighsEngine
 from mintok.lp.model import Fixings, Multipliers, Solution, build_model

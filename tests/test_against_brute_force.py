@@ -2,8 +2,9 @@
 
 import functools
 
-import mintok
 import pytest
+
+import mintok
 from brute_force import count, optimum, tiny_case, tiny_corpus
 
 

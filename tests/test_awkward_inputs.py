@@ -8,9 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import mintok
 import pytest
 import tokenizers
+
+import mintok
 from invoking import command as command
 from languages import LANGUAGES
 from mintok.text.pretokenizer import PRESETS

@@ -10,8 +10,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import mintok
 import pytest
+
+import mintok
 from brute_force import count, optimum, tiny_case, tiny_corpus
 from mintok.cli import main
 from mintok_check import Rejected, check_certificate, check_run, fields

@@ -4,8 +4,9 @@ import math
 import sys
 from pathlib import Path
 
-import mintok
 import pytest
+
+import mintok
 from invoking import command as command
 from languages import ENGLISH, RUSSIAN
 from mintok.search import task

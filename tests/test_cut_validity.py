@@ -2,9 +2,10 @@
 
 from collections import Counter
 
-import mintok
 import numpy as np
 import pytest
+
+import mintok
 from brute_force import assert_valid, tiny_corpus
 from mintok.cuts import FAMILIES, load_family
 from mintok.run.certificate import Tables

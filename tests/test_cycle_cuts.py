@@ -1,8 +1,9 @@
 """The published odd-cycle cuts. tests/test_cut_validity.py also holds them against the checker's rule."""
 
-import mintok
 import networkx as nx
 import pytest
+
+import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, ring, solved, triangle_point
 from mintok.cuts.cycle import overlap_graph, separate

@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-import mintok
 import pytest
+
+import mintok
 from brute_force import optimum, tiny_case
+from experiments import baseline
 from invoking import command as command
 from mintok.lp.highs_library import solve_file
-
-from experiments import baseline
 
 TEXT = "<s>abab baab aabba<s>abc cab bca abab"
 FORMATS = ["mps", "lp"]

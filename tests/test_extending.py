@@ -5,8 +5,9 @@ import json
 import re
 from pathlib import Path
 
-import mintok
 import pytest
+
+import mintok
 from brute_force import assert_valid, count, optimum, tiny_corpus
 from lp_points import TRIANGLE, triangle_point
 from mintok.cli import main

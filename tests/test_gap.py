@@ -4,15 +4,16 @@ import base64
 import json
 from pathlib import Path
 
-import mintok
 import pytest
+from tokenizers import AddedToken, models, normalizers
+from tokenizers import pre_tokenizers as steps
+
+import mintok
 from foreign import saved, split_by, then_bytes, trained
 from invoking import command as command
 from languages import ENGLISH, RUSSIAN
 from mintok.tokenizer.encoders import single_bytes
 from mintok.tokenizer.importing import load_vocabulary
-from tokenizers import AddedToken, models, normalizers
-from tokenizers import pre_tokenizers as steps
 
 TEXT = ENGLISH + RUSSIAN
 

@@ -3,9 +3,10 @@
 import itertools
 import threading
 
-import mintok
 import numpy as np
 import pytest
+
+import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case, tiny_corpus
 from lp_points import TRIANGLE, cold_start, model_of, point_at, solved, triangle_point
 from mintok.cuts import cycle, same_colour

@@ -1,8 +1,9 @@
 """Cuts from the integer solutions of a few words. tests/test_cut_validity.py also holds them against the checker."""
 
-import mintok
 import numpy as np
 import pytest
+
+import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, solved, triangle_point
 from mintok.cuts import hull

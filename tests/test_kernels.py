@@ -4,9 +4,11 @@ import itertools
 import random
 from collections import Counter
 
-import mintok
 import numpy as np
 import pytest
+from scipy.optimize import linprog
+
+import mintok
 from brute_force import count, optimum, problem_of, substrings, tiny_case, tiny_corpus
 from mintok.crew import Crew, Stopped
 from mintok.cuts import links, pairs, projection
@@ -21,7 +23,6 @@ from mintok.lp.rows import Cuts
 from mintok.rounding import anneal
 from mintok.rounding.local_search import LocalSearch
 from mintok.rounding.pieces import split_into_pieces
-from scipy.optimize import linprog
 
 
 def tokens_of(graph, colours):

@@ -9,8 +9,9 @@ from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
-import mintok
 import pytest
+
+import mintok
 from invoking import command as command
 from mintok.study.baseline import BpeCurve
 from mintok.study.report.tokens import BYTES_SHOWN, Tokens

@@ -1,7 +1,8 @@
 """The named roundings, and the figures that let them be compared."""
 
-import mintok
 import pytest
+
+import mintok
 from brute_force import count, optimum, problem_of, substrings, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, solved
 from mintok.rounding import ROUNDINGS, load_rounding

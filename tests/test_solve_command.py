@@ -3,8 +3,9 @@
 import csv
 import json
 
-import mintok
 import pytest
+
+import mintok
 from mintok.cli import main
 from mintok.search.tree import Tree
 from mintok_check import check_run

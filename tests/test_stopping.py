@@ -11,8 +11,9 @@ import sys
 import time
 from pathlib import Path
 
-import mintok
 import pytest
+
+import mintok
 from brute_force import optimum, tiny_corpus
 from mintok.cli import main
 from mintok.run.folder import hold_folder

@@ -1,11 +1,11 @@
 """The studies' configs, their command, and the tables that it has written."""
 
 import pytest
+
+from experiments.run_study import EXPERIMENTS, STUDIES, main
 from mintok.study.results import read_results
 from mintok.study.sweep.config import read_config
 from sweeps import write_texts
-
-from experiments.run_study import EXPERIMENTS, STUDIES, main
 
 
 @pytest.mark.parametrize("study", STUDIES)

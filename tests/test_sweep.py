@@ -6,9 +6,10 @@ import signal
 import socket
 import subprocess
 
-import mintok
 import psutil
 import pytest
+
+import mintok
 from invoking import command as command
 from mintok.cli import main
 from mintok.study.sweep.folder import hold_sweep_folder

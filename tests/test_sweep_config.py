@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from invoking import command as command
 from mintok.study.sweep.cells import plan_cells
 from mintok.study.sweep.config import read_config

@@ -1,6 +1,7 @@
 """Count tables, as people and spreadsheets save them."""
 
 import pytest
+
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 

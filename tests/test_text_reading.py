@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 
 import pytest
+
 from mintok.errors import InputError
 from mintok.text import tally
 from mintok.text.corpus import Corpus

@@ -6,6 +6,7 @@ import random
 import sys
 
 import pytest
+
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS
 from mintok_check.text import recount

@@ -4,6 +4,7 @@ import random
 import tracemalloc
 
 import pytest
+
 from languages import awkward_strings
 from mintok.errors import InputError
 from mintok.text import pretokenizer, sources

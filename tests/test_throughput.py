@@ -1,8 +1,7 @@
 """The throughput benchmark runs, on a text too small for its times to mean anything."""
 
-from languages import ENGLISH
-
 from experiments import throughput
+from languages import ENGLISH
 
 
 def test_both_tables_are_printed(tmp_path, capsys):

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from invoking import command as command
 from languages import ENGLISH
 from mintok.tokenizer.tokenizer import Tokenizer

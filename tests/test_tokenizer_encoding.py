@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+
 from languages import LANGUAGES
 from mintok.errors import InputError
 from mintok.rounding.greedy import greedy_vocabulary

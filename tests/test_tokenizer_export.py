@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 import tokenizers
+
 from languages import LANGUAGES, awkward_strings
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS, Pretokenizer

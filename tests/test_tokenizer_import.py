@@ -6,6 +6,10 @@ import random
 import shutil
 
 import pytest
+from tokenizers import Tokenizer as LibraryTokenizer
+from tokenizers import models
+from tokenizers import pre_tokenizers as steps
+
 from foreign import TRAINING_TEXT, saved, split_by, then_bytes, trained
 from languages import awkward_strings
 from mintok.errors import InputError
@@ -17,9 +21,6 @@ from mintok.tokenizer.bpe_files import save_bpe
 from mintok.tokenizer.encoders import by_longest_match, by_ranks, single_bytes
 from mintok.tokenizer.importing import load_tokenizer, load_vocabulary
 from mintok.tokenizer.tokenizer import Tokenizer
-from tokenizers import Tokenizer as LibraryTokenizer
-from tokenizers import models
-from tokenizers import pre_tokenizers as steps
 
 TEXTS = [TRAINING_TEXT, *awkward_strings(seed=6, count=150)]
 BYTE_LEVEL = steps.ByteLevel(add_prefix_space=False)

@@ -5,7 +5,6 @@ import json
 from typing import Any
 
 import numpy as np
-from mintok_check.claim import FORMAT_VERSION
 
 from mintok.kernel import Floats
 from mintok.lp.bound import Proof, as_integers
@@ -14,6 +13,7 @@ from mintok.lp.rows import Rule
 from mintok.search.state import SearchState
 from mintok.search.task import Task
 from mintok.search.tree import Node
+from mintok_check.claim import FORMAT_VERSION
 
 
 def make_certificate(task: Task, state: SearchState) -> bytes:

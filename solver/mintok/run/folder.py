@@ -9,11 +9,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from mintok_check.claim import CERTIFICATE_NAME
-
 from mintok.errors import InputError
 from mintok.files import PARTIAL_SUFFIX, write_atomically
 from mintok.tokenizer.folder import make_folder
+from mintok_check.claim import CERTIFICATE_NAME
 
 RESULT_NAME = "result.json"
 ROUNDS_NAME = "rounds.csv"

@@ -8,12 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mintok_check.claim import CERTIFICATE_NAME
-
 from mintok.files import write_atomically
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME, ROUNDS_NAME, hold_folder, replacing_outputs
 from mintok.search.record import Round, gap_percent
 from mintok.tokenizer.tokenizer import Tokenizer
+from mintok_check.claim import CERTIFICATE_NAME
 
 FORMAT_VERSION = 1
 

@@ -8,9 +8,6 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from mintok_check import Rejected, check_certificate
-from mintok_check.fields import without_collection
-
 from mintok.errors import InputError, SolverError
 from mintok.files import write_atomically
 from mintok.rounding import DEFAULT_ROUNDING
@@ -28,6 +25,8 @@ from mintok.search.task import Task
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.tokenizer import Tokenizer
+from mintok_check import Rejected, check_certificate
+from mintok_check.fields import without_collection
 
 # Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
 CHECKPOINT_SHARE = 0.02

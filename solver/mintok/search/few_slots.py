@@ -2,13 +2,12 @@
 
 import itertools
 
-from mintok_check.enumeration import MAX_EDGES, MAX_SLOTS, enumerate_optimum
-from mintok_check.words import Words
-
 from mintok.crew import Stopped
 from mintok.lp.point import Point
 from mintok.search.incumbent import Incumbent
 from mintok.search.tree import Node
+from mintok_check.enumeration import MAX_EDGES, MAX_SLOTS, enumerate_optimum
+from mintok_check.words import Words
 
 ROUNDS_BEFORE_ENUMERATING = 3
 # Branching makes short work of a smaller text, or of a narrower gap.

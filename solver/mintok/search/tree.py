@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-from mintok_check.fields import MAX_JSON_BYTES
 
 from mintok.lp.bound import Bound, Proof
 from mintok.lp.model import Fixings
 from mintok.lp.relaxation import Relaxation
+from mintok_check.fields import MAX_JSON_BYTES
 
 # With more open nodes than this the search goes depth first, which keeps their number, and so memory, in check.
 MAX_OPEN = 200

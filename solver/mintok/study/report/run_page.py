@@ -7,10 +7,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from mintok_check import Rejected
-from mintok_check.claim import CERTIFICATE_NAME
-from mintok_check.fields import read_json
-
 from mintok.errors import InputError
 from mintok.run.summary import summarise
 from mintok.study.report import drawing
@@ -22,6 +18,9 @@ from mintok.tokenizer.budget import learned_slots
 from mintok.tokenizer.encoders import WordEncoder, by_merges
 from mintok.tokenizer.folder import read_file, read_json_object
 from mintok.tokenizer.tokenizer import Tokenizer
+from mintok_check import Rejected
+from mintok_check.claim import CERTIFICATE_NAME
+from mintok_check.fields import read_json
 
 ROWS_SHOWN = 20
 _TOKEN_COLUMNS = (

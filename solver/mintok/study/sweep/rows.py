@@ -6,9 +6,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mintok_check import Rejected, check_run
-from mintok_check.claim import CERTIFICATE_NAME
-
 from mintok.errors import InputError
 from mintok.files import write_atomically
 from mintok.run.folder import RESULT_NAME
@@ -21,6 +18,8 @@ from mintok.study.usage import Usage
 from mintok.text.display import show_text
 from mintok.tokenizer.folder import read_file, read_json_object
 from mintok.tokenizer.tokenizer import Tokenizer
+from mintok_check import Rejected, check_run
+from mintok_check.claim import CERTIFICATE_NAME
 
 FORMAT_VERSION = 1
 MEASURES_NAME = "measures.json"
