@@ -82,6 +82,7 @@ TAMPERING = {
     "a missing leaf": ("branch", lambda c: c["tree"].pop(), "a leaf is missing"),
     "a spare leaf": ("branch", lambda c: c["tree"].append({}), "more nodes"),
     "an unjustified fixing": ("fix", flip_fixing, "is not justified"),
+    "slots wasted on specials": ("proof", lambda c: put(c["scope"], "special_tokens", ["x", "x"]), "distinct strings"),
     "an unknown version": ("proof", lambda c: put(c, "format_version", 2), "unknown format version 2"),
 }
 

@@ -48,7 +48,10 @@ def check_certificate(certificate: Any, text: Sequence[str] = ()) -> Verdict:
     words = _read_words(certificate, scope)
     specials = integer(field(certificate, "special_count"), "the count of special tokens")
     vocab_size = integer(field(certificate, "vocab_size"), "the vocabulary size")
-    budget = vocab_size - 256 - len(listed(field(scope, "special_tokens"), "the special tokens"))
+    special_tokens = listed(field(scope, "special_tokens"), "the special tokens")
+    distinct = {token for token in special_tokens if type(token) is str and token}
+    require(len(distinct) == len(special_tokens), "the special tokens must be distinct strings")
+    budget = vocab_size - 256 - len(special_tokens)
     vocabulary = _byte_strings(certificate, "vocabulary_hex")
     require(len(vocabulary) <= budget, f"the vocabulary has {len(vocabulary)} learned tokens, and room for {budget}")
     if text:

@@ -44,7 +44,8 @@ def _describe(verdict: Verdict, text_checked: bool) -> str:
         counts = f"were rebuilt from the text, with the pattern {json.dumps(scope['pattern'])}"
     else:
         counts = "were taken as given; --text rebuilds them from the text"
+    specials = f" with the special tokens {json.dumps(scope['special_tokens'])}" * bool(scope["special_tokens"])
     return (
-        f"valid: at size {verdict.vocab_size:,}, {claim}.\n"
+        f"valid: at size {verdict.vocab_size:,}{specials}, {claim}.\n"
         f"The candidates are every substring{''.join(limits)} within a word.\nThe word counts {counts}."
     )
