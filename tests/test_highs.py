@@ -8,6 +8,7 @@ import pytest
 
 import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case, tiny_corpus
+from languages import LANGUAGES, RUSSIAN
 from lp_points import TRIANGLE, cold_start, model_of, point_at, solved, triangle_point
 from mintok.cuts import cycle, same_colour
 from mintok.instance.ragged import owners
@@ -246,3 +247,11 @@ def test_pricing_finds_a_missing_colour_that_spreading_hides():
         mintok.solve(corpus, 258, lp=lp, cuts="none", branch=False) for lp in ("highs", "first-order")
     )
     assert highs.lower_bound == first_order.lower_bound
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_pricing_ends_at_the_root_when_the_first_working_set_is_far_off(language):
+    corpus = mintok.Corpus.from_text(LANGUAGES[language] + RUSSIAN)
+    result = mintok.solve(corpus, 270, lp="highs", start=[b"th", b"er"], time_limit=30)
+    assert result.status == "optimal"
+    assert len(result.rounds) < 20

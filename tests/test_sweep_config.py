@@ -67,7 +67,7 @@ def test_the_example_in_the_docs_is_a_valid_config(tmp_path):
         ("vocab_sizes = [300, 300]" + TEXT, "has 300 twice"),
         ('vocab_sizes = ["300"]' + TEXT, "must be a whole number, not '300'"),
         ("vocab_sizes = [true]" + TEXT, "must be a whole number"),
-        ("vocab_sizes = [300, 100]" + TEXT, "the least vocabulary size is 256"),
+        ("vocab_sizes = [300, 100]" + TEXT, "size must be at least 256, not 100"),
         (SIZED + "format_version = 2", "this mintok reads 1"),
         (SIZED + "time_limit = -1", "time_limit must be at least 0"),
         (SIZED + "time_limit = nan", "time_limit must be at least 0"),

@@ -10,6 +10,8 @@ HIGHS_MAX_EDGES = 100
 
 
 class Engine(Protocol):
+    is_exact: bool  # it solves each model to optimality, so a bound that trails the LP's value lacks only colours
+
     def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
         """Improve on `start`, whose cut multipliers are in the model's order, and return soon after `stop()` holds.
 

@@ -23,6 +23,8 @@ BUDGET_WEIGHT = 0.3
 
 
 class FirstOrderEngine:
+    is_exact = False
+
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
         self.primal_weight = MAX_PRIMAL_WEIGHT

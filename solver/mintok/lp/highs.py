@@ -52,6 +52,8 @@ class _KeyedBasis(NamedTuple):
 
 
 class HighsEngine:
+    is_exact = True
+
     def __init__(self) -> None:
         self._last: _KeyedBasis | None = None
         # Colours that were once held wrongly. They never are again, so the holding cannot go round in circles.

@@ -54,7 +54,7 @@ class Relaxation(NamedTuple):
         idle[np.searchsorted(joined, self.colours)] = self.colour_idle
         return self._replace(colours=joined, colour_idle=idle)
 
-    def after(self, point: Point, bound: Bound) -> "Relaxation":
+    def after(self, point: Point, bound: Bound, keep_colours: bool = False) -> "Relaxation":
         """Take on a round's solution, and drop the colours and cuts that have lain idle."""
         idle = self.admitting(point.colours)
         idle_before = idle.colour_idle[np.searchsorted(idle.colours, point.colours)]
@@ -63,7 +63,7 @@ class Relaxation(NamedTuple):
         prices = point.solution.multipliers.cuts
         cut_idle = np.where(prices > 0, 0, self.cut_idle + 1)
         patience = np.where(self.cuts.witnesses.rule == Rule.SAME_COLOUR, RUN_IDLE_ROUNDS, IDLE_ROUNDS)
-        staying, kept = colour_idle < IDLE_ROUNDS, np.flatnonzero(cut_idle < patience)
+        staying, kept = (colour_idle < IDLE_ROUNDS) | keep_colours, np.flatnonzero(cut_idle < patience)
         solution = _with_prices(point.solution, prices[kept])
         return Relaxation(point.colours[staying], colour_idle[staying], self.cuts.take(kept), cut_idle[kept], solution)
 

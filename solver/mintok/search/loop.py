@@ -31,6 +31,8 @@ SOLVED_TOKENS = 0.02
 SOLVED_SHARE = 2e-7
 # Before a branch it need only be this near, as a share of the gap.
 GAP_SHARE = 0.1
+# An exact LP that the bound trails by this share of the gap gets its missing colours before anything else is decided.
+LACKING_SHARE = 0.5
 
 
 class Search:
@@ -86,7 +88,9 @@ class Search:
         solution = self.engine.solve(model, node.relaxation.solution, stage.effort, self.clock.stop)
         point = Point(model, solution, Crew(self.options.threads, self.clock.stop))
         bound, checkable = self._prove(node, model, solution.multipliers)
-        relaxation = node.relaxation = node.relaxation.after(point, bound)
+        # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
+        lacks_colours = self.engine.is_exact and self._trailing(point, bound) > LACKING_SHARE * self._gap(bound)
+        relaxation = node.relaxation = node.relaxation.after(point, bound, keep_colours=lacks_colours)
         node.history.append(max([bound.value, *node.history[-1:]]))
         random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
         own_count = self.heuristics.run(point, bound, stage.effort * (len(model.gain) + len(model.cut_column)), random)
@@ -101,17 +105,24 @@ class Search:
             entering = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
             node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, stage))
             exhausted = node.relaxation.cuts.size == relaxation.cuts.size and self._is_solved(point, bound, entering)
-            if not self.clock.stop():
+            if not self.clock.stop() and not (lacks_colours and len(entering)):
                 self._decide(node, point, bound if checkable else None, exhausted)
         self._record(point)
 
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """Whether more work on this LP as it stands is of no use."""
-        solution = point.solution
-        trailing = self.problem.graph.total_bytes - solution.saving - bound.value
+        solution, trailing = point.solution, self._trailing(point, bound)
         if solution.settled and (not len(entering) or trailing <= SOLVED_TOKENS + SOLVED_SHARE * solution.saving):
             return True
-        return self.options.branch and abs(trailing) < GAP_SHARE * (self.incumbent.tokens - 1 - bound.value)
+        return self.options.branch and abs(trailing) < GAP_SHARE * self._gap(bound)
+
+    def _trailing(self, point: Point, bound: Bound) -> float:
+        """By how many tokens the bound lies below the LP's value."""
+        return self.problem.graph.total_bytes - point.solution.saving - bound.value
+
+    def _gap(self, bound: Bound) -> float:
+        """What the bound must still gain to close the node."""
+        return self.incumbent.tokens - 1 - bound.value
 
     def _settle_without_lp(self, node: Node) -> bool:
         """Where the fixings leave one vocabulary worth trying, count it and bound the node exactly."""
