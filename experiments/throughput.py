@@ -29,7 +29,7 @@ from mintok.tokenizer.budget import learned_slots
 from mintok.tokenizer.tokenizer import Tokenizer
 
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "OMP_NUM_THREADS": "1"}
-REPEATS = 3
+REPEATS = 5
 
 # Each repeat loads the tokenizer anew, so that neither encoder starts with the book's words in its cache.
 TIME_ENCODING = """
@@ -54,7 +54,7 @@ for _ in range(int(repeats)):
     ids = encode(text)
     times.append(time.perf_counter() - start)
 digest = hashlib.sha256(repr([int(token) for token in ids]).encode()).hexdigest()
-print(json.dumps({"library": library, "seconds": min(times), "ids": digest}))
+print(json.dumps({"library": library, "seconds": min(times), "first": times[0], "ids": digest}))
 """
 
 TIME_COUNTING = """
@@ -85,7 +85,8 @@ def report_encoding(name: str, text: str, vocab_size: int, pythons: Sequence[str
         if row["ids"] != ours["ids"]:
             raise SystemExit(f"{row['library']} gives other ids than mintok on {name}")
         rate, ratio = corpus.total_bytes / 1e6 / row["seconds"], row["seconds"] / ours["seconds"]
-        print(f"| {name} | {row['library']} | {row['seconds']:.3f} | {rate:.1f} | {ratio:.2f} |", flush=True)
+        times = f"{row['first']:.3f} | {row['seconds']:.3f}"
+        print(f"| {name} | {row['library']} | {times} | {rate:.1f} | {ratio:.2f} |", flush=True)
 
 
 def write_large_text(texts: Sequence[str], size: int, path: Path) -> None:
@@ -115,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     try:
         texts = ["".join(decode_blocks(read_blocks(book), Reading(), book)) for book in args.books]
         print(f"{platform.platform()}, Python {platform.python_version()}, vocabulary size {args.vocab_size}\n")
-        print("| book | encoder | seconds | MB/s | time / mintok's |\n| --- | --- | ---: | ---: | ---: |")
+        print("| book | encoder | first, s | best, s | MB/s | time / mintok's |\n| --- | --- |" + " ---: |" * 4)
         with tempfile.TemporaryDirectory() as folder:
             for book, text in zip(args.books, texts, strict=True):
                 report_encoding(Path(book).name, text, args.vocab_size, [sys.executable, *args.python], Path(folder))

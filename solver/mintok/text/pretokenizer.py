@@ -36,8 +36,11 @@ PRESETS: dict[str, str | None] = {
 }
 
 # Every preset ends a pretoken after the first character of each of these pairs, whatever surrounds it, and looks
-# ahead only from white space. So a text may be cut there and its halves split apart. (?r) finds the last such pair.
-_SAFE_CUT = r"(?r)\p{L}[^\p{L}\p{M}']|\p{N}\P{N}|\S "
+# ahead only from white space. So a text may be cut there and its halves split apart.
+SAFE_CUTS = ((r"\p{L}", r"[^\p{L}\p{M}']"), (r"\p{N}", r"\P{N}"), (r"\S", " "))
+_LAST_SAFE_CUT = "(?r)" + "|".join(map("".join, SAFE_CUTS))
+# Every preset keeps a run of these whole, with one space before it or none.
+PLAIN_LETTER = r"[\p{Ll}\p{Lm}\p{Lo}]"
 
 MAX_UNCUT_CHARACTERS = 2**28
 _BATCH_PRETOKENS = 200_000
@@ -92,12 +95,18 @@ class Pretokenizer:
             return _compiled(self.pattern).findall(text, concurrent=False)
         return list(self._matches_and_gaps(text))
 
+    def split_each(self, texts: Iterable[str]) -> Iterator[str]:
+        """The pretokens of each text in turn, under a preset."""
+        assert self.pattern is not None and self.is_preset_pattern
+        findall = functools.partial(_compiled(self.pattern).findall, concurrent=False)
+        return itertools.chain.from_iterable(map(findall, texts))
+
     def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
         """The pretokens of the joined chunks, in batches. Only a preset can let go of text before the end."""
         pending: list[str] = []
         held = 0
         for chunk in chunks:
-            cut = _compiled(_SAFE_CUT).search(chunk) if self.is_preset_pattern else None
+            cut = _compiled(_LAST_SAFE_CUT).search(chunk) if self.is_preset_pattern else None
             if cut:
                 yield self.split("".join([*pending, chunk[: cut.start() + 1]]))
                 pending, held, chunk = [], 0, chunk[cut.start() + 1 :]

@@ -8,7 +8,7 @@ import numbers
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mintok.errors import InputError
 from mintok.files import write_atomically
@@ -18,7 +18,12 @@ from mintok.text.specials import checked_special_tokens, split_at_specials
 from mintok.tokenizer.folder import make_folder, read_json_object
 from mintok.tokenizer.segmenter import Segmenter
 
+if TYPE_CHECKING:
+    from mintok.tokenizer.bulk import BulkEncoder
+
 FORMAT_VERSION = 1
+# A shorter text gains little from NumPy, and would wait for it to load.
+_LEAST_BULK_CHARACTERS = 250_000
 _CACHED_WORDS = 200_000
 _LONGEST_CACHED_WORD = 256
 
@@ -75,6 +80,12 @@ class Tokenizer:
     def _word_ids(self) -> _WordIds:
         return _WordIds(Segmenter(self.vocabulary))
 
+    @functools.cached_property
+    def _bulk(self) -> "BulkEncoder":
+        from mintok.tokenizer.bulk import BulkEncoder
+
+        return BulkEncoder(self.vocabulary, self.pretokenizer)
+
     def segment(self, word: bytes) -> list[bytes]:
         """The fewest tokens that spell `word`, taken as one pretoken."""
         return [self._tokens[token] for token in self._word_ids.segmenter.ids(word)]
@@ -88,9 +99,14 @@ class Tokenizer:
         for index, part in enumerate(split_at_specials(text, self.special_tokens)):
             if index % 2:
                 ids.append(self._special_ids[part])
+            elif len(part) >= _LEAST_BULK_CHARACTERS and self.pretokenizer.is_preset_pattern:
+                ids += self._bulk.encode(part, self._encode_word_by_word)
             else:
-                ids += itertools.chain.from_iterable(map(self._word_ids.__getitem__, self.pretokenizer.split(part)))
+                ids += self._encode_word_by_word(part)
         return ids
+
+    def _encode_word_by_word(self, text: str) -> Iterable[int]:
+        return itertools.chain.from_iterable(map(self._word_ids.__getitem__, self.pretokenizer.split(text)))
 
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
         try:
