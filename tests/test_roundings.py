@@ -23,6 +23,12 @@ def test_each_scheme_keeps_what_it_says(name, tokens):
     assert rounded(name, point_at(problem_of(WORDS, 258), {b"bc": 1.0, b"abcd": 0.6, b"pq": 0.4})) == tokens
 
 
+@pytest.mark.parametrize("name", ["det", "bias"])
+@pytest.mark.parametrize("noise", [-1e-5, 1e-5])
+def test_a_tie_goes_to_the_larger_gain_whatever_the_noise(name, noise):
+    assert rounded(name, point_at(problem_of(WORDS, 257), {b"xy": 0.5 + noise, b"ab": 0.5})) == {b"ab"}
+
+
 def test_merging_from_nothing_is_bpe():
     for seed in range(20):
         corpus, size = tiny_case(seed)
