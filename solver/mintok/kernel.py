@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 from numpy.typing import NDArray
 
 Ints = NDArray[Any]
@@ -19,5 +18,8 @@ def kernel(function: Function) -> Function:
     Numba's cache watches only the file that defines a kernel, so a kernel calls kernels of its own file alone,
     and after a change to the options here the __pycache__ folders must go.
     """
+    # Here, so that the encoder can use the types and the array helpers without waiting for Numba.
+    import numba
+
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"})
     return cast(Function, compiled(function))

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import regex
 
+from mintok.instance.ragged import members, offsets
+from mintok.kernel import Ints
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import PLAIN_LETTER, SAFE_CUTS, Pretokenizer
-from mintok.tokenizer.bulk_segmenter import BulkSegmenter, Ints
+from mintok.tokenizer.bulk_segmenter import BulkSegmenter
 
 # Memory follows the block, and not the text.
 BLOCK_CHARACTERS = 1 << 20
@@ -37,13 +39,14 @@ class BulkEncoder:
         done = 0
         while done < len(text):
             block = text[done : done + BLOCK_CHARACTERS]
-            kinds = self._kinds_of(_code_points(block))
+            codes = np.frombuffer(block.encode("utf-32-le", "surrogatepass"), "<u4")
+            kinds = self._kinds_of(codes)
             is_cut = kinds[:-1] & kinds[1:] >> _AFTER & _BEFORE_ANY > 0
             cuts = np.flatnonzero(np.concatenate([[True], is_cut, [done + len(block) == len(text)]]))
             if len(cuts) < 2:
                 ids += encode_plainly(text[done:])
                 break
-            ids += self._encode_chunks(block, cuts) or encode_plainly(block[: cuts[-1]])
+            ids += self._encode_chunks(block, codes, cuts) or encode_plainly(block[: cuts[-1]])
             done += int(cuts[-1])
         return ids
 
@@ -56,47 +59,37 @@ class BulkEncoder:
 
     def _learn(self, codes: Ints) -> None:
         characters, kinds = "".join(map(chr, codes.tolist())), np.full(len(codes), _KNOWN, np.uint8)
-        for bit, members in _CLASSES.items():
-            for run in regex.finditer(members + "+", characters):
+        for bit, pattern in _CLASSES.items():
+            for run in regex.finditer(pattern + "+", characters):
                 kinds[run.start() : run.end()] |= bit
         self._kinds[codes] = kinds
 
-    def _encode_chunks(self, block: str, cuts: Ints) -> list[int] | None:
+    def _encode_chunks(self, block: str, block_codes: Ints, cuts: Ints) -> list[int] | None:
         twin = _twins(block, cuts)
         is_own = twin == np.arange(len(twin))
         own = np.flatnonzero(is_own)
-        own_sizes = cuts[own + 1] - cuts[own]
-        codes = _code_points(block)[_ranges_before(cuts[own + 1], own_sizes)]
-        joined, chunk_ends = str(codes.data, "utf-32-le", "surrogatepass"), np.cumsum(own_sizes)
-        bytes_before = np.append(0, np.cumsum(_utf8_lengths(codes), dtype=np.int64))
-        word_ends = bytes_before[self._word_ends(joined, codes, chunk_ends)]
+        codes, chunk_start = block_codes[members(cuts, own)], offsets(cuts[own + 1] - cuts[own])
+        joined = str(codes.data, "utf-32-le", "surrogatepass")
+        bytes_before = offsets(_utf8_lengths(codes))
+        word_ends = bytes_before[self._word_ends(joined, codes, chunk_start)]
         by_end = self._segmenter.ids_by_end(text_bytes(joined), word_ends)
         if by_end is None:
             return None
         token_ends = np.flatnonzero(by_end >= 0)
-        end = np.searchsorted(token_ends, bytes_before[chunk_ends])
-        place = (np.cumsum(is_own) - 1)[twin]
-        tokens = _ranges_before(end[place], np.diff(end, prepend=0)[place])
+        first_token = np.searchsorted(token_ends, bytes_before[chunk_start])
+        tokens = members(first_token, offsets(is_own)[twin])
         return self._id_objects[by_end[token_ends][tokens]].tolist()
 
-    def _word_ends(self, text: str, codes: Ints, chunk_ends: Ints) -> Ints:
+    def _word_ends(self, text: str, codes: Ints, chunk_start: Ints) -> Ints:
         """Where the pretokens of the chunks end, in no order. Most chunks are plain words, and need no pattern."""
-        starts = np.append(0, chunk_ends[:-1])
+        starts, ends = chunk_start[:-1], chunk_start[1:]
         is_plain = self._kinds[codes] & _PLAIN > 0
         is_plain[starts] |= codes[starts] == ord(" ")
         others = np.flatnonzero(~np.logical_and.reduceat(is_plain, starts))
-        first, end = starts[others], chunk_ends[others]
-        words = self._pretokenizer.split_each(map(text.__getitem__, map(slice, first.tolist(), end.tolist())))
+        spans = map(slice, starts[others].tolist(), ends[others].tolist())
+        words = self._pretokenizer.split_each(map(text.__getitem__, spans))
         last_characters = np.cumsum(np.fromiter(map(len, words), np.int64)) - 1
-        return np.append(chunk_ends, _ranges_before(end, end - first)[last_characters] + 1)
-
-
-def _ranges_before(ends: Ints, sizes: Ints) -> Ints:
-    return np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-
-
-def _code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        return np.append(ends, members(chunk_start, others)[last_characters] + 1)
 
 
 def _utf8_lengths(codes: Ints) -> Ints:

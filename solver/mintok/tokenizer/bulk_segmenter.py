@@ -1,12 +1,11 @@
 """Writing many words with the fewest tokens at once, in NumPy. `Segmenter` is the plain form, with the same ids."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[Any]
+from mintok.kernel import Ints
 
 # Each byte of the longest piece costs a round of NumPy calls, and each match memory. Past these, the plain form wins.
 MAX_PIECE = 2000
