@@ -22,10 +22,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from mintok.errors import InputError, SolverError
-from mintok.files import write_atomically
+from mintok.files import make_folder, write_atomically
 from mintok.study.sweep.machine import describe_machine
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.folder import make_folder
 
 BOOKS = ("alice.txt", "pride_and_prejudice.txt")
 PLAIN = "--cuts none --no-branch"

@@ -18,8 +18,8 @@ from mintok.cli.inputs import read_corpus
 from mintok.cli.solve import add_task_options
 from mintok.errors import InputError, SolverError
 from mintok.lp.flow import flow_program
-from mintok.lp.highs_library import solve_program
-from mintok.search.task import Task
+from mintok.lp.highs.library import solve_program
+from mintok.problem.task import Task
 
 STATUSES = {"Optimal": "optimal", "Time limit reached": "time_limit"}
 # HiGHS's bound is a float, and may lie this far above the whole number that it stands for.

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import mintok
 from experiments.timed_run import Run, measure, solve_and_verify
 from mintok.cuts import DEFAULT_FAMILIES, load_family
-from mintok.instance.graph import count_edges
 from mintok.lp.point import Point
+from mintok.problem.graph import count_edges
 
 PRIDE = "pride_and_prejudice_gutenberg.txt"
 BUILT_IN = "pride-and-prejudice"

@@ -19,8 +19,8 @@ import numpy as np
 
 import mintok
 from mintok.lp.engine import HIGHS_MAX_EDGES
+from mintok.problem.task import Task
 from mintok.search.state import SearchState
-from mintok.search.task import Task
 from mintok.text.decoding import Reading, decode_blocks
 from mintok.text.sources import read_blocks
 from mintok.tokenizer.bpe import train_bpe

@@ -13,10 +13,9 @@ from pathlib import Path
 
 from mintok import cli
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import make_folder, write_atomically
 from mintok.study.report.sweep_page import sweep_plots
 from mintok.study.results import RESULTS_NAME, read_results, results_csv
-from mintok.tokenizer.folder import make_folder
 
 EXPERIMENTS = Path(__file__).resolve().parent
 STUDIES = {path.stem: path for path in sorted((EXPERIMENTS / "studies").glob("*.toml"))}

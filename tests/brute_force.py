@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 import mintok
-from mintok.search.task import Task
+from mintok.problem.task import Task
 
 
 def tiny_corpus(seed, words=(3, 7), lengths=(2, 6)):

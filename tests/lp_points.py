@@ -4,7 +4,7 @@ import numpy as np
 
 import mintok
 from brute_force import problem_of
-from mintok.lp.highs import HighsEngine
+from mintok.lp.highs.engine import HighsEngine
 from mintok.lp.model import Fixings, Multipliers, Solution, build_model
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts

@@ -9,7 +9,7 @@ import pytest
 import mintok
 from invoking import command as command
 from languages import ENGLISH, RUSSIAN
-from mintok.search import task
+from mintok.problem import task
 from mintok.study.compare import compare
 
 TEXT = ENGLISH + RUSSIAN

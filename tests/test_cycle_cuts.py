@@ -6,7 +6,7 @@ import pytest
 import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, ring, solved, triangle_point
-from mintok.cuts.cycle import overlap_graph, separate
+from mintok.cuts.published.cycle import overlap_graph, separate
 
 
 def test_the_row_cuts_off_the_lp_point_and_closes_the_gap():

@@ -9,7 +9,7 @@ import mintok
 from brute_force import optimum, tiny_case
 from experiments import baseline
 from invoking import command as command
-from mintok.lp.highs_library import solve_file
+from mintok.lp.highs.library import solve_file
 
 TEXT = "<s>abab baab aabba<s>abc cab bca abab"
 FORMATS = ["mps", "lp"]

@@ -10,17 +10,19 @@ import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case, tiny_corpus
 from languages import LANGUAGES, RUSSIAN
 from lp_points import TRIANGLE, cold_start, model_of, point_at, solved, triangle_point
-from mintok.cuts import cycle, same_colour
-from mintok.instance.ragged import owners
-from mintok.lp import highs, highs_library
+from mintok.arrays import owners
+from mintok.cuts import same_colour
+from mintok.cuts.published import cycle
 from mintok.lp.bound import prove
 from mintok.lp.flow import flow_program
-from mintok.lp.highs import HighsEngine
-from mintok.lp.highs_library import Outcome, solve_program
+from mintok.lp.highs import engine as highs
+from mintok.lp.highs import library as highs_library
+from mintok.lp.highs.dual_descent import spread
+from mintok.lp.highs.engine import HighsEngine
+from mintok.lp.highs.library import Outcome, solve_program
 from mintok.lp.matrix import write_out
 from mintok.lp.model import Fixings, Multipliers
 from mintok.lp.rows import Cut, Cuts
-from mintok.lp.spreading import spread
 
 
 @pytest.fixture(params=["simplex", "hipo"])

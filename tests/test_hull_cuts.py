@@ -6,8 +6,8 @@ import pytest
 import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, solved, triangle_point
-from mintok.cuts import hull
-from mintok.instance.ragged import owners
+from mintok.arrays import owners
+from mintok.cuts.published import hull
 from mintok.lp.point import Point
 
 

@@ -10,19 +10,20 @@ from scipy.optimize import linprog
 
 import mintok
 from brute_force import count, optimum, problem_of, substrings, tiny_case, tiny_corpus
-from mintok.crew import Crew, Stopped
-from mintok.cuts import links, pairs, projection
-from mintok.cuts.odd_cycles import shortest_odd_cycles
-from mintok.instance.graph import count_edges
-from mintok.instance.paths import count_tokens, segment
-from mintok.lp import operator as operator_module
+from mintok.cuts.parity import links, pairs
+from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
+from mintok.cuts.projection import wolfe as projection
 from mintok.lp.bound import prove
 from mintok.lp.model import Fixings, Multipliers, build_model
-from mintok.lp.operator import Operator
+from mintok.lp.pdhg import operator as operator_module
+from mintok.lp.pdhg.operator import Operator
 from mintok.lp.rows import Cuts
-from mintok.rounding import anneal
-from mintok.rounding.local_search import LocalSearch
-from mintok.rounding.pieces import split_into_pieces
+from mintok.parallel import Stopped, Workers
+from mintok.primal.local_search import anneal
+from mintok.primal.local_search.pieces import split_into_pieces
+from mintok.primal.local_search.search import LocalSearch
+from mintok.problem.graph import count_edges
+from mintok.problem.paths import count_tokens, segment
 
 
 def tokens_of(graph, colours):
@@ -152,7 +153,7 @@ def test_the_cycle_search_finds_the_shortest_odd_cycle_and_only_odd_cycles():
 
         subsets = (list(arcs) for size in range(3, 8) for arcs in itertools.combinations(range(10), size))
         shortest = min((length[arcs].sum() for arcs in subsets if is_odd_cycle(arcs)), default=9)
-        cycles = [row[row >= 0] for row in shortest_odd_cycles(7, ends, odd, length, 1.0, Crew())]
+        cycles = [row[row >= 0] for row in shortest_odd_cycles(7, ends, odd, length, 1.0, Workers())]
         assert all(is_odd_cycle(arcs) and length[arcs].sum() < 1 for arcs in cycles)
         assert min((length[arcs].sum() for arcs in cycles), default=1) == pytest.approx(min(shortest, 1))
         with_cycles += bool(cycles)
@@ -187,7 +188,7 @@ def test_projection_cuts_off_the_points_outside_the_hull_and_no_solution():
             np.append([0] * 5, start),
             np.append([0] * 5, end),
         )
-        found = projection.deepest_cuts(batch, 0.01, Crew())
+        found = projection.deepest_cuts(batch, 0.01, Workers())
         margin = np.ones((11, 1))
         distance = linprog(
             [0] * len(solutions) + [1],
@@ -235,10 +236,10 @@ def test_local_search_alone_finds_most_tiny_optima():
     assert found >= 34
 
 
-def test_a_crew_gives_the_same_parts_on_any_number_of_threads_and_stops():
-    assert Crew(3).share(range, 10, 4) == Crew().share(range, 10, 4) == [range(4), range(4, 8), range(8, 10)]
+def test_workers_give_the_same_parts_on_any_number_of_threads_and_stops():
+    assert Workers(3).share(range, 10, 4) == Workers().share(range, 10, 4) == [range(4), range(4, 8), range(8, 10)]
     with pytest.raises(Stopped):
-        Crew(2, lambda: True).share(range, 10, 4)
+        Workers(2, lambda: True).share(range, 10, 4)
 
 
 def test_cuts_survive_being_taken_and_joined():

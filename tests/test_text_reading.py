@@ -8,10 +8,10 @@ import zipfile
 
 import pytest
 
+from mintok.display import show_token
 from mintok.errors import InputError
 from mintok.text import tally
 from mintok.text.corpus import Corpus
-from mintok.text.display import show_token
 
 TEXT = "The café’s owner said “no”.\n\nThe owner left.\n"
 CLEAN = Corpus.from_text(TEXT)

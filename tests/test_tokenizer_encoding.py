@@ -12,7 +12,7 @@ import pytest
 
 from languages import LANGUAGES
 from mintok.errors import InputError
-from mintok.rounding.greedy import greedy_vocabulary
+from mintok.primal.greedy import greedy_vocabulary
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.bpe import train_bpe

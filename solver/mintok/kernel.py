@@ -1,13 +1,9 @@
-"""The one way a function becomes a compiled kernel, and the array types that kernels share."""
+"""The one way a function becomes a compiled kernel."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numpy.typing import NDArray
-
-Ints = NDArray[Any]
-Floats = NDArray[Any]
-Flags = NDArray[Any]
+import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,8 +14,5 @@ def kernel(function: Function) -> Function:
     Numba's cache watches only the file that defines a kernel, so a kernel calls kernels of its own file alone,
     and after a change to the options here the __pycache__ folders must go.
     """
-    # Here, so that the encoder can use the types and the array helpers without waiting for Numba.
-    import numba
-
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"})
     return cast(Function, compiled(function))

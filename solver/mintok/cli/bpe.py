@@ -6,12 +6,12 @@ import os
 from pathlib import Path
 
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.text.display import show_text
+from mintok.files import make_folder
 from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.bpe_files import save_bpe
 from mintok.tokenizer.budget import learned_slots
-from mintok.tokenizer.folder import make_folder
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

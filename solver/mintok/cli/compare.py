@@ -10,8 +10,8 @@ from mintok.cli.columns import align
 from mintok.cli.gap import DEFAULT_SECONDS
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.cli.solve import exiting_on_signals
+from mintok.display import show_token
 from mintok.errors import InputError
-from mintok.text.display import show_token
 from mintok.text.sources import STANDARD_INPUT
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ import json
 import sys
 from pathlib import Path
 
+from mintok.display import show_token
 from mintok.errors import InputError
-from mintok.text.display import show_token
+from mintok.files import read_file
 from mintok.text.sources import STANDARD_INPUT, full_name
-from mintok.tokenizer.folder import read_file
 from mintok.tokenizer.tokenizer import Tokenizer
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mintok.cli.inputs import read_corpus
 from mintok.cli.solve import add_task_options
+from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import PARTIAL_SUFFIX
-from mintok.text.display import show_text
 
 SUFFIXES = (".mps", ".lp")
 
@@ -36,7 +36,7 @@ def _run(args: argparse.Namespace) -> int:
     corpus = read_corpus(args.inputs, args)
     from mintok.lp.flow import flow_names, flow_program
     from mintok.lp.formats import lp_lines, mps_lines
-    from mintok.search.task import Task
+    from mintok.problem.task import Task
 
     problem = Task(corpus, args.vocab_size, args.max_token_length, args.min_count).build_problem()
     program = flow_program(problem, corpus.special_count)

@@ -9,8 +9,8 @@ from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.inputs import INPUT_HELP, add_input_options
 from mintok.cli.solve import exiting_on_signals
+from mintok.display import show_text
 from mintok.text.decoding import Reading
-from mintok.text.display import show_text
 from mintok.text.pretokenizer import Pretokenizer
 
 if TYPE_CHECKING:

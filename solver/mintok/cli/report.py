@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mintok.text.display import show_text
+from mintok.display import show_text
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

@@ -15,7 +15,7 @@ from mintok.cli import INTERRUPTED
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.lp import ENGINES
-from mintok.rounding import DEFAULT_ROUNDING, ROUNDINGS
+from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
 
 
 def register(subparsers: Any) -> None:

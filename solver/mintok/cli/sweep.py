@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from mintok.cli import INTERRUPTED
-from mintok.text.display import show_text
+from mintok.display import show_text
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

@@ -13,11 +13,11 @@ Separator = Callable[["Point", float], "Cuts"]
 # By name, the module of each family. They load on demand, since some import slow libraries.
 FAMILIES = {
     "same-colour": "same_colour",
-    "pair": "pairs",
-    "stretch": "stretches",
-    "cluster": "clusters",
-    "cycle": "cycle",
-    "hull": "hull",
+    "pair": "parity.pairs",
+    "stretch": "projection.stretches",
+    "cluster": "projection.clusters",
+    "cycle": "published.cycle",
+    "hull": "published.hull",
 }
 DEFAULT_FAMILIES = ("same-colour", "pair", "stretch", "cluster")
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from mintok.instance.graph import Graph
-from mintok.instance.ragged import members, offsets, ranges
-from mintok.kernel import Ints
+from mintok.arrays import Ints, members, offsets, ranges
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.problem.graph import Graph
 
 # A run of n bytes has rows with n**3 terms in all.
 MAX_TERMS = 2_000_000

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.paths import best_savings
-from mintok.kernel import Floats, Ints
+from mintok.arrays import Floats, Ints
 from mintok.lp.model import Fixings, Multipliers, Problem
 from mintok.lp.pricing import colours_in_reach, worth_of_colours
 from mintok.lp.rows import Cuts, Witnesses
+from mintok.problem.paths import best_savings
 
 SCALE = 1 << 20
 # Colours are priced down to this share of the budget's multiplier, which is as far as the best one may lie below it.

@@ -22,9 +22,9 @@ class Engine(Protocol):
 def make_engine(name: str, edges: int, threads: int) -> Engine:
     # Each engine is slow to import, and a run needs only one.
     if name == "highs" or (name == "auto" and edges <= HIGHS_MAX_EDGES):
-        from mintok.lp.highs import HighsEngine
+        from mintok.lp.highs.engine import HighsEngine
 
         return HighsEngine()
-    from mintok.lp.first_order import FirstOrderEngine
+    from mintok.lp.pdhg.engine import FirstOrderEngine
 
     return FirstOrderEngine(threads)

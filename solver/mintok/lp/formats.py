@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mintok.instance.ragged import owners
-from mintok.kernel import Floats, Ints
+from mintok.arrays import Floats, Ints, owners
 from mintok.lp.matrix import Matrix, Program
 
 OBJECTIVE = "tokens"

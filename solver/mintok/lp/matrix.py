@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.ragged import members, offsets, owners
-from mintok.kernel import Flags, Floats, Ints
+from mintok.arrays import Flags, Floats, Ints, members, offsets, owners
 from mintok.lp.model import Model
 
 

@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.graph import Edges, Graph
-from mintok.instance.ragged import offsets
-from mintok.kernel import Floats, Ints
+from mintok.arrays import Floats, Ints, offsets
 from mintok.lp.rows import Cuts
 from mintok.lp.variables import Variables
+from mintok.problem.graph import Edges, Graph
 
 
 @dataclass(frozen=True)

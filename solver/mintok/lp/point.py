@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.crew import Crew
+from mintok.arrays import Floats, Ints
 from mintok.errors import InputError
-from mintok.instance.graph import Edges
-from mintok.kernel import Floats, Ints
 from mintok.lp.model import Model, Solution
+from mintok.parallel import Workers
+from mintok.problem.graph import Edges
 
 # A first-order point is this noisy, and a value this near 0 or 1 makes no useful cut.
 NEGLIGIBLE = 0.01
@@ -29,8 +29,8 @@ class Edge(NamedTuple):
 class Point:
     """The built-in families read the arrays. The methods from `budget` on are those of docs/extending.md."""
 
-    def __init__(self, model: Model, solution: Solution, crew: Crew | None = None) -> None:
-        self.crew = crew or Crew()
+    def __init__(self, model: Model, solution: Solution, workers: Workers | None = None) -> None:
+        self.workers = workers or Workers()
         self.model = model
         self.solution = solution
         self.problem = model.problem

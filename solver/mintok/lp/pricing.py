@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mintok.kernel import Ints
+from mintok.arrays import Ints
 from mintok.lp.model import Problem
 
 # Pricing goes block by block, so that its memory does not grow with the number of edges.

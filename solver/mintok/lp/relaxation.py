@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.paths import segment
-from mintok.instance.ragged import ranges
-from mintok.kernel import Floats, Ints
+from mintok.arrays import Floats, Ints, ranges
 from mintok.lp.bound import Bound
 from mintok.lp.model import Fixings, Model, Multipliers, Problem, Solution, build_model
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule
+from mintok.problem.paths import segment
 
 # A colour enters a little before it is worth its price, since the multipliers move. One leaves well below that.
 ENTER_SHARE = 0.97

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.instance.ragged import fingerprints, members, offsets, owners
-from mintok.kernel import Floats, Ints
+from mintok.arrays import Floats, Ints, fingerprints, members, offsets, owners
 
 
 class Rule(IntEnum):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mintok.instance.graph import Graph
-from mintok.kernel import Ints
+from mintok.arrays import Ints
+from mintok.problem.graph import Graph
 
 
 class Variables:

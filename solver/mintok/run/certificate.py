@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mintok.kernel import Floats
+from mintok.arrays import Floats
 from mintok.lp.bound import Proof, as_integers
 from mintok.lp.model import Problem
 from mintok.lp.rows import Rule
+from mintok.problem.task import Task
 from mintok.search.state import SearchState
-from mintok.search.task import Task
 from mintok.search.tree import Node
 from mintok_check.claim import FORMAT_VERSION
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from mintok.arrays import offsets
 from mintok.errors import InputError
-from mintok.instance.ragged import offsets
 from mintok.lp.bound import Proof
 from mintok.lp.model import Fixings, Multipliers, Problem, Solution
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import Variables
+from mintok.problem.task import Task
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round
 from mintok.search.state import SearchState
-from mintok.search.task import Task
 from mintok.search.tree import Node, Tree
 
 # The arrays hold the numbers of edges and colours, so a change to `build_graph`'s order needs a new version.

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mintok.errors import InputError
-from mintok.files import PARTIAL_SUFFIX, write_atomically
-from mintok.tokenizer.folder import make_folder
+from mintok.files import PARTIAL_SUFFIX, make_folder, write_atomically
 from mintok_check.claim import CERTIFICATE_NAME
 
 RESULT_NAME = "result.json"

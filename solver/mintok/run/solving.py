@@ -9,28 +9,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mintok.errors import InputError, SolverError
-from mintok.files import write_atomically
-from mintok.rounding import DEFAULT_ROUNDING
-from mintok.run.certificate import make_certificate
-from mintok.run.checkpoint import Checkpoint, dump_checkpoint
-from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME, hold_folder
-from mintok.run.progress import Progress
+from mintok.primal import DEFAULT_ROUNDING
+from mintok.problem.task import Task
+from mintok.progress import Progress
+from mintok.run.folder import hold_folder
 from mintok.run.result import Result, write_outputs
+from mintok.run.searching import Found, find_checkpoint, search
 from mintok.search.clock import Clock
-from mintok.search.loop import Search
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
-from mintok.search.record import Round
-from mintok.search.state import SearchState
-from mintok.search.task import Task
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check import Rejected, check_certificate
 from mintok_check.fields import without_collection
 
-# Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
-CHECKPOINT_SHARE = 0.02
-CHECKPOINT_SECONDS = (0.5, 20.0)
+COMPILING = "Compiling the solver's kernels. They are cached, so only the first run waits for this."
 
 
 def solve(
@@ -85,77 +77,32 @@ class _Run:
         self.task, self.options, self.folder, self.progress = task, options, folder, progress
 
     def execute(self, started: float, start: list[bytes], resume: bool) -> Result:
-        task, corpus = self.task, self.task.corpus
-        checkpoint = self._find_checkpoint() if resume else None
+        checkpoint = find_checkpoint(self.folder, self.task, self.progress) if resume and self.folder else None
         clock = Clock(self.options.time_limit, started, checkpoint.seconds if checkpoint else 0.0)
-        with clock.watching_compilation(self.progress.compiling):
-            problem = task.build_problem()
-            graph = problem.graph
-            self.progress.say(
-                f"{len(corpus.words):,} words, {graph.candidates:,} colours, {len(graph.edge_start):,} edges"
-            )
-            bpe = train_bpe(corpus.words, corpus.counts, task.budget)
-            if checkpoint:
-                state = checkpoint.restore(problem)
-            else:
-                state = SearchState.starting_from(problem, [graph.colours_of(bpe.vocabulary)])
-            if start:
-                state.incumbent.offer_trimmed(graph.colours_of(start))
-            due = clock.seconds + CHECKPOINT_SECONDS[0]
-
-            def observe(record: Round) -> None:
-                nonlocal due
-                self.progress.show(record)
-                if self.folder and record.seconds >= due:
-                    self._save_checkpoint(state, clock)
-                    pause = (clock.seconds - record.seconds) / CHECKPOINT_SHARE
-                    due = clock.seconds + min(max(pause, CHECKPOINT_SECONDS[0]), CHECKPOINT_SECONDS[1])
-
-            with clock.catching_signals():
-                status = Search(state, self.options, clock, corpus.special_count, observe).run()
-                return self._finish(state, status, clock, bpe.tokens + corpus.special_count)
-
-    def _find_checkpoint(self) -> Checkpoint | None:
-        assert self.folder is not None
-        if (self.folder / CHECKPOINT_NAME).exists():
-            checkpoint = Checkpoint(self.folder / CHECKPOINT_NAME, self.task)
-            self.progress.say(f"Resuming from the checkpoint in {self.folder}.")
-            return checkpoint
-        if (self.folder / RESULT_NAME).exists():
-            raise InputError(f"{self.folder} holds a finished run with no checkpoint; --force starts afresh")
-        self.progress.say(f"There is no checkpoint in {self.folder} yet, so the run starts afresh.")
-        return None
-
-    def _save_checkpoint(self, state: SearchState, clock: Clock) -> bytes:
-        content = dump_checkpoint(self.task, state, clock.seconds)
-        if self.folder:
-            write_atomically(self.folder / CHECKPOINT_NAME, content)
-        return content
+        with clock.watching_compilation(lambda: self.progress.say(COMPILING)):
+            found = search(self.task, self.options, clock, self.progress, self.folder, checkpoint, start)
+        return self._finish(found, clock)
 
     @without_collection()
-    def _finish(self, state: SearchState, status: str, clock: Clock, bpe_tokens: int) -> Result:
-        corpus, specials, incumbent = self.task.corpus, self.task.corpus.special_count, state.incumbent
-        checkpoint = self._save_checkpoint(state, clock)
-        certificate = make_certificate(self.task, state)
+    def _finish(self, found: Found, clock: Clock) -> Result:
+        corpus, specials = self.task.corpus, self.task.corpus.special_count
         # Whoever interrupts a run wants it to end, and can have the certificate checked later.
-        checked = status != "interrupted"
+        checked = found.status != "interrupted"
         if checked:
             self.progress.say("Checking the certificate.")
-            _check(certificate)
-        reached = state.tree.reached(incumbent.tokens)
-        vocabulary = map(state.problem.graph.token, incumbent.colours)
+            _check(found.certificate)
         result = Result(
-            status=status,
+            status=found.status,
             vocab_size=int(self.task.vocab_size),
-            tokens=incumbent.tokens + specials,
-            lower_bound=state.lower_bound + specials,
-            bpe_tokens=bpe_tokens,
-            tokenizer=Tokenizer(vocabulary, corpus.pretokenizer, corpus.special_tokens),
+            tokens=found.tokens,
+            lower_bound=found.lower_bound,
+            bpe_tokens=found.bpe_tokens,
+            tokenizer=Tokenizer(found.vocabulary, corpus.pretokenizer, corpus.special_tokens),
             scope=self.task.scope(),
             seconds=round(clock.seconds, 3),
-            lp_value=None if state.lp_value is None else round(state.lp_value + specials, 4),
-            rounding_tokens=None if state.rounding_tokens is None else state.rounding_tokens + specials,
-            unverified_bound=reached + specials if reached > state.lower_bound else None,
+            lp_value=found.lp_value,
+            rounding_tokens=found.rounding_tokens,
+            unverified_bound=found.unverified_bound,
             checked=checked,
             text={
                 "name": corpus.name,
@@ -166,9 +113,9 @@ class _Run:
                 "special_count": specials,
             },
             options=self.options.describe(),
-            rounds=tuple(state.rounds),
-            certificate=certificate,
-            _checkpoint=checkpoint,
+            rounds=found.rounds,
+            certificate=found.certificate,
+            _checkpoint=found.checkpoint,
         )
         for warning in write_outputs(result, self.folder) if self.folder else ():
             self.progress.say(f"warning: {warning}")

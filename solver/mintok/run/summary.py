@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from mintok.text.display import show_text
+from mintok.display import show_text
 
 _STATUS = {
     "optimal": "optimal: no vocabulary in scope does better, and the checker accepted the proof",

@@ -2,8 +2,8 @@
 
 import itertools
 
-from mintok.crew import Stopped
 from mintok.lp.point import Point
+from mintok.parallel import Stopped
 from mintok.search.incumbent import Incumbent
 from mintok.search.tree import Node
 from mintok_check.enumeration import MAX_EDGES, MAX_SLOTS, enumerate_optimum
@@ -25,7 +25,7 @@ def settle_by_enumeration(root: Node, point: Point, incumbent: Incumbent) -> Non
     text, spans = graph.text.tobytes(), itertools.pairwise(graph.word_start.tolist())
     words = Words({text[start:end]: int(graph.weight[start]) for start, end in spans}, graph.longest, graph.min_count)
     try:
-        optimum = enumerate_optimum(words, problem.budget, point.crew.check)
+        optimum = enumerate_optimum(words, problem.budget, point.workers.check)
     except Stopped:
         return
     if optimum is not None:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mintok.arrays import Ints
 from mintok.errors import InputError
-from mintok.kernel import Ints
 from mintok.lp.bound import Bound
 from mintok.lp.point import NEGLIGIBLE, Point
-from mintok.rounding import Rounding, load_rounding
-from mintok.rounding.local_search import LocalSearch
+from mintok.primal import Rounding, load_rounding
+from mintok.primal.local_search.search import LocalSearch
 from mintok.search.incumbent import Incumbent
 from mintok.search.options import Options, OwnRounding
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mintok.instance.paths import count_tokens, segment
-from mintok.kernel import Ints
+from mintok.arrays import Ints
 from mintok.lp.model import Problem
+from mintok.problem.paths import count_tokens, segment
 
 
 class Incumbent:

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from mintok.crew import Crew
-from mintok.kernel import Ints
+from mintok.arrays import Ints
 from mintok.lp.bound import Bound, prove, prove_by_paths
 from mintok.lp.engine import Engine, make_engine
 from mintok.lp.model import Model, Multipliers
 from mintok.lp.point import Point
 from mintok.lp.relaxation import entrants
 from mintok.lp.rows import Rule
+from mintok.parallel import Workers
 from mintok.search import branching
 from mintok.search.clock import Abandoned, Clock
 from mintok.search.few_slots import ROUNDS_BEFORE_ENUMERATING, settle_by_enumeration
@@ -86,7 +86,7 @@ class Search:
         model = node.relaxation.model(self.problem, node.fixings)
         stage = STAGES[node.stage]
         solution = self.engine.solve(model, node.relaxation.solution, stage.effort, self.clock.stop)
-        point = Point(model, solution, Crew(self.options.threads, self.clock.stop))
+        point = Point(model, solution, Workers(self.options.threads, self.clock.stop))
         bound, checkable = self._prove(node, model, solution.multipliers)
         # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
         lacks_colours = self.engine.is_exact and self._trailing(point, bound) > LACKING_SHARE * self._gap(bound)

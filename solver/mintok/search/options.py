@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.errors import InputError
 from mintok.lp import ENGINES
-from mintok.rounding import DEFAULT_ROUNDING, ROUNDINGS
+from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
 
 if TYPE_CHECKING:
     from mintok.lp.point import Point

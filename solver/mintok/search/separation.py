@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mintok.crew import Stopped
 from mintok.cuts import Separator, load_family
 from mintok.errors import InputError
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
+from mintok.parallel import Stopped
 from mintok.search.options import OwnSeparator
 from mintok.search.stages import EXACT_TOLERANCE, Stage
 
@@ -26,7 +26,7 @@ class Separation:
         found = []
         try:
             for family in self.families:
-                point.crew.check()
+                point.workers.check()
                 if family not in stage.resting:
                     found.append((_own(family) if callable(family) else load_family(family))(point, tolerance))
         except Stopped:

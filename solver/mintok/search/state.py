@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mintok.kernel import Ints
+from mintok.arrays import Ints
 from mintok.lp.bound import prove
 from mintok.lp.model import Fixings, Problem
 from mintok.lp.relaxation import Relaxation, entrants

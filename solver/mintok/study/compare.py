@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.errors import InputError
-from mintok.rounding.greedy import greedy_vocabulary
+from mintok.primal.greedy import greedy_vocabulary
+from mintok.problem.task import Task
 from mintok.run.solving import solve
 from mintok.search.options import Options
-from mintok.search.relaxation import round_relaxation
-from mintok.search.task import Task
+from mintok.search.plain_lp import round_relaxation
 from mintok.study import trainers
 from mintok.study.usage import Usage, gap_percent, small_text_warnings
 from mintok.text.corpus import Corpus

@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME, load_builtin
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading, bytes_text
-from mintok.text.display import show_text
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import checked_special_tokens
 from mintok.tokenizer.imported import Imported

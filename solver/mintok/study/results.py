@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mintok.errors import InputError
+from mintok.files import read_file
 from mintok.study.spreadsheet import csv_text, unguarded
-from mintok.tokenizer.folder import read_file
 
 FORMAT_VERSION = 1
 RESULTS_NAME = "results.csv"

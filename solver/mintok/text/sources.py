@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
-from mintok.text.display import show_text
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 1 << 20

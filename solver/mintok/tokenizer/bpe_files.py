@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import make_folder, write_atomically
 from mintok.tokenizer.alphabet import BYTE_ALPHABET, spell
 from mintok.tokenizer.bpe import Bpe
-from mintok.tokenizer.folder import make_folder
 
 
 def save_bpe(bpe: Bpe, directory: str | os.PathLike[str], special_tokens: Iterable[str] = ()) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import regex
 
-from mintok.instance.ragged import members, offsets
-from mintok.kernel import Ints
+from mintok.arrays import Ints, members, offsets
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import PLAIN_LETTER, SAFE_CUTS, Pretokenizer
 from mintok.tokenizer.bulk_segmenter import BulkSegmenter

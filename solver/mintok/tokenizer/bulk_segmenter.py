@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.kernel import Ints
+from mintok.arrays import Ints
 
 # Each byte of the longest piece costs a round of NumPy calls, and each match memory. Past these, the plain form wins.
 MAX_PIECE = 2000

@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.text.display import show_text
+from mintok.files import read_file, read_json_object
 from mintok.tokenizer.encoders import by_merges, by_ranks, single_bytes
-from mintok.tokenizer.folder import read_file, read_json_object
 from mintok.tokenizer.hugging_face import read_tokenizer_json
 from mintok.tokenizer.imported import Imported, read_merges, read_spellings
 from mintok.tokenizer.tokenizer import Tokenizer, find_record

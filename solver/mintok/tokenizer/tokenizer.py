@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import make_folder, read_json_object, write_atomically
 from mintok.text.decoding import bytes_text, text_bytes
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
 from mintok.text.specials import checked_special_tokens, split_at_specials
-from mintok.tokenizer.folder import make_folder, read_json_object
 from mintok.tokenizer.segmenter import Segmenter
 
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
+from mintok.files import read_file, read_json_object
 from mintok.run.summary import summarise
 from mintok.study.report import drawing
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.tokens import Tokens
-from mintok.text.display import show_text
 from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.budget import learned_slots
 from mintok.tokenizer.encoders import WordEncoder, by_merges
-from mintok.tokenizer.folder import read_file, read_json_object
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check import Rejected
 from mintok_check.claim import CERTIFICATE_NAME

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from mintok.display import show_text
 from mintok.study.report import drawing
 from mintok.study.report.drawing import Estimate, Rate, Series
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.results import Row
-from mintok.text.display import show_text
 
 _GAP = "BPE's extra tokens (%)"
 _BAND = "Where the optimum is not proved, the band runs from the best vocabulary found to the lower bound."

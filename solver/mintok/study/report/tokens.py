@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mintok.text.display import show_token
+from mintok.display import show_token
 
 _PARTS = re.compile(
     r"(?P<space> )|(?P<backslash>\\\\)|(?P<escape>\\(?:x\w{2}|u\w{4}|U\w{8}|[nrt]))|(?P<text>[^ \\]+)", re.DOTALL

@@ -3,15 +3,14 @@
 import os
 from pathlib import Path
 
+from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import make_folder, write_atomically
 from mintok.study.report.page import Page
 from mintok.study.report.run_page import run_page
 from mintok.study.report.sweep_page import sweep_page
 from mintok.study.results import RESULTS_NAME, read_results
 from mintok.study.sweep.folder import SWEEP_NAME, read_title
-from mintok.text.display import show_text
-from mintok.tokenizer.folder import make_folder
 
 PAGE_NAME = "report.html"
 FILES_NAME = "report"

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.search.task import Task
+from mintok.problem.task import Task
 from mintok.study.sweep.config import Config, Splitting, Text
 from mintok.study.sweep.job import Job
 from mintok.text.corpus import Corpus
-from mintok.text.display import show_text
 
 
 @dataclass(frozen=True)

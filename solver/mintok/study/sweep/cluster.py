@@ -15,13 +15,12 @@ import distributed
 from distributed.comm import get_address_host_port, resolve_address
 
 import mintok
+from mintok.display import show_text
 from mintok.errors import InputError, SolverError
-from mintok.files import write_atomically
+from mintok.files import make_folder, read_file, write_atomically
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
 from mintok.study.sweep import remote
 from mintok.study.sweep.job import LOG_NAME, Job
-from mintok.text.display import show_text
-from mintok.tokenizer.folder import make_folder, read_file
 
 CONNECT_SECONDS = 10
 FETCH_SECONDS = 5

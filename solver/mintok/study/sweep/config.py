@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from mintok.cuts import DEFAULT_FAMILIES
+from mintok.display import show_text
 from mintok.errors import InputError
+from mintok.files import read_file
 from mintok.search.options import Options, families_of, require_whole
 from mintok.study.sweep.fields import Fields, checked
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.corpus import Corpus
-from mintok.text.display import show_text
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
 from mintok.text.sources import STANDARD_INPUT
-from mintok.tokenizer.folder import read_file
 
 FORMAT_VERSION = 1
 _KEYS = ("format_version", "title", "vocab_sizes", "pretokenizers", "time_limit", "gap", "options", "texts")

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import make_folder, read_json_object, write_atomically
 from mintok.study.results import RESULTS_NAME
-from mintok.tokenizer.folder import make_folder, read_json_object
 
 FORMAT_VERSION = 1
 SWEEP_NAME = "sweep.json"

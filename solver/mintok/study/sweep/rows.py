@@ -6,8 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import read_file, read_json_object, write_atomically
 from mintok.run.folder import RESULT_NAME
 from mintok.search.record import gap_percent
 from mintok.study.baseline import BpeCurve
@@ -15,8 +16,6 @@ from mintok.study.results import Row
 from mintok.study.sweep.cells import Cell
 from mintok.study.sweep.machine import MACHINE_NAME
 from mintok.study.usage import Usage
-from mintok.text.display import show_text
-from mintok.tokenizer.folder import read_file, read_json_object
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check import Rejected, check_run
 from mintok_check.claim import CERTIFICATE_NAME

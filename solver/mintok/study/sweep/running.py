@@ -5,8 +5,9 @@ import importlib.util
 from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 
+from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import read_json_object, write_atomically
 from mintok.run.folder import RESULT_NAME
 from mintok.study.results import FAILED, PENDING, RESULTS_NAME, Row, results_csv
 from mintok.study.sweep.cells import Cell, plan_cells
@@ -15,8 +16,6 @@ from mintok.study.sweep.folder import CELLS_NAME, hold_sweep_folder
 from mintok.study.sweep.job import Job
 from mintok.study.sweep.local import run_locally
 from mintok.study.sweep.rows import RowMaker, bare_row
-from mintok.text.display import show_text
-from mintok.tokenizer.folder import read_json_object
 
 Say = Callable[[str], None]
 

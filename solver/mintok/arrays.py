@@ -1,0 +1,53 @@
+"""The array types that kernels share, and lists of unequal length as one flat array and the offsets into it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+UInt16s = NDArray[np.uint16]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+Float32s = NDArray[np.float32]
+Float64s = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+# Where the width varies or does not matter.
+Ints = NDArray[Any]
+Floats = NDArray[Any]
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Where each list starts, and where the last one ends."""
+    result = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=result[1:])
+    return result
+
+
+def ranges(first: Ints, sizes: Ints) -> Ints:
+    """The numbers of several ranges, one range after another."""
+    packed = offsets(sizes)
+    return np.arange(packed[-1]) + np.repeat(first - packed[:-1], sizes)
+
+
+def members(start: Ints, lists: Ints) -> Ints:
+    """The flat indices of the named lists, one list after another."""
+    return ranges(start[lists], start[lists + 1] - start[lists])
+
+
+def owners(start: Ints) -> Ints:
+    """For each flat index, the list that holds it."""
+    return np.repeat(np.arange(len(start) - 1, dtype=np.int32), np.diff(start))
+
+
+def fingerprints(start: Ints, items: Ints, times: Ints | int = 1) -> Ints:
+    """A hash of each list, whatever the order of its items. `times` says how often each item counts."""
+    mixed = (items.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(32)) * np.asarray(times).astype(np.uint64)
+    return np.diff(np.append(np.uint64(0), np.cumsum(mixed))[start])
+
+
+def ranks(lists: Ints) -> Ints:
+    """Given the sorted list number of each item, the item's place in its list."""
+    return np.arange(len(lists)) - offsets(np.bincount(lists))[lists]

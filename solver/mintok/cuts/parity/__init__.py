@@ -1,0 +1,1 @@
+"""Cuts on the parity of two colours: links to the words, and odd cycles."""

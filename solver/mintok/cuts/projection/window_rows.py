@@ -1,0 +1,116 @@
+"""Hull cuts of groups of windows. A group's windows are laid end to end as one stretch, and share its colours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mintok.arrays import Ints, offsets, owners, ranges, ranks
+from mintok.cuts.projection.windows import TRACE, Windows
+from mintok.cuts.projection.wolfe import Batch, deepest_cuts
+from mintok.lp.point import Point
+from mintok.lp.rows import Cuts, Rule, Witnesses
+
+# Edges with no flow get coefficients too, or the LP would escape through them. They start at most this far before
+# a window, and a row takes this many.
+LIFT_REACH = 6
+MAX_LIFTED = 60
+
+
+class _Terms(NamedTuple):
+    group: Ints
+    variable: Ints
+    mask: Ints
+    start: Ints
+    end: Ints
+
+
+def hull_rows(point: Point, windows: Windows, first_window: Ints, colours: int, least_depth: float) -> Cuts:
+    """At most one cut for each group, over its edges, up to `colours` of its colours, and their pair variables."""
+    groups, group_of = len(first_window) - 1, owners(first_window).astype(np.int64)
+    window = owners(windows.first_edge)
+    named = _name_colours(point, windows, group_of[window], groups, colours)
+    laid = offsets(windows.finish - windows.origin)
+    shift = laid[:-1] - laid[first_window[group_of]] - windows.origin
+
+    def edge_terms(edge: Ints, window: Ints) -> _Terms:
+        # Edges that both reach into a window overlap inside it or not at all, so they can be clipped to it.
+        colour, start = point.graph.edge_colour[edge], point.graph.edge_start[edge]
+        end = np.minimum(start + point.graph.colour_length[colour], windows.finish[window])
+        mask = (named[group_of[window]] == colour[:, None]) @ (1 << np.arange(colours))
+        start = np.maximum(start, windows.origin[window])
+        return _Terms(group_of[window], edge, mask, start + shift[window], end + shift[window])
+
+    parts = [
+        _parity_terms(point, named),
+        edge_terms(point.edges.ids[windows.edge], window),
+        edge_terms(*_edges_to_lift(point, windows, group_of)),
+    ]
+    terms = _Terms(*map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(terms.group, kind="stable")
+    terms = _Terms(*(column[order] for column in terms))
+    parities, flowing, lifted = (np.bincount(part.group, minlength=groups) for part in parts)
+    sizes = np.column_stack([parities, parities + flowing, 1 << (named >= 0).sum(axis=1), np.diff(laid[first_window])])
+    value = point.values[terms.variable]
+    batch = Batch(offsets(parities + flowing + lifted), sizes, value, terms.mask, terms.start, terms.end)
+    found = deepest_cuts(batch, least_depth, point.workers)
+
+    is_cut = found.depth > 0
+    kept = np.flatnonzero(is_cut[terms.group] & (found.coefficient != 0))
+    variable, coefficient = terms.variable[kept], found.coefficient[kept].astype(np.int64)
+    start, rhs = offsets(np.bincount(terms.group[kept], minlength=groups)[is_cut]), found.rhs[is_cut].astype(np.int64)
+    numbers = np.insert(np.column_stack([variable, coefficient]).ravel(), 2 * start[:-1], rhs)
+    witnesses = Witnesses(np.full(len(rhs), Rule.HULL), 2 * start + np.arange(len(start)), numbers)
+    return Cuts(start, variable, coefficient, rhs, witnesses)
+
+
+def _name_colours(point: Point, windows: Windows, group: Ints, groups: int, colours: int) -> Ints:
+    """A row for each group: the fractional colours under the most tension there, padded with -1."""
+    tense = windows.tension > 0
+    keys, key_of = np.unique(group[tense] << 32 | point.edges.colour[windows.edge[tense]], return_inverse=True)
+    keys = keys[np.lexsort((-np.bincount(key_of, windows.tension[tense]), keys >> 32))]
+    rank = ranks(keys >> 32)
+    named = np.full((groups, colours), -1)
+    named[keys[rank < colours] >> 32, rank[rank < colours]] = keys[rank < colours] & 0xFFFFFFFF
+    return named
+
+
+def _parity_terms(point: Point, named: Ints) -> _Terms:
+    """The named colours, and those of their pairs that have a variable in the LP."""
+    variable, pairs = point.variables.pairs_among(point.solution.columns)
+    known = np.append(pairs[:, 0] << 32 | pairs[:, 1], 1 << 62)
+    by_key = np.argsort(known)
+    one, other = np.triu_indices(named.shape[1], 1)
+    keys = np.minimum(named[:, one], named[:, other]) << 32 | np.maximum(named[:, one], named[:, other])
+    nearest = by_key[np.searchsorted(known[by_key], keys)]
+    pair_group, pair = np.nonzero(known[nearest] == keys)
+    group, bit = np.nonzero(named >= 0)
+    nowhere = np.zeros(len(group) + len(pair), np.int64)
+    return _Terms(
+        np.concatenate([group, pair_group]),
+        np.concatenate([point.variables.first_colour + named[group, bit], variable[nearest[pair_group, pair]]]),
+        np.concatenate([1 << bit, 1 << one[pair] | 1 << other[pair]]),
+        nowhere,
+        nowhere,
+    )
+
+
+def _edges_to_lift(point: Point, windows: Windows, group_of: Ints) -> tuple[Ints, Ints]:
+    """The edges with no flow that could come to matter, with their windows: the working set's first, short first."""
+    graph = point.graph
+    first_slot = graph.first_slot[
+        np.maximum(graph.word_start[graph.word_of[windows.origin]], windows.origin - LIFT_REACH)
+    ]
+    slots = np.minimum(graph.first_slot[windows.finish] - first_slot, 8 * MAX_LIFTED)
+    edge, window = graph.slot_edge[ranges(first_slot, slots)], np.repeat(np.arange(len(slots)), slots)
+    can_pay = edge < graph.first_edge[graph.colours_above(point.solution.multipliers.budget)]
+    edge, window = edge[can_pay], window[can_pay]
+    colour = graph.edge_colour[edge]
+    length = graph.colour_length[colour]
+    idle = np.flatnonzero((graph.edge_start[edge] + length > windows.origin[window]) & (point.values[edge] <= TRACE))
+    is_outside = np.ones(len(graph.colour_length), np.int64)
+    is_outside[point.colours] = 0
+    order = idle[
+        np.argsort(group_of[window[idle]] << 32 | is_outside[colour[idle]] << 31 | length[idle], kind="stable")
+    ]
+    order = order[ranks(group_of[window[order]]) < MAX_LIFTED]
+    return edge[order], window[order]

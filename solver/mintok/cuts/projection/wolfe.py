@@ -1,0 +1,300 @@
+"""The deepest cut of one stretch of text: project the LP point onto the hull of the stretch's integer solutions.
+
+A solution is a choice of a few colours and some disjoint edges. Wolfe's algorithm finds the nearest point of their
+hull, asking only for the best solution in a given direction, and a dynamic programme answers for all choices at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mintok.arrays import Floats, Ints
+from mintok.kernel import kernel
+from mintok.parallel import Workers
+
+MAX_STEPS = 160
+# The projection ends once the cut in hand is this near to the deepest one.
+GOOD_ENOUGH = 0.85
+STRETCHES_AT_ONCE = 200
+BARRED = np.float32(-1e9)
+
+
+class Batch(NamedTuple):
+    """Many stretches. The terms of each are its parities, its edges with flow, and edges to lift, in that order."""
+
+    first_term: Ints
+    sizes: Ints  # a row for each stretch, as in `Stretch`
+    value: Floats
+    mask: Ints
+    start: Ints
+    end: Ints
+
+
+class Found(NamedTuple):
+    coefficient: Floats  # by term
+    rhs: Floats  # by stretch
+    depth: Floats  # the LP point's distance from the cut, or 0 for no cut
+
+
+class Stretch(NamedTuple):
+    """A term is one of the first `sizes[PARITIES]` parities or, after those, an edge. A choice is a bit mask."""
+
+    sizes: Ints
+    value: Floats  # by term, at the LP point
+    mask: Ints  # by term: a parity's colours; an edge's colour, or 0 where it is always at hand
+    start: Ints  # by term, for the edges
+    end: Ints
+    by_choice: Floats  # by term and choice: the parity; for an edge, 0 where it is at hand and else BARRED
+    ahead: Floats  # by boundary and choice: the best sum before it
+    behind: Floats
+
+
+PARITIES, TERMS, CHOICES, LENGTH = range(4)
+
+
+class Corral(NamedTuple):
+    """Wolfe's working set: solutions less the LP point, weights, and the Cholesky factor of 1 + their Gram matrix."""
+
+    points: Floats
+    weight: Floats
+    affine: Floats
+    factor: Floats
+    nearest: Floats
+
+
+def deepest_cuts(batch: Batch, least_depth: float, workers: Workers) -> Found:
+    """For each stretch, a row of small integers that the LP point violates by about `least_depth` or more."""
+    count = len(batch.sizes)
+    found = Found(np.zeros(len(batch.value)), np.zeros(count), np.zeros(count))
+    terms = int(np.diff(batch.first_term).max(initial=0))
+    _, projected, choices, length = batch.sizes.max(axis=0, initial=0).tolist()
+
+    def project(low: int, high: int) -> None:
+        sizes, mask, start, end = (np.zeros(size, np.int64) for size in (4, terms, terms, terms))
+        by_choice, ahead, behind = (np.zeros((rows, choices), np.float32) for rows in (terms, length + 1, length + 1))
+        stretch = Stretch(sizes, np.zeros(terms), mask, start, end, by_choice, ahead, behind)
+        room = projected + 2
+        corral = Corral(np.zeros((room, room)), np.zeros(room), np.zeros(room), np.zeros((room, room)), np.zeros(room))
+        _cut_each(batch, (low, high), stretch, corral, least_depth, found)
+
+    workers.share(project, count, STRETCHES_AT_ONCE)
+    return found
+
+
+@kernel
+def _sweep(stretch: Stretch, direction: Floats, terms: int) -> int:
+    """Fill `ahead` for a direction over the first `terms` terms, and return the best choice."""
+    choices, ahead, by_choice = stretch.sizes[CHOICES], stretch.ahead, stretch.by_choice
+    for choice in range(choices):
+        ahead[0, choice] = 0.0
+    for term in range(stretch.sizes[PARITIES]):
+        coefficient = np.float32(direction[term])
+        for choice in range(choices):
+            ahead[0, choice] += coefficient * by_choice[term, choice]
+    for boundary in range(1, stretch.sizes[LENGTH] + 1):
+        for choice in range(choices):
+            ahead[boundary, choice] = ahead[boundary - 1, choice]
+        for term in range(stretch.sizes[PARITIES], terms):
+            if stretch.end[term] == boundary and direction[term] > 0:
+                coefficient, start = np.float32(direction[term]), stretch.start[term]
+                for choice in range(choices):
+                    through = ahead[start, choice] + (coefficient + by_choice[term, choice])
+                    ahead[boundary, choice] = max(ahead[boundary, choice], through)
+    best, last = 0, stretch.sizes[LENGTH]
+    most = ahead[last, 0]
+    for choice in range(choices):
+        if ahead[last, choice] > most:
+            best, most = choice, ahead[last, choice]
+    return best
+
+
+@kernel
+def _best_solution(stretch: Stretch, direction: Floats, offset: Floats) -> None:
+    """Write the solution that goes furthest in `direction`, less the LP point, into `offset`."""
+    terms = stretch.sizes[TERMS]
+    choice = _sweep(stretch, direction, terms)
+    for term in range(terms):
+        offset[term] = (stretch.by_choice[term, choice] if term < stretch.sizes[PARITIES] else 0.0) - stretch.value[
+            term
+        ]
+    boundary = stretch.sizes[LENGTH]
+    while boundary > 0:
+        used, most = -1, stretch.ahead[boundary - 1, choice]
+        for term in range(stretch.sizes[PARITIES], terms):
+            if stretch.end[term] == boundary:
+                through = stretch.ahead[stretch.start[term], choice] + direction[term] + stretch.by_choice[term, choice]
+                if through >= most:
+                    used, most = term, through
+        boundary = boundary - 1 if used < 0 else stretch.start[used]
+        if used >= 0:
+            offset[used] += 1.0
+
+
+@kernel
+def _drop(corral: Corral, size: int, leaving: int, terms: int) -> None:
+    """Remove one solution, and restore the factor's triangle by Givens rotations."""
+    factor = corral.factor
+    for row in range(leaving, size - 1):
+        corral.weight[row] = corral.weight[row + 1]
+        for term in range(terms):
+            corral.points[row, term] = corral.points[row + 1, term]
+        for column in range(row + 2):
+            factor[row, column] = factor[row + 1, column]
+    for pivot in range(leaving, size - 1):
+        radius = np.sqrt(factor[pivot, pivot] ** 2 + factor[pivot, pivot + 1] ** 2)
+        cosine, sine = factor[pivot, pivot] / radius, factor[pivot, pivot + 1] / radius
+        for row in range(pivot, size - 1):
+            left, right = factor[row, pivot], factor[row, pivot + 1]
+            factor[row, pivot], factor[row, pivot + 1] = cosine * left + sine * right, cosine * right - sine * left
+
+
+@kernel
+def _settle(corral: Corral, size: int, terms: int) -> int:
+    """Move the weights to the nearest point of the corral's hull, dropping those that reach 0. Return the new size."""
+    factor, affine, weight = corral.factor, corral.affine, corral.weight
+    while True:
+        for row in range(size):
+            rest = 1.0
+            for column in range(row):
+                rest -= factor[row, column] * affine[column]
+            affine[row] = rest / factor[row, row]
+        total = 0.0
+        for row in range(size - 1, -1, -1):
+            solved = affine[row] / factor[row, row]
+            affine[row] = solved
+            total += solved
+            for column in range(row):
+                affine[column] -= factor[row, column] * solved
+        stride, leaving = 1.0, -1
+        for row in range(size):
+            affine[row] /= total
+            if affine[row] < 0 and weight[row] < stride * (weight[row] - affine[row]):
+                stride, leaving = weight[row] / (weight[row] - affine[row]), row
+        for row in range(size):
+            weight[row] += stride * (affine[row] - weight[row])
+        if leaving < 0:
+            return size
+        _drop(corral, size, leaving, terms)
+        size -= 1
+
+
+@kernel
+def _project(stretch: Stretch, corral: Corral, least_depth: float) -> bool:
+    """Leave the normal of a cut in `corral.nearest`, or return False if the point lies within `least_depth`."""
+    terms, points, factor, normal = stretch.sizes[TERMS], corral.points, corral.factor, corral.nearest
+    for term in range(terms):
+        normal[term] = stretch.value[term] - (0.5 if term < stretch.sizes[PARITIES] else 0.0)
+    size, squared = 0, 0.0
+    for _ in range(MAX_STEPS):
+        _best_solution(stretch, normal, points[size])
+        violation = 0.0
+        for term in range(terms):
+            violation -= normal[term] * points[size, term]
+        if size and violation > GOOD_ENOUGH * squared:
+            return True
+        for row in range(size + 1):
+            entry = 1.0
+            for term in range(terms):
+                entry += points[row, term] * points[size, term]
+            for column in range(row):
+                entry -= factor[row, column] * factor[size, column]
+            factor[size, row] = entry / factor[row, row] if row < size else np.sqrt(max(entry, 0.0))
+        if factor[size, size] < 1e-5 or size > terms:
+            return True
+        corral.weight[size] = 0.0 if size else 1.0
+        size = _settle(corral, size + 1, terms)
+        for term in range(terms):
+            normal[term] = 0.0
+        for row in range(size):
+            share = corral.weight[row]
+            for term in range(terms):
+                normal[term] -= share * points[row, term]
+        squared = 0.0
+        for term in range(terms):
+            squared += normal[term] ** 2
+        if squared < least_depth**2:
+            return False
+    return True
+
+
+@kernel
+def _lift(stretch: Stretch, row: Floats, first: int, end: int, rhs: float) -> None:
+    """Give each of these further edges in turn the largest coefficient that keeps the row valid."""
+    choices, behind, by_choice = stretch.sizes[CHOICES], stretch.behind, stretch.by_choice
+    length, stale = stretch.sizes[LENGTH], True
+    for lifted in range(first, end):
+        if stale:
+            _sweep(stretch, row, lifted)
+            for boundary in range(length - 1, -1, -1):
+                for choice in range(choices):
+                    behind[boundary, choice] = behind[boundary + 1, choice] if boundary + 1 < length else 0.0
+                for term in range(stretch.sizes[PARITIES], lifted):
+                    if stretch.start[term] == boundary and row[term] > 0:
+                        after = stretch.end[term]
+                        for choice in range(choices):
+                            through = (
+                                (behind[after, choice] if after < length else 0.0) + row[term] + by_choice[term, choice]
+                            )
+                            behind[boundary, choice] = max(behind[boundary, choice], through)
+        most, before, after = BARRED, stretch.start[lifted], stretch.end[lifted]
+        for choice in range(choices):
+            rest = behind[after, choice] if after < length else np.float32(0.0)
+            most = max(most, stretch.ahead[before, choice] + rest + by_choice[lifted, choice])
+        row[lifted] = rhs - most
+        stale = row[lifted] > 0
+
+
+@kernel
+def _deepest_cut(
+    stretch: Stretch, corral: Corral, all_terms: int, least_depth: float, row: Floats
+) -> tuple[float, float]:
+    """Write a row of small integers, and return its right-hand side and its depth, which is 0 if there is no cut.
+
+    The terms from `sizes[TERMS]` up to `all_terms` are edges with no flow. Sums of such integers are exact in floats.
+    """
+    terms, parities, normal = stretch.sizes[TERMS], stretch.sizes[PARITIES], corral.nearest
+    for term in range(all_terms):
+        mask = stretch.mask[term]
+        for choice in range(stretch.sizes[CHOICES]):
+            bits = choice & mask
+            if term < parities:
+                bits ^= bits >> 8
+                bits ^= bits >> 4
+                bits ^= bits >> 2
+                stretch.by_choice[term, choice] = (bits ^ bits >> 1) & 1
+            else:
+                stretch.by_choice[term, choice] = 0.0 if bits == mask else BARRED
+    if not _project(stretch, corral, least_depth):
+        return 0.0, 0.0
+    largest = squared = 0.0
+    for term in range(terms):
+        largest, squared = max(largest, abs(normal[term])), squared + normal[term] ** 2
+    rhs = depth = 0.0
+    for scale in (1, 2, 3, 4, 6, 10, 20, 60):
+        left, norm = 0.0, 1e-9
+        for term in range(terms):
+            row[term] = np.rint(scale * (normal[term] if term < parities else max(normal[term], 0.0)) / largest)
+            left, norm = left + row[term] * stretch.value[term], norm + row[term] ** 2
+        rhs = stretch.ahead[stretch.sizes[LENGTH], _sweep(stretch, row, terms)]
+        depth = (left - rhs) / np.sqrt(norm)
+        if depth > 0.7 * np.sqrt(squared):
+            break
+    if depth < least_depth / 2:
+        return 0.0, 0.0
+    _lift(stretch, row, terms, all_terms, rhs)
+    return rhs, depth
+
+
+@kernel
+def _cut_each(
+    batch: Batch, part: tuple[int, int], stretch: Stretch, corral: Corral, least_depth: float, found: Found
+) -> None:
+    for index in range(part[0], part[1]):
+        first, end = batch.first_term[index], batch.first_term[index + 1]
+        for size in range(4):
+            stretch.sizes[size] = batch.sizes[index, size]
+        for term in range(end - first):
+            stretch.value[term], stretch.mask[term] = batch.value[first + term], batch.mask[first + term]
+            stretch.start[term], stretch.end[term] = batch.start[first + term], batch.end[first + term]
+        row = found.coefficient[first:end]
+        found.rhs[index], found.depth[index] = _deepest_cut(stretch, corral, end - first, least_depth, row)

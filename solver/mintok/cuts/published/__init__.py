@@ -1,0 +1,1 @@
+"""The two cut families of Alex Nichol, Finding Optimal Tokenizers."""

@@ -1,0 +1,1 @@
+"""The exact engine: HiGHS, and the choice among its optimal multipliers."""

@@ -1,0 +1,169 @@
+"""The HiGHS engine: dual simplex from the last basis on small models, and the HiPO interior point on large ones."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mintok.arrays import Ints
+from mintok.errors import SolverError
+from mintok.lp.highs.dual_descent import Spread, spread
+from mintok.lp.highs.library import AT_LOWER, BASIC, Basis, Outcome, Settings, solve_program
+from mintok.lp.matrix import Layout, Program, write_out
+from mintok.lp.model import Model, Multipliers, Solution
+from mintok.lp.point import Point
+
+# Past this many rows, a round's new cuts and colours cost the simplex method more than a cold start costs HiPO.
+SIMPLEX_MAX_ROWS = 6000
+# Devex pricing needs no weights worked out for the basis that it is given.
+SIMPLEX: Settings = {"solver": "simplex", "simplex_dual_edge_weight_strategy": 1}
+# A colour's column is dense, which rules out the normal equations. METIS takes seconds that it does not win back.
+HIPO: Settings = {
+    "solver": "hipo",
+    "hipo_system": "augmented",
+    "hipo_ordering": "amd",
+    "ipm_optimality_tolerance": 1e-7,
+    "run_crossover": "off",
+}
+IPX: Settings = {"solver": "ipx"}
+# HiGHS's tolerances are absolute, so costs are scaled down to this.
+MAX_COST = 2.0**24
+# A large model holds a colour at 1 while its worth is above the price by this share. One that falls to a tie is freed.
+HOLD_SHARE = 0.1
+TIE_SHARE = 0.01
+HIDDEN_SHARE = 0.1
+SETTLED_GAP = 0.01
+SETTLED_SHARE = 2e-7
+
+
+class _KeyedBasis(NamedTuple):
+    """A basis under names that outlast a model."""
+
+    column_keys: Ints
+    row_keys: Ints
+    basis: Basis
+
+    def carried_to(self, column_keys: Ints, row_keys: Ints) -> Basis:
+        return Basis(
+            _look_up(self.column_keys, self.basis.columns, column_keys, AT_LOWER),
+            _look_up(self.row_keys, self.basis.rows, row_keys, BASIC),
+        )
+
+
+class HighsEngine:
+    is_exact = True
+
+    def __init__(self) -> None:
+        self._last: _KeyedBasis | None = None
+        # Colours that were once held wrongly. They never are again, so the holding cannot go round in circles.
+        self._misjudged: Ints = np.empty(0, np.int64)
+        self._on_plateau = False
+
+    def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
+        start, held = _restricted(start, model), np.empty(0, np.int64)
+        if 2 * len(model.gain) + model.cuts.size > SIMPLEX_MAX_ROWS:
+            dual = spread(model, start, stop)
+            # A round may add nothing that matters, and a large LP is too dear to solve again for that.
+            if (unchanged := _completed(start, dual)).settled and _is_feasible(model, start):
+                return unchanged
+            held = self._sure_colours(model, start, dual)
+        lower = model.lower.copy()
+        lower[len(model.gain) + held] = 1.0
+        program, layout = write_out(model._replace(lower=lower))
+        scale = 2.0 ** math.ceil(math.log2(model.gain.max(initial=MAX_COST) / MAX_COST))
+        outcome = self._optimise(program._replace(cost=program.cost / scale), _keys(model, layout), stop)
+        if outcome is None:
+            return start
+        multipliers = _multipliers(model, program, layout, outcome, scale)
+        solution = _restricted(start._replace(values=np.clip(outcome.values, lower, 1), multipliers=multipliers), model)
+        dual = spread(model, solution, stop)
+        solution = _completed(solution, dual)
+        if not solution.settled:
+            wrong = held[dual.reduced_gain[held] <= TIE_SHARE * multipliers.budget]
+            self._misjudged = np.union1d(self._misjudged, model.colours[wrong])
+            # Spreading can hide a missing colour's worth in the words. HiGHS's own multipliers then name that colour.
+            if not len(held) and dual.outside < HIDDEN_SHARE * (dual.saving - solution.saving):
+                solution = solution._replace(multipliers=multipliers)
+        self._on_plateau = dual.saving - solution.saving < 1 and _agree(solution.saving, start.saving)
+        return solution
+
+    def _sure_colours(self, model: Model, start: Solution, dual: Spread) -> Ints:
+        """Indices of the colours to hold at 1. They are few, but they own many edges, whose link rows then go.
+
+        Holding hopeless colours at 0 does not pay: they own few edges, and each mistake costs a round.
+        """
+        sure = (dual.reduced_gain > HOLD_SHARE * start.multipliers.budget) & (Point(model, start).choice > 0.999)
+        sure &= ~np.isin(model.colours, np.concatenate([self._misjudged, model.fixings.chosen]))
+        return np.flatnonzero(sure & (sure.sum() + len(model.fixings.chosen) < model.problem.budget))
+
+    def _optimise(self, program: Program, keys: tuple[Ints, Ints], stop: Callable[[], bool]) -> Outcome | None:
+        """An optimal outcome, or None after `stop()`."""
+        if not len(program.cost):
+            return Outcome("Optimal", duals=np.zeros(len(program.row_upper)))
+        failures = []
+        for settings, basis in self._attempts(program, keys):
+            outcome = solve_program(program, settings, basis, stop)
+            if outcome.optimal and len(outcome.values) and len(outcome.duals):
+                self._last = _KeyedBasis(*keys, outcome.basis) if outcome.basis else None
+                return outcome
+            if stop():
+                return None
+            if outcome.status == "Infeasible" and settings is SIMPLEX:
+                raise SolverError("the LP is infeasible, so one of its cuts is not valid")
+            failures.append(f"{settings['solver']}: {outcome.status}")
+        raise SolverError(f"HiGHS could not solve an LP ({'; '.join(failures)}); try --lp first-order")
+
+    def _attempts(self, program: Program, keys: tuple[Ints, Ints]) -> Iterator[tuple[Settings, Basis | None]]:
+        if len(program.row_upper) > SIMPLEX_MAX_ROWS:
+            # An interior point mixes all the optimal solutions. That suits separation, until the LP's value stops
+            # moving: then a vertex is the quicker way to a whole one.
+            yield {**HIPO, "run_crossover": "on" if self._on_plateau else "off"}, None
+            yield from ((IPX, None), (SIMPLEX, None))
+            return
+        if self._last:
+            yield SIMPLEX, self._last.carried_to(*keys)
+        yield from ((SIMPLEX, None), (IPX, None))
+
+
+def _agree(saving: float, other: float) -> bool:
+    return abs(saving - other) <= SETTLED_GAP + SETTLED_SHARE * saving
+
+
+def _completed(solution: Solution, dual: Spread) -> Solution:
+    """While the two objectives differ, some colour that was held or left out may still improve the LP."""
+    return solution._replace(link=dual.link, multipliers=dual.multipliers, settled=_agree(solution.saving, dual.saving))
+
+
+def _is_feasible(model: Model, solution: Solution) -> bool:
+    program, _ = write_out(model)
+    return bool((program.slack(solution.values) >= -1e-5).all())
+
+
+def _keys(model: Model, layout: Layout) -> tuple[Ints, Ints]:
+    """Names for the columns and the rows. A clash of two merely spoils the warm start."""
+    rows = [2 * model.edges.ids[layout.linked], 2 * layout.covered + 1, [-1], model.cuts.fingerprints().view(np.int64)]
+    return model.columns, np.concatenate(rows)
+
+
+def _look_up(keys: Ints, values: Ints, wanted: Ints, default: int) -> Ints:
+    order = np.argsort(keys)
+    nearest = order[np.minimum(np.searchsorted(keys, wanted, sorter=order), len(keys) - 1)]
+    return np.where(keys[nearest] == wanted, values[nearest], default)
+
+
+def _restricted(solution: Solution, model: Model) -> Solution:
+    """An unsettled solution on the columns of `model`."""
+    values = np.maximum(solution.dense(model.problem.variables)[model.columns], model.lower)
+    saving = float((model.gain * values[: len(model.gain)]).sum())
+    return Solution(model.columns, values, np.zeros(len(model.gain)), solution.multipliers, saving, settled=False)
+
+
+def _multipliers(model: Model, program: Program, layout: Layout, outcome: Outcome, scale: float) -> Multipliers:
+    duals = np.maximum(-outcome.duals, 0.0)
+    # An interior point leaves a trace of a multiplier on every row, which would keep idle cuts in the LP for ever.
+    duals[duals < np.clip(program.slack(outcome.values), 1e-9, 1e-3)] = 0.0
+    duals *= scale
+    cover = np.zeros(len(model.problem.graph.text))
+    cover[layout.covered] = duals[len(layout.linked) : layout.budget_row]
+    return Multipliers(cover, duals[layout.budget_row + 1 :], float(duals[layout.budget_row]))

@@ -1,0 +1,1 @@
+"""The first-order engine: restarted, reflected Halpern PDHG."""

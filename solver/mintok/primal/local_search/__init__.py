@@ -1,0 +1,1 @@
+"""Annealing over the colours that the LP leaves in doubt."""

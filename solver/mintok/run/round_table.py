@@ -1,0 +1,26 @@
+"""The live table of rounds, on standard error."""
+
+from mintok.progress import Progress
+from mintok.search.record import Round
+
+_HEADER = f"{'round':>6} {'bound':>13} {'best':>13} {'gap':>9} {'fractional':>10} {'cuts':>9} {'open':>6} {'time':>8}"
+# Rounds that change neither bound are shown no more often than this.
+QUIET_SECONDS = 2.0
+
+
+class RoundTable:
+    def __init__(self, progress: Progress) -> None:
+        self.say = progress.say
+        self._shown: Round | None = None
+
+    def show(self, record: Round) -> None:
+        last = self._shown
+        if last is None:
+            self.say(_HEADER)
+        elif record.gap_percent == last.gap_percent and record.seconds < last.seconds + QUIET_SECONDS:
+            return
+        self._shown = record
+        self.say(
+            f"{record.round:>6} {record.lower_bound:>13,} {record.tokens:>13,} {record.gap_percent:>8.4f}% "
+            f"{record.fractional_colours:>10,} {record.cuts:>9,} {record.open_nodes:>6} {record.seconds:>7.1f}s"
+        )
