@@ -4,7 +4,16 @@ Read it in this order: `fields`, `words`, `rules`, `bound`, `enumeration`, `tree
 `text` is needed only to recount a text.
 """
 
-from mintok_check.claim import Verdict, check_certificate, check_run
-from mintok_check.fields import Rejected
+from mintok_check.claim import Verdict, check_bytes, check_certificate, check_run, read_claim, read_word_counts
+from mintok_check.fields import Refused, Rejected
 
-__all__ = ["Rejected", "Verdict", "check_certificate", "check_run"]
+__all__ = [
+    "Refused",
+    "Rejected",
+    "Verdict",
+    "check_bytes",
+    "check_certificate",
+    "check_run",
+    "read_claim",
+    "read_word_counts",
+]

@@ -1,7 +1,9 @@
 """Checking a certificate's claim, and that a run's result.json makes the same one."""
 
+import gzip
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +40,29 @@ def check_run(path: str | os.PathLike[str], text: Sequence[str] = ()) -> Verdict
         closed = verdict.tokens == verdict.lower_bound
         require(closed or field(result, "status") != "optimal", "result.json says optimal, but the bounds do not meet")
     return verdict
+
+
+@without_collection()
+def check_bytes(content: bytes, *, threads: int = 1, pause: Callable[[], None] | None = None) -> Verdict:
+    """Check a gzipped certificate in memory. `pause` may raise to abandon the check."""
+    if pause:
+        pause()
+    return check_certificate(json.loads(gzip.decompress(content)))
+
+
+def read_claim(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """What a run's certificate claims, unchecked."""
+    path = Path(path)
+    certificate = read_json(path / CERTIFICATE_NAME if path.is_dir() else path)
+    keys = ("format_version", "vocab_size", "tokens", "lower_bound", "scope", "special_count", "vocabulary_hex")
+    return {key: field(certificate, key) for key in keys}
+
+
+def read_word_counts(path: str | os.PathLike[str]) -> dict[bytes, int]:
+    """The words of a run's certificate, unchecked."""
+    path = Path(path)
+    certificate = read_json(path / CERTIFICATE_NAME if path.is_dir() else path)
+    return _read_words(certificate, field(certificate, "scope")).counts
 
 
 def check_certificate(certificate: Any, text: Sequence[str] = ()) -> Verdict:

@@ -19,6 +19,10 @@ class Rejected(Exception):
     """The certificate does not prove its claim. The message gives the reason."""
 
 
+class Refused(Rejected):
+    """Checking the certificate would go past the budget. That says nothing of its claim."""
+
+
 def require(condition: object, reason: str) -> None:
     if not condition:
         raise Rejected(reason)
