@@ -1,4 +1,4 @@
-"""Running the mintok command inside the test's process. Import the fixture by name."""
+"""Running the mintok command inside the test's process."""
 
 import json
 from typing import NamedTuple

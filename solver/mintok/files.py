@@ -1,10 +1,13 @@
 """Reading and writing files, with failures as messages. A file appears whole or not at all."""
 
 import contextlib
+import errno
+import fcntl
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from mintok.display import show_text
 from mintok.errors import InputError
@@ -12,20 +15,61 @@ from mintok.errors import InputError
 PARTIAL_SUFFIX = ".partial"
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` with `content`. On any failure the old file, if there is one, stays as it was."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+@contextlib.contextmanager
+def writing_atomically(path: Path) -> Iterator[BinaryIO]:
+    """Yield a seekable file that replaces `path` at the end. On any failure the old file stays as it was.
+
+    Any OSError in the block is reported as a failure to write `path`.
+    """
+    partial = path.parent / f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}"
     try:
-        with open(partial, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+        if path.is_dir():  # the rename would find this out only after all the work
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+        with open(partial, "w+b") as file:
+            yield file
+            _flush_to_disk(file)
         os.replace(partial, path)
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+        raise InputError(f"cannot write {show_text(str(path))}: {error.strerror or error}") from error
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with writing_atomically(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def _flush_to_disk(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+    # On macOS, fsync leaves the data in the drive's own cache. Some file systems, such as SMB, can do no more.
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        try:
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL):
+                raise
+
+
+@contextlib.contextmanager
+def locking_folder(folder: Path, user: str) -> Iterator[None]:
+    """Keep any other `user` out of a folder. The system drops the lock when the process ends, however it ends."""
+    try:
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"cannot open the folder {show_text(str(folder))}: {error.strerror}") from error
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another {user} is using {show_text(str(folder))}") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(handle)
 
 
 def make_folder(folder: Path) -> Path:

@@ -1,0 +1,3 @@
+"""Fixtures that every test may name."""
+
+from invoking import command as command
