@@ -3,13 +3,15 @@
 import contextlib
 import logging
 import pickle
+import threading
 import time
 import uuid
 import warnings
 from collections.abc import Callable, Generator, Mapping
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import distributed
 from distributed.comm import get_address_host_port, resolve_address
@@ -32,6 +34,8 @@ class _Submitted:
     stamp: int = 0
     # The attempt whose checkpoint the sweep has fetched.
     fetched_from: str | None = None
+    # The download of the finished task's files.
+    download: Future[Any] | None = None
 
 
 def connect(address: str) -> distributed.Client:
@@ -59,17 +63,38 @@ def run_on_cluster(
         if not client.nthreads():
             say("The scheduler has no workers yet. The cells start when one joins.")
         submitted = {folder: _submit(client, folder, job) for folder, job in jobs.items()}
-        fetched_at = time.monotonic()
+        requests: dict[str, Future[Any]] = {}
+        asked_at = time.monotonic()
+        # Whatever needs a worker's answer runs in the background: a Mac that sleeps neither answers nor hangs up.
         while submitted:
-            for folder in [folder for folder, entry in submitted.items() if entry.future.done()]:
-                yield folder, _collect(submitted.pop(folder).future, folder)
-            if time.monotonic() > fetched_at + FETCH_SECONDS:
-                for folder in _fetch_checkpoints(client, submitted):
-                    say(f"{folder.name} lost its worker, and carries on from its last checkpoint.")
-                    submitted[folder].future.cancel()
-                    submitted[folder] = _submit(client, folder, jobs[folder])
-                fetched_at = time.monotonic()
+            for folder, entry in list(submitted.items()):
+                if entry.download is None and entry.future.done():
+                    entry.download = _in_background(entry.future.result)
+                if entry.download is not None and entry.download.done():
+                    submitted.pop(folder).future.release()
+                    yield folder, _collect(entry.download, folder)
+            for folder in _save_checkpoints(_take_snapshots(requests), submitted):
+                say(f"{folder.name} lost its worker, and carries on from its last checkpoint.")
+                submitted[folder].future.cancel()
+                submitted[folder] = _submit(client, folder, jobs[folder])
+            if time.monotonic() > asked_at + FETCH_SECONDS:
+                _ask_for_snapshots(client, submitted, requests)
+                asked_at = time.monotonic()
             time.sleep(0.1)
+
+
+def _in_background(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Future[Any]:
+    """On a daemon thread, since Python would wait at its exit for a pool's thread that waits for a sleeping worker."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call(*arguments, **keywords))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
 
 
 def _submit(client: distributed.Client, folder: Path, job: Job) -> _Submitted:
@@ -81,36 +106,48 @@ def _submit(client: distributed.Client, folder: Path, job: Job) -> _Submitted:
         return _Submitted(client.submit(remote.solve_on_worker, mintok.__version__, pickle.dumps(job), files, key=key))
 
 
-def _collect(future: distributed.Future, folder: Path) -> str | None:
+def _collect(download: Future[Any], folder: Path) -> str | None:
     """Write a finished task's files into `folder`, and return why its job failed."""
     try:
-        files, failure = future.result()
+        files, failure = download.result()
     except CancelledError as error:
         raise SolverError("the scheduler has gone; run the sweep again to carry on") from error
     except distributed.KilledWorker:
         return "each worker that tried it died"
     except Exception as error:  # whatever a worker raises, it must cost this cell alone
         return f"its worker raised {type(error).__name__}: {error}"
-    finally:
-        future.release()
     # The result comes last, since it marks a run as finished.
     for name in sorted(files, key=lambda name: name == RESULT_NAME):
         write_atomically(make_folder(folder) / Path(name).name, files[name])
     return str(failure) if failure else None
 
 
-def _fetch_checkpoints(client: distributed.Client, submitted: Mapping[Path, _Submitted]) -> list[Path]:
-    """Save each new checkpoint. Returns the folders whose tasks Dask has restarted from an older one."""
-    folders = {str(entry.future.key): folder for folder, entry in submitted.items()}
-    stamps = {key: submitted[folder].stamp for key, folder in folders.items()}
+def _ask_for_snapshots(
+    client: distributed.Client, submitted: Mapping[Path, _Submitted], requests: dict[str, Future[Any]]
+) -> None:
+    """Add a request for each worker that has answered its last."""
+    stamps = {str(entry.future.key): entry.stamp for entry in submitted.values()}
+    with contextlib.suppress(OSError, CancelledError, RuntimeError):  # a lost scheduler shows in the futures
+        for worker in client.nthreads().keys() - requests.keys():
+            requests[worker] = _in_background(client.run, remote.snapshots, CHECKPOINT_NAME, stamps, workers=[worker])
+
+
+def _take_snapshots(requests: dict[str, Future[Any]]) -> dict[str, remote.Snapshot]:
+    """Remove the requests that have ended, and return their answers by task."""
     found: dict[str, remote.Snapshot] = {}
-    # A lost scheduler shows in the futures, and a lost worker in the next snapshot.
-    with contextlib.suppress(OSError, CancelledError, RuntimeError):
-        for reply in client.run(remote.snapshots, CHECKPOINT_NAME, stamps, on_error="ignore").values():
-            found |= reply
+    for worker in [worker for worker, request in requests.items() if request.done()]:
+        request = requests.pop(worker)
+        if request.exception() is None:  # a lost worker shows in the next snapshot of its task
+            found |= request.result().get(worker, {})
+    return found
+
+
+def _save_checkpoints(snapshots: Mapping[str, remote.Snapshot], submitted: Mapping[Path, _Submitted]) -> list[Path]:
+    """Save each new checkpoint. Returns the folders whose tasks Dask has restarted from an older one."""
     restarted = []
-    for key, snapshot in found.items():
-        folder, entry = folders[key], submitted[folders[key]]
+    for folder, entry in submitted.items():
+        if (snapshot := snapshots.get(str(entry.future.key))) is None:
+            continue
         if entry.fetched_from not in (None, snapshot.attempt):
             restarted.append(folder)
         elif snapshot.content is not None and not _holds(folder / CHECKPOINT_NAME, snapshot.content):
