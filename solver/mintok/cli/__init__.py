@@ -2,13 +2,14 @@
 
 import argparse
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
 
 from mintok import __version__
+from mintok.cli.streams import guarded_streams
 from mintok.errors import InputError, SolverError
+from mintok.signals import on_stop_signal
 
 COMMANDS = ("solve", "verify", "encode", "gap", "compare", "bpe", "export_model", "sweep", "report")
 INTERRUPTED = 130
@@ -18,12 +19,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     # One core by default: a BLAS library would otherwise start a thread for each.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    with guarded_streams() as lost_output:
+        try:
+            status = _run(argv)
+        except SystemExit:  # argparse has printed its help, or a usage error
+            if not lost_output():
+                raise
+            status = 0
+        if reason := lost_output():
+            print(f"error: cannot write to standard output: {reason}", file=sys.stderr)
+            return status or 2
+        return status
+
+
+def _run(argv: Sequence[str] | None) -> int:
     try:
-        args = _parser().parse_args(argv)
-        status: int = args.run(args)
-        sys.stdout.flush()
+        with on_stop_signal(_unwind):
+            args = _parser().parse_args(argv)
+            return int(args.run(args))
     except (InputError, SolverError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
@@ -33,11 +46,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has what it wanted. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return status
+
+
+def _unwind() -> None:
+    """SIGTERM and SIGHUP act as Ctrl-C does, so that a command removes its partial files and stops its processes."""
+    raise KeyboardInterrupt
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -4,18 +4,18 @@ import argparse
 import contextlib
 import json
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
+from mintok.display import show_text
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
+from mintok.run.folder import default_folder, require_unused
+from mintok.signals import on_stop_signal
 
 
 def register(subparsers: Any) -> None:
@@ -58,16 +58,19 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
 
 def run_solve(args: argparse.Namespace) -> int:
     with exiting_on_signals():
-        corpus = read_corpus(args.inputs, args)
-        from mintok.run.solving import solve
-        from mintok.run.summary import summarise
-
+        # Reading a corpus can take minutes, so what else can be wrong is found first.
+        if args.out and not args.resume and not args.force:
+            require_unused(Path(args.out))
         start = None
         if args.start is not None:
             from mintok.tokenizer.importing import load_vocabulary
 
             start = load_vocabulary(args.start)
-        folder = Path(args.out) if args.out else _default_folder(corpus.name, args.vocab_size, args.resume)
+        corpus = read_corpus(args.inputs, args)
+        from mintok.run.solving import solve
+        from mintok.run.summary import summarise
+
+        folder = Path(args.out) if args.out else default_folder(corpus.name, args.vocab_size, args.resume)
         result = solve(
             corpus,
             args.vocab_size,
@@ -89,40 +92,23 @@ def run_solve(args: argparse.Namespace) -> int:
             progress=True,
         )
     record = result.as_json()
-    print(f"\n{summarise(record)}\n{'saved in':<17}{folder}", file=sys.stderr if args.json else sys.stdout)
+    print(
+        f"\n{summarise(record)}\n{'saved in':<17}{show_text(str(folder))}", file=sys.stderr if args.json else sys.stdout
+    )
     if args.json:
         print(json.dumps(record))
     return INTERRUPTED if result.status == "interrupted" else 0
 
 
-def _default_folder(name: str, vocab_size: int, resume: bool) -> Path:
-    """A new folder under runs/; to resume, the newest of this name."""
-    from mintok.run.folder import default_folders
-
-    newest = None
-    for folder in default_folders(name, vocab_size):
-        if not os.path.lexists(folder):
-            break
-        newest = folder
-    return newest if resume and newest else folder
-
-
-@contextlib.contextmanager
-def exiting_on_signals() -> Iterator[None]:
-    """Outside the search, and at a second signal, end the process at once.
+def exiting_on_signals() -> contextlib.AbstractContextManager[None]:
+    """Before the search, and at a second signal, end the process at once.
 
     KeyboardInterrupt would not do: Numba's compiler can swallow it. Files appear whole or not at all in any case.
     """
 
-    def leave(*_: object) -> None:
+    def leave() -> None:
         with contextlib.suppress(OSError):
             os.write(2, b"\ninterrupted\n")
         os._exit(INTERRUPTED)
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, leave) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return on_stop_signal(leave)

@@ -1,8 +1,6 @@
 """`mintok sweep`: solve a grid of texts, sizes, pretokenizers and options."""
 
 import argparse
-import contextlib
-import signal
 import sys
 from collections import Counter
 from pathlib import Path
@@ -30,15 +28,11 @@ def _run(args: argparse.Namespace) -> int:
     from mintok.study.results import FAILED, RESULTS_NAME
     from mintok.study.sweep.running import run_sweep
 
-    before = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         rows = run_sweep(args.config, args.out, _say, 1 if args.workers is None else args.workers, args.scheduler)
     except KeyboardInterrupt:
         _say("interrupted: the same command carries on from here")
         return INTERRUPTED
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
     failed = [row for row in rows if row.status == FAILED]
     for row in failed:
         _say(f"error: {row.cell}: {row.error}")
@@ -48,6 +42,4 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _say(message: str) -> None:
-    # A closed terminal must not end a long sweep.
-    with contextlib.suppress(OSError):
-        print(show_text(message), file=sys.stderr, flush=True)
+    print(show_text(message), file=sys.stderr, flush=True)

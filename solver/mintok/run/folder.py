@@ -1,23 +1,24 @@
 """A run's folder: one run at a time, and files that appear whole or not at all."""
 
 import contextlib
-import fcntl
 import itertools
 import os
 import re
 import shutil
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 from mintok.errors import InputError
-from mintok.files import PARTIAL_SUFFIX, make_folder, write_atomically
-from mintok_check.claim import CERTIFICATE_NAME
+from mintok.files import PARTIAL_SUFFIX, locking_folder, make_folder, write_atomically
 
 RESULT_NAME = "result.json"
 ROUNDS_NAME = "rounds.csv"
 CHECKPOINT_NAME = "checkpoint.npz"
-# The result comes last, since it marks a run as finished.
-_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", ROUNDS_NAME, CERTIFICATE_NAME, RESULT_NAME)
+CERTIFICATE_NAME = "certificate.json.gz"
+RUNS = Path("runs")
+_CLAIMS = (RESULT_NAME, CERTIFICATE_NAME, ROUNDS_NAME)
+_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", *_CLAIMS)
 _STAGE = f".outputs{PARTIAL_SUFFIX}"
 
 
@@ -25,41 +26,29 @@ _STAGE = f".outputs{PARTIAL_SUFFIX}"
 def hold_folder(folder: Path, resume: bool, force: bool) -> Iterator[None]:
     """Make the folder, lock it against a second run, and see that it can be written and holds nothing to lose."""
     is_new = not os.path.exists(folder)
-    make_folder(folder)
-    try:
-        handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise InputError(f"cannot open the folder {folder}: {error.strerror}") from error
-    try:
+    with locking_folder(make_folder(folder), "mintok run"):
         try:
-            # The system drops this lock when the process ends, however it ends.
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            is_new = False
-            raise InputError(f"another mintok run is using {folder}") from None
-        except OSError:
-            pass  # some network file systems have no locks
-        if not resume and not force:
-            _require_unused(folder)
-        with _staging(folder) as stage:
-            write_atomically(stage / "probe", "mintok")
-        for leftover in folder.glob(f".{CHECKPOINT_NAME}.*{PARTIAL_SUFFIX}"):
-            leftover.unlink()
-        yield
-    finally:
-        if is_new:
-            with contextlib.suppress(OSError):
-                folder.rmdir()  # only if the run left nothing in it
-        os.close(handle)
+            if not resume and not force:
+                require_unused(folder)
+            with _staging(folder) as stage:
+                write_atomically(stage / "probe", "mintok")
+            for name in (CHECKPOINT_NAME, RESULT_NAME):
+                for leftover in folder.glob(f".{name}.*{PARTIAL_SUFFIX}"):
+                    leftover.unlink()
+            yield
+        finally:
+            if is_new:
+                with contextlib.suppress(OSError):
+                    folder.rmdir()  # only if the run left nothing in it
 
 
-def _require_unused(folder: Path) -> None:
-    if (folder / RESULT_NAME).exists():
+def require_unused(folder: Path) -> None:
+    if os.path.exists(folder / RESULT_NAME):
         raise InputError(f"{folder} holds a finished run: --resume carries it on, and --force replaces it")
-    if (folder / CHECKPOINT_NAME).exists():
+    if os.path.exists(folder / CHECKPOINT_NAME):
         raise InputError(f"{folder} holds an unfinished run: --resume carries it on, and --force replaces it")
     for name in _OUTPUTS:
-        if (folder / name).exists():
+        if os.path.exists(folder / name):
             raise InputError(f"{folder} already has a {name}: choose another folder, or --force replaces it")
 
 
@@ -78,19 +67,53 @@ def _staging(folder: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def replacing_outputs(folder: Path) -> Iterator[Path]:
-    """Give a folder to write a run's files in. They replace the old ones only once all are written."""
+def replacing_outputs(folder: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Give a folder to write a run's files in. They replace the old outputs, and `also`, only once all are written."""
     with _staging(folder) as stage:
         yield stage
-        for name in _OUTPUTS:
-            if (stage / name).exists():
-                os.replace(stage / name, folder / name)
-            else:
-                (folder / name).unlink(missing_ok=True)
+        # result.json marks a run as finished, so it never stands beside the files of another.
+        (folder / RESULT_NAME).unlink(missing_ok=True)
+        written = set(os.listdir(stage))
+        for name in {*_OUTPUTS, *also} - written:
+            (folder / name).unlink(missing_ok=True)
+        for name in sorted(written, key=lambda name: name == RESULT_NAME):
+            os.replace(stage / name, folder / name)
 
 
-def default_folders(name: str, vocab_size: int) -> Iterator[Path]:
-    """runs/NAME-SIZE, then the same with -2, -3 and so on."""
-    stem = re.sub(r"[^\w-]+", "-", name.split(",")[0].split(".")[0]).strip("-")[:40] or "text"
-    for number in itertools.count(1):
-        yield Path("runs") / (f"{stem}-{vocab_size}" + (f"-{number}" if number > 1 else ""))
+def withdraw_claims(folder: Path) -> None:
+    """Remove each file that states a bound. The tokenizer and the checkpoint stay."""
+    for name in _CLAIMS:
+        (folder / name).unlink(missing_ok=True)
+
+
+def default_folder(text_name: str, vocab_size: int, resume: bool) -> Path:
+    """The first of runs/NAME-SIZE, runs/NAME-SIZE-2 and so on that is free; to resume, the last that is taken."""
+    # macOS gives one file's name composed (NFC) or decomposed (NFD), depending on who is asked.
+    taken: dict[str, str] = {}
+    with contextlib.suppress(OSError):
+        taken = {_composed(name): name for name in os.listdir(RUNS)}
+    free, newest = _last_in_series(_stem(_composed(text_name), vocab_size), taken)
+    if resume and newest is None:
+        # Release 0.1.0 took the name as it came, so an accent in NFD became a hyphen.
+        _, newest = _last_in_series(_stem(text_name, vocab_size), taken)
+    return newest if resume and newest else free
+
+
+def _last_in_series(stem: str, taken: dict[str, str]) -> tuple[Path, Path | None]:
+    """The first free folder of a series, and the one before it."""
+    newest, name = None, stem
+    for number in itertools.count(2):
+        folder = RUNS / taken.get(name, name)
+        if not os.path.lexists(folder):
+            break
+        newest, name = folder, f"{stem}-{number}"
+    return folder, newest
+
+
+def _stem(text_name: str, vocab_size: int) -> str:
+    words = re.sub(r"[^\w-]+", "-", text_name.split(",")[0].split(".")[0]).strip("-")[:40]
+    return f"{words or 'text'}-{vocab_size}"
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

@@ -1,28 +1,27 @@
 """`mintok.solve`: wiring a task, a search and a folder together."""
 
 import contextlib
-import gzip
-import json
 import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from mintok.errors import InputError, SolverError
+from mintok.errors import InputError
 from mintok.primal import DEFAULT_ROUNDING
 from mintok.problem.task import Task
 from mintok.progress import Progress
+from mintok.run.checking import save_and_check
 from mintok.run.folder import hold_folder
-from mintok.run.result import Result, write_outputs
+from mintok.run.result import CheckpointFile, Result
 from mintok.run.searching import Found, find_checkpoint, search
 from mintok.search.clock import Clock
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.tokenizer import Tokenizer
-from mintok_check import Rejected, check_certificate
-from mintok_check.fields import without_collection
 
 COMPILING = "Compiling the solver's kernels. They are cached, so only the first run waits for this."
+
+Start = Tokenizer | Result | str | os.PathLike[str] | Iterable[bytes]
 
 
 def solve(
@@ -37,7 +36,7 @@ def solve(
     rounding: str | OwnRounding | None = None,
     local_search: bool = True,
     branch: bool = True,
-    start: Tokenizer | Iterable[bytes] | None = None,
+    start: Start | None = None,
     max_token_length: int | None = None,
     min_count: int = 1,
     threads: int = 1,
@@ -49,7 +48,8 @@ def solve(
     """Find the vocabulary that writes `corpus` in the fewest tokens, and prove a lower bound.
 
     The arguments are the flags of `mintok solve`; `gap` is in percent. With `out`, the run keeps a checkpoint in
-    that folder and writes its files there. Ctrl-C during the search returns a result with the status "interrupted".
+    that folder and writes its files there. Ctrl-C during the search or the check returns an unchecked result with
+    the status "interrupted".
     """
     started = time.monotonic()
     options = Options(
@@ -59,16 +59,24 @@ def solve(
     if resume and out is None:
         raise InputError("resume needs the run's folder: give out")
     if resume and force:
-        raise InputError("--resume carries a run on and --force replaces it: give one of them")
+        raise InputError("resume carries a run on and force replaces it: give one of them")
     run = _Run(task, options, None if out is None else Path(out), Progress(progress))
     with hold_folder(run.folder, resume, force) if run.folder else contextlib.nullcontext():
         return run.execute(started, _start_tokens(start), resume)
 
 
-def _start_tokens(start: Tokenizer | Iterable[bytes] | None) -> list[bytes]:
-    tokens = list(start.vocabulary if isinstance(start, Tokenizer) else () if start is None else start)
+def _start_tokens(start: Start | None) -> list[bytes]:
+    if start is None:
+        return []
+    if isinstance(start, Tokenizer | Result):
+        return list(start.vocabulary)
+    if isinstance(start, str | os.PathLike):
+        from mintok.tokenizer.importing import load_vocabulary
+
+        return load_vocabulary(start)
+    tokens = list(start) if isinstance(start, Iterable) else [start]
     if not all(isinstance(token, bytes) for token in tokens):
-        raise InputError("start must be a mintok.Tokenizer, or tokens as bytes")
+        raise InputError("start must be a tokenizer's path, a mintok.Tokenizer or Result, or tokens as bytes")
     return [token for token in tokens if len(token) > 1]
 
 
@@ -77,22 +85,22 @@ class _Run:
         self.task, self.options, self.folder, self.progress = task, options, folder, progress
 
     def execute(self, started: float, start: list[bytes], resume: bool) -> Result:
+        found, clock = self._search(started, start, resume)
+        with clock.catching_signals():
+            result = self._unchecked_result(found, clock)
+            return save_and_check(result, found.status, self.folder, clock, self.progress)
+
+    def _search(self, started: float, start: list[bytes], resume: bool) -> tuple[Found, Clock]:
+        """A method of its own, so that the arrays of the checkpoint that it resumes are let go before the check."""
         checkpoint = find_checkpoint(self.folder, self.task, self.progress) if resume and self.folder else None
         clock = Clock(self.options.time_limit, started, checkpoint.seconds if checkpoint else 0.0)
         with clock.watching_compilation(lambda: self.progress.say(COMPILING)):
-            found = search(self.task, self.options, clock, self.progress, self.folder, checkpoint, start)
-        return self._finish(found, clock)
+            return search(self.task, self.options, clock, self.progress, self.folder, checkpoint, start), clock
 
-    @without_collection()
-    def _finish(self, found: Found, clock: Clock) -> Result:
-        corpus, specials = self.task.corpus, self.task.corpus.special_count
-        # Whoever interrupts a run wants it to end, and can have the certificate checked later.
-        checked = found.status != "interrupted"
-        if checked:
-            self.progress.say("Checking the certificate.")
-            _check(found.certificate)
-        result = Result(
-            status=found.status,
+    def _unchecked_result(self, found: Found, clock: Clock) -> Result:
+        corpus, checkpoint = self.task.corpus, found.checkpoint
+        return Result(
+            status="unchecked" if found.status == "optimal" else found.status,
             vocab_size=int(self.task.vocab_size),
             tokens=found.tokens,
             lower_bound=found.lower_bound,
@@ -103,30 +111,17 @@ class _Run:
             lp_value=found.lp_value,
             rounding_tokens=found.rounding_tokens,
             unverified_bound=found.unverified_bound,
-            checked=checked,
+            checked=False,
             text={
                 "name": corpus.name,
                 "bytes": corpus.total_bytes,
                 "characters": corpus.characters,
                 "pretokens": sum(corpus.counts),
                 "words": len(corpus.words),
-                "special_count": specials,
+                "special_count": corpus.special_count,
             },
             options=self.options.describe(),
             rounds=found.rounds,
             certificate=found.certificate,
-            _checkpoint=found.checkpoint,
+            _checkpoint=CheckpointFile.at(checkpoint) if isinstance(checkpoint, Path) else checkpoint,
         )
-        for warning in write_outputs(result, self.folder) if self.folder else ():
-            self.progress.say(f"warning: {warning}")
-        return result
-
-
-def _check(certificate: bytes) -> None:
-    try:
-        check_certificate(json.loads(gzip.decompress(certificate)))
-    except Rejected as reason:
-        raise SolverError(
-            f"INTERNAL ERROR: the checker rejected the solver's own certificate ({reason}). "
-            "No result was written. Please report this, with the input and the command"
-        ) from reason

@@ -7,6 +7,7 @@ from mintok.display import show_text
 
 _STATUS = {
     "optimal": "optimal: no vocabulary in scope does better, and the checker accepted the proof",
+    "unchecked": "unchecked: the bounds met, but the proof has not been checked; --resume or mintok verify checks it",
     "gap_reached": "gap_reached: the gap is within the one asked for",
     "time_limit": "time_limit: not proved optimal; --resume carries on",
     "interrupted": "interrupted: not proved optimal; --resume carries on, and mintok verify checks the bound",
@@ -47,10 +48,11 @@ def summarise(result: dict[str, Any]) -> str:
     versus = f"{abs(bpe - tokens):,} {'more' if bpe >= tokens else 'fewer'} ({100 * (bpe - tokens) / tokens:+.2f}%)"
     if narrowed and bpe < tokens:
         versus += "; BPE may use tokens that this run's candidate limits rule out, so the bound does not cover it"
+    unchecked = "" if result["checked"] else ", not checked yet"
     lines = {
         "status": _STATUS[result["status"]],
         "tokens": f"{tokens:,}",
-        "lower bound": f"{bound:,} (gap {tokens - bound:,}, {result['gap_percent']:.4f}%)",
+        "lower bound": f"{bound:,} (gap {tokens - bound:,}, {result['gap_percent']:.4f}%){unchecked}",
         "bytes per token": f"{text['bytes'] / (tokens - text['special_count']):.4f}",
         "BPE": f"{bpe:,} tokens, {versus}",
     }

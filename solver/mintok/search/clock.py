@@ -1,16 +1,16 @@
-"""When a search must stop: at its time limit, or on Ctrl-C or SIGTERM."""
+"""When a search must stop: at its time limit, or on a signal."""
 
 import contextlib
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 
 from numba.core import event
 
+from mintok.signals import on_stop_signal
+
 
 class Abandoned(BaseException):
-    """Leaves a compilation that an interrupt should not wait for. Numba would wrap an ordinary exception."""
+    """Leaves a compilation or a check that an interrupt should not wait for. Numba would wrap an ordinary exception."""
 
 
 class Clock:
@@ -21,6 +21,7 @@ class Clock:
         self.deadline = float("inf") if time_limit is None else started + time_limit
         self.interrupted = False
         self.searching = False
+        self.compiling_since: float | None = None
 
     @property
     def seconds(self) -> float:
@@ -28,30 +29,16 @@ class Clock:
         return time.monotonic() - self._started
 
     def stop(self) -> bool:
-        return self.interrupted or time.monotonic() >= self.deadline
+        """Any thread may ask. While one thread compiles, the limit stands still for all."""
+        return self.interrupted or (self.compiling_since or time.monotonic()) >= self.deadline
 
-    @contextlib.contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """The first signal asks the search to stop. The second goes to the handler that was there before."""
-        if threading.current_thread() is not threading.main_thread():
-            yield
-            return
-        before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    def catching_signals(self) -> contextlib.AbstractContextManager[None]:
+        """The run's first signal sets `interrupted`. Its second goes to the handler that was there before."""
 
-        def restore() -> None:
-            for number, handler in before.items():
-                signal.signal(number, signal.SIG_DFL if handler is None else handler)
-
-        def interrupt(*_: object) -> None:
+        def interrupt() -> None:
             self.interrupted = True
-            restore()
 
-        for number in before:
-            signal.signal(number, interrupt)
-        try:
-            yield
-        finally:
-            restore()
+        return on_stop_signal(interrupt, already_heard=self.interrupted)
 
     @contextlib.contextmanager
     def watching_compilation(self, announce: Callable[[], None]) -> Iterator[None]:
@@ -61,27 +48,25 @@ class Clock:
 
 
 class _Compilation(event.Listener):
+    """Numba compiles under one lock, so the events of all threads nest as if they were one thread's."""
+
     def __init__(self, clock: Clock, announce: Callable[[], None]) -> None:
         self.clock = clock
         self.announce: Callable[[], None] | None = announce
-        self.thread = threading.get_ident()
         self.depth = 0
-        self.since = 0.0
 
     def on_start(self, step: event.Event) -> None:
-        if threading.get_ident() != self.thread:
-            return
+        if self.depth == 0:
+            self.clock.compiling_since = time.monotonic()
+        self.depth += 1  # Numba reports the step's end even if this raises
         if self.clock.interrupted and self.clock.searching:
             raise Abandoned
         if self.announce and step.kind == "numba:compile":
             self.announce()
             self.announce = None
-        if self.depth == 0:
-            self.since = time.monotonic()
-        self.depth += 1
 
     def on_end(self, step: event.Event) -> None:
-        if threading.get_ident() == self.thread and self.depth:
-            self.depth -= 1
-            if self.depth == 0:
-                self.clock.deadline += time.monotonic() - self.since
+        self.depth = max(self.depth - 1, 0)
+        if self.depth == 0 and self.clock.compiling_since is not None:
+            self.clock.deadline += time.monotonic() - self.clock.compiling_since
+            self.clock.compiling_since = None
