@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from mintok.lp.rows import Cut
     from mintok.run.result import Result
     from mintok.run.solving import solve
+    from mintok.study.compare import compare
     from mintok.text.corpus import Corpus
     from mintok.tokenizer.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
-__all__ = ["Corpus", "Cut", "InputError", "Result", "SolverError", "Tokenizer", "solve"]
+__all__ = ["Corpus", "Cut", "InputError", "Result", "SolverError", "Tokenizer", "compare", "solve"]
 
 # Loaded on first use, so that encoding a text does not wait for NumPy and Numba.
 _MODULES = {
@@ -21,6 +22,7 @@ _MODULES = {
     "Cut": "lp.rows",
     "Result": "run.result",
     "Tokenizer": "tokenizer.tokenizer",
+    "compare": "study.compare",
     "solve": "run.solving",
 }
 

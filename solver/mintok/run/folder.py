@@ -16,8 +16,10 @@ RESULT_NAME = "result.json"
 ROUNDS_NAME = "rounds.csv"
 CHECKPOINT_NAME = "checkpoint.npz"
 CERTIFICATE_NAME = "certificate.json.gz"
+# `gap` adds this to a run, so it goes whenever the run's result is replaced.
+GAP_NAME = "gap.json"
 RUNS = Path("runs")
-_CLAIMS = (RESULT_NAME, CERTIFICATE_NAME, ROUNDS_NAME)
+_CLAIMS = (RESULT_NAME, CERTIFICATE_NAME, ROUNDS_NAME, GAP_NAME)
 _OUTPUTS = ("tokenizer.json", "tokenizer_config.json", *_CLAIMS)
 _STAGE = f".outputs{PARTIAL_SUFFIX}"
 

@@ -27,7 +27,9 @@ def describe_scope(result: dict[str, Any]) -> str:
     candidates = (
         f"only a substring of a pretoken that {' and '.join(limits)}" if limits else "every substring of a pretoken"
     )
-    if scope["pretokenizer"] == "custom":
+    if scope["pretokenizer"] == "foreign":
+        splitting = f"as normalised and split by the tokenizer {show_text(scope['split_by']['tokenizer'])}"
+    elif scope["pretokenizer"] == "custom":
         splitting = f"split by the pattern {json.dumps(scope['pattern'])}"
     else:
         splitting = "not split" if scope["pattern"] is None else f"split by the {scope['pretokenizer']} pattern"
@@ -43,6 +45,11 @@ def describe_scope(result: dict[str, Any]) -> str:
 
 def summarise(result: dict[str, Any]) -> str:
     """The closing summary of a result.json."""
+    return "\n".join(f"{label:<17}{value}" for label, value in summary_lines(result).items())
+
+
+def summary_lines(result: dict[str, Any]) -> dict[str, str]:
+    """Each line of the summary, by its label."""
     tokens, bound, bpe, text = result["tokens"], result["lower_bound"], result["bpe_tokens"], result["text"]
     narrowed = result["scope"]["max_token_length"] is not None or result["scope"]["min_count"] > 1
     versus = f"{abs(bpe - tokens):,} {'more' if bpe >= tokens else 'fewer'} ({100 * (bpe - tokens) / tokens:+.2f}%)"
@@ -67,4 +74,4 @@ def summarise(result: dict[str, Any]) -> str:
         lines["unused slots"] = f"{result['unused_slots']:,} of {result['vocab_size']:,}; no filler was added"
     lines["scope"] = describe_scope(result)
     lines["time"] = f"{result['seconds']:.1f} s"
-    return "\n".join(f"{label:<17}{value}" for label, value in lines.items())
+    return lines

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import unicodedata
 
 import pytest
 
@@ -47,6 +49,25 @@ def test_each_run_without_out_gets_a_new_folder(text, capsys):
         assert capsys.readouterr().out.rstrip().endswith(folder) and check_run(folder).vocab_size == 260
 
 
+def test_a_name_in_nfc_or_nfd_finds_the_same_default_run(command, tmp_path):
+    composed, decomposed = (unicodedata.normalize(form, "Les-Misérables") for form in ("NFC", "NFD"))
+    for name in (composed, decomposed):
+        (tmp_path / f"{name}.txt").write_text(TEXT)
+    command(f"solve {decomposed}.txt --vocab-size 260 --time-limit 0")
+    assert os.listdir("runs") == [f"{composed}-260"]
+    assert "Resuming" in command(f"solve {composed}.txt --vocab-size 260 --time-limit 0 --resume").errors
+    # A copy through another file system may respell the folder. The first release turned the accent into a hyphen.
+    for folder in (f"{decomposed}-260", "Les-Mise-rables-260"):
+        next((tmp_path / "runs").iterdir()).rename(tmp_path / "runs" / folder)
+        assert "Resuming" in command(f"solve {decomposed}.txt --vocab-size 260 --time-limit 0 --resume").errors
+        assert os.listdir("runs") == [folder]
+
+
+def test_a_folder_in_use_is_refused_before_the_text_is_read(command, text):
+    command(f"solve {text} --vocab-size 260 --out run")
+    assert "holds a finished run" in command("solve absent.txt --vocab-size 260 --out run").refusal
+
+
 def test_no_time_still_gives_bpe_and_a_bound(text):
     result = mintok.solve(mintok.Corpus.from_files(text), 262, time_limit=0)
     assert result.status == "time_limit" and 0 < result.lower_bound < result.tokens <= result.bpe_tokens
@@ -63,6 +84,16 @@ def test_a_start_becomes_the_incumbent_and_one_too_large_is_trimmed(text):
     best = mintok.solve(corpus, 260)
     assert mintok.solve(corpus, 260, time_limit=0, start=best.tokenizer).tokens == best.tokens < best.bpe_tokens
     assert len(mintok.solve(corpus, 258, time_limit=0, start=[*best.vocabulary, b"absent"]).vocabulary) <= 2
+
+
+def test_a_start_may_be_a_result_or_a_path(text, tmp_path):
+    corpus = mintok.Corpus.from_files(text)
+    best = mintok.solve(corpus, 260, out="best")
+    for start in (best, "best", tmp_path / "best" / "tokenizer.json"):
+        assert mintok.solve(corpus, 260, time_limit=0, start=start).tokens == best.tokens < best.bpe_tokens
+    for start in (7, b"the", ["the"]):
+        with pytest.raises(mintok.InputError, match="start must be"):
+            mintok.solve(corpus, 260, start=start)
 
 
 def test_a_full_certificate_ends_the_search_with_its_bound(monkeypatch):

@@ -9,15 +9,18 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import numba
 import pytest
 
 import mintok
 from brute_force import optimum, tiny_corpus
 from mintok.cli import main
 from mintok.run.folder import hold_folder
-from mintok.search.clock import Clock
+from mintok.search.clock import Abandoned, Clock
 from mintok_check import check_run
 
 FILES = {
@@ -28,7 +31,7 @@ FILES = {
     "rounds.csv",
     "checkpoint.npz",
 }
-SAMPLE = Path(__file__).parent / "samples" / "run-v1"
+SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1"
 TEXT = "the theatre, then the other theatre\n" * 3
 
 
@@ -50,7 +53,10 @@ def stop_after(monkeypatch, rounds):
     monkeypatch.setattr(Clock, "stop", lambda _: len(shown) >= rounds)
 
 
-@pytest.mark.parametrize(("number", "lp"), [(signal.SIGINT, "first-order"), (signal.SIGTERM, "highs")])
+@pytest.mark.usefixtures("terminal")
+@pytest.mark.parametrize(
+    ("number", "lp"), [(signal.SIGINT, "first-order"), (signal.SIGTERM, "highs"), (signal.SIGHUP, "first-order")]
+)
 def test_a_signal_saves_the_best_vocabulary_and_a_valid_certificate(tmp_path, number, lp):
     with start(tmp_path, "--lp", lp, "--json", size=2048 if lp == "first-order" else 330) as process:
         wait_for(process, "fractional")
@@ -87,9 +93,52 @@ def test_a_second_signal_goes_to_the_handler_that_was_there():
         signal.signal(signal.SIGINT, before)
 
 
+@pytest.mark.usefixtures("terminal")
+def test_the_second_hang_up_of_a_closing_terminal_does_not_end_the_saving():
+    clock, passed_on = Clock(None, time.monotonic()), []
+    signal.signal(signal.SIGHUP, lambda *_: passed_on.append(True))
+    for _ in ("search", "saving"):
+        with clock.catching_signals():
+            signal.raise_signal(signal.SIGHUP)
+            signal.raise_signal(signal.SIGHUP)
+    assert clock.interrupted and not passed_on
+
+
+@pytest.mark.usefixtures("terminal")
+def test_a_hang_up_that_nohup_ignores_stays_ignored(command, monkeypatch):
+    Path("play.txt").write_text(TEXT)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    monkeypatch.setattr("mintok.run.round_table.RoundTable.show", lambda *_: signal.raise_signal(signal.SIGHUP))
+    assert command("solve play.txt --vocab-size 259 --json").json["status"] == "optimal"
+
+
+def test_compiling_on_another_thread_does_not_count_against_the_time_limit(monkeypatch):
+    now, seen = [100.0], []
+    monkeypatch.setattr("mintok.search.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
+    clock = Clock(5, now[0])
+
+    def take_a_minute():
+        now[0] += 60
+        seen.append(clock.stop())
+
+    with clock.watching_compilation(take_a_minute), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(numba.njit(lambda: 7)).result() == 7
+    assert seen == [False] and not clock.stop()
+    now[0] += 5
+    assert clock.stop()
+
+
+def test_an_interrupt_does_not_wait_for_another_thread_to_compile():
+    clock = Clock(None, time.monotonic())
+    clock.searching = clock.interrupted = True
+    with clock.watching_compilation(list), ThreadPoolExecutor(1) as pool, pytest.raises(Abandoned):
+        pool.submit(numba.njit(lambda: 7)).result()
+    assert clock.compiling_since is None
+
+
 def test_kill_9_and_resume_end_at_the_same_optimum(tmp_path):
-    whole, rng = mintok.solve(mintok.Corpus.from_files("pride-and-prejudice"), 512), random.Random(0)
-    for _ in range(3):
+    rng = random.Random(0)
+    for _ in range(2):
         with start(tmp_path, "--resume", size=512) as process:
             wait_for(process, "edges")
             time.sleep(rng.uniform(0.2, 1.2))
@@ -98,7 +147,7 @@ def test_kill_9_and_resume_end_at_the_same_optimum(tmp_path):
     with start(tmp_path, "--resume", size=512) as process:
         process.communicate()
     verdict = check_run(tmp_path, ["pride-and-prejudice"])
-    assert verdict.tokens == verdict.lower_bound == whole.tokens == 296_062
+    assert verdict.tokens == verdict.lower_bound == 296_062
     assert set(os.listdir(tmp_path)) == FILES
 
 

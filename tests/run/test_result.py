@@ -1,0 +1,79 @@
+"""Loading a result from its folder, and saving it to another."""
+
+import json
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mintok
+from mintok_check import check_run
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1"
+TEXT = "the theatre, then the other theatre\n" * 3
+
+
+@pytest.fixture
+def corpus():
+    return mintok.Corpus.from_text(TEXT, special_tokens=["<s>"])
+
+
+def test_a_loaded_result_is_the_one_that_was_solved(corpus, tmp_path):
+    solved = mintok.solve(corpus, 260, out=tmp_path)
+    loaded = mintok.Result.load(tmp_path)
+    assert loaded.as_json() == solved.as_json()
+    assert (loaded.rounds, loaded.certificate) == (solved.rounds, solved.certificate)
+    assert loaded.tokenizer.encode(f"{TEXT}<s>") == solved.tokenizer.encode(f"{TEXT}<s>")
+
+
+def test_a_run_stored_in_format_1_loads_whole_and_its_copy_resumes(tmp_path):
+    loaded = mintok.Result.load(SAMPLE)
+    assert json.loads((SAMPLE / "result.json").read_text()).items() <= loaded.as_json().items()
+    assert (loaded.status, loaded.tokens, loaded.rounds[-1].lp_value) == ("time_limit", 136, 136.0)
+    assert loaded.save(tmp_path) == [] and check_run(tmp_path).lower_bound == 135
+    corpus = mintok.Corpus.from_files([SAMPLE / "counts.tsv"], counts=True)
+    assert mintok.solve(corpus, 259, out=tmp_path, resume=True).rounds[:8] == loaded.rounds
+
+
+def test_a_copy_gets_the_checkpoint_from_the_folder(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = mintok.solve(corpus, 260, out="first", time_limit=0)
+    monkeypatch.chdir("first")
+    assert result.save(".", force=True) == result.save("../copy") == []
+    assert (tmp_path / "copy" / "checkpoint.npz").read_bytes() == Path("checkpoint.npz").read_bytes()
+    loaded = mintok.Result.load(".")
+    assert Path("checkpoint.npz").read_bytes() not in pickle.dumps(loaded)
+
+
+@pytest.mark.parametrize("target", ["first", "other"])
+def test_a_checkpoint_that_a_later_run_has_replaced_is_never_saved(corpus, tmp_path, target):
+    mintok.solve(corpus, 262, out=tmp_path / "other")
+    mintok.solve(corpus, 260, out=tmp_path / "first")
+    result = mintok.Result.load(tmp_path / "first")
+    mintok.solve(corpus, 261, out=tmp_path / "first", force=True)
+    (warning,) = result.save(tmp_path / target, force=True)
+    assert "cannot be resumed" in warning and "checkpoint.npz" not in os.listdir(tmp_path / target)
+    assert check_run(tmp_path / target).vocab_size == 260
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("result.json", None, None, "its run is unfinished"),
+        ("result.json", '"format_version": 1', '"format_version": 9', "format_version 9"),
+        ("result.json", '"tokens": 136', '"tokens": "136"', "its tokens is missing or of the wrong type"),
+        ("rounds.csv", "143", "many", "rounds.csv is damaged"),
+        ("rounds.csv", ",0.061", "", "rounds.csv is damaged"),
+        ("certificate.json.gz", None, None, "cannot read"),
+    ],
+)
+def test_a_damaged_folder_gets_a_message(tmp_path, name, old, new, message):
+    path = shutil.copytree(SAMPLE, tmp_path / "run") / name
+    if old is None:
+        path.unlink()
+    else:
+        path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(mintok.InputError, match=message):
+        mintok.Result.load(path.parent)
