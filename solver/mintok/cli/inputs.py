@@ -2,12 +2,17 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from mintok.text.corpus import Corpus
+from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
 
-INPUT_HELP = "a text file, a folder, a gzip file, - for standard input, or the built-in pride-and-prejudice"
+INPUT_HELP = (
+    "a text, JSONL, Parquet or .counts file, compressed or not; a folder; - for standard input; "
+    "or the built-in pride-and-prejudice"
+)
 
 
 def add_input_options(parser: argparse.ArgumentParser, default_pretokenizer: str = DEFAULT_PRETOKENIZER) -> None:
@@ -20,20 +25,40 @@ def add_input_options(parser: argparse.ArgumentParser, default_pretokenizer: str
     group.add_argument(
         "--special", action="append", default=[], metavar="TOKEN", help="a special token; may be given again"
     )
-    group.add_argument("--encoding", metavar="NAME", help="the files' encoding (default: UTF-8, or what a BOM says)")
-    group.add_argument("--raw", action="store_true", help="take the bytes as they are, with any BOM and CR")
+    add_reading_options(group)
     group.add_argument("--counts", action="store_true", help="the inputs are word<TAB>count tables")
 
 
-def read_corpus(paths: Sequence[str], args: argparse.Namespace) -> Corpus:
+def add_reading_options(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--field", metavar="NAME", help=f"of JSONL and Parquet records (default: {DEFAULT_FIELD})")
+    group.add_argument("--format", choices=FORMATS, help="of every input (default: what its extension says)")
+    group.add_argument("--encoding", metavar="NAME", help="the files' encoding (default: UTF-8, or what a BOM says)")
+    group.add_argument("--raw", action="store_true", help="take the bytes as they are, with any BOM and CR")
+
+
+def reading_of(args: argparse.Namespace) -> Reading:
+    return Reading.choose(args.encoding, args.raw, getattr(args, "counts", False), args.field, args.format)
+
+
+def read_corpus(
+    paths: Sequence[str], args: argparse.Namespace, stored_scope: Mapping[str, Any] | None = None
+) -> Corpus:
+    """`stored_scope` is that of a run to resume. If it read a .jsonl file as plain text, so it is read again."""
+    format, stored = args.format, (stored_scope or {}).get("reading")
+    if format is None and isinstance(stored, dict) and "format" not in stored:
+        format = "text"
     corpus = Corpus.from_files(
         paths,
-        pretokenizer=args.pretokenizer or DEFAULT_PRETOKENIZER,
+        pretokenizer=args.pretokenizer,
         pattern=args.pattern,
         special_tokens=args.special,
         encoding=args.encoding,
         raw=args.raw,
         counts=args.counts,
+        field=args.field,
+        format=format,
+        threads=getattr(args, "threads", 1),
+        progress=True,
     )
     for note in corpus.notes:
         print(f"note: {note}", file=sys.stderr)

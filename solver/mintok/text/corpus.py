@@ -1,19 +1,20 @@
 """A text as the solver sees it: its distinct pretokens and their counts."""
 
-import dataclasses
-import hashlib
 import numbers
+import operator
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from mintok.errors import InputError
-from mintok.text.builtin import BUILTIN_NAME
-from mintok.text.count_table import read_rows
-from mintok.text.decoding import Reading, bytes_text, decode_blocks, text_bytes
-from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
-from mintok.text.sources import PathName, full_name, list_files, read_blocks, short_name
+from mintok.progress import Progress
+from mintok.text.decoding import DEFAULT_FIELD, Reading, bytes_text, decode_blocks, text_bytes
+from mintok.text.digest import table_hash
+from mintok.text.documents import Document, given_documents
+from mintok.text.inputs import add_files, empty_tally
+from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
+from mintok.text.sources import PathName, list_files, name_of, total_size
 from mintok.text.specials import checked_special_tokens
 from mintok.text.tally import Tally
 
@@ -23,7 +24,7 @@ MAX_TOTAL_BYTES = 2**48
 
 @dataclass(frozen=True)
 class Corpus:
-    """Build one with `from_files`, `from_text` or `from_counts`.
+    """Build one with `from_files`, `from_iterator`, `from_text` or `from_counts`.
 
     `total_bytes` and `characters` measure the pretokens, so they leave out the special tokens. `notes` holds what
     the user should hear about how the input was understood.
@@ -42,39 +43,69 @@ class Corpus:
     reading: Reading = field(repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
     count_by_special: tuple[int, ...] = field(default=(), repr=False)
+    has_records: bool = field(default=False, repr=False)
+    unicode: str = field(default_factory=unicode_version, repr=False)
 
     @classmethod
     def from_files(
         cls,
         paths: PathName | Iterable[PathName],
         *,
-        pretokenizer: str | Pretokenizer = DEFAULT_PRETOKENIZER,
+        pretokenizer: str | Pretokenizer | None = None,
         pattern: str | None = None,
         special_tokens: Iterable[str] = (),
         encoding: str | None = None,
         raw: bool = False,
         counts: bool = False,
+        field: str | None = None,
+        format: str | None = None,
+        threads: int = 1,
+        progress: bool = False,
     ) -> "Corpus":
-        """Read files, folders, gzip files, "-" or "pride-and-prejudice". With `counts`, they are count tables."""
+        """Read text, JSONL, Parquet and .counts files, folders, "-" or "pride-and-prejudice".
+
+        With `counts`, they are count tables. The pretokenizer is by default nanochat, or that of a .counts file.
+        """
         names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         if not names:
             raise InputError("there is no text: no input was given")
-        reading = Reading.choose(encoding, raw, counts)
-        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens))
-        for file in list_files(names, tally.notes):
-            if file == BUILTIN_NAME:
-                if counts:
-                    raise InputError(f"{BUILTIN_NAME} stands for a text: leave out --counts")
-                tally.add_builtin()
-                continue
-            chunks, label = decode_blocks(read_blocks(file), reading, full_name(file)), short_name(file)
-            if counts:
-                for row in read_rows(chunks, full_name(file), tally.notes):
-                    tally.add_word(row.word, row.occurrences, f"{label}, line {row.line}")
-            else:
-                tally.add_text(chunks, label)
-        name = ", ".join(map(short_name, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-        return cls._from_tally(tally, reading, name)
+        check_threads(threads)
+        notes: list[str] = []
+        reading = Reading.choose(encoding, raw, counts, field, format)
+        files = list_files(names, notes)
+        tally = empty_tally(files, pretokenizer, pattern, special_tokens, reading)
+        tally.notes += notes
+        with Progress(progress).phase("counting", total_size(files), "bytes") as advance:
+            add_files(tally, files, threads, advance)
+            return cls.from_tally(tally, name_of(names))
+
+    @classmethod
+    def from_iterator(
+        cls,
+        texts: Iterable[str | bytes | None],
+        *,
+        pretokenizer: str | Pretokenizer = DEFAULT_PRETOKENIZER,
+        pattern: str | None = None,
+        special_tokens: Iterable[str] = (),
+        encoding: str | None = None,
+        raw: bool = False,
+        threads: int = 1,
+        progress: bool = False,
+    ) -> "Corpus":
+        """Stream documents, each read as a file with that content is. None is skipped, as a null text in JSONL is."""
+        if isinstance(texts, str | bytes | Mapping) or not (isinstance(texts, Iterable) or hasattr(texts, "__len__")):
+            raise InputError(f"texts must be an iterable of documents, not of type {type(texts).__name__}")
+        check_threads(threads)
+        reading = Reading.choose(encoding, raw, counts=False)
+        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
+        with Progress(progress).phase("counting", unit="documents") as advance:
+
+            def reported(document: Document) -> Document:
+                advance(1)
+                return document
+
+            tally.add_documents(map(reported, given_documents(texts, reading)), threads)
+            return cls.from_tally(tally, "the documents")
 
     @classmethod
     def from_text(
@@ -93,10 +124,10 @@ class Corpus:
         if isinstance(text, str) and encoding is not None:
             raise InputError("an encoding applies to bytes, and this text is a str already")
         reading = Reading.choose(encoding, raw, counts=False)
-        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens))
+        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
         data = text_bytes(text) if isinstance(text, str) else text
-        tally.add_text(decode_blocks([data], reading, "the text"), "the text")
-        return cls._from_tally(tally, reading, "the text")
+        tally.add_documents([Document("the text", decode_blocks([data], reading, "the text"))])
+        return cls.from_tally(tally, "the text")
 
     @classmethod
     def from_counts(
@@ -108,67 +139,87 @@ class Corpus:
         special_tokens: Iterable[str] = (),
     ) -> "Corpus":
         """Take each word as one pretoken. The pretokenizer is the one that the resulting tokenizer will use."""
-        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens))
+        reading = Reading(counts=True)
+        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
         for number, (word, count) in enumerate(counts.items(), 1):
             if not isinstance(word, str | bytes) or not word:
                 raise InputError(f"a word must be a str or bytes that is not empty, not {word!r}")
             if isinstance(count, bool) or not isinstance(count, numbers.Integral) or count < 0:
                 raise InputError(f"the count of {word!r} must be a whole number of at least 0, not {count!r}")
             data = text_bytes(word) if isinstance(word, str) else word
-            tally.add_word(bytes_text(data), int(count), f"the counts, entry {number}")
-        return cls._from_tally(tally, Reading(counts=True), "the counts")
+            tally.add_row(bytes_text(data), int(count), f"the counts, entry {number}")
+        return cls.from_tally(tally, "the counts")
 
     @classmethod
-    def _from_tally(cls, tally: Tally, reading: Reading, name: str) -> "Corpus":
-        rows = tally.sorted_counts()
-        if not rows:
+    def from_tally(cls, tally: Tally, name: str) -> "Corpus":
+        """For mintok's own readers."""
+        words, counts = tally.sorted_counts()
+        if not words:
             besides = " besides special tokens" if tally.special_count else ""
             raise InputError(f"there is no text in {name}{besides}")
-        total_bytes = sum(len(word) * count for word, count in rows)
+        total_bytes = sum(map(operator.mul, map(len, words), counts))
         if total_bytes + tally.special_count > MAX_TOTAL_BYTES:
             raise InputError(
                 f"the counts in {name} are too large: they stand for {total_bytes + tally.special_count:,} bytes of "
                 f"text, and the limit is 2^48 ({MAX_TOTAL_BYTES:,}). Divide them all by one factor"
             )
+        is_table = tally.reading.counts
         return cls(
-            words=tuple(word for word, _ in rows),
-            counts=tuple(count for _, count in rows),
+            words=words,
+            counts=counts,
             special_tokens=tally.special_tokens,
             special_count=tally.special_count,
             pretokenizer=tally.pretokenizer,
             name=name,
-            longest_place=tally.longest_place,
+            longest_place=tally.longest.place,
             total_bytes=total_bytes,
-            characters=sum(len(word) * count for word, count in tally.words.items()),
-            input_sha256=_table_hash(rows, tally.special_count) if reading.counts else tally.text_hash(),
-            reading=reading,
-            notes=(*tally.notes, *(_split_words_note(tally) if reading.counts else ())),
+            characters=tally.characters,
+            input_sha256=table_hash(words, counts, tally.special_count) if is_table else tally.digest.hex(),
+            reading=tally.reading,
+            notes=(*reading_notes(tally), *(_split_words_note(words, tally.pretokenizer) if is_table else ())),
             count_by_special=tuple(tally.special_counts[token] for token in tally.special_tokens),
+            has_records=tally.digest.records is not None,
+            unicode=tally.unicode,
         )
 
     def scope(self) -> dict[str, Any]:
         """What a claim about this corpus covers, as JSON data."""
+        reading = {key: getattr(self.reading, key) for key in ("encoding", "raw", "counts")}
+        if self.has_records:
+            reading |= {"format": self.reading.format or "extension", "field": self.reading.field}
         return {
             "input_sha256": self.input_sha256,
             "pretokenizer": self.pretokenizer.name,
             "pattern": self.pretokenizer.pattern,
-            "reading": dataclasses.asdict(self.reading),
+            **({} if self.pretokenizer.pattern is None else {"unicode": self.unicode}),
+            "reading": reading,
             "special_tokens": list(self.special_tokens),
         }
 
 
-def _table_hash(rows: list[tuple[bytes, int]], special_count: int) -> str:
-    """Of the summed and sorted table, so that the order of rows and the way it was saved do not matter."""
-    lines = [f"{word.hex()} {count}\n" for word, count in rows]
-    return hashlib.sha256(("".join(lines) + f"{special_count}\n").encode()).hexdigest()
+def check_threads(threads: int) -> None:
+    if isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1:
+        raise InputError(f"threads (--threads) must be a whole number of at least 1, not {threads!r}")
 
 
-def _split_words_note(tally: Tally) -> list[str]:
-    split = [word for word in tally.words if len(tally.pretokenizer.split(word)) > 1]
+def reading_notes(tally: Tally) -> list[str]:
+    """What the user should hear about how the input was understood."""
+    notes = list(dict.fromkeys(tally.notes))
+    if tally.digest.records is None and tally.reading.field != DEFAULT_FIELD:
+        notes.append(f"no input is JSONL or Parquet, so the field {tally.reading.field!r} was not used")
+    if tally.digest.records is not None and tally.digest.files:
+        notes.append(f"besides the records, {len(tally.digest.files):,} of the files were read as plain text")
+    if tally.pretokenizer.pattern is not None and tally.unicode != unicode_version():
+        notes.append(f"the words were split under Unicode {tally.unicode}, and `regex` here has {unicode_version()}")
+    return notes
+
+
+def _split_words_note(words: Iterable[bytes], pretokenizer: Pretokenizer) -> list[str]:
+    split = [word for word in map(bytes_text, words) if len(pretokenizer.split(word)) > 1]
     if not split:
         return []
     return [
-        f"each word of the table counts as one pretoken, but in running text the {tally.pretokenizer.name} "
+        f"each word of the table counts as one pretoken, but in running text the {pretokenizer.name} "
         f"pretokenizer splits {len(split):,} of them, such as {split[0][:40]!r}; "
         "there the saved tokenizer may use more tokens"
     ]

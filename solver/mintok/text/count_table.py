@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mintok.errors import InputError
+from mintok.text.decoding import split_lines
 
 # Data frames write whole numbers as 12.0. "12.000" is left out, for in much of Europe it is twelve thousand.
 _COUNT = re.compile(r" *([0-9]{1,30})(?:\.00?)? *")
@@ -26,7 +27,7 @@ def read_rows(chunks: Iterable[str], name: str, notes: list[str]) -> Iterator[Ro
     total = rows = 0
     first_quoted: Row | None = None
     has_bare_quote = False
-    for number, line in enumerate(_lines(chunks, name), 1):
+    for number, line in enumerate(split_lines(chunks, name, _MAX_LINE_CHARACTERS), 1):
         if not line.strip(" \t\r"):
             continue
         word, field = _two_columns(line, f"{name}, line {number}")
@@ -58,16 +59,6 @@ def read_rows(chunks: Iterable[str], name: str, notes: list[str]) -> Iterator[Ro
             f"{name}, line {last.line}: {_excerpt(last.word)} has the sum of the other counts, so it may be a row "
             "of totals. Delete it, or move it up if it is a word"
         )
-
-
-def _lines(chunks: Iterable[str], name: str) -> Iterator[str]:
-    rest = ""
-    for chunk in chunks:
-        *lines, rest = (rest + chunk).split("\n")
-        yield from lines
-        if len(rest) > _MAX_LINE_CHARACTERS:
-            raise InputError(f"{name} has a line of over {_MAX_LINE_CHARACTERS:,} characters: it is no count table")
-    yield rest
 
 
 def _two_columns(line: str, place: str) -> tuple[str, str]:

@@ -12,8 +12,8 @@ from mintok.errors import InputError
 DEFAULT_PRETOKENIZER = "nanochat"
 
 _O200K_PREFIX = r"[^\r\n\p{L}\p{N}]?"
-_O200K_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
-_O200K_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+O200K_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+O200K_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _O200K_SUFFIX = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 
 # The gpt2, gpt4 and o200k patterns are those of tiktoken's r50k_base, cl100k_base and o200k_base.
@@ -28,8 +28,8 @@ PRESETS: dict[str, str | None] = {
         r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
     ),
     "o200k": (
-        f"{_O200K_PREFIX}{_O200K_UPPER}*{_O200K_LOWER}+{_O200K_SUFFIX}"
-        f"|{_O200K_PREFIX}{_O200K_UPPER}+{_O200K_LOWER}*{_O200K_SUFFIX}"
+        f"{_O200K_PREFIX}{O200K_UPPER}*{O200K_LOWER}+{_O200K_SUFFIX}"
+        f"|{_O200K_PREFIX}{O200K_UPPER}+{O200K_LOWER}*{_O200K_SUFFIX}"
         r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     ),
     "none": None,
@@ -43,7 +43,25 @@ _LAST_SAFE_CUT = "(?r)" + "|".join(map("".join, SAFE_CUTS))
 PLAIN_LETTER = r"[\p{Ll}\p{Lm}\p{Lo}]"
 
 MAX_UNCUT_CHARACTERS = 2**28
-_BATCH_PRETOKENS = 200_000
+_BATCH_PRETOKENS = 50_000
+# A pattern is given up when, in this much processor time, it gets through fewer characters than this.
+PATIENCE_SECONDS = 3.0
+_LEAST_CHARACTERS = 30_000
+# One honest search may pass over all of the text that is left.
+_SECONDS_FOR_A_CHARACTER = 1e-7
+
+
+@functools.cache
+def unicode_version() -> str:
+    """The version of Unicode from which the installed `regex` knows its letters, digits and spaces."""
+    from importlib import metadata
+
+    # The package states it in its description alone.
+    try:
+        stated = regex.search(r"supports Unicode (\d+(?:\.\d+)+)", str(metadata.metadata("regex")))
+    except metadata.PackageNotFoundError:
+        stated = None
+    return stated[1] if stated else f"of regex {regex.__version__}"
 
 
 @functools.lru_cache(maxsize=32)
@@ -93,7 +111,7 @@ class Pretokenizer:
             # The presets match every character and have no groups, so findall loses nothing.
             # Letting go of the interpreter's lock around each match would make it up to 40% slower.
             return _compiled(self.pattern).findall(text, concurrent=False)
-        return list(self._matches_and_gaps(text))
+        return list(itertools.chain.from_iterable(self._matches_and_gaps(text)))
 
     def split_each(self, texts: Iterable[str]) -> Iterator[str]:
         """The pretokens of each text in turn, under a preset."""
@@ -106,30 +124,53 @@ class Pretokenizer:
         pending: list[str] = []
         held = 0
         for chunk in chunks:
-            cut = _compiled(_LAST_SAFE_CUT).search(chunk) if self.is_preset_pattern else None
-            if cut:
-                yield self.split("".join([*pending, chunk[: cut.start() + 1]]))
-                pending, held, chunk = [], 0, chunk[cut.start() + 1 :]
+            if cut := self.last_safe_cut(chunk):
+                yield self.split("".join([*pending, chunk[:cut]]))
+                pending, held, chunk = [], 0, chunk[cut:]
             pending.append(chunk)
             held += len(chunk)
-            if held > MAX_UNCUT_CHARACTERS:
-                raise InputError(
-                    f"the text runs for more than {MAX_UNCUT_CHARACTERS:,} characters with no place where the "
-                    f"{self.name} pretokenizer is sure to split it; divide it into smaller files"
-                )
-        rest = self._matches_and_gaps("".join(pending))
-        while batch := list(itertools.islice(rest, _BATCH_PRETOKENS)):
-            yield batch
+            self.check_uncut(held)
+        rest = "".join(pending)
+        is_short = self.is_preset_pattern and len(rest) <= 20 * _BATCH_PRETOKENS
+        yield from [self.split(rest)] if is_short else self._matches_and_gaps(rest)
 
-    def _matches_and_gaps(self, text: str) -> Iterator[str]:
+    def last_safe_cut(self, text: str) -> int:
+        """The last place where a pretoken is sure to end whatever surrounds `text`, or 0."""
+        cut = _compiled(_LAST_SAFE_CUT).search(text) if self.is_preset_pattern else None
+        return cut.start() + 1 if cut else 0
+
+    def check_uncut(self, characters: int) -> None:
+        if characters > MAX_UNCUT_CHARACTERS:
+            raise InputError(
+                f"the text runs for more than {MAX_UNCUT_CHARACTERS:,} characters with no place where the "
+                f"{self.name} pretokenizer is sure to split it; divide it into smaller files"
+            )
+
+    def _matches_and_gaps(self, text: str) -> Iterator[list[str]]:
+        """In batches, each from a search of its own, since a search's time limit runs on while its caller works."""
         done = 0
-        if self.pattern is not None:
-            for match in _compiled(self.pattern).finditer(text):
-                start, end = match.span()
-                if done <= start < end:
-                    if start > done:
-                        yield text[done:start]
-                    yield text[start:end]
-                    done = end
+        while self.pattern is not None and done < len(text):
+            first, batch = done, list[str]()
+            seconds = PATIENCE_SECONDS + _SECONDS_FOR_A_CHARACTER * (len(text) - done)
+            try:
+                for match in _compiled(self.pattern).finditer(text, done, timeout=seconds):
+                    start, end = match.span()
+                    if done <= start < end:
+                        if start > done:
+                            batch.append(text[done:start])
+                        batch.append(text[start:end])
+                        done = end
+                        if len(batch) >= _BATCH_PRETOKENS:
+                            break
+                else:
+                    batch += [text[done:]] if done < len(text) else []
+                    done = len(text)
+            except (TimeoutError, MemoryError) as error:
+                if done - first < _LEAST_CHARACTERS:
+                    raise InputError(
+                        f"the pattern {self.pattern!r} backtracks too much: it was given up at "
+                        f"{text[done : done + 30]!r}. Rewrite it so that its repeats can match a text in one way only"
+                    ) from error
+            yield batch
         if done < len(text):
-            yield text[done:]
+            yield [text[done:]]

@@ -1,24 +1,31 @@
-"""Finding the inputs and reading their bytes: files, folders, gzip and standard input."""
+"""Finding the inputs: files, folders and standard input, and the format that each one's name says."""
 
-import contextlib
-import gzip
-import io
 import os
-import sys
-import zlib
-from collections.abc import Iterable, Iterator
+import re
+import stat
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.opening import STANDARD_INPUT, full_name, is_counts_file, read_blocks
 
-STANDARD_INPUT = "-"
-BLOCK_BYTES = 1 << 20
-_GZIP_MAGIC = b"\x1f\x8b\x08"
+__all__ = ["STANDARD_INPUT", "full_name", "read_blocks"]
 
 PathName = str | os.PathLike[str]
+
+_RECORDS_NAME = re.compile(r"\.(jsonl|ndjson|parquet)(\.(gz|gzip|zst|zstd|xz|bz2))?\Z", re.IGNORECASE)
+# A folder with one of the marks holds a run, and the run's files are no part of any text.
+_RUN_MARKS = {"checkpoint.npz", "certificate.json.gz"}
+_RUN_FILES = {
+    *_RUN_MARKS,
+    "result.json",
+    "rounds.csv",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+}
 
 
 def short_name(path: str) -> str:
@@ -26,18 +33,31 @@ def short_name(path: str) -> str:
     return "standard input" if path == STANDARD_INPUT else show_text(os.path.basename(os.path.abspath(path)))
 
 
-def full_name(path: str) -> str:
-    """The input as the user gave it, for a message."""
-    return "standard input" if path == STANDARD_INPUT else show_text(path)
+def name_of(paths: Sequence[str]) -> str:
+    return ", ".join(map(short_name, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
 
 
-def list_files(paths: Iterable[str], notes: list[str]) -> list[str]:
-    """The inputs, with each folder replaced by the files under it that are not hidden."""
+def format_by_name(path: str) -> str:
+    match = _RECORDS_NAME.search(path)
+    return "text" if match is None else "parquet" if match[1].lower() == "parquet" else "jsonl"
+
+
+def total_size(files: Iterable[str]) -> int | None:
+    """The bytes on disk, unless one of the files is a pipe."""
+    try:
+        statuses = [os.fstat(0) if file == STANDARD_INPUT else os.stat(file) for file in files if file != BUILTIN_NAME]
+    except OSError:
+        return None
+    return sum(status.st_size for status in statuses) if all(stat.S_ISREG(s.st_mode) for s in statuses) else None
+
+
+def list_files(paths: Iterable[str], notes: list[str], exclude: PathName | None = None) -> list[str]:
+    """The inputs, with each folder replaced by the files under it. The output file `exclude` is not one of those."""
     files: list[str] = []
     for path in paths:
         if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path):
             files.append(path)
-        elif found := _files_under(path, notes):
+        elif found := _without_counts(_files_under(path, notes, exclude), notes):
             files += found
         else:
             raise InputError(f"there is no text: the folder {full_name(path)} holds no files")
@@ -50,52 +70,35 @@ def list_files(paths: Iterable[str], notes: list[str]) -> list[str]:
     return files
 
 
-def _files_under(folder: str, notes: list[str]) -> list[str]:
+def _files_under(folder: str, notes: list[str], exclude: PathName | None) -> list[str]:
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {full_name(str(error.filename))}: {error.strerror}")
 
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
+        if not _RUN_MARKS.isdisjoint(names):
+            notes.append(f"left out the files of the run in {full_name(parent)}")
+            names = [name for name in names if name not in _RUN_FILES]
+            folders[:] = [name for name in folders if not _is_report(os.path.join(parent, name))]
         # Following a link could loop, or count a text twice.
         links = filter(os.path.islink, (os.path.join(parent, name) for name in sorted(folders)))
         notes += [f"left out {full_name(link)}, a link to a folder; to read it, name it as an input" for link in links]
         found += [os.path.join(parent, name) for name in names if not name.startswith(".")]
+    if exclude is not None and os.path.exists(exclude):
+        found = [file for file in found if not (os.path.exists(file) and os.path.samefile(file, exclude))]
     # Pipes and devices are left out, for reading one could block for ever. A broken link stays, to be reported.
     return sorted(file for file in found if Path(file).is_file() or not Path(file).exists())
 
 
-class _Rewound(io.RawIOBase):
-    """A stream with its first bytes put back, since a pipe cannot seek."""
-
-    def __init__(self, head: bytes, rest: Any) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def read(self, size: int = -1) -> bytes:
-        return self._head.read(size) or self._rest.read(size)
+def _is_report(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, "report.html"))
 
 
-def _read_block(stream: Any) -> bytes:
-    """In several calls: within one `read`, a Ctrl-C between two fills would wait until a stalled pipe closes."""
-    block = bytearray()
-    while len(block) < BLOCK_BYTES and (part := stream.read1(BLOCK_BYTES - len(block))):
-        block += part
-    return bytes(block)
-
-
-def read_blocks(path: str) -> Iterator[bytes]:
-    """The bytes of one input, unzipped if they start as gzip does."""
-    try:
-        with contextlib.ExitStack() as stack:
-            stream: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-            block = _read_block(stream)
-            if block.startswith(_GZIP_MAGIC):
-                stream = stack.enter_context(gzip.GzipFile(fileobj=_Rewound(block, stream), mode="rb"))
-                block = _read_block(stream)
-            while block:
-                yield block
-                block = _read_block(stream)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{full_name(path)} is a damaged gzip file: {error}") from error
-    except OSError as error:
-        raise InputError(f"cannot read {full_name(path)}: {error.strerror}") from error
+def _without_counts(files: list[str], notes: list[str]) -> list[str]:
+    """Counts that lie among texts are most likely theirs, and would count them twice."""
+    counted = dict.fromkeys(filter(is_counts_file, files))
+    if len(counted) == len(files):
+        return files
+    notes += [f"left out {full_name(file)}, counts among texts; to add it, name it as an input" for file in counted]
+    return [file for file in files if file not in counted]

@@ -1,5 +1,6 @@
 """Special tokens: strings that are cut out of a text before it is pretokenized."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 
@@ -17,6 +18,7 @@ def checked_special_tokens(tokens: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(listed))
 
 
+@functools.lru_cache(maxsize=32)
 def _finder(tokens: tuple[str, ...]) -> re.Pattern[str]:
     # Longest first: of two tokens that start at one place the longer wins, as in Hugging Face's libraries.
     return re.compile("(" + "|".join(map(re.escape, sorted(tokens, key=len, reverse=True))) + ")")

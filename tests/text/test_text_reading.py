@@ -1,12 +1,13 @@
 """Files, folders, gzip and standard input, as people save them."""
 
+import bz2
 import gzip
 import io
+import lzma
 import sys
-import tarfile
-import zipfile
 
 import pytest
+from xopen import zstd
 
 from mintok.display import show_token
 from mintok.errors import InputError
@@ -30,12 +31,6 @@ def table(corpus):
     return dict(zip(corpus.words, corpus.counts, strict=True))
 
 
-def zipped(name, content):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        archive.writestr(name, content)
-    return buffer.getvalue()
-
-
 SAVED_AS = {
     "bom and crlf": (TEXT.replace("\n", "\r\n").encode("utf-8-sig"), None),
     "cr": (TEXT.replace("\n", "\r").encode(), None),
@@ -46,6 +41,11 @@ SAVED_AS = {
     "cp1252": (TEXT.encode("cp1252"), "windows-1252"),
     "mac roman": (TEXT.encode("mac-roman"), "mac-roman"),
     "gzip": (gzip.compress(TEXT.encode()), None),
+    "zstd in two frames": (zstd.compress(TEXT.encode()[:8]) + zstd.compress(TEXT.encode()[8:]), None),
+    "pzstd": (b"P*M\x18\4\0\0\0size" + zstd.compress(TEXT.encode()), None),
+    "xz": (lzma.compress(TEXT.encode("utf-16")), None),
+    "bzip2": (bz2.compress(TEXT.encode()), None),
+    "a mark beats the option": (TEXT.encode("utf-8-sig"), "cp1252"),
     "gzip in two members": (gzip.compress(TEXT.encode()[:8]) + gzip.compress(TEXT.encode()[8:]), None),
 }
 
@@ -59,15 +59,12 @@ def test_saved_forms_read_as_the_clean_file(read, form):
 
 REFUSED = {
     r"book\.txt.*0xe9 at offset 7.*--encoding.*--raw": TEXT.encode("cp1252"),
-    "--encoding utf-16-le": "plain text with no mark".encode("utf-16-le"),
-    "a PDF file": b"%PDF-1.7\n1 0 obj",
-    "an EPUB book": zipped("mimetype", "application/epub+zip"),
-    "an office document": zipped("word/document.xml", "text"),
-    "a ZIP archive": zipped("book.txt", "text"),
-    "an RTF document": rb"{\rtf1\ansi text}",
-    "a tar archive": gzip.compress(tarfile.TarInfo("book.txt").tobuf()),
-    "an image": b"\x89PNG\r\n\x1a\n",
-    "binary file": bytes(range(256)),
+    "0x89 at offset 0": b"\x89PNG\r\n\x1a\n",
+    "UTF-8 text .byte 0xff at offset 5": b"\xef\xbb\xbfab\xff",
+    "UTF-16 text .byte 0x00 at offset 4": "a".encode("utf-16") + b"\x00\xdc",
+    "damaged gzip, zstd": zstd.compress(TEXT.encode())[:-5],
+    "damaged.*xz": lzma.compress(TEXT.encode())[:-20] + bytes(20),
+    "damaged.*bzip2": bz2.compress(TEXT.encode())[:-20] + bytes(20),
     "damaged gzip": gzip.compress(TEXT.encode())[:-10],
     "there is no text": b"\xef\xbb\xbf",
 }
@@ -77,6 +74,12 @@ REFUSED = {
 def test_what_is_not_text_is_named(read, message):
     with pytest.raises(InputError, match=message):
         read(REFUSED[message])
+
+
+@pytest.mark.parametrize("text", ["BZh is no archive", "a\0b\0", "\0\0\0a", "+/v8", "x"])
+def test_a_text_is_not_taken_for_anything_else(tmp_path, text):
+    (tmp_path / "unzipped.gz").write_text(text)
+    assert Corpus.from_files(tmp_path / "unzipped.gz", pretokenizer="none").words == (text.encode(),)
 
 
 def test_raw_keeps_every_byte(read):

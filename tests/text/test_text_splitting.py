@@ -7,7 +7,7 @@ import pytest
 
 from languages import awkward_strings
 from mintok.errors import InputError
-from mintok.text import pretokenizer, sources
+from mintok.text import batches, opening, pretokenizer, tally
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import mark_specials, split_at_specials
@@ -71,7 +71,7 @@ def test_a_byte_that_is_not_utf8_is_no_letter_digit_or_space():
 def test_block_size_changes_no_count(tmp_path, monkeypatch):
     text = "".join(awkward_strings(seed=3, count=600))
     (tmp_path / "text").write_bytes(text.encode())
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 7)
+    monkeypatch.setattr(opening, "BLOCK_BYTES", 7)
     streamed = Corpus.from_files(tmp_path / "text", special_tokens=["the"])
     whole = Corpus.from_text(text, special_tokens=["the"])
     assert (streamed.words, streamed.counts, streamed.scope()) == (whole.words, whole.counts, whole.scope())
@@ -79,8 +79,10 @@ def test_block_size_changes_no_count(tmp_path, monkeypatch):
 
 
 def test_memory_follows_the_words_and_not_the_file(tmp_path, monkeypatch):
-    (tmp_path / "text").write_text("extraordinarily incomprehensible characteristics\n" * 40_000)
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 8192)
+    (tmp_path / "text").write_text("extraordinarily incomprehensible characteristics\n" * 200_000)
+    monkeypatch.setattr(opening, "BLOCK_BYTES", 8192)
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 8192)
+    monkeypatch.setattr(tally, "SCANNER_CHARACTERS", 0)
     Corpus.from_text("compile the patterns")
     tracemalloc.start()
     try:

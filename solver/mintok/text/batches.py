@@ -1,0 +1,99 @@
+"""Documents of any size, as batches of about one size that can be split into pretokens independently."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from mintok.text.decoding import text_bytes
+from mintok.text.documents import Document
+from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.specials import mark_specials, split_at_specials
+
+if TYPE_CHECKING:
+    from mintok.arrays import Bytes, Int64s
+
+BATCH_CHARACTERS = 1 << 19
+# What a stretch costs beyond its text, so that a batch of empty ones is bounded too.
+_STRETCH_CHARACTERS = 16
+CUT, END_OF_DOCUMENT = -2, -1
+
+
+@dataclass
+class Batch:
+    """Stretches of text, each to be split on its own.
+
+    A stretch's closer says what follows it: CUT (nothing), END_OF_DOCUMENT, or the index of a special token. Its
+    place is its document's, with the line on which it starts, or with 0 in a record.
+    """
+
+    stretches: list[str] = field(default_factory=list)
+    closers: list[int] = field(default_factory=list)
+    places: list[tuple[str, int]] = field(default_factory=list)
+    characters: int = 0
+
+    def packed(self) -> "tuple[Bytes, Int64s]":
+        """The stretches' UTF-8 end to end, and where each ends."""
+        import numpy as np
+
+        parts = list(map(text_bytes, self.stretches))
+        ends = np.fromiter(itertools.accumulate(map(len, parts)), np.int64, len(parts))
+        # Writable, since Numba would compile its kernels a second time for an array that is not.
+        return np.frombuffer(bytearray().join(parts), np.uint8), ends
+
+    def place(self, stretch: int, lines_before: int) -> str:
+        name, line = self.places[stretch]
+        return f"{name}, line {line + lines_before}" if line else name
+
+
+def in_batches(
+    documents: Iterable[Document], pretokenizer: Pretokenizer, special_tokens: tuple[str, ...] = ()
+) -> Iterator[Batch]:
+    batch = Batch()
+    for document in documents:
+        line = 0 if document.is_record else 1
+        for stretch, closer in _stretches(document, pretokenizer, special_tokens):
+            batch.stretches.append(stretch)
+            batch.closers.append(closer)
+            batch.places.append((document.place, line))
+            batch.characters += len(stretch)
+            if line:
+                line += stretch.count("\n") + (special_tokens[closer].count("\n") if closer >= 0 else 0)
+            if batch.characters + _STRETCH_CHARACTERS * len(batch.closers) >= BATCH_CHARACTERS:
+                yield batch
+                batch = Batch()
+    if batch.stretches:
+        yield batch
+
+
+def _stretches(
+    document: Document, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]
+) -> Iterable[tuple[str, int]]:
+    chunks = document.chunks
+    if not isinstance(chunks, tuple) or len(chunks) != 1 or len(chunks[0]) > BATCH_CHARACTERS:
+        return _streamed_stretches(chunks, pretokenizer, special_tokens)
+    parts = split_at_specials(chunks[0], special_tokens)
+    if len(parts) == 1:
+        return ((parts[0], END_OF_DOCUMENT),)
+    return zip(parts[::2], [*map(special_tokens.index, parts[1::2]), END_OF_DOCUMENT], strict=True)
+
+
+def _streamed_stretches(
+    chunks: Iterable[str], pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]
+) -> Iterator[tuple[str, int]]:
+    size = BATCH_CHARACTERS
+    slices = (chunk[first : first + size] for chunk in chunks for first in range(0, len(chunk), size))
+    pending: list[str] = []
+    held = 0
+    for is_special, text in mark_specials(slices, special_tokens):
+        if is_special:
+            yield "".join(pending), special_tokens.index(text)
+            pending, held = [], 0
+            continue
+        if held + len(text) >= size // 2 and (cut := pretokenizer.last_safe_cut(text)):
+            yield "".join([*pending, text[:cut]]), CUT
+            pending, held, text = [], 0, text[cut:]
+        pending.append(text)
+        held += len(text)
+        pretokenizer.check_uncut(held)
+    yield "".join(pending), END_OF_DOCUMENT

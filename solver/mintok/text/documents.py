@@ -1,0 +1,87 @@
+"""Inputs as a stream of documents: a text file is one, and so is each record of JSONL or Parquet."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from mintok.errors import InputError
+from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.decoding import Reading, bytes_text, decode_blocks
+from mintok.text.opening import COUNTS_MAGIC, COUNTS_SUFFIX, Advance, full_name, read_blocks
+from mintok.text.records import jsonl_texts, parquet_texts
+from mintok.text.sources import format_by_name, short_name
+
+_JSON_OBJECT_LINE = re.compile(r'\s*\{ *"[^"\n]*" *:.*\} *(\n|\Z)')
+
+
+class Document(NamedTuple):
+    """The chunks join up to the text as read. They are to be taken before the next document is."""
+
+    place: str
+    chunks: Iterable[str]
+    is_record: bool = False
+
+
+def read_documents(
+    files: Iterable[str], reading: Reading, notes: list[str], advance: Advance = bool
+) -> Iterator[Document]:
+    """The documents of files from `list_files`. `advance` hears of the bytes read from the disk."""
+    has_noted = False
+    for file in files:
+        if file == BUILTIN_NAME:
+            raise InputError(f"{BUILTIN_NAME} holds only counts, and here the book's text is needed: give it as a file")
+        name, label, format = full_name(file), short_name(file), reading.format or format_by_name(file)
+        if format == "parquet":
+            yield from _records(parquet_texts(file, reading, advance), reading, f"{label}, record ")
+            continue
+        chunks = decode_blocks(read_blocks(file, advance), reading, name)
+        if format == "jsonl":
+            yield from _records(jsonl_texts(chunks, reading.field, name), reading, f"{label}, line ")
+            continue
+        head = next(chunks, "")
+        if reading.format is None and head.startswith(COUNTS_MAGIC):
+            raise InputError(
+                f"{name} holds counts and no text. Where counts will do, give them as a file named *{COUNTS_SUFFIX}"
+            )
+        if reading.format is None and not has_noted and _JSON_OBJECT_LINE.match(head):
+            notes.append(f"{name} is read as plain text, braces and all. If it is JSONL, say --format jsonl")
+            has_noted = True
+        yield Document(label, itertools.chain([head], chunks))
+
+
+def given_documents(texts: Iterable[str | bytes | None], reading: Reading) -> Iterator[Document]:
+    """Documents that a program holds. Bytes are decoded as a file's are."""
+    for number, text in enumerate(texts, 1):
+        place = f"document {number}"
+        if isinstance(text, bytes):
+            yield Document(place, ("".join(decode_blocks([text], reading, place)),), True)
+        elif isinstance(text, str):
+            yield _record(text, reading, place)
+        elif text is not None:
+            raise InputError(f"texts must give str, bytes or None, and {place} is of type {type(text).__name__}")
+
+
+def _records(texts: Iterable[tuple[int, str | None]], reading: Reading, label: str) -> Iterator[Document]:
+    # A file with no text in it gives an empty document, so that the scope still says how it was read.
+    is_empty = True
+    for number, text in texts:
+        if text is not None:
+            is_empty = False
+            yield _record(text, reading, f"{label}{number}")
+    if is_empty:
+        yield Document(label, (), True)
+
+
+def _record(text: str, reading: Reading, place: str) -> Document:
+    if not text.isascii():
+        try:
+            data = text.encode("utf-8", "surrogateescape" if reading.raw else "strict")
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"{place} holds the lone surrogate {text[error.start]!a}, half of a character, which is not Unicode"
+            ) from error
+        text = bytes_text(data) if reading.raw else text.removeprefix("\ufeff")
+    if "\r" in text and not reading.raw:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return Document(place, (text,), True)
