@@ -58,9 +58,10 @@ def unicode_version() -> str:
 
     # The package states it in its description alone.
     try:
-        stated = regex.search(r"supports Unicode (\d+(?:\.\d+)+)", str(metadata.metadata("regex")))
+        description = metadata.distribution("regex").read_text("METADATA") or ""
     except metadata.PackageNotFoundError:
-        stated = None
+        description = ""
+    stated = regex.search(r"supports Unicode (\d+(?:\.\d+)+)", description)
     return stated[1] if stated else f"of regex {regex.__version__}"
 
 
@@ -111,7 +112,7 @@ class Pretokenizer:
             # The presets match every character and have no groups, so findall loses nothing.
             # Letting go of the interpreter's lock around each match would make it up to 40% slower.
             return _compiled(self.pattern).findall(text, concurrent=False)
-        return list(itertools.chain.from_iterable(self._matches_and_gaps(text)))
+        return list(self._matches_and_gaps(text))
 
     def split_each(self, texts: Iterable[str]) -> Iterator[str]:
         """The pretokens of each text in turn, under a preset."""
@@ -130,9 +131,13 @@ class Pretokenizer:
             pending.append(chunk)
             held += len(chunk)
             self.check_uncut(held)
-        rest = "".join(pending)
-        is_short = self.is_preset_pattern and len(rest) <= 20 * _BATCH_PRETOKENS
-        yield from [self.split(rest)] if is_short else self._matches_and_gaps(rest)
+        text = "".join(pending)
+        if self.is_preset_pattern and len(text) <= 20 * _BATCH_PRETOKENS:
+            yield self.split(text)
+            return
+        rest = self._matches_and_gaps(text)
+        while batch := list(itertools.islice(rest, _BATCH_PRETOKENS)):
+            yield batch
 
     def last_safe_cut(self, text: str) -> int:
         """The last place where a pretoken is sure to end whatever surrounds `text`, or 0."""
@@ -146,8 +151,8 @@ class Pretokenizer:
                 f"{self.name} pretokenizer is sure to split it; divide it into smaller files"
             )
 
-    def _matches_and_gaps(self, text: str) -> Iterator[list[str]]:
-        """In batches, each from a search of its own, since a search's time limit runs on while its caller works."""
+    def _matches_and_gaps(self, text: str) -> Iterator[str]:
+        """Found in batches, each by a search of its own, since a time limit runs on while the caller works."""
         done = 0
         while self.pattern is not None and done < len(text):
             first, batch = done, list[str]()
@@ -171,6 +176,6 @@ class Pretokenizer:
                         f"the pattern {self.pattern!r} backtracks too much: it was given up at "
                         f"{text[done : done + 30]!r}. Rewrite it so that its repeats can match a text in one way only"
                     ) from error
-            yield batch
+            yield from batch
         if done < len(text):
-            yield [text[done:]]
+            yield text[done:]
