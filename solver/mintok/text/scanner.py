@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import regex
 
-from mintok.arrays import Bytes, Int64s, UInt16s
+from mintok.arrays import Bytes, Int64s, Ints, UInt16s
 from mintok.kernel import kernel
 from mintok.text.pretokenizer import O200K_LOWER, O200K_UPPER, Pretokenizer
 
@@ -29,17 +29,26 @@ def word_ends(data: Bytes, stretch_ends: Int64s, pretokenizer: Pretokenizer) -> 
 @functools.cache
 def class_table() -> UInt16s:
     """The class of each code point."""
-    characters = np.arange(0x110000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    table = np.zeros(len(characters), np.uint16)
+    codes = np.arange(0x110000, dtype="<u4")
+    table = np.full(len(codes), OTHER, np.uint16)
+    # Most code points are unassigned or private, and of no class.
+    runs = regex.finditer(r"[^\p{Cn}\p{Co}]+", _as_text(codes))
+    codes = np.concatenate([codes[run.start() : run.end()] for run in runs])
+    characters, classes = _as_text(codes), np.zeros(len(codes), np.uint16)
     members = {LETTER: r"\p{L}", NUMBER: r"\p{N}", SPACE: r"\s", UPPER: O200K_UPPER, LOWER: O200K_LOWER}
     for bit, pattern in (members | {NEWLINE: r"[\r\n]"}).items():
         for run in regex.finditer(pattern + "+", characters):
-            table[run.start() : run.end()] |= bit
-    table[table & (LETTER | NUMBER | SPACE) == 0] |= OTHER
+            classes[run.start() : run.end()] |= bit
+    classes[classes & (LETTER | NUMBER | SPACE) == 0] |= OTHER
     for match in regex.finditer("(?i:[sdmtlver])", characters):
         for bit, letter in zip((S, D, M, T, L, V, E, R), "sdmtlver", strict=True):
-            table[match.start()] |= bit if regex.match(f"(?i:{letter})", match[0]) else 0
+            classes[match.start()] |= bit if regex.match(f"(?i:{letter})", match[0]) else 0
+    table[codes] = classes
     return table
+
+
+def _as_text(codes: Ints) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Distinct words and their counts, in a compiled hash table."""
 
-import itertools
+import io
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from mintok.kernel import kernel
 
 _FIRST_CAPACITY = 1 << 15
 _ONCE_EACH = np.zeros(0, np.int64)
+_GROUP = 64
 _ID_BITS = (1 << 31) - 1
 
 
@@ -16,7 +17,7 @@ class WordTable:
     """Word i is `data[starts[i]:starts[i + 1]]`, and ids are given in order of first sight. For one thread."""
 
     def __init__(self) -> None:
-        self._allocate(_FIRST_CAPACITY, 0)
+        self._allocate(_FIRST_CAPACITY, _FIRST_CAPACITY)
 
     def __len__(self) -> int:
         return self._size
@@ -51,14 +52,10 @@ class WordTable:
         """The words in ascending order, and their counts."""
         order = np.arange(self._size)
         _sort(self.data, self.starts, order, np.empty(self._size, np.int64), np.empty((self._size + 1, 3), np.int64))
-        data = self.data[: self.distinct_bytes].tobytes()
-        # In parts, so that the offsets' short-lived objects leave no holes among the words'.
-        parts = (order[first : first + 4096] for first in range(0, self._size, 4096))
-        words = (
-            [data[start:end] for start, end in zip(self.starts[ids].tolist(), self.starts[ids + 1].tolist())]  # noqa: B905
-            for ids in parts
-        )
-        return tuple(itertools.chain.from_iterable(words)), tuple(self.counts[order].tolist())
+        ordered = np.empty(self.distinct_bytes, np.uint8)
+        _gather(self.data, self.starts, order, ordered)
+        lengths = np.diff(self.starts[: self._size + 1])[order].tolist()
+        return tuple(map(io.BytesIO(ordered.data).read, lengths)), tuple(self.counts[order].tolist())
 
     def _allocate(self, capacity: int, room: int) -> None:
         self._size = 0
@@ -85,22 +82,34 @@ def _add(
     """Add words from `first` on while there is room. Returns how far it came, and the table's new size."""
     mask = len(slots) - 1
     start = ends[first - 1] if first else 0
+    hashes, found = np.empty(_GROUP, np.int64), np.empty(_GROUP, np.int64)
     for index in range(first, len(ends)):
+        if (index - first) % _GROUP == 0:
+            group, place = min(_GROUP, len(ends) - index), start
+            for member in range(group):
+                # FNV-1a, with its high bits folded into the low ones that choose the slot.
+                mixed = np.uint64(0xCBF29CE484222325)
+                for at in range(np.uint64(place), np.uint64(ends[index + member])):
+                    mixed = (mixed ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+                mixed *= np.uint64(0x9E3779B97F4A7C15)
+                hashes[member], place = np.int64(mixed ^ mixed >> np.uint64(32)), ends[index + member]
+            # These loads only fill the cache. With no branch among them, their waits for memory overlap.
+            for member in range(group):
+                found[member] = slots[hashes[member] & mask] & _ID_BITS
+            for member in range(group):
+                found[member] = starts[max(found[member] - 1, 0)]
+            for member in range(group):
+                found[member] = stored[found[member]]
         length = ends[index] - start
-        # FNV-1a, with its high bits folded into the low ones that choose the slot.
-        mixed = np.uint64(0xCBF29CE484222325)
-        for offset in range(length):
-            mixed = (mixed ^ np.uint64(data[start + offset])) * np.uint64(0x100000001B3)
-        mixed *= np.uint64(0x9E3779B97F4A7C15)
-        slot, tag = np.int64(mixed ^ mixed >> np.uint64(32)) & mask, np.int64(mixed) & ~_ID_BITS
+        slot, tag = hashes[(index - first) % _GROUP] & mask, hashes[(index - first) % _GROUP] & ~_ID_BITS
         word = -1
         while word < 0 and slots[slot]:
             if slots[slot] & ~_ID_BITS == tag:
                 other = (slots[slot] & _ID_BITS) - 1
                 place, same = starts[other], 0
                 if starts[other + 1] - place == length:
-                    while same < length and stored[place + same] == data[start + same]:
-                        same += 1
+                    for offset in range(length):
+                        same += stored[np.uint64(place + offset)] == data[np.uint64(start + offset)]
                     if same == length:
                         word = other
             slot = (slot + 1) & mask
@@ -157,3 +166,12 @@ def _sort(data: Bytes, starts: Int64s, order: Int64s, keys: Int64s, stack: Int64
                 stack[height, 0], stack[height, 1], stack[height, 2] = first, end, depth
                 height += 1
         low, high, depth, has_keys = below, above, depth + 7, False
+
+
+@kernel
+def _gather(data: Bytes, starts: Int64s, order: Int64s, ordered: Bytes) -> None:
+    done = 0
+    for word in order:
+        for place in range(starts[word], starts[word + 1]):
+            ordered[done] = data[place]
+            done += 1
