@@ -2,6 +2,7 @@
 
 VENV := .venv
 BIN := $(VENV)/bin
+JOBS ?= 2
 IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 
 # On a Mac, python3 is often the system's old one, with a newer Python beside it under a longer name.
@@ -13,8 +14,8 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 help:
 	@echo 'make install   install mintok into $(VENV); the command is then $(BIN)/mintok'
 	@echo 'make prove     install, and prove the best 512-token vocabulary of Pride and Prejudice'
-	@echo 'make test      install, and run the tests'
-	@echo 'make lint      install, and check the style and the types'
+	@echo 'make test      install, and run the tests in $(JOBS) processes (JOBS=N changes that)'
+	@echo 'make lint      install, and check the style, the layers and the types'
 
 install: $(VENV)/installed
 
@@ -22,11 +23,12 @@ prove: $(VENV)/installed
 	$(BIN)/mintok solve pride-and-prejudice --vocab-size 512
 
 test: $(VENV)/installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses $(JOBS) --dist loadfile
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 $(VENV)/created:
