@@ -68,6 +68,12 @@ def test_a_folder_in_use_is_refused_before_the_text_is_read(command, text):
     assert "holds a finished run" in command("solve absent.txt --vocab-size 260 --out run").refusal
 
 
+def test_a_run_that_read_records_as_plain_text_resumes_as_it_began(command, tmp_path):
+    (tmp_path / "shard.jsonl").write_text(json.dumps({"text": TEXT}))
+    first = command("solve shard.jsonl --vocab-size 260 --time-limit 0 --format text --json").json
+    assert command("solve shard.jsonl --vocab-size 260 --resume --json").json["scope"] == first["scope"]
+
+
 def test_no_time_still_gives_bpe_and_a_bound(text):
     result = mintok.solve(mintok.Corpus.from_files(text), 262, time_limit=0)
     assert result.status == "time_limit" and 0 < result.lower_bound < result.tokens <= result.bpe_tokens

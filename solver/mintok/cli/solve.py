@@ -14,8 +14,9 @@ from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.display import show_text
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
-from mintok.run.folder import default_folder, require_unused
+from mintok.run.folder import default_folder, require_unused, stored_scope
 from mintok.signals import on_stop_signal
+from mintok.text.sources import name_of
 
 
 def register(subparsers: Any) -> None:
@@ -66,11 +67,12 @@ def run_solve(args: argparse.Namespace) -> int:
             from mintok.tokenizer.importing import load_vocabulary
 
             start = load_vocabulary(args.start)
-        corpus = read_corpus(args.inputs, args)
+        resumed = stored_scope(_folder(args)) if args.resume else None
+        corpus = read_corpus(args.inputs, args, resumed)
         from mintok.run.solving import solve
         from mintok.run.summary import summarise
 
-        folder = Path(args.out) if args.out else default_folder(corpus.name, args.vocab_size, args.resume)
+        folder = _folder(args)
         result = solve(
             corpus,
             args.vocab_size,
@@ -98,6 +100,10 @@ def run_solve(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(record))
     return INTERRUPTED if result.status == "interrupted" else 0
+
+
+def _folder(args: argparse.Namespace) -> Path:
+    return Path(args.out) if args.out else default_folder(name_of(args.inputs), args.vocab_size, args.resume)
 
 
 def exiting_on_signals() -> contextlib.AbstractContextManager[None]:

@@ -2,12 +2,14 @@
 
 import contextlib
 import itertools
+import json
 import os
 import re
 import shutil
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from mintok.errors import InputError
 from mintok.files import PARTIAL_SUFFIX, locking_folder, make_folder, write_atomically
@@ -86,6 +88,15 @@ def withdraw_claims(folder: Path) -> None:
     """Remove each file that states a bound. The tokenizer and the checkpoint stay."""
     for name in _CLAIMS:
         (folder / name).unlink(missing_ok=True)
+
+
+def stored_scope(folder: Path) -> dict[str, Any] | None:
+    """The scope in a folder's checkpoint. None if there is none, or if it is damaged, which resuming will report."""
+    import numpy as np
+
+    with contextlib.suppress(Exception), np.load(folder / CHECKPOINT_NAME, allow_pickle=False) as archive:
+        return dict(json.loads(archive["outline"].tobytes())["scope"])
+    return None
 
 
 def default_folder(text_name: str, vocab_size: int, resume: bool) -> Path:
