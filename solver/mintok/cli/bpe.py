@@ -9,8 +9,6 @@ from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import make_folder
-from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.bpe_files import save_bpe
 from mintok.tokenizer.budget import learned_slots
 
 
@@ -30,6 +28,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(args: argparse.Namespace) -> int:
+    from mintok.tokenizer.bpe import train_bpe
+    from mintok.tokenizer.bpe_files import save_bpe
+
     for name in ("vocab.json", "merges.txt"):
         if os.path.exists(args.out / name) and not args.force:
             raise InputError(show_text(f"{args.out / name} is there already: choose another --out, or add --force"))

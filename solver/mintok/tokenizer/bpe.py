@@ -1,129 +1,124 @@
-"""Byte-pair encoding: the baseline, and the solver's first incumbent."""
+"""Byte-pair encoding: the baseline, and the solver's first incumbent.
 
-import heapq
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+The most frequent pair is merged first. Ties go to the pair with the oldest left token, then the oldest right one.
+`pause` is called often, and may raise to abandon the work.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
-_NO_TOKEN = -1
-_PAIR_SHIFT = 32
-_RIGHT_MASK = (1 << _PAIR_SHIFT) - 1
+import numpy as np
+
+from mintok.arrays import Int32s, Int64s
+from mintok.errors import InputError
+from mintok.tokenizer.bpe_pairs import GAP, GAP_PAIR, PairTable
+
+# Cells and pairs are numbered in 32 bits, and there are at most two new pairs for each cell.
+MOST_CELLS = 1_000_000_000
+_WORDS_AT_A_TIME = 1 << 16
 
 
 @dataclass(frozen=True)
 class Bpe:
-    """Two merges can spell one token, so there may be more merges than learned tokens."""
+    """The merges in order, the learned tokens that they spell, and the length of the text after them."""
 
     merges: list[tuple[bytes, bytes]]
     vocabulary: list[bytes]
     tokens: int
 
 
-class _Merger:
-    """All words as one linked list of tokens. A merge costs time only where its pair stands.
+def _carry_on() -> None:
+    """The pause of a caller who never stops."""
 
-    A pair is one integer, the left id above the right. Ties go to the smallest, so to the oldest tokens.
-    """
 
-    def __init__(self, spellings: list[bytes], words: Iterable[Sequence[int]], counts: Iterable[int]) -> None:
-        self.spellings = spellings
-        self._ids = {spelling: token for token, spelling in enumerate(spellings)}
-        # A gap before and after each word saves every test for its ends.
-        self._token = tokens = [_NO_TOKEN]
-        self._weight = weights = [0]
-        self.total = 0
-        for word, count in zip(words, map(int, counts), strict=True):
-            tokens += word
-            tokens.append(_NO_TOKEN)
-            weights += [count] * (len(word) + 1)
-            self.total += count * len(word)
-        positions = list(range(-1, len(tokens) + 1))
-        self._previous, self._next = positions[:-2], positions[2:]
-        # A pair's places are never pruned: each is checked when the pair is merged.
-        self._places: defaultdict[int, list[int]] = defaultdict(list)
-        for place, left, right in zip(positions[1:], tokens, tokens[1:], strict=False):
-            if left != _NO_TOKEN and right != _NO_TOKEN:
-                self._places[left << _PAIR_SHIFT | right].append(place)
-        self._count = defaultdict(
-            int, {pair: sum(map(weights.__getitem__, places)) for pair, places in self._places.items()}
-        )
-        self._heap = [(-count, pair) for pair, count in self._count.items()]
-        heapq.heapify(self._heap)
+def train_bpe(
+    words: Iterable[bytes], counts: Iterable[int], size: int, *, pause: Callable[[], None] = _carry_on
+) -> Bpe:
+    """Merge the most frequent pair until there are `size` learned tokens, or every word is one token."""
+    table, length = _table_of_bytes(list(words), counts, pause)
+    spellings = _single_bytes()
+    merges = []
+    # No two merges spell the same token. Text between two token boundaries is merged as it would be alone, so
+    # wherever a later merge would spell a token again, the first merge has already made it.
+    for left, right in table.merge_until(256 + size):
+        merges.append((spellings[left], spellings[right]))
+        spellings.append(spellings[left] + spellings[right])
+    return Bpe(merges, spellings[256:], length - table.saved)
 
-    def merges(self, allowed: Callable[[bytes], bool]) -> Iterator[tuple[bytes, bytes]]:
-        """Make the most frequent allowed merge and yield it, until none is left."""
-        while self._heap:
-            queued, pair = heapq.heappop(self._heap)
-            count = self._count.get(pair, 0)
-            if count != -queued:
-                # A count that rose was queued again then; one that fell is queued again now.
-                if 0 < count < -queued:
-                    heapq.heappush(self._heap, (-count, pair))
-                continue
-            left, right = self.spellings[pair >> _PAIR_SHIFT], self.spellings[pair & _RIGHT_MASK]
-            if allowed(left + right):
-                merged = self._ids.setdefault(left + right, len(self.spellings))
-                if merged == len(self.spellings):
-                    self.spellings.append(left + right)
-                self._merge(pair, merged)
-                yield left, right
 
-    def _merge(self, pair: int, merged: int) -> None:
-        left, right = pair >> _PAIR_SHIFT, pair & _RIGHT_MASK
-        token, following, previous = self._token, self._next, self._previous
-        count, places = self._count, self._places
-        risen = set()
-        for place in sorted(places.pop(pair)):
-            partner = following[place]
-            if token[place] != left or token[partner] != right:
-                continue
-            weight, before, after = self._weight[place], previous[place], following[partner]
-            if token[before] != _NO_TOKEN:
-                neighbour = token[before] << _PAIR_SHIFT
-                count[neighbour | left] -= weight
-                new_pair = neighbour | merged
-                count[new_pair] += weight
-                places[new_pair].append(before)
-                risen.add(new_pair)
-            if token[after] != _NO_TOKEN:
-                count[right << _PAIR_SHIFT | token[after]] -= weight
-                new_pair = merged << _PAIR_SHIFT | token[after]
-                count[new_pair] += weight
-                places[new_pair].append(place)
-                risen.add(new_pair)
-            token[place], token[partner] = merged, _NO_TOKEN
-            following[place], previous[after] = after, place
-            self.total -= weight
-        del count[pair]
-        for new_pair in risen:
-            if count[new_pair] > 0:
-                heapq.heappush(self._heap, (-count[new_pair], new_pair))
+def extend_by_merges(
+    segmented: list[list[bytes]],
+    counts: Iterable[int],
+    known: set[bytes],
+    size: int,
+    allowed: Callable[[bytes], bool],
+    *,
+    pause: Callable[[], None] = _carry_on,
+) -> list[bytes]:
+    """At most `size` allowed tokens that are not in `known`, found by merging on from the given segmentations."""
+    spellings = _single_bytes() + sorted(token for token in set(chain.from_iterable(segmented)) if len(token) > 1)
+    ids = {spelling: token for token, spelling in enumerate(spellings)}
+    table = _table_of_tokens(segmented, counts, ids, pause)
+    learned: dict[bytes, None] = {}
+    while len(learned) < size and (pair := table.offer()):
+        spelling = spellings[pair[0]] + spellings[pair[1]]
+        if spelling in known or allowed(spelling):
+            if ids.setdefault(spelling, len(spellings)) == len(spellings):
+                spellings.append(spelling)
+            table.merge_offered(ids[spelling])
+            if spelling not in known:
+                learned[spelling] = None
+    return list(learned)
 
 
 def _single_bytes() -> list[bytes]:
     return [bytes([byte]) for byte in range(256)]
 
 
-def train_bpe(words: Iterable[bytes], counts: Iterable[int], size: int) -> Bpe:
-    """Merge the most frequent pair until there are `size` learned tokens, or every word is one token."""
-    merger = _Merger(_single_bytes(), words, counts)
-    steps = merger.merges(lambda _: True)
-    merges = []
-    while len(merger.spellings) < 256 + size and (merge := next(steps, None)):
-        merges.append(merge)
-    return Bpe(merges, merger.spellings[256:], merger.total)
+def _empty_cells(lengths: Int64s, counts: Iterable[int]) -> tuple[Int32s, Int64s]:
+    """Room for words of these lengths and their gaps, and their counts as an array."""
+    weights = np.array(counts if isinstance(counts, np.ndarray) else list(counts), np.int64)
+    cells = int(lengths.sum()) + len(lengths) + 1
+    if cells > MOST_CELLS or (lengths.astype(float) * weights).sum() > 2**62:
+        raise InputError(f"BPE takes at most {MOST_CELLS:,} bytes of distinct words, and 2**62 bytes of text")
+    return np.full(cells, GAP_PAIR, np.int32), weights
 
 
-def extend_by_merges(
-    segmented: list[list[bytes]], counts: Iterable[int], known: set[bytes], size: int, allowed: Callable[[bytes], bool]
-) -> list[bytes]:
-    """At most `size` allowed tokens that are not in `known`, found by merging on from the given segmentations."""
-    spellings = _single_bytes() + sorted({token for word in segmented for token in word if len(token) > 1})
-    ids = {spelling: token for token, spelling in enumerate(spellings)}
-    merger = _Merger(spellings, ([ids[token] for token in word] for word in segmented), counts)
-    steps = merger.merges(lambda token: token in known or allowed(token))
-    learned: dict[bytes, None] = {}
-    while len(learned) < size and (merge := next(steps, None)):
-        if merge[0] + merge[1] not in known:
-            learned[merge[0] + merge[1]] = None
-    return list(learned)
+def _table_of_bytes(words: list[bytes], counts: Iterable[int], pause: Callable[[], None]) -> tuple[PairTable, int]:
+    """The table in which every byte is a token, and the text's length. Pair (a, b) is 257 (a + 1) + b + 1."""
+    lengths = np.fromiter(map(len, words), np.int64, len(words))
+    cells, weights = _empty_cells(lengths, counts)
+    filled = 1
+    for first in range(0, len(words), _WORDS_AT_A_TIME):
+        pause()
+        part = slice(first, first + _WORDS_AT_A_TIME)
+        symbols = np.frombuffer(b" ".join([*words[part], b" "]), np.uint8).astype(np.int32) + 1
+        gaps = np.cumsum(lengths[part] + 1) - 1
+        symbols[gaps] = 0
+        numbers = 257 * symbols[:-1] + symbols[1:]
+        numbers[gaps] = GAP_PAIR
+        cells[filled : filled + len(numbers)] = numbers
+        filled += len(numbers)
+    left, right = np.divmod(np.arange(257 * 257, dtype=np.int32), 257)
+    return PairTable(cells, left - 1, right - 1, lengths, weights, [1] * 256, pause), int(lengths @ weights)
+
+
+def _table_of_tokens(
+    segmented: list[list[bytes]], counts: Iterable[int], ids: dict[bytes, int], pause: Callable[[], None]
+) -> PairTable:
+    token_lengths = list(map(len, ids))
+    tokens = np.fromiter(map(ids.__getitem__, chain.from_iterable(segmented)), np.int32)
+    pause()
+    word_ends = np.cumsum(np.fromiter(map(len, segmented), np.int64, len(segmented)))
+    tokens = np.insert(tokens, np.append(0, word_ends), GAP)
+    widths = np.array([*token_lengths, 1])[tokens]
+    starts = np.cumsum(widths) - widths
+    lengths = np.diff(starts[tokens == GAP]) - 1
+    cells, weights = _empty_cells(lengths, counts)
+    following = np.where(tokens == GAP, GAP, np.roll(tokens, -1))
+    keys, numbers = np.unique((tokens.astype(np.int64) + 1) << 32 | following + 1, return_inverse=True)
+    cells[:] = np.repeat(~starts.astype(np.int32), widths)
+    cells[starts] = numbers
+    left, right = (keys >> 32).astype(np.int32) - 1, keys.astype(np.int32) - 1
+    return PairTable(cells, left, right, lengths, weights, token_lengths, pause)
