@@ -1,121 +1,150 @@
-"""Rebuilding a certificate's word counts from the text, with none of the solver's code. Each input is read whole."""
+"""Rebuilding a certificate's word counts from the text, with none of the solver's code."""
 
-import codecs
-import gzip
 import hashlib
 import json
-import os
-import sys
-import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import regex
 
-BUILTIN_NAME = "pride-and-prejudice"
-
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
+from mintok_check.documents import (
+    BUILTIN_NAME,
+    format_of,
+    is_counts_file,
+    lines_of,
+    list_files,
+    read_blocks,
+    read_chunks,
+    read_records,
 )
+from mintok_check.fields import require
+from mintok_check.splitting import WordCounter
+
+EMPTY_HASH = hashlib.sha256().hexdigest()
+
+
+def check_text(inputs: Sequence[str], scope: dict[str, Any], counts: dict[bytes, int], special_count: int) -> list[str]:
+    """Require that `inputs` have this hash and these counts. Returns those of them that hold counts and no text."""
+    found, found_specials, digest = recount(inputs, scope)
+    files = list(list_files(inputs))
+    is_plain = "format" not in scope["reading"]
+    has_records = any(format_of(name, {"format": "extension"}) != "text" for name in files)
+    hint = " (its run read every file as plain text, and so did this check)" * (is_plain and has_records)
+    require(digest == scope.get("input_sha256"), f"this is another text: its hash is not the certificate's{hint}")
+    if scope.get("pretokenizer") != "foreign":
+        same = (found, found_specials) == (counts, special_count)
+        require(same, f"the text's word counts are not the certificate's{unicode_remark(scope)}")
+    return [name for name in files if name == BUILTIN_NAME or is_counts_file(name)]
+
+
+def unicode_version() -> str:
+    """The version from which the installed `regex` knows its letters. It is stated in its description alone."""
+    try:
+        description = metadata.distribution("regex").read_text("METADATA") or ""
+    except metadata.PackageNotFoundError:
+        description = ""
+    stated = regex.search(r"supports Unicode (\d+(?:\.\d+)+)", description)
+    return stated[1] if stated else f"of regex {regex.__version__}"
+
+
+def unicode_remark(scope: dict[str, Any]) -> str:
+    theirs, ours = scope.get("unicode"), unicode_version()
+    if scope["pattern"] is None or scope["reading"]["counts"] or theirs == ours:
+        return ""
+    made = "a Unicode version that it does not record" if theirs is None else f"Unicode {json.dumps(theirs)[1:-1]}"
+    return (
+        f". Its words were split under {made}, and the `regex` release here has Unicode {ours}: "
+        "if the text has letters that only one of them knows, check it with the release that made it"
+    )
 
 
 def recount(inputs: Sequence[str], scope: dict[str, Any]) -> tuple[dict[bytes, int], int, str]:
-    """The word counts, the number of special tokens and the SHA-256 of `inputs`, read as `scope` says."""
-    pattern, specials, reading = read_scope(scope)
-    words: Counter[str] = Counter()
-    special_count = 0
-    hashes = []
+    """The word counts, the number of special tokens and the hash of `inputs`, read as `scope` says.
+
+    Where another library split the words, there is only the hash.
+    """
+    counter, reading = read_scope(scope)
+    is_foreign = scope.get("pretokenizer") == "foreign"
+    given: Counter[bytes] = Counter()
+    file_hashes: list[str] = []
+    record_sum = 0
     for name in list_files(inputs):
         if name == BUILTIN_NAME:
             book = load_builtin(scope)
-            words.update(book["counts"])
-            hashes.append(book["sha256"])
-            continue
-        text = read_text(name, reading)
-        hashes.append(sha256(text))
-        # A table's row is one word already. A text is like a single row, of count 1, that the pattern splits further.
-        for row, count in table_rows(text, name) if reading["counts"] else [(text, 1)]:
-            parts = specials.split(row) if specials else [row]
-            special_count += count * (len(parts) - 1)
-            for part in parts:
-                for word in pretokens(part, None if reading["counts"] else pattern):
-                    words[word] += count
-    counts = {as_bytes(word): count for word, count in words.items() if count}
+            counter.words.update(book["counts"])
+            file_hashes.append(book["sha256"])
+        elif is_counts_file(name):
+            hashes, records, specials = add_counts_file(name, scope, given)
+            file_hashes += hashes
+            record_sum += records
+            counter.special_count += specials
+        elif reading["counts"]:
+            for word, count in table_rows(lines_of(read_chunks(name, reading)), name):
+                counter.add_row(word, count)
+        elif format_of(name, reading) == "text":
+            chunks = hashed(read_chunks(name, reading), digest := hashlib.sha256())
+            counter.add_document(("" for _ in chunks) if is_foreign else chunks)
+            file_hashes.append(digest.hexdigest())
+        else:
+            for text in read_records(name, reading):
+                counter.add_document(() if is_foreign else (text,))
+                record_sum += summand(sha256(text))
+    counts = counter.counts()
+    counts.update(given)
     if reading["counts"]:
         table = "".join(f"{word.hex()} {count}\n" for word, count in sorted(counts.items()))
-        return counts, special_count, sha256(f"{table}{special_count}\n")
-    return counts, special_count, hashes[0] if len(hashes) == 1 else sha256("".join(sorted(hashes)))
+        text_hash = sha256(f"{table}{counter.special_count}\n")
+    elif reading["format"] != "text":
+        text_hash = f"{(record_sum + sum(map(summand, file_hashes))) % 2**256:064x}"
+    else:
+        text_hash = file_hashes[0] if len(file_hashes) == 1 else sha256("".join(sorted(file_hashes)))
+    return dict(counts), counter.special_count, text_hash
 
 
-def read_scope(scope: dict[str, Any]) -> tuple[regex.Pattern[str] | None, regex.Pattern[str] | None, dict[str, Any]]:
-    """The pattern of a pretoken, the pattern of a special token, and how to read a file."""
+def read_scope(scope: dict[str, Any]) -> tuple[WordCounter, dict[str, Any]]:
+    """How to split a text, and how to read a file."""
     try:
-        pattern = None if scope["pattern"] is None else regex.compile(scope["pattern"])
-        # Of two special tokens that start at one place, the longer wins.
-        specials = "|".join(map(regex.escape, sorted(scope["special_tokens"], key=len, reverse=True)))
         reading = {key: scope["reading"][key] for key in ("encoding", "raw", "counts")}
+        reading |= {key: scope["reading"].get(key, "text") for key in ("format", "field")}
         "a".encode(reading["encoding"] or "utf-8")  # Fails unless this names an encoding of text.
-        return pattern, regex.compile(specials) if specials else None, reading
+        if reading["format"] not in ("text", "extension", "jsonl", "parquet") or not all(scope["special_tokens"]):
+            raise ValueError("an unknown format, or an empty special token")
+        return WordCounter(scope["pattern"], scope["special_tokens"]), reading
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError, regex.error) as error:
         raise ValueError(f"the scope does not say how to read and split a text: {error!r}") from error
 
 
-def list_files(inputs: Sequence[str]) -> Iterator[str]:
-    """The inputs, with each folder replaced by the files under it that are not hidden."""
-    for name in inputs:
-        if name in ("-", BUILTIN_NAME) or not os.path.isdir(name):
-            yield name
-            continue
-        for parent, folders, files in os.walk(name):
-            folders[:] = [folder for folder in folders if not folder.startswith(".")]
-            paths = (os.path.join(parent, file) for file in files if not file.startswith("."))
-            yield from filter(os.path.isfile, paths)
-
-
-def read_text(name: str, reading: dict[str, Any]) -> str:
-    """Unzip; then, unless the reading is raw, decode, drop a byte order mark and turn CRLF and CR into LF."""
-    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-    if data.startswith(b"\x1f\x8b\x08"):
-        try:
-            data = gzip.decompress(data)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"{name!r} is a damaged gzip file: {error}") from error
-    if reading["raw"]:
-        # Each byte that is not UTF-8 becomes a surrogate: one symbol that is no letter, digit or space.
-        return data.decode("utf-8", "surrogateescape")
-    marked = (entry for entry in BYTE_ORDER_MARKS if data.startswith(entry[0]))
-    mark, encoding = next(marked, (b"", reading["encoding"] or "utf-8"))
+def add_counts_file(name: str, scope: dict[str, Any], counts: Counter[bytes]) -> tuple[list[str], int, int]:
+    """Add its words to `counts`. Returns its files' hashes, the sum of its records', and its special tokens' number."""
+    lines = filter(None, lines_of(block.decode("latin-1") for block in read_blocks(name)))
     try:
-        return data[len(mark) :].decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeError as error:
-        raise ValueError(f"{name!r} is not {encoding} text, as the scope says it is: {error}") from error
+        header = json.loads(next(lines))
+        if header["format_version"] != 1:
+            raise ValueError("its format version is unknown")
+        records, reading = header["record_sha256_sum"], dict(header["reading"])
+        reading["format"] = reading["format"] or "extension"
+        keys = ("encoding", "raw", "counts") + (() if records is None else ("format", "field"))
+        require(
+            all(reading[key] == scope["reading"].get(key) for key in keys)
+            and header["pattern"] == scope["pattern"]
+            and sorted(header["special_tokens"]) == sorted(scope["special_tokens"]),
+            f"{name!r} was not read and split as the certificate's text was",
+        )
+        for line in lines:
+            word, count = line.split(" ")
+            counts[bytes.fromhex(word)] += int(count)
+        hashes = [bytes.fromhex(digest).hex() for digest in header["file_sha256"]]
+        return hashes, int(records or "0", 16), sum(header["special_counts"])
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"{name!r} is a damaged counts file: {error!r}") from error
 
 
-def pretokens(text: str, pattern: regex.Pattern[str] | None) -> Iterator[str]:
-    """The pattern's matches that are not empty, and the stretches between them."""
-    done = 0
-    for match in pattern.finditer(text) if pattern else ():
-        start, end = match.span()
-        if done <= start < end:
-            if done < start:
-                yield text[done:start]
-            yield text[start:end]
-            done = end
-    if done < len(text):
-        yield text[done:]
-
-
-def table_rows(text: str, name: str) -> Iterator[tuple[str, int]]:
+def table_rows(lines: Iterable[str], name: str) -> Iterator[tuple[str, int]]:
     """The word<TAB>count rows. Blank lines are skipped, and the first line may be a header."""
-    lines = [line for line in text.split("\n") if line.strip(" \t\r")]
-    for index, line in enumerate(lines):
+    for index, line in enumerate(line for line in lines if line.strip(" \t\r")):
         if row := regex.fullmatch(r"([^\t]+)\t *([0-9]{1,30})(?:\.00?)?[ \t\r]*", line):
             yield row[1], int(row[2])
         elif index > 0:
@@ -134,9 +163,16 @@ def load_builtin(scope: dict[str, Any]) -> dict[str, Any]:
     return book
 
 
-def as_bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+def hashed(chunks: Iterable[str], digest: Any) -> Iterator[str]:
+    for chunk in chunks:
+        digest.update(chunk.encode("utf-8", "surrogateescape"))
+        yield chunk
 
 
 def sha256(text: str) -> str:
-    return hashlib.sha256(as_bytes(text)).hexdigest()
+    return hashlib.sha256(text.encode("utf-8", "surrogateescape")).hexdigest()
+
+
+def summand(digest: str) -> int:
+    """Where there are records, the hash is the sum of those of the documents that are not empty."""
+    return 0 if digest == EMPTY_HASH else int(digest, 16)

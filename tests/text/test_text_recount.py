@@ -3,13 +3,18 @@
 import gzip
 import io
 import random
+import re
 import sys
 
 import pytest
 
+from languages import awkward_strings
+from mintok.errors import InputError
+from mintok.text import counting, pretokenizer
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS
-from mintok_check.text import recount
+from mintok_check import Refused, Rejected, documents, splitting
+from mintok_check.text import check_text, recount
 
 TEXT = "It's 1813, the cat said.\r\n\r\n  Привет, мир!<s>می‌خواهم 你好。<s><s>x\rcafé  \n"
 SCOPE = Corpus.from_text("a").scope()
@@ -91,3 +96,49 @@ def test_bad_input_is_a_value_error(tmp_path, content, change, message):
 def test_the_builtin_counts_do_not_stand_in_for_the_text(change):
     with pytest.raises(ValueError, match="needs the text"):
         recount(["pride-and-prejudice"], SCOPE | change)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_streaming_in_small_blocks(tmp_path, monkeypatch, name):
+    (tmp_path / "input").write_bytes("".join(awkward_strings(seed=7, count=800)).encode())
+    monkeypatch.setattr(documents, "BLOCK_BYTES", 23)
+    monkeypatch.setattr(splitting, "HELD_BYTES", 100)
+    monkeypatch.setattr(splitting, "HELD_PIECES", 100)
+    assert PRESETS[name] in (*splitting.PRESETS, None)
+    assert_agrees([tmp_path / "input"], pretokenizer=name, special_tokens=["the", "the ", "e'"])
+
+
+@pytest.mark.parametrize("pattern", [r"(?<=a)\S+|^.|\b\d|a*", r"\G\w|\s", r"\w+$|(?m:^ +)"])
+def test_a_search_that_is_taken_up_again_finds_the_same(tmp_path, monkeypatch, pattern):
+    (tmp_path / "input").write_bytes("".join(awkward_strings(seed=8, count=200)).encode())
+    whole = Corpus.from_files(tmp_path / "input", pattern=pattern)
+    monkeypatch.setattr(pretokenizer, "_BATCH_PRETOKENS", 1)
+    monkeypatch.setattr(splitting, "MATCHES_AT_ONCE", 0)
+    assert Corpus.from_files(tmp_path / "input", pattern=pattern) == whole
+    assert recount([str(tmp_path / "input")], whole.scope()) == summary(whole)
+
+
+def test_a_pattern_that_backtracks_without_end(tmp_path, monkeypatch):
+    pattern, text = r"(?:.|.|..)+\d", "the cat and the dog and the hen and the fox"
+    (tmp_path / "input").write_text(text)
+    monkeypatch.setattr(pretokenizer, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(counting, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(splitting, "FIRST_SECONDS", 0.05)
+    for attempt in (
+        lambda: Corpus.from_text(text, pattern=pattern),
+        lambda: Corpus.from_iterator([text[:12]] * 10_000, pattern=pattern),
+        lambda: pretokenizer.Pretokenizer.choose(pattern=pattern).split(text),
+    ):
+        with pytest.raises(InputError, match="backtracks too much"):
+            attempt()
+    with pytest.raises(Refused, match="backtracks too much"):
+        recount([str(tmp_path / "input")], SCOPE | {"pattern": pattern})
+
+
+def test_other_counts_under_another_unicode_version_name_both(tmp_path):
+    (tmp_path / "input").write_text("a")
+    inputs, scope = [str(tmp_path / "input")], SCOPE | {"unicode": "9.0.0"}
+    assert re.fullmatch(r"\d+\.\d+\.\d+", SCOPE["unicode"])
+    assert check_text(inputs, scope, {b"a": 1}, 0) == []
+    with pytest.raises(Rejected, match=f"under Unicode 9.0.0, .* has Unicode {SCOPE['unicode']}"):
+        check_text(inputs, scope, {b"a": 2}, 0)

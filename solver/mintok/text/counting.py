@@ -1,12 +1,13 @@
 """Counting the pretokens of one batch: by the regular expression, or by the compiled scanner."""
 
 import itertools
+import time
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from mintok.text.batches import Batch
 from mintok.text.decoding import text_bytes
-from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.pretokenizer import LEAST_SPEED, PATIENCE_SECONDS, Pretokenizer
 
 if TYPE_CHECKING:
     from mintok.text.word_table import WordTable
@@ -21,7 +22,7 @@ class Longest(NamedTuple):
 
 def count_by_pattern(batch: Batch, pretokenizer: Pretokenizer, words: Counter[str], known: int) -> Longest:
     """Add the batch to `words`. Its longest pretoken is given only if that has more than `known` bytes."""
-    longest = Longest(known)
+    longest, deadline = Longest(known), time.thread_time() + PATIENCE_SECONDS
     for index, stretch in enumerate(batch.stretches):
         done = 0
         for pretokens in pretokenizer.split_stream([stretch]):
@@ -34,6 +35,10 @@ def count_by_pattern(batch: Batch, pretokenizer: Pretokenizer, words: Counter[st
                 start = done + sum(map(len, pretokens[: pretokens.index(word)]))
                 longest = Longest(len(text_bytes(word)), batch.place(index, stretch.count("\n", 0, start)))
             done += sum(map(len, pretokens))
+        # A search has a limit of its own. This one is for many short documents, each of them slow.
+        deadline += (len(stretch) + 1) / LEAST_SPEED
+        if pretokenizer.name == "custom" and time.thread_time() > deadline:
+            raise pretokenizer.too_slow(stretch)
     return longest
 
 

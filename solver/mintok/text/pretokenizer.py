@@ -44,9 +44,9 @@ PLAIN_LETTER = r"[\p{Ll}\p{Lm}\p{Lo}]"
 
 MAX_UNCUT_CHARACTERS = 2**28
 _BATCH_PRETOKENS = 50_000
-# A pattern is given up when, in this much processor time, it gets through fewer characters than this.
+# A pattern is given up after this much processor time at fewer characters a second than this.
 PATIENCE_SECONDS = 3.0
-_LEAST_CHARACTERS = 30_000
+LEAST_SPEED = 10_000
 # One honest search may pass over all of the text that is left.
 _SECONDS_FOR_A_CHARACTER = 1e-7
 
@@ -151,6 +151,12 @@ class Pretokenizer:
                 f"{self.name} pretokenizer is sure to split it; divide it into smaller files"
             )
 
+    def too_slow(self, text: str) -> InputError:
+        return InputError(
+            f"the pattern {self.pattern!r} backtracks too much: it was given up at {text[:30]!r}. "
+            "Rewrite it so that its repeats can match a text in one way only"
+        )
+
     def _matches_and_gaps(self, text: str) -> Iterator[str]:
         """Found in batches, each by a search of its own, since a time limit runs on while the caller works."""
         done = 0
@@ -171,11 +177,8 @@ class Pretokenizer:
                     batch += [text[done:]] if done < len(text) else []
                     done = len(text)
             except (TimeoutError, MemoryError) as error:
-                if done - first < _LEAST_CHARACTERS:
-                    raise InputError(
-                        f"the pattern {self.pattern!r} backtracks too much: it was given up at "
-                        f"{text[done : done + 30]!r}. Rewrite it so that its repeats can match a text in one way only"
-                    ) from error
+                if done - first <= PATIENCE_SECONDS * LEAST_SPEED:
+                    raise self.too_slow(text[done : done + 30]) from error
             yield from batch
         if done < len(text):
             yield text[done:]

@@ -18,14 +18,8 @@ PathName = str | os.PathLike[str]
 _RECORDS_NAME = re.compile(r"\.(jsonl|ndjson|parquet)(\.(gz|gzip|zst|zstd|xz|bz2))?\Z", re.IGNORECASE)
 # A folder with one of the marks holds a run, and the run's files are no part of any text.
 _RUN_MARKS = {"checkpoint.npz", "certificate.json.gz"}
-_RUN_FILES = {
-    *_RUN_MARKS,
-    "result.json",
-    "rounds.csv",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "chat_template.jinja",
-}
+_RUN_FILES = {"result.json", "rounds.csv", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}
+_RUN_FILES |= {*_RUN_MARKS, "report.html", "report"}
 
 
 def short_name(path: str) -> str:
@@ -80,7 +74,7 @@ def _files_under(folder: str, notes: list[str], exclude: PathName | None) -> lis
         if not _RUN_MARKS.isdisjoint(names):
             notes.append(f"left out the files of the run in {full_name(parent)}")
             names = [name for name in names if name not in _RUN_FILES]
-            folders[:] = [name for name in folders if not _is_report(os.path.join(parent, name))]
+            folders[:] = [name for name in folders if name not in _RUN_FILES]
         # Following a link could loop, or count a text twice.
         links = filter(os.path.islink, (os.path.join(parent, name) for name in sorted(folders)))
         notes += [f"left out {full_name(link)}, a link to a folder; to read it, name it as an input" for link in links]
@@ -89,10 +83,6 @@ def _files_under(folder: str, notes: list[str], exclude: PathName | None) -> lis
         found = [file for file in found if not (os.path.exists(file) and os.path.samefile(file, exclude))]
     # Pipes and devices are left out, for reading one could block for ever. A broken link stays, to be reported.
     return sorted(file for file in found if Path(file).is_file() or not Path(file).exists())
-
-
-def _is_report(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, "report.html"))
 
 
 def _without_counts(files: list[str], notes: list[str]) -> list[str]:
