@@ -11,7 +11,7 @@ from mintok.cli.streams import guarded_streams
 from mintok.errors import InputError, SolverError
 from mintok.signals import on_stop_signal
 
-COMMANDS = ("solve", "count", "verify", "encode", "gap", "compare", "bpe", "export_model", "sweep", "report")
+COMMANDS = ("solve", "count", "verify", "encode", "pack", "gap", "compare", "bpe", "export_model", "sweep", "report")
 INTERRUPTED = 130
 
 

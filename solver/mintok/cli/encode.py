@@ -1,15 +1,22 @@
 """`mintok encode` and `mintok decode`: any bytes to token ids, and back unchanged."""
 
 import argparse
+import contextlib
 import json
+import re
 import sys
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
-from mintok.display import show_token
+from mintok.display import show_text, show_token
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.text.sources import STANDARD_INPUT, full_name
 from mintok.tokenizer.tokenizer import Tokenizer
+
+# How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.
+_COMPRESSED = re.compile(rb"\x1f\x8b|\(\xb5/\xfd|P\*M\x18|\xfd7zXZ\0|BZh[1-9]1AY&SY|PK\x03\x04|PAR1\x15")
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -29,13 +36,31 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
             "file", metavar="FILE", nargs="?", default=STANDARD_INPUT, help=f"{content} (default: standard input)"
         )
     encode.add_argument("--show", action="store_true", help="print the tokens, with | between them, in place of ids")
+    encode.add_argument("--no-special", action="store_true", help="a special token's spelling stays text")
     encode.set_defaults(run=_encode)
     decode.set_defaults(run=_decode)
 
 
+@contextlib.contextmanager
+def opened_tokenizer(directory: str) -> Iterator[Tokenizer]:
+    """A tokenizer to encode with. Its warning about Unicode is printed as a command's warnings are."""
+    tokenizer = Tokenizer.load(directory)
+    if tokenizer.unicode_warning:
+        print(f"warning: {show_text(tokenizer.unicode_warning)}", file=sys.stderr)
+    with warnings.catch_warnings(action="ignore", category=UnicodeWarning):
+        yield tokenizer
+
+
 def _encode(args: argparse.Namespace) -> int:
-    tokenizer = Tokenizer.load(args.directory)
-    ids = tokenizer.encode(_read(args.file))
+    with opened_tokenizer(args.directory) as tokenizer:
+        content = _read(args.file)
+        if _COMPRESSED.match(content):
+            print(
+                f"warning: {full_name(args.file)} looks compressed, and encode takes its bytes as they are. "
+                "Decompress it first, or use mintok pack",
+                file=sys.stderr,
+            )
+        ids = tokenizer.encode(content, special=not args.no_special)
     _write((_marked_pieces(tokenizer, ids) if args.show else json.dumps(ids)).encode() + b"\n")
     return 0
 

@@ -7,7 +7,8 @@ ByteLevel pre-tokenizer, so the bytes are mapped by a normalizer, and the patter
 from collections.abc import Sequence
 from typing import Any
 
-from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
+from mintok.text.pretokenizer import O200K_LOWER, O200K_UPPER, PRESETS, Pretokenizer
 from mintok.tokenizer.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.tokenizer.byte_pattern import NotExportable, rewrite_over_bytes
 
@@ -16,21 +17,55 @@ TRANSFORMERS_CONFIG: dict[str, Any] = {
     "clean_up_tokenization_spaces": False,
 }
 
+# Oniguruma gives up after ten million failed alternatives in one match, and a class over bytes has dozens. o200k's
+# first branch, UPPER* LOWER+, would step back through a whole run of capitals and try them all at each step. This
+# matches the same with no step back: up to the run's last letter without case, or on through the small letters.
+_CAPITALS, _CASELESS = r"[\p{Lu}\p{Lt}]*+", r"[\p{Lm}\p{Lo}\p{M}]++"
+_O200K_WORD = f"(?:(?:{_CAPITALS}{_CASELESS})++(?:{_CAPITALS}{O200K_LOWER}++)?|{_CAPITALS}{O200K_LOWER}++)"
+
 
 def tokenizer_json(
     vocabulary: Sequence[bytes], pretokenizer: Pretokenizer, special_tokens: Sequence[str]
 ) -> dict[str, Any]:
     """Raises NotExportable if the file would give other ids than ours, or other text back."""
-    pieces = [*BYTE_ALPHABET, *map(spell, vocabulary)]
+    if pretokenizer == FOREIGN:
+        raise NotExportable(CANNOT_SPLIT)
     for token in special_tokens:
-        if token in pieces:
+        if (spelt := unspell(token)) is not None and (len(spelt) == 1 or spelt in vocabulary):
             raise NotExportable(f"they would give the special token {token!r} the id of an ordinary token")
-        if unspell(token) not in (None, token.encode()):
+        if spelt not in (None, token.encode()):
             raise NotExportable(f"they would decode the accented letters of the special token {token!r} as bytes")
-    split = None
-    if pretokenizer.pattern is not None:
-        pattern = rewrite_over_bytes(pretokenizer.pattern, is_preset=pretokenizer.is_preset_pattern)
-        split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    pattern = pretokenizer.pattern
+    if pattern is not None:
+        if pattern == PRESETS["o200k"]:
+            pattern = pattern.replace(f"{O200K_UPPER}*{O200K_LOWER}+", _O200K_WORD)
+        pattern = rewrite_over_bytes(pattern, is_preset=pretokenizer.is_preset_pattern)
+    return _layout(vocabulary, pattern, special_tokens)
+
+
+def first_difference(
+    exported: dict[str, Any], vocabulary: Sequence[bytes], pretokenizer: Pretokenizer, special_tokens: Sequence[str]
+) -> str | None:
+    """How a tokenizer.json departs from this tokenizer's in what decides the ids, the text of its pattern aside."""
+    split = exported["pre_tokenizer"] or {}
+    pattern = None if pretokenizer.pattern is None else split.get("pattern", {}).get("Regex", "")
+    expected = _layout(vocabulary, pattern, special_tokens)
+    for token in exported["added_tokens"]:
+        if token not in expected["added_tokens"]:
+            return f"{'changes' if token['content'] in special_tokens else 'adds'} the token {token['content']!r}"
+    for part in ("added_tokens", "model", "normalizer", "pre_tokenizer"):
+        if exported[part] != expected[part]:
+            return f"differs in its {part}"
+    # transformers saves a template that adds nothing.
+    processor = exported["post_processor"]
+    if processor and (processor["type"] != "TemplateProcessing" or [*map(list, processor["single"])] != [["Sequence"]]):
+        return "has a post_processor that adds tokens"
+    return None
+
+
+def _layout(vocabulary: Sequence[bytes], pattern: str | None, special_tokens: Sequence[str]) -> dict[str, Any]:
+    pieces = [*BYTE_ALPHABET, *map(spell, vocabulary)]
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
     verbatim = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     return {
         "version": "1.0",
@@ -40,7 +75,7 @@ def tokenizer_json(
             {"id": token_id, "content": token, **verbatim} for token_id, token in enumerate(special_tokens, len(pieces))
         ],
         "normalizer": {"type": "ByteLevel"},
-        "pre_tokenizer": split,
+        "pre_tokenizer": None if pattern is None else split,
         "post_processor": None,
         "decoder": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False},
         "model": {

@@ -1,7 +1,14 @@
-"""Writing one word with the fewest tokens."""
+"""Writing words with the fewest tokens.
+
+`segment_words` is plain Python, so that encoding a little text loads no compiler. packing.py compiles the same
+function, and gives it arrays in place of lists.
+"""
 
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
+
+NO_TOKEN = -1
 
 
 class Segmenter:
@@ -13,56 +20,75 @@ class Segmenter:
 
     def __init__(self, learned: Sequence[bytes]) -> None:
         # State 0 is the empty string and state 1 + b the byte b, so falling back always ends at a state with a child.
-        self._children: list[dict[int, int]] = [{byte: 1 + byte for byte in range(256)}, *({} for _ in range(256))]
-        # The tokens that end at each state, longest first, as a chain of (length, id, rest) that states share.
-        self._endings: list[tuple | None] = [None, *((1, byte, None) for byte in range(256))]
+        # The child of a state by a byte is under the key `state << 8 | byte`.
+        self.child = {byte: 1 + byte for byte in range(256)}
+        # For each state, the longest token that ends there; for each token, the longest that is its proper suffix.
+        self.longest = [NO_TOKEN, *range(256)]
+        self.shorter = [NO_TOKEN] * (256 + len(learned))
+        self.length = [1] * 256 + list(map(len, learned))
         for token_id, token in enumerate(learned, 256):
-            self._endings[self._add_path(token)] = (len(token), token_id, None)
-        self._fallback = [0] * len(self._children)
+            self.longest[self._add_path(token)] = token_id
+        self.fallback = [0] * len(self.longest)
         self._link_suffixes()
 
     def _add_path(self, token: bytes) -> int:
         state = 0
         for byte in token:
-            state = self._children[state].setdefault(byte, len(self._children))
-            if state == len(self._children):
-                self._children.append({})
-                self._endings.append(None)
+            state = self.child.setdefault(state << 8 | byte, len(self.longest))
+            if state == len(self.longest):
+                self.longest.append(NO_TOKEN)
         return state
 
     def _link_suffixes(self) -> None:
+        arcs_from: list[list[int]] = [[] for _ in self.longest]
+        for arc in self.child:
+            arcs_from[arc >> 8].append(arc)
         queue = deque(range(1, 257))
         while queue:
             parent = queue.popleft()
-            for byte, state in self._children[parent].items():
-                suffix = self._fallback[parent]
-                while byte not in self._children[suffix]:
-                    suffix = self._fallback[suffix]
-                suffix = self._fallback[state] = self._children[suffix][byte]
-                own = self._endings[state]
-                self._endings[state] = (own[0], own[1], self._endings[suffix]) if own else self._endings[suffix]
+            for arc in arcs_from[parent]:
+                state, byte, suffix = self.child[arc], arc & 255, self.fallback[parent]
+                while suffix << 8 | byte not in self.child:
+                    suffix = self.fallback[suffix]
+                suffix = self.fallback[state] = self.child[suffix << 8 | byte]
+                if self.longest[state] == NO_TOKEN:
+                    self.longest[state] = self.longest[suffix]
+                else:
+                    self.shorter[self.longest[state]] = self.longest[suffix]
                 queue.append(state)
 
     def ids(self, word: bytes) -> list[int]:
-        children, fallback, endings = self._children, self._fallback, self._endings
-        fewest = [0]
-        last_tokens: list[tuple] = [()]
+        ids, id_starts = [0] * len(word), [0, 0]
+        automaton = self.child, self.fallback, self.longest, self.shorter, self.length
+        segment_words(automaton, word, (0, len(word)), [0, *ids], [0, *ids], ids, id_starts)
+        return ids[: id_starts[1]]
+
+
+def segment_words(automaton: Any, data: Any, starts: Any, fewest: Any, last: Any, ids: Any, id_starts: Any) -> None:
+    """Write the ids of word w, `data[starts[w]:starts[w + 1]]`, from `ids[id_starts[w]]` on, and set the next start.
+
+    `fewest[n]` becomes the number of tokens for a word's first n bytes, and `last[n]` the last of those tokens.
+    """
+    child, fallback, longest, shorter, length = automaton
+    fewest[0] = 0
+    for word in range(len(starts) - 1):
+        size = starts[word + 1] - starts[word]
         state = 0
-        for end, byte in enumerate(word, 1):
-            while byte not in children[state]:
+        for end in range(1, size + 1):
+            byte = data[starts[word] + end - 1]
+            following = child.get(state << 8 | byte, 0)
+            while following == 0:
                 state = fallback[state]
-            state = children[state][byte]
-            best, choice, ending = end, last_tokens[0], endings[state]
-            while ending:
-                if fewest[end - ending[0]] < best:
-                    best, choice = fewest[end - ending[0]], ending
-                ending = ending[2]
-            fewest.append(best + 1)
-            last_tokens.append(choice)
-        ids = []
-        end = len(word)
-        while end:
-            ids.append(last_tokens[end][1])
-            end -= last_tokens[end][0]
-        ids.reverse()
-        return ids
+                following = child.get(state << 8 | byte, 0)
+            state = following
+            best, token = end, longest[state]
+            while token != NO_TOKEN:
+                if fewest[end - length[token]] < best:
+                    best, last[end] = fewest[end - length[token]], token
+                token = shorter[token]
+            fewest[end] = best + 1
+        place = id_starts[word + 1] = id_starts[word] + fewest[size]
+        while size:
+            place -= 1
+            ids[place] = last[size]
+            size -= length[last[size]]

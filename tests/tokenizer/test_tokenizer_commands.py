@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from invoking import command as command
 from languages import ENGLISH
 from mintok.tokenizer.tokenizer import Tokenizer
 

@@ -19,7 +19,7 @@ from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.encoders import by_merges, single_bytes
 from mintok.tokenizer.tokenizer import Tokenizer
 
-SAMPLE = Path(__file__).parent / "samples" / "tokenizer-v1"
+SAMPLE = Path(__file__).parents[1] / "samples" / "tokenizer-v1"
 
 
 def fewest(word, vocabulary):
@@ -90,8 +90,11 @@ def test_the_stored_sample_opens_and_is_saved_the_same(tmp_path):
     tokenizer = Tokenizer.load(SAMPLE)
     assert tokenizer.encode("the the мир<|end|>\0\0") == [258, 257, 32, 260, 261, 256]
     assert tokenizer.save(tmp_path) == []
-    for name in ("tokenizer.json", "tokenizer_config.json"):
-        assert json.loads((tmp_path / name).read_bytes()) == json.loads((SAMPLE / name).read_bytes())
+    assert (tmp_path / "tokenizer.json").read_bytes() == (SAMPLE / "tokenizer.json").read_bytes()
+    config = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
+    # The sample is older than these two optional keys.
+    del config["mintok"]["split_sha256"], config["mintok"]["scope"]["unicode"]
+    assert config == json.loads((SAMPLE / "tokenizer_config.json").read_bytes())
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,111 @@
+"""The compiled encoder: batches of documents to arrays of ids, with each distinct word segmented once."""
+
+import array
+import itertools
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mintok.arrays import Bytes, Int32s, Int64s
+from mintok.kernel import kernel
+from mintok.text.batches import END_OF_DOCUMENT, Batch
+from mintok.text.decoding import text_bytes
+from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.scanner import word_ends
+from mintok.text.word_table import WordTable
+from mintok.tokenizer.segmenter import Segmenter, segment_words
+
+# A thread forgets its words when it holds this many, or this many bytes of them, which bounds its memory.
+CACHED_WORDS = 1_000_000
+CACHED_BYTES = 1 << 24
+
+_segment_words = kernel(segment_words)
+
+
+@kernel
+def _compiled_dict(keys: Int64s, values: Int64s) -> dict[int, int]:
+    table = {}
+    for index in range(len(keys)):
+        table[keys[index]] = values[index]
+    return table
+
+
+@kernel
+def _spell_out(words: Int32s, ids: Int32s, id_starts: Int64s, breaks: Int64s, separator: int) -> Int32s:
+    """The ids of the words in turn, with `separator` after the first `breaks[i]` words for each i."""
+    total = len(breaks)
+    for word in words:
+        total += id_starts[word + 1] - id_starts[word]
+    spelt = np.empty(total, np.int32)
+    written = first = 0
+    for part in range(len(breaks) + 1):
+        end = breaks[part] if part < len(breaks) else len(words)
+        for index in range(first, end):
+            for place in range(id_starts[words[index]], id_starts[words[index] + 1]):
+                spelt[written] = ids[place]
+                written += 1
+        if part < len(breaks):
+            spelt[written] = separator
+            written += 1
+        first = end
+    return spelt
+
+
+class _WordCache(threading.local):
+    """The words that one thread has met. The ids of word w are `ids[id_starts[w]:id_starts[w + 1]]`."""
+
+    def __init__(self) -> None:
+        self.table = WordTable()
+        self.ids = np.zeros(0, np.int32)
+        self.id_starts = np.zeros(1, np.int64)
+
+    def add(self, data: Bytes, ends: Int64s, automaton: tuple[Any, ...]) -> Int32s:
+        """Segment those of the words that are new, and return the numbers of all."""
+        if len(self.table) >= CACHED_WORDS or self.table.distinct_bytes >= CACHED_BYTES:
+            self.table = WordTable()
+        known = len(self.table)
+        words = self.table.add(data, ends)
+        starts = self.table.starts[known : len(self.table) + 1]
+        # No word has more ids than bytes.
+        for held, needed in (
+            (self.ids, self.id_starts[known] + starts[-1] - starts[0]),
+            (self.id_starts, len(self.table) + 1),
+        ):
+            if len(held) < needed:
+                held.resize(needed + needed // 4, refcheck=False)
+        fewest, last = np.empty((2, np.diff(starts).max(initial=0) + 1), np.int32)
+        _segment_words(automaton, self.table.data, starts, fewest, last, self.ids, self.id_starts[known:])
+        return words
+
+
+class BatchEncoder:
+    """It may be called from several threads at once. A special token's spelling is text to it."""
+
+    def __init__(self, learned: Sequence[bytes], pretokenizer: Pretokenizer, separator: int | None) -> None:
+        self._pretokenizer, self._separator = pretokenizer, separator
+        plain = Segmenter(learned)
+        child = _compiled_dict(np.fromiter(plain.child, np.int64), np.fromiter(plain.child.values(), np.int64))
+        tables = plain.fallback, plain.longest, plain.shorter, plain.length
+        self._automaton = child, *(np.array(table, np.int32) for table in tables)
+        self._cache = _WordCache()
+
+    def encode(self, batch: Batch) -> Int32s:
+        """The batch's ids, with the separator, if there is one, at the end of each document."""
+        data, stretch_ends = batch.packed()
+        if self._pretokenizer.is_preset_pattern:
+            ends = word_ends(data, stretch_ends, self._pretokenizer)
+        else:
+            ends = self._ends_by_pattern(batch.stretches)
+        words = self._cache.add(data, ends, self._automaton)
+        is_separated = (np.array(batch.closers) == END_OF_DOCUMENT) & (self._separator is not None)
+        breaks = np.searchsorted(ends, stretch_ends[is_separated], "right")
+        return _spell_out(words, self._cache.ids, self._cache.id_starts, breaks, self._separator or 0)
+
+    def _ends_by_pattern(self, stretches: list[str]) -> Int64s:
+        lengths = array.array("q")
+        for stretch in stretches:
+            words = itertools.chain.from_iterable(self._pretokenizer.split_stream([stretch]))
+            lengths.extend(map(len, words if stretch.isascii() else map(text_bytes, words)))
+        return np.cumsum(lengths, dtype=np.int64)

@@ -1,0 +1,170 @@
+"""A tokenizer's folder: Hugging Face's two files, and mintok's own record of the vocabulary and the pattern.
+
+The record is in result.json, and under the key "mintok" of tokenizer_config.json. It exists because tokenizer.json
+has the pattern only in a rewritten form. Roles and the chat template are kept only where `transformers` keeps them.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mintok.display import show_text
+from mintok.errors import InputError
+from mintok.files import make_folder, read_json_object, write_atomically
+from mintok.text.foreign import FOREIGN
+from mintok.text.pretokenizer import Pretokenizer, unicode_version
+from mintok.tokenizer import export
+from mintok.tokenizer.roles import read_template
+
+if TYPE_CHECKING:
+    from mintok.tokenizer.tokenizer import Tokenizer
+
+FORMAT_VERSION = 1
+RESULT, EXPORT, CONFIG, TEMPLATE = "result.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"
+_READABLE_VERSIONS = {RESULT: (1, 2), CONFIG: (1,)}
+_ROLES = ("bos", "eos", "pad")
+
+
+class ChangedExport(InputError):
+    """Hugging Face's files in a folder no longer hold the tokenizer of mintok's record."""
+
+
+def save_folder(tokenizer: "Tokenizer", directory: Path) -> list[str]:
+    folder, pretokenizer = make_folder(directory), tokenizer.pretokenizer
+    scope: dict[str, Any] = {
+        "pretokenizer": pretokenizer.name,
+        "pattern": pretokenizer.pattern,
+        "special_tokens": list(tokenizer.special_tokens),
+    }
+    if pretokenizer.pattern is not None:
+        scope["unicode"] = tokenizer.unicode or unicode_version()
+    record = {
+        "format_version": FORMAT_VERSION,
+        "scope": scope,
+        "vocabulary_hex": [token.hex() for token in tokenizer.vocabulary],
+    }
+    roles = {f"{role}_token": getattr(tokenizer, role) for role in _ROLES} | {"chat_template": tokenizer.chat_template}
+    config = {key: value for key, value in roles.items() if value is not None}
+    warnings = []
+    try:
+        exported = export.tokenizer_json(tokenizer.vocabulary, pretokenizer, tokenizer.special_tokens)
+    except export.NotExportable as reason:
+        still = "" if pretokenizer == FOREIGN else ". mintok encode and mintok.Tokenizer.load still read the folder"
+        warnings.append(
+            f"tokenizer.json was not written, since Hugging Face's libraries would not reproduce this tokenizer: "
+            f"{reason}{still}"
+        )
+        with contextlib.suppress(OSError):
+            (folder / EXPORT).unlink()
+    else:
+        write_atomically(folder / EXPORT, json.dumps(exported, ensure_ascii=False) + "\n")
+        config = export.TRANSFORMERS_CONFIG | config
+        record["split_sha256"] = _digest(exported["pre_tokenizer"])
+    write_atomically(folder / CONFIG, json.dumps(config | {"mintok": record}, indent=1) + "\n")
+    if tokenizer.chat_template is not None and os.path.exists(folder / TEMPLATE):
+        write_atomically(folder / TEMPLATE, tokenizer.chat_template)  # or the old one would be preferred
+    return warnings
+
+
+def find_record(path: Path) -> tuple[Path, dict[str, Any] | None]:
+    """The file and the record that describe a mintok tokenizer at `path`, a folder or one of a run's files."""
+    if not os.path.exists(path):
+        raise InputError(f"cannot read {show_text(str(path))}: no such file or folder")
+    folder = path.parent if path.name in (RESULT, EXPORT, CONFIG) else path
+    if os.path.isfile(result := folder / RESULT):
+        return result, read_json_object(result)
+    if os.path.isfile(config := folder / CONFIG):
+        record = read_json_object(config).get("mintok")
+        return config, record if isinstance(record, dict) else None
+    return path, None
+
+
+def load_folder(kind: "type[Tokenizer]", given: Path) -> "Tokenizer":
+    path, record = find_record(given)
+    if record is None:
+        raise InputError(show_text(f"{given} is not the folder of a mintok run or tokenizer: it has no result.json"))
+    if record.get("format_version") not in _READABLE_VERSIONS[path.name]:
+        raise InputError(
+            f"{show_text(str(path))} has format_version {record.get('format_version')!r}, and this mintok reads "
+            + " and ".join(map(str, _READABLE_VERSIONS[path.name]))
+        )
+    folder, is_as_solved = path.parent, given.name == RESULT
+    config: dict[str, Any] = {}
+    with contextlib.suppress(InputError) if is_as_solved else contextlib.nullcontext():
+        config = _read_config(folder)
+    try:
+        scope = record["scope"]
+        is_foreign = scope["pattern"] is None and scope.get("pretokenizer") == FOREIGN.name
+        pretokenizer = FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"])
+        specials, template = scope["special_tokens"], config.get("chat_template")
+        named = {role: _content(config.get(f"{role}_token")) for role in _ROLES}
+        tokenizer = kind(
+            map(bytes.fromhex, record["vocabulary_hex"]),
+            pretokenizer,
+            specials,
+            **{role: token for role, token in named.items() if token in specials},
+            chat_template=template if isinstance(template, str) else None,
+            unicode=scope.get("unicode"),
+        )
+    except KeyError as error:
+        raise InputError(show_text(f"{path} is damaged: it has no {error}")) from error
+    except (TypeError, ValueError) as error:
+        raise InputError(show_text(f"{path} is damaged: {error}")) from error
+    if not is_as_solved and (change := _first_change(tokenizer, folder, config)):
+        as_solved = f", or name {path} for the tokenizer as it was solved" if path.name == RESULT else ""
+        raise ChangedExport(
+            show_text(
+                f"{folder} was changed after mintok wrote it, as by add_tokens and save_pretrained: {change}. "
+                f"mintok would give other ids than transformers, so encode with that library{as_solved}"
+            )
+        )
+    return tokenizer
+
+
+def _read_config(folder: Path) -> dict[str, Any]:
+    """The settings as `transformers` gathers them, also from the files that its older releases write."""
+    config: dict[str, Any] = {}
+    for name in (CONFIG, "special_tokens_map.json"):
+        if os.path.isfile(folder / name):
+            config |= read_json_object(folder / name)
+    if os.path.isfile(folder / TEMPLATE):
+        config["chat_template"] = read_template(folder / TEMPLATE)
+    return config
+
+
+def _content(token: Any) -> Any:
+    return token.get("content") if isinstance(token, dict) else token
+
+
+def _digest(pre_tokenizer: Any) -> str:
+    return hashlib.sha256(json.dumps(pre_tokenizer, sort_keys=True).encode()).hexdigest()
+
+
+def _first_change(tokenizer: "Tokenizer", folder: Path, config: dict[str, Any]) -> str | None:
+    """What would make `transformers` give other ids than `tokenizer`. It sets padding and truncation at each call."""
+    if os.path.isfile(folder / EXPORT):
+        exported = read_json_object(folder / EXPORT)
+        try:
+            if change := export.first_difference(
+                exported, tokenizer.vocabulary, tokenizer.pretokenizer, tokenizer.special_tokens
+            ):
+                return f"{EXPORT} {change}"
+            digest = config.get("mintok", {}).get("split_sha256")
+        except (KeyError, TypeError, AttributeError):
+            return f"{EXPORT} is no longer in the form that mintok writes"
+        if digest not in (None, _digest(exported["pre_tokenizer"])):
+            return f"{EXPORT} has another pattern"
+    for key, value in config.items():
+        if key in ("split_special_tokens", "add_bos_token", "add_eos_token"):
+            if value:
+                return f"{CONFIG} sets {key}"
+        elif key.endswith(("_token", "_special_tokens")) or key == "added_tokens_decoder":
+            if isinstance(value, dict) and "content" not in value:
+                value = list(value.values())
+            for token in map(_content, value if isinstance(value, list) else [value]):
+                if isinstance(token, str) and token not in tokenizer.special_tokens:
+                    return f"{CONFIG} adds the token {token!r}"
+    return None
