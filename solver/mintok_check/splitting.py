@@ -1,7 +1,10 @@
 """Counting the words of texts by a scope's pattern and special tokens, with none of the solver's code."""
 
 import functools
+import json
 import re
+import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -31,12 +34,31 @@ HELD_BYTES, HELD_PIECES, UNSPLIT_BYTES = 1 << 20, 1 << 20, 1 << 27
 # The budget of any other pattern, in processor time: so much at first, and so much for each character passed.
 FIRST_SECONDS, SECONDS_FOR_A_CHARACTER = 6.0, 2e-4
 MATCHES_AT_ONCE = 50_000
+COMPILING_SECONDS = 1.5
+# The timer's signal ends the process. A pattern that is merely invalid is reported by the caller.
+TRIAL = """
+import json, signal, sys, regex
+signal.setitimer(signal.ITIMER_PROF, float(sys.argv[1]))
+try:
+    regex.compile(json.load(sys.stdin))
+except MemoryError:
+    signal.raise_signal(signal.SIGPROF)
+"""
+
+
+def try_compiling(pattern: str) -> None:
+    """In a process of its own: `regex` unrolls repeats, so ((a{999}){999}){999} fills the memory, with no timeout."""
+    command = [sys.executable, "-P", "-c", TRIAL, str(COMPILING_SECONDS)]
+    if subprocess.run(command, input=json.dumps(pattern).encode(), capture_output=True).returncode < 0:
+        raise Refused(f"the scope's pattern is too large to compile: {pattern[:200]!r}")
 
 
 class WordCounter:
     def __init__(self, pattern: str | None, special_tokens: list[str]) -> None:
-        self.pattern = None if pattern is None else regex.compile(pattern)
         self.is_preset = pattern in PRESETS
+        if pattern is not None and not self.is_preset:
+            try_compiling(pattern)
+        self.pattern = None if pattern is None else regex.compile(pattern)
         # Of two special tokens that start at one place, the longer wins.
         longest_first = sorted(special_tokens, key=len, reverse=True)
         self.specials = re.compile("|".join(map(re.escape, longest_first))) if special_tokens else None

@@ -148,3 +148,11 @@ def test_dask_gives_the_local_file_though_a_worker_is_killed(command, shards):
                 worker.wait()
     assert command(f"count shards --out near.counts {OPTIONS}").text
     assert Path("far.counts").read_bytes() == Path("near.counts").read_bytes()
+
+
+def test_a_run_that_read_jsonl_as_plain_text_resumes_and_verifies(command, shards):
+    solve = "solve shards/english.jsonl --vocab-size 260 --out run --json"
+    first = command(f"{solve} --format text").json
+    assert "format" not in first["scope"]["reading"]
+    assert command(f"{solve} --resume").json["scope"] == first["scope"]
+    assert command("verify run --text shards/english.jsonl").status == 0

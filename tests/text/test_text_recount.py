@@ -142,3 +142,9 @@ def test_other_counts_under_another_unicode_version_name_both(tmp_path):
     assert check_text(inputs, scope, {b"a": 1}, 0) == []
     with pytest.raises(Rejected, match=f"under Unicode 9.0.0, .* has Unicode {SCOPE['unicode']}"):
         check_text(inputs, scope, {b"a": 2}, 0)
+
+
+def test_a_pattern_that_unrolls_without_end(monkeypatch):
+    monkeypatch.setattr(splitting, "COMPILING_SECONDS", 0.05)
+    with pytest.raises(Refused, match="too large to compile"):
+        recount(["unread"], SCOPE | {"pattern": "((a{999}){999}){999}"})

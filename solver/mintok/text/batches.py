@@ -32,6 +32,11 @@ class Batch:
     places: list[tuple[str, int]] = field(default_factory=list)
     characters: int = 0
 
+    @property
+    def size(self) -> int:
+        """The work that it is, in characters."""
+        return self.characters + _STRETCH_CHARACTERS * len(self.closers)
+
     def packed(self) -> "tuple[Bytes, Int64s]":
         """The stretches' UTF-8 end to end, and where each ends."""
         import numpy as np
@@ -59,7 +64,7 @@ def in_batches(
             batch.characters += len(stretch)
             if line:
                 line += stretch.count("\n") + (special_tokens[closer].count("\n") if closer >= 0 else 0)
-            if batch.characters + _STRETCH_CHARACTERS * len(batch.closers) >= BATCH_CHARACTERS:
+            if batch.size >= BATCH_CHARACTERS:
                 yield batch
                 batch = Batch()
     if batch.stretches:

@@ -72,10 +72,11 @@ class Tally:
         batches = map(self._measured, in_batches(self.hashed(documents), self.pretokenizer, self.special_tokens))
         if not self.pretokenizer.is_preset_pattern:
             return self._add_by_pattern(batches)
-        first, before = [], self.characters
+        first, size = [], 0
         for batch in batches:
             first.append(batch)
-            if self.characters - before >= SCANNER_CHARACTERS or len(first) > 16:
+            size += batch.size
+            if size >= SCANNER_CHARACTERS:
                 return self._add_by_scanner(itertools.chain(first, batches), threads)
         return self._add_by_pattern(first)
 
@@ -187,11 +188,10 @@ class Tally:
     def sorted_counts(self) -> tuple[tuple[bytes, ...], tuple[int, ...]]:
         """The words in ascending order, and their counts."""
         if self._table is not None:
-            table, self._table = self._table, None
             if not self._words:
-                self._table = table
-                return table.sorted_counts()
-            self.add_words(*table.sorted_counts())
+                return self._table.sorted_counts()
+            self.add_words(*self._table.sorted_counts())
+            self._table = None
         words = tuple(sorted(self._words))
         return words, tuple(map(self._words.__getitem__, words))
 
