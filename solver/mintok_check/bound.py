@@ -6,75 +6,133 @@ gain for each variable. An edge is used only if its colour is chosen, so its red
 colour. Each variable is 0 or 1, so the constant and the positive reduced gains bound the saving.
 """
 
-from collections import defaultdict
-from collections.abc import Callable
-from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from mintok_check.fields import field, integer, listed, multipliers, require
-from mintok_check.rules import Edge, Parity, Row
-from mintok_check.words import Words
+import numpy as np
 
-Fixings = dict[bytes, bool]  # True for a colour that is chosen, False for one that is banned
+from mintok_check import budget as costs
+from mintok_check.budget import Budget
+from mintok_check.cuts import Cuts, edge_key
+from mintok_check.fields import field, integer, known_keys, require, whole_numbers
+from mintok_check.integers import Array, exact_dot, exact_sum, exact_type, run_starts
+from mintok_check.substrings import POSITION_BITS, Colours, Substrings
 
-
-def price_of(proof: Any) -> int:
-    """The budget's multiplier in whole tokens. A colour that cannot save more has no positive reduced gain."""
-    return integer(field(proof, "budget"), "a multiplier") // integer(field(proof, "scale"), "a scale", 1)
+FREE, CHOSEN, BANNED = 0, 1, 2
 
 
-class Bound:
-    """All sums are in units of 1 / scale tokens.
+class Block(NamedTuple):
+    colours: Colours
+    charged: Array  # which of its edges stand in some cut
+    column: Array  # and their columns there
 
-    `candidates` must hold every colour that is fixed, that a cut rewards, or that can save more than the price.
-    """
 
-    def __init__(
-        self,
-        proof: Any,
-        words: Words,
-        budget: int,
-        candidates: dict[bytes, list[int]],
-        row_of: Callable[[Any], Row],
-        fixings: Fixings,
-    ) -> None:
-        self.scale = integer(field(proof, "scale"), "a scale", 1)
-        self.total_bytes = words.total_bytes
-        price = integer(field(proof, "budget"), "a multiplier")
-        before = [0, *accumulate(multipliers(field(proof, "cover"), "a multiplier", len(words.text)))]
-        self.saving = before[-1] + price * budget
+class Bound(NamedTuple):
+    """All sums are in units of 1 / scale tokens."""
 
-        edge_charge: defaultdict[Edge, int] = defaultdict(int)
-        parity_charge: defaultdict[Parity, int] = defaultdict(int)
-        cuts = listed(field(proof, "cuts"), "a proof's cuts")
-        for cut, multiplier in zip(cuts, multipliers(field(proof, "prices"), "a multiplier", len(cuts)), strict=True):
-            row = row_of(cut)
-            self.saving += multiplier * row.rhs
-            for edge, coefficient in row.edges:
-                edge_charge[edge] += multiplier * coefficient
-            for parity, coefficient in row.parities:
-                parity_charge[parity] += multiplier * coefficient
-        # The parity of no colours is 0, and that of one colour is counted with the colour below.
-        self.saving += sum(max(0, -charge) for parity, charge in parity_charge.items() if len(parity) > 1)
-
-        self.reduced_gain = {}
-        count, charge_of = words.count, edge_charge.get
-        for colour, starts in candidates.items():
-            length, unit = len(colour), (len(colour) - 1) * self.scale
-            gain = -price - parity_charge.get(frozenset([colour]), 0)
-            for start in starts:
-                profit = count[start] * unit - before[start + length] + before[start]
-                if profit > 0:
-                    gain += max(0, profit - charge_of((start, start + length), 0))
-            self.reduced_gain[colour] = gain
-            self.saving += gain if fixings.get(colour, gain > 0) else 0
+    scale: int
+    total_bytes: int
+    saving: int
+    reduced_gain: Array  # of each listed colour that is a candidate
 
     def tokens(self, saving_lost: int = 0) -> int:
         """A count is an integer, so the saving is rounded down."""
         return self.total_bytes - (self.saving - saving_lost) // self.scale
 
-    def tokens_if(self, colour: bytes, chosen: bool) -> int:
+    def tokens_if(self, name: int, chosen: bool) -> int:
         """The bound with one more colour fixed."""
-        require(colour in self.reduced_gain, "a fixed colour is no candidate")
-        gain = self.reduced_gain[colour]
+        gain = int(self.reduced_gain[name])
         return self.tokens(max(0, gain) - (gain if chosen else 0))
+
+
+class Pricing:
+    """Holds the edges of the candidates that can matter, from one proof to the next."""
+
+    def __init__(self, substrings: Substrings, cuts: Cuts, slots: int, budget: Budget) -> None:
+        self.substrings, self.words, self.cuts, self.slots = substrings, substrings.words, cuts, slots
+        self.budget = budget
+        self.blocks: list[Block] = []
+        self.floor: int | None = None  # no colour that is left out can save more tokens than this
+        self.memory = self.most_saved = 0
+
+    def reach(self, price: int) -> None:
+        """A colour that no cut rewards and that cannot save more than the price has no positive reduced gain."""
+        if self.floor is not None and self.floor <= price:
+            return
+        # Halving leaves room for the proofs to come.
+        self.floor = price if self.floor is None else price // 2
+        self.budget.hold(-self.memory, "its candidates")
+        self.blocks, self.memory = [], 0
+        in_cuts = self.cuts.edges.variables
+        starts_one = np.zeros(len(self.words.text), bool)
+        starts_one[in_cuts >> POSITION_BITS] = True
+        for colours in self.substrings.find(self.floor, self.budget):
+            memory = len(colours.start) * costs.MEMORY_FOR_EDGE + len(colours.size) * costs.MEMORY_FOR_COLOUR
+            self.budget.hold(memory, "its candidates")
+            self.memory += memory
+            self.most_saved = max(self.most_saved, colours.most_saved)
+            maybe = starts_one.take(colours.start).nonzero()[0]
+            start = colours.start[maybe].astype(np.int64)
+            keys = edge_key(start, start + colours.length.repeat(colours.size)[maybe])
+            column = np.minimum(in_cuts.searchsorted(keys), len(in_cuts) - 1)
+            is_in_cut = in_cuts[column] == keys
+            self.blocks.append(Block(colours, maybe[is_in_cut], column[is_in_cut]))
+
+    def bound(self, proof: Any, fixings: Array) -> Bound:
+        """`fixings` is FREE, CHOSEN or BANNED for each name."""
+        words, cuts = self.words, self.cuts
+        known_keys(proof, "a proof", ("scale", "budget", "cover", "cuts", "prices"))
+        scale = integer(field(proof, "scale"), "a scale", 1)
+        price = integer(field(proof, "budget"), "a multiplier")
+        self.reach(price // scale)
+        cover = whole_numbers(field(proof, "cover"), "a multiplier", len(words.text))
+        rows = whole_numbers(field(proof, "cuts"), "a cut's index")
+        self.budget.afford(len(rows) * costs.MEMORY_FOR_TERM, "a proof")
+        prices = whole_numbers(field(proof, "prices"), "a multiplier", len(rows))
+        require(not len(rows) or rows.max() < len(cuts.rhs), "a cut's index is out of range")
+        rows, prices = rows[prices > 0], prices[prices > 0]
+
+        # No value in an array below exceeds `largest`: neither a sum along the text, nor a colour's gain.
+        all_cover = exact_sum(cover)
+        most_saved = max(2 * words.total_bytes, self.most_saved)
+        largest = scale * most_saved + all_cover + price + exact_dot(prices, cuts.weight[rows])
+        exact = exact_type(largest)
+        self._pay(rows, len(fixings), exact)
+        prices = prices.astype(exact)
+        saving = all_cover + price * self.slots + exact_dot(prices, cuts.rhs[rows])
+        edge_charge, parity_charge = cuts.edges.charges(rows, prices), cuts.parities.charges(rows, prices)
+        saving += exact_sum(np.maximum(-parity_charge[cuts.of_several], 0))
+
+        # An edge's profit is count * (length - 1) less the cover's multipliers along it: upto[end] - entry[start].
+        entry = (words.counts.astype(exact) * scale).repeat(words.lengths)
+        upto = np.zeros(len(entry) + 1, exact)
+        np.subtract(entry, cover.astype(exact, copy=False), out=upto[1:])
+        upto.cumsum(out=upto)
+        entry += upto[:-1]
+        del cover
+
+        reduced_gain = np.zeros(len(fixings), exact)
+
+        def gain_of_unlisted(block: Block) -> int:
+            start, size, length, named, name, _ = block.colours
+            start = start.astype(np.intp)
+            profit = upto.take(start + length.repeat(size)) - entry.take(start)
+            profit[block.charged] -= edge_charge[block.column]
+            gain = np.add.reduceat(np.maximum(profit, 0), run_starts(size)) - price
+            reduced_gain[name] = gain[named]
+            gain[named] = 0
+            return exact_sum(np.maximum(gain, 0))
+
+        saving += sum(self.budget.share(gain_of_unlisted, self.blocks))
+        reduced_gain[cuts.name_of_one] -= parity_charge[cuts.of_one]
+        counts = self.substrings.is_candidate & ((fixings == CHOSEN) | (fixings == FREE) & (reduced_gain > 0))
+        return Bound(scale, words.total_bytes, saving + exact_sum(reduced_gain[counts]), reduced_gain)
+
+    def _pay(self, rows: Array, names: int, exact: type) -> None:
+        matrices = self.cuts.edges, self.cuts.parities
+        terms = sum(int(matrix.size[rows].sum()) for matrix in matrices)
+        edges = sum(len(block.colours.start) for block in self.blocks)
+        numbers = len(self.words.text) + names + sum(len(matrix.variables) for matrix in matrices)
+        steps = (edges + 2 * terms + 2 * numbers + 10 * len(rows)) * costs.STEPS_TO_PRICE_EDGE
+        is_slow = exact is object
+        self.budget.spend(costs.STEPS_FOR_PROOF + steps * (costs.SLOWER_PAST_INT64 if is_slow else 1), "its proofs")
+        self.budget.afford(terms * 40 + is_slow * (terms + numbers) * 150, "a proof")

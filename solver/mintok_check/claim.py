@@ -1,20 +1,29 @@
-"""Checking a certificate's claim, and that a run's result.json makes the same one."""
+"""Checking a certificate's claim."""
 
-import gzip
-import json
-import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mintok_check.bound import price_of
-from mintok_check.fields import byte_string, field, integer, listed, read_json, require, without_collection
+import numpy as np
+
+from mintok_check import budget as costs
+from mintok_check.bound import Pricing
+from mintok_check.budget import Budget
+from mintok_check.cuts import Cuts
+from mintok_check.fields import field, from_hex, integer, known_keys, listed, require
+from mintok_check.reading import Reader
 from mintok_check.rules import Rules
+from mintok_check.scope import read_scope
+from mintok_check.segmentation import fewest_tokens
+from mintok_check.substrings import Substrings
 from mintok_check.tree import Tree
-from mintok_check.words import Words
+from mintok_check.words import Words, read_words
 
 FORMAT_VERSION = 1
 CERTIFICATE_NAME = "certificate.json.gz"
+
+_CLAIM = ("format_version", "vocab_size", "tokens", "lower_bound", "scope", "special_count", "vocabulary_hex")
+CLAIM_KEYS = {1: _CLAIM, 2: (*_CLAIM, "dominance")}  # by version
+TABLE_KEYS = ("words", "colours")
 
 
 class Verdict(NamedTuple):
@@ -26,97 +35,98 @@ class Verdict(NamedTuple):
     scope: dict[str, Any]
 
 
-@without_collection()
-def check_run(path: str | os.PathLike[str], text: Sequence[str] = ()) -> Verdict:
-    """Check a run's folder or a lone certificate. Raises Rejected, or OSError where a file cannot be read."""
-    path = Path(path)
-    certificate = read_json(path / CERTIFICATE_NAME if path.is_dir() else path)
-    verdict = check_certificate(certificate, text)
-    if path.is_dir() and (path / "result.json").exists():
-        result = read_json(path / "result.json")
-        require(field(result, "format_version") == FORMAT_VERSION, "result.json has an unknown format version")
-        for key, derived in (verdict._asdict() | {"vocabulary_hex": certificate["vocabulary_hex"]}).items():
-            require(field(result, key) == derived, f"result.json and the certificate disagree on {key}")
-        closed = verdict.tokens == verdict.lower_bound
-        require(closed or field(result, "status") != "optimal", "result.json says optimal, but the bounds do not meet")
-    return verdict
+class Proved(NamedTuple):
+    """An accepted claim, with what else the certificate holds that a run's other files repeat."""
+
+    verdict: Verdict
+    version: int
+    words: Words
+    special_count: int
+    vocabulary: list[bytes]
+    taken_as_given: list[str] | None  # the inputs that were not recounted; None if no text was given
 
 
-@without_collection()
-def check_bytes(content: bytes, *, threads: int = 1, pause: Callable[[], None] | None = None) -> Verdict:
-    """Check a gzipped certificate in memory. `pause` may raise to abandon the check."""
-    if pause:
-        pause()
-    return check_certificate(json.loads(gzip.decompress(content)))
-
-
-def read_claim(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """What a run's certificate claims, unchecked."""
-    path = Path(path)
-    certificate = read_json(path / CERTIFICATE_NAME if path.is_dir() else path)
-    keys = ("format_version", "vocab_size", "tokens", "lower_bound", "scope", "special_count", "vocabulary_hex")
-    return {key: field(certificate, key) for key in keys}
-
-
-def read_word_counts(path: str | os.PathLike[str]) -> dict[bytes, int]:
-    """The words of a run's certificate, unchecked."""
-    path = Path(path)
-    certificate = read_json(path / CERTIFICATE_NAME if path.is_dir() else path)
-    return _read_words(certificate, field(certificate, "scope")).counts
-
-
-def check_certificate(certificate: Any, text: Sequence[str] = ()) -> Verdict:
-    """With `text`, the word counts are rebuilt from those inputs; without it they are taken as given."""
+def version_of(certificate: Any) -> int:
     version = integer(field(certificate, "format_version"), "the format version")
-    require(version == FORMAT_VERSION, f"unknown format version {version}: this checker reads {FORMAT_VERSION}")
-    scope = field(certificate, "scope")
-    words = _read_words(certificate, scope)
+    require(version in CLAIM_KEYS, f"unknown format version {version}: this checker reads 1 and 2")
+    return version
+
+
+def streamed(reader: Reader) -> dict[str, Any]:
+    """The certificate. Where its cuts and then its tree come last, they are iterators that read on in the file."""
+    certificate: dict[str, Any] = {}
+    keys = reader.keys()
+
+    def tree() -> Iterator[Any]:
+        for key in keys:
+            require(key == "tree", f"the certificate has the unknown field {key!a:.60}")
+            yield from reader.elements("the tree")
+
+    for key in keys:
+        head = {*CLAIM_KEYS[version_of(certificate)], *TABLE_KEYS} if "format_version" in certificate else None
+        if key == "cuts" and set(certificate) == head:
+            return certificate | {"cuts": reader.elements("the cuts"), "tree": tree()}
+        certificate[key] = reader.value()
+    return certificate
+
+
+def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
+    """With `text`, the word counts are rebuilt from those inputs; without it they are taken as given."""
+    version = version_of(certificate)
+    known_keys(certificate, "the certificate", (*CLAIM_KEYS[version], *TABLE_KEYS, "cuts", "tree"))
+    scope = read_scope(field(certificate, "scope"))
+    dominance = field(certificate, "dominance") if version > 1 else []
+    require(dominance in ([], ["one-word"]), "the dominance rules are not ones that this checker knows")
     specials = integer(field(certificate, "special_count"), "the count of special tokens")
+    require(scope["special_tokens"] or not specials, f"it counts {specials:,} special tokens, and has none")
     vocab_size = integer(field(certificate, "vocab_size"), "the vocabulary size")
-    special_tokens = listed(field(scope, "special_tokens"), "the special tokens")
-    distinct = {token for token in special_tokens if type(token) is str and token}
-    require(len(distinct) == len(special_tokens), "the special tokens must be distinct strings")
-    budget = vocab_size - 256 - len(special_tokens)
-    vocabulary = _byte_strings(certificate, "vocabulary_hex")
-    require(len(vocabulary) <= budget, f"the vocabulary has {len(vocabulary)} learned tokens, and room for {budget}")
+    tokens = integer(field(certificate, "tokens"), "the token count")
+    claimed_bound = integer(field(certificate, "lower_bound"), "the lower bound")
+    slots = vocab_size - 256 - len(scope["special_tokens"])
+    vocabulary = _byte_strings(certificate, "vocabulary_hex", budget)
+    require(len(vocabulary) <= slots, f"the vocabulary has {len(vocabulary)} learned tokens, and room for {slots}")
+    require(len(set(vocabulary)) == len(vocabulary), "the vocabulary has a token twice")
+
+    word_list = read_words(field(certificate, "words"), version, budget)
+    words = Words(word_list, scope["max_token_length"], scope["min_count"])
+    budget.hold(len(words.text) * costs.MEMORY_FOR_POSITION, "its words")
+    taken_as_given = None
     if text:
-        _compare_with_text(text, scope, words, specials)
+        from mintok_check.text import check_text
 
-    nodes = listed(field(certificate, "tree"), "the tree")
-    require(all(type(node) is dict for node in nodes), "a node is not an object")
-    rules = Rules(words, _byte_strings(certificate, "colours"))
-    cuts = listed(field(certificate, "cuts"), "the cuts")
-    price = min((price_of(node["proof"]) for node in nodes if "proof" in node), default=words.total_bytes**2)
-    candidates = words.candidates(price, {*vocabulary, *rules.colours})
+        taken_as_given = check_text(text, scope, word_list.as_dict(), specials)
 
-    require(all(token in candidates for token in vocabulary), "the vocabulary has a token that is out of scope")
-    tokens = words.fewest_tokens({token: candidates[token] for token in vocabulary}) + specials
-    claimed = integer(field(certificate, "tokens"), "the token count")
-    require(claimed == tokens, f"the vocabulary gives {tokens:,} tokens, not the {claimed:,} claimed")
+    # A string is one name however often it stands. The listed colours come first.
+    colours = _byte_strings(certificate, "colours", budget)
+    name_of = {string: name for name, string in enumerate(dict.fromkeys(colours + vocabulary))}
+    is_token = np.zeros(len(name_of), bool)
+    is_token[[name_of[token] for token in vocabulary]] = True
+    substrings = Substrings(words, list(name_of), len(set(colours)), is_token, one_word_rule=bool(dominance))
+    cuts = Cuts(_elements(certificate, "cuts"), Rules(words, colours, budget), name_of, budget)
+    pricing = Pricing(substrings, cuts, slots, budget)
+    tree = Tree(pricing, [name_of[colour] for colour in colours], list(name_of), tokens - specials)
 
-    bound = Tree(rules, cuts, candidates, budget, tokens - specials).lower_bound(nodes) + specials
-    claimed = integer(field(certificate, "lower_bound"), "the lower bound")
-    require(claimed == bound, f"the multipliers prove a lower bound of {bound:,}, not the {claimed:,} claimed")
-    return Verdict(tokens, bound, vocab_size, scope)
+    bound = tree.lower_bound(_elements(certificate, "tree")) + specials
 
-
-def _read_words(certificate: Any, scope: Any) -> Words:
-    rows = [listed(row, "a word and its count", 2) for row in listed(field(certificate, "words"), "the words")]
-    counts = {byte_string(word, "a word", 1): integer(count, "a word's count", 1) for word, count in rows}
-    require(rows and len(counts) == len(rows), "the words must be distinct, and there must be one")
-    longest = field(scope, "max_token_length")
-    if longest is not None:
-        integer(longest, "the maximum token length", 1)
-    return Words(counts, longest, integer(field(scope, "min_count"), "the minimum count", 1))
+    pricing.reach(words.total_bytes * words.longest)  # If there was no proof, the names have yet to be found.
+    require(substrings.in_scope[is_token].all(), "the vocabulary has a token that is out of scope")
+    derived = fewest_tokens(substrings, budget) + specials
+    require(tokens == derived, f"the vocabulary gives {derived:,} tokens, not the {tokens:,} claimed")
+    require(substrings.is_candidate[list(tree.ever_fixed)].all(), "a fixed colour is no candidate")
+    require(
+        claimed_bound == bound, f"the multipliers prove a lower bound of {bound:,}, not the {claimed_bound:,} claimed"
+    )
+    return Proved(Verdict(tokens, bound, vocab_size, scope), version, words, specials, vocabulary, taken_as_given)
 
 
-def _byte_strings(certificate: Any, key: str) -> list[bytes]:
-    return [byte_string(entry, f"an entry of {key}", 2) for entry in listed(field(certificate, key), key)]
+def _byte_strings(certificate: Any, key: str, budget: Budget) -> list[bytes]:
+    entries = listed(field(certificate, key), key)
+    budget.spend(len(entries) * 2 * costs.STEPS_FOR_ITEM, f"its {key}")
+    budget.hold(len(entries) * 2 * costs.MEMORY_FOR_OBJECT, f"its {key}")
+    what = f"an entry of {key}"
+    return [from_hex(entry, what, 2) for entry in entries]
 
 
-def _compare_with_text(text: Sequence[str], scope: Any, words: Words, specials: int) -> None:
-    from mintok_check.text import recount
-
-    counts, special_count, digest = recount(text, scope)
-    require(digest == field(scope, "input_sha256"), "this is another text: its hash is not the certificate's")
-    require((counts, special_count) == (words.counts, specials), "the text's word counts are not the certificate's")
+def _elements(certificate: Any, key: str) -> Iterable[Any]:
+    member = field(certificate, key)
+    return member if isinstance(member, Iterator) else listed(member, f"the {key}")

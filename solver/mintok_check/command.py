@@ -4,7 +4,8 @@ import argparse
 import json
 import sys
 
-from mintok_check.claim import Verdict, check_run
+from mintok_check.claim import Verdict
+from mintok_check.entry import check_run
 from mintok_check.fields import Rejected
 
 

@@ -1,72 +1,110 @@
 """The optimum by trying vocabularies, for texts with a handful of slots.
 
-Words that share no candidate are independent, so each group of words is tried alone, and the slots are then dealt
-out among the groups. A group is first credited with one token to a word, whatever its slots. Only a guess that the
-best deal relies on is replaced by the truth, until that deal relies on none.
+Words that share no substring in scope are independent, so each group of words is tried alone, and the slots are then
+dealt out among the groups. A group is first credited with one token to a word, whatever its slots: no vocabulary does
+better. Only a guess that the best deal relies on is replaced by the truth, until that deal relies on none.
 """
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 from math import comb
 
+from mintok_check import budget as costs
+from mintok_check.budget import Budget
+from mintok_check.fields import Refused
 from mintok_check.words import Words
 
 MAX_SLOTS = 16
 MAX_EDGES = 200_000
-MAX_WORK = 30_000_000  # vocabularies tried, times the bytes of their group
 
 Choice = tuple[int, tuple[bytes, ...] | None]  # a token count and the colours that give it; None for a guess
+Group = list[tuple[bytes, int]]  # words and their counts
 Starts = dict[bytes, int]  # for each colour of a word, a bit at each offset where it stands
 
 
-def enumerate_optimum(words: Words, budget: int, pause: Callable[[], None] = lambda: None) -> Choice | None:
-    """The fewest tokens and a vocabulary that gives them, or None if that is too much work. `pause` is called often."""
-    if not 0 <= budget <= MAX_SLOTS or sum(words.room) - len(words.room) > MAX_EDGES:
+def enumerate_optimum(words: Words, slots: int, pause: Callable[[], None] | None = None) -> Choice | None:
+    try:
+        return optimum_by_enumeration(words, slots, Budget(pause=pause))
+    except Refused:
         return None
-    groups = _groups(words)
-    tables: list[list[Choice]] = [[(sum(count for _, count, _ in group), None)] * (budget + 1) for group in groups]
-    for table, group in zip(tables, groups, strict=True):
-        table[0] = (sum(count * size for size, count, _ in group), ())
-    work = 0
+
+
+def optimum_by_enumeration(words: Words, slots: int, budget: Budget) -> Choice:
+    """The fewest tokens, and a vocabulary that gives them."""
+    if slots > MAX_SLOTS or words.edges > MAX_EDGES:
+        raise Refused(f"the enumeration is too large: the limits are {MAX_SLOTS} slots and {MAX_EDGES:,} edges")
+    budget.spend(2 * (words.edges + len(words.lengths)) * costs.STEPS_FOR_ITEM, "its enumeration")
+    counts = words.list.as_dict()
+    occurrences: Counter[bytes] = Counter()
+    for word, count in counts.items():
+        for _, colour in _edges(word, words.longest):
+            occurrences[colour] += count
+    in_scope = {colour for colour, count in occurrences.items() if count >= words.min_count}
+    groups = _groups(counts, in_scope, words.longest)
+
+    # tables[group][own] is the group's best with `own` slots.
+    tables: list[list[Choice]] = [
+        [(sum(count * len(word) for word, count in group), ())] + [(sum(count for _, count in group), None)] * slots
+        for group in groups
+    ]
     while True:
-        tokens, deal = _best_deal(tables, budget)
-        guesses = [(slots, index) for index, slots in enumerate(deal) if tables[index][slots][1] is None]
+        budget.spend(costs.steps_to_deal(len(groups), slots), "its enumeration")
+        tokens, deal = _best_deal(tables, slots)
+        guesses = [(own, index) for index, own in enumerate(deal) if tables[index][own][1] is None]
         if not guesses:
-            return tokens, tuple(c for table, slots in zip(tables, deal, strict=True) for c in table[slots][1] or ())
-        slots, index = min(guesses)
-        colours = sorted({colour for _, _, starts in groups[index] for colour in starts})
-        work += comb(len(colours), min(slots, len(colours))) * sum(size for size, _, _ in groups[index])
-        work += (len(groups) * (budget + 1)) ** 2 // 10
-        if work > MAX_WORK:
-            return None
-        tried = combinations(colours, min(slots, len(colours)))
-        tables[index][slots] = min((_count(groups[index], chosen, pause), chosen) for chosen in tried)
+            return tokens, tuple(c for table, own in zip(tables, deal, strict=True) for c in table[own][1] or ())
+        own, index = min(guesses)
+        tables[index][own] = _best_choice(groups[index], own, in_scope, words.longest, budget)
 
 
-def _groups(words: Words) -> list[list[tuple[int, int, Starts]]]:
-    """Each word as its length, count and colours, with those that share a colour in one group."""
-    word_of = [index for index, word in enumerate(words.counts) for _ in word]
-    starts: list[Starts] = [{} for _ in words.counts]
-    group_of = [[index] for index in range(len(starts))]
-    for colour, positions in words.candidates(0, ()).items():
-        for position in positions:
-            word, group = word_of[position], group_of[word_of[positions[0]]]
-            starts[word][colour] = starts[word].get(colour, 0) | 1 << position - words.starts[word]
-            if group_of[word] is not group:
-                smaller, larger = sorted((group_of[word], group), key=len)
+def _edges(word: bytes, longest: int) -> Iterator[tuple[int, bytes]]:
+    for length in range(2, min(longest, len(word)) + 1):
+        for start in range(len(word) - length + 1):
+            yield start, word[start : start + length]
+
+
+def _groups(counts: dict[bytes, int], in_scope: set[bytes], longest: int) -> list[Group]:
+    """Two words that share a substring in scope share its first two bytes, which are in scope too."""
+    group_of = {word: [word] for word in counts}
+    holder: dict[bytes, bytes] = {}
+    for word in counts:
+        for _, pair in _edges(word, min(longest, 2)):
+            if pair in in_scope and group_of[word] is not (other := group_of[holder.setdefault(pair, word)]):
+                smaller, larger = sorted((group_of[word], other), key=len)
                 larger += smaller
-                for member in smaller:
-                    group_of[member] = larger
-    described = [(len(word), count, own) for (word, count), own in zip(words.counts.items(), starts, strict=True)]
-    return [[described[member] for member in group] for word, group in enumerate(group_of) if group[0] == word]
+                group_of.update(dict.fromkeys(smaller, larger))
+    # In the order of their first words.
+    distinct = {id(group): group for group in group_of.values()}
+    return [[(word, counts[word]) for word in group] for group in distinct.values()]
 
 
-def _count(group: list[tuple[int, int, Starts]], chosen: Iterable[bytes], pause: Callable[[], None]) -> int:
+def _best_choice(group: Group, own: int, in_scope: set[bytes], longest: int, budget: Budget) -> Choice:
+    """A token more never hurts, so only the vocabularies that fill the slots are tried."""
+    edges = [[edge for edge in _edges(word, longest) if edge[1] in in_scope] for word, _ in group]
+    colours = sorted({colour for found in edges for _, colour in found})
+    own = min(own, len(colours))
+    steps = costs.steps_to_try([len(word) for word, _ in group], longest, comb(len(colours), own))
+    budget.spend(steps, "its enumeration")
+    described = []
+    for (word, count), found in zip(group, edges, strict=True):
+        starts: Starts = {}
+        for start, colour in found:
+            starts[colour] = starts.get(colour, 0) | 1 << start
+        described.append((len(word), count, starts))
+    return min((_count(described, chosen, budget.pause), chosen) for chosen in combinations(colours, own))
+
+
+def _count(group: list[tuple[int, int, Starts]], chosen: Iterable[bytes], pause: Callable[[], None] | None) -> int:
     """A bit of `reached` is an offset that this many tokens can lead to."""
-    pause()
+    if pause:
+        pause()
     tokens = 0
     for size, count, starts in group:
         steps, reached = [(starts[colour], len(colour)) for colour in chosen if colour in starts], 1
+        if not steps:
+            tokens += size * count
+            continue
         while not reached >> size:
             further = reached << 1
             for offsets, length in steps:
@@ -75,12 +113,17 @@ def _count(group: list[tuple[int, int, Starts]], chosen: Iterable[bytes], pause:
     return tokens
 
 
-def _best_deal(tables: list[list[Choice]], budget: int) -> tuple[int, tuple[int, ...]]:
-    """The least total with at most `budget` slots, and each group's share of them."""
-    best: list[tuple[int, tuple[int, ...]]] = [(0, ())] * (budget + 1)
-    for table in tables:
-        best = [
-            min((best[slots - own][0] + table[own][0], (*best[slots - own][1], own)) for own in range(slots + 1))
-            for slots in range(budget + 1)
-        ]
-    return best[budget]
+def _best_deal(tables: list[list[Choice]], slots: int) -> tuple[int, list[int]]:
+    """The least total with at most `slots` slots, and each group's share. Ties give the earlier groups fewer."""
+    # best[i][left] is the least total of the last i groups with `left` slots, and the share of the first of them.
+    best = [[(0, 0)] * (slots + 1)]
+    for table in reversed(tables):
+        rest = best[-1]
+        best.append(
+            [min((table[own][0] + rest[left - own][0], own) for own in range(left + 1)) for left in range(slots + 1)]
+        )
+    deal, left = [], slots
+    for row in reversed(best[1:]):
+        deal.append(row[left][1])
+        left -= deal[-1]
+    return best[-1][slots][0], deal

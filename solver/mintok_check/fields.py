@@ -1,18 +1,18 @@
-"""Reading untrusted JSON: every value is tested for its type and range before use."""
+"""Reading untrusted values: each is tested for its type and range before use."""
 
+import base64
 import contextlib
 import gc
-import gzip
-import json
-import zlib
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Collection, Iterator
 from typing import Any
+
+import numpy as np
+
+from mintok_check.integers import Array, as_array
 
 MAX_JSON_BYTES = 2**30
 MAX_NUMBER = 2**128
-# Real certificates unpack to less than ten times their size.
-MAX_EXPANSION = 100
+MAX_PACKED = 2**20  # numbers in one string
 
 
 class Rejected(Exception):
@@ -40,23 +40,19 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def read_json(path: Path) -> Any:
-    """The content of a JSON file, gzipped or not."""
-    limit = min(MAX_JSON_BYTES, MAX_EXPANSION * path.stat().st_size + 2**26)
-    require(path.stat().st_size <= limit, f"{path.name} is too large: the limit is {limit:,} bytes")
-    with open(path, "rb") as file:
-        is_gzip = file.peek(2)[:2] == b"\x1f\x8b"
-        try:
-            content = (gzip.GzipFile(fileobj=file) if is_gzip else file).read(limit + 1)
-            require(len(content) <= limit, f"{path.name} is too large: it unpacks to more than {limit:,} bytes")
-            return json.loads(content)
-        except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, RecursionError) as error:
-            raise Rejected(f"{path.name} is cut off or damaged: {error}") from None
-
-
 def field(record: Any, key: str) -> Any:
     require(type(record) is dict and key in record, f"the field {key} is missing")
     return record[key]
+
+
+def known_keys(record: Any, what: str, keys: Collection[str]) -> dict[str, Any]:
+    """An unknown key might narrow the claim, so it cannot be passed over."""
+    if type(record) is not dict:
+        raise Rejected(f"{what} is not an object")
+    for key in record:
+        if key not in keys:
+            raise Rejected(f"{what} has the unknown field {key!a:.60}")
+    return record
 
 
 def integer(value: Any, what: str, least: int = 0, most: int = MAX_NUMBER) -> int:
@@ -75,14 +71,59 @@ def listed(value: Any, what: str, size: int | None = None) -> list[Any]:
     return value
 
 
-def multipliers(value: Any, what: str, size: int) -> list[int]:
-    return [integer(entry, what) for entry in listed(value, f"the list that holds {what}", size)]
-
-
-def byte_string(value: Any, what: str, least_length: int) -> bytes:
+def from_hex(value: Any, what: str, least_length: int) -> bytes:
     try:
         string = bytes.fromhex(value)
     except (TypeError, ValueError):
         raise Rejected(f"{what} is not a hex string") from None
     require(len(string) >= least_length, f"{what} is too short")
     return string
+
+
+def from_base64(value: Any, what: str) -> bytes:
+    try:
+        return base64.b64decode(value, validate=True)
+    except (TypeError, ValueError):
+        raise Rejected(f"{what} is not in base64") from None
+
+
+def whole_numbers(value: Any, what: str, size: int | None = None) -> Array:
+    """A list of numbers, plain or packed, of which none is negative."""
+    if type(value) is dict:
+        strings = listed(field(known_keys(value, "a packed list", ["packed"]), "packed"), "a packed list")
+        numbers = np.concatenate(
+            [as_array([]), *(_unpack(from_base64(s, "a packed list")) for s in strings if s != "")]
+        )
+    else:
+        entries = listed(value, f"the list that holds {what}")
+        require(set(map(type, entries)) <= {int}, f"{what} is not an integer")
+        integer(min(entries, default=0), what)
+        integer(max(entries, default=0), what)
+        numbers = as_array(entries)
+    require(size in (None, len(numbers)), f"the list that holds {what} has {len(numbers)} entries, not {size}")
+    return numbers
+
+
+def _unpack(packed: bytes) -> Array:
+    """LEB128: seven bits to a byte, the lowest first, and the top bit set in all but a number's last byte."""
+    require(packed and packed[-1] < 128, "a packed list ends within a number")
+    data = np.frombuffer(packed, np.uint8)
+    is_last = data < 128
+    require(np.count_nonzero(is_last) <= MAX_PACKED, "a string of a packed list holds too many numbers")
+    at = is_last.nonzero()[0]
+    numbers = data[at].astype(np.int64)
+    # Read each number backwards, until the last byte of the one before. Index -1 is such a byte too.
+    unfinished = np.arange(len(at))
+    for _ in range(9):
+        goes_on = ~is_last[at - 1]
+        at, unfinished = at[goes_on] - 1, unfinished[goes_on]
+        if not len(at):
+            return numbers
+        numbers[unfinished] = numbers[unfinished] << 7 | data[at] & 127
+    raise Rejected("a packed number has more than 63 bits")
+
+
+def read_json(path: Any) -> Any:
+    from mintok_check import reading
+
+    return reading.read_json(path)

@@ -4,16 +4,22 @@ f is 1 for an edge that the segmentation uses. The parity of a set of colours is
 number of them; that of a single colour is its t.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from itertools import accumulate
+from functools import cache
 from typing import Any, NamedTuple
 
-from mintok_check.fields import MAX_NUMBER, Rejected, integer, listed, require
+import numpy as np
+
+from mintok_check import budget as costs
+from mintok_check.budget import Budget
+from mintok_check.fields import MAX_NUMBER, Refused, Rejected, integer, listed, require
+from mintok_check.integers import Array, exact_type
 from mintok_check.words import Words
 
 MAX_HULL_COLOURS = 14
 MAX_HULL_EDGES = 1000
+_FEW_TERMS = 10_000
 OFF_WORD = "a witness does not match its word"
 
 Edge = tuple[int, int]  # its first position, and the position after its last
@@ -29,10 +35,14 @@ class Row(NamedTuple):
 
 
 class Rules:
-    def __init__(self, words: Words, colours: list[bytes]) -> None:
-        self.words = words
-        self.colours = colours
-        self.listed_colours = set(colours)
+    def __init__(self, words: Words, colours: list[bytes], budget: Budget | None = None) -> None:
+        self.words, self.colours, self.budget = words, colours, budget or Budget()
+        self.starts = words.starts.data
+        self.alone = {colour: frozenset([colour]) for colour in colours}
+
+    def pay(self, terms: int, steps: int = 0) -> None:
+        self.budget.spend(costs.STEPS_FOR_ROW + terms * costs.STEPS_FOR_ITEM + steps, "its cuts")
+        self.budget.afford(terms * costs.MEMORY_FOR_OBJECT, "a cut")
 
     def rebuild(self, witness: Any) -> Row:
         match witness:
@@ -52,39 +62,55 @@ class Rules:
         """At most one edge covers a byte, and an edge is used only if its colour is chosen."""
         position, length = self.position(word, offset), len(colour)
         starts = range(max(word.start, position - length + 1), min(position, word.stop - length) + 1)
+        self.pay(len(starts), len(starts) * length // 100)
         edges = [((start, start + length), 1) for start in starts if self.words.text.startswith(colour, start)]
         require(edges, OFF_WORD)
-        return Row(edges, [(frozenset([colour]), -1)], 0)
+        return Row(edges, [(self.alone[colour], -1)], 0)
 
     def link(self, word: range, longest: int, offsets: list[Any], named: list[Any]) -> Row:
         """Add the cover rows of the positions P and the rows f <= t of the named edges, and let m be an edge's
         coefficient in the sum. Then s = |P| + sum(t) - sum(2 * floor(m / 2) * f) is at least 0, and has the parity of
         |P| + sum(t). So s is at least that parity. Terms of edges over `longest` bytes are left out, which is weaker.
         """
-        positions = [self.position(word, offset) for offset in offsets]
+        positions = sorted([self.position(word, offset) for offset in offsets])
         require(positions, "a link has no position")
-        edges = [self.edge(word, edge) for edge in named]
-        colours = [self.colour_of(edge) for edge in edges]
-        low, high = max(word.start, min(positions) - longest + 1), min(word.stop, max(positions) + longest)
-        before = dict(enumerate(accumulate(map(positions.count, range(low, high)), initial=0), low))
-        times_named = Counter(edges)
-        terms = [
-            ((start, end), met & ~1)
-            for start in range(low, min(max(positions) + 1, high))
-            for end in range(start + 2, min(start + longest, high) + 1)
-            if (met := before[end] - before[start] + times_named.get((start, end), 0)) >= 2
-        ]
+        low, reach = max(word.start, positions[0] - longest + 1), min(longest, self.words.longest)
+        # First as if no edge were named: an edge then needs two positions, so it starts no later than the last but one.
+        starts = range(low, positions[-2] + 1 if len(positions) > 1 else low)
+        self.pay(len(positions) + 3 * len(named) + len(starts))
+        terms = []
+        for start in starts:
+            passed = bisect_left(positions, start)
+            ends = range(max(positions[passed + 1] + 1, start + 2), min(start + reach, word.stop) + 1)
+            if len(terms) + len(ends) > _FEW_TERMS:
+                self.budget.afford((len(terms) + len(ends)) * costs.MEMORY_FOR_OBJECT, "a cut")
+            terms += [((start, end), (bisect_left(positions, end) - passed) & ~1) for end in ends]
+        self.budget.spend(len(terms) * costs.STEPS_FOR_ITEM // 2, "its cuts")
+
+        parities = []
+        named_oddly: set[bytes] = set()
+        times_named: dict[Edge, int] = {}
+        for entry in named:
+            start, end = edge = self.edge(word, entry)
+            colour = self.colour_of(edge)
+            parities.append((colour, -1))
+            named_oddly ^= colour
+            times_named[edge] = times_named.get(edge, 0) + 1
+            # Each naming that makes m even adds 2.
+            met = bisect_left(positions, end) - bisect_left(positions, start) + times_named[edge]
+            if met % 2 == 0 and low <= start <= positions[-1] and end - start <= longest:
+                terms.append((edge, 2))
         odd = len(positions) % 2
-        parities = [(frozenset([colour]), -1) for colour in colours]
-        parities.append((frozenset(colour for colour in colours if colours.count(colour) % 2), -1 if odd else 1))
+        parities.append((frozenset(named_oddly), -1 if odd else 1))
         return Row(terms, parities, len(positions) - odd)
 
     def cycle(self, arcs: list[Any]) -> Row:
         """An even arc has the length x and an odd arc 1 - x. Each colour is met an even number of times, so the x
         sum to an even number. With an odd number of odd arcs, the lengths then sum to an odd one: at least 1.
         """
+        self.pay(2 * len(arcs))
         terms, odd_arcs = [], 0
-        unmatched: Parity = frozenset()
+        unmatched: set[bytes] = set()
         for arc in arcs:
             colours, odd = listed(arc, "an arc", 2)
             parity = self.parity(colours)
@@ -100,6 +126,7 @@ class Rules:
         k of steps, t cannot change at every step, so the |t - t'| sum to at most k - 1.
         """
         require(len(steps) % 2, "a cycle is even: it needs an odd number of steps")
+        self.pay(6 * len(steps))
         pairs = []
         for step in steps:
             word, first, second = listed(step, "a step", 3)
@@ -108,13 +135,14 @@ class Rules:
             pairs.append((one, other))
         for (_, arriving), (leaving, _) in zip(pairs, pairs[1:] + pairs[:1], strict=True):
             require(self.spell(arriving) == self.spell(leaving), "a cycle does not close")
-        colours = [(frozenset([self.colour_of(one)]), -1) for one, _ in pairs]
+        colours = [(self.colour_of(one), -1) for one, _ in pairs]
         return Row([(edge, 1) for pair in pairs for edge in pair], colours, len(steps) // 2)
 
     def hull(self, rhs: int, edge_terms: list[Any], parity_terms: list[Any]) -> Row:
         """Any row, confirmed by trying each choice of the colours in its parity terms. An edge of another colour is
         taken to be always at hand, which can only raise the left-hand side.
         """
+        self.pay(5 * (len(edge_terms) + len(parity_terms)))
         # An edge that stands twice is one variable: apart, its two terms would be taken to overlap.
         summed: Counter[Edge] = Counter()
         for term in edge_terms:
@@ -125,32 +153,31 @@ class Rules:
             colours, coefficient = listed(term, "a term", 2)
             parities.append((self.parity(colours), integer(coefficient, "a coefficient", -MAX_NUMBER)))
         bit = {colour: 1 << index for index, colour in enumerate({c for parity, _ in parities for c in parity})}
-        require(len(bit) <= MAX_HULL_COLOURS and len(edges) <= MAX_HULL_EDGES, "a hull cut is too large")
-        choices = range(1 << len(bit))
+        if len(bit) > MAX_HULL_COLOURS or len(edges) > MAX_HULL_EDGES:
+            raise Refused(f"a hull cut is too large: the limits are {MAX_HULL_COLOURS} colours, {MAX_HULL_EDGES} edges")
+        exact = exact_type(sum(abs(coefficient) for _, coefficient in [*edges, *parities]))
+        cells = (len(edges) + len(parities)) << len(bit)
+        self.budget.spend(cells * costs.SLOWER_PAST_INT64 if exact is object else cells // 2, "its cuts")
+        self.budget.afford((len(edges) << len(bit)) * (64 if exact is object else 8), "a cut")
+        choices, is_odd = _choices(len(bit), exact)
 
         # best[i][choice] is the most that disjoint edges among the first i give.
         edges.sort(key=lambda term: term[0][1])
         ends = [end for (_, end), _ in edges]
-        best = [[0] * len(choices)]
-        for (start, end), coefficient in edges:
-            needs = bit.get(self.spell((start, end)), 0)
-            options = zip(choices, best[-1], best[bisect_right(ends, start)], strict=True)
-            best.append(
-                [
-                    rest + coefficient if choice & needs == needs and rest + coefficient > without else without
-                    for choice, without, rest in options
-                ]
-            )
+        best: list[Array] = [np.zeros(len(choices), exact)]
+        for edge, coefficient in edges:
+            needs = bit.get(self.spell(edge))
+            gain = coefficient if needs is None else is_odd.take(choices & needs) * coefficient
+            best.append(np.maximum(best[-1], best[bisect_right(ends, edge[0])] + gain))
         left = best[-1]
         for parity, coefficient in parities:
-            mask = sum(bit[colour] for colour in parity)
-            left = [side + coefficient if (choice & mask).bit_count() & 1 else side for choice, side in enumerate(left)]
-        require(max(left) <= rhs, "a hull cut removes an integer solution")
+            left = left + is_odd.take(choices & sum(bit[colour] for colour in parity)) * coefficient
+        require(int(left.max()) <= rhs, "a hull cut removes an integer solution")
         return Row(edges, parities, rhs)
 
     def span(self, word: Any) -> range:
-        index = integer(word, "a word's index", 0, len(self.words.counts) - 1)
-        return range(self.words.starts[index], self.words.starts[index + 1])
+        index = integer(word, "a word's index", 0, len(self.starts) - 2)
+        return range(self.starts[index], self.starts[index + 1])
 
     def position(self, word: range, offset: Any) -> int:
         require(integer(offset, "a position") < len(word), OFF_WORD)
@@ -163,15 +190,29 @@ class Rules:
         return start, start + length
 
     def spell(self, edge: Edge) -> bytes:
-        return self.words.text[edge[0] : edge[1]]
+        start, end = edge
+        if end - start > 100:
+            self.budget.spend((end - start) // 10, "its cuts")
+        return self.words.text[start:end]
 
-    def colour_of(self, edge: Edge) -> bytes:
-        """A row may reward only listed colours, since only those are sure to be enumerated."""
-        require(self.spell(edge) in self.listed_colours, f"{OFF_WORD}: an edge spells no listed colour")
-        return self.spell(edge)
+    def colour_of(self, edge: Edge) -> Parity:
+        """The t of an edge's colour. A row may reward only listed colours, since only those are sure to be priced."""
+        colour = self.alone.get(self.spell(edge))
+        if colour is None:
+            raise Rejected(f"{OFF_WORD}: an edge spells no listed colour")
+        return colour
 
     def colour(self, index: Any) -> bytes:
         return self.colours[integer(index, "a colour's index", 0, len(self.colours) - 1)]
 
     def parity(self, indices: Any) -> Parity:
-        return frozenset(map(self.colour, listed(indices, "a set of colours")))
+        if len(listed(indices, "a set of colours")) > 2:
+            self.budget.spend(len(indices) * costs.STEPS_FOR_ITEM, "its cuts")
+        return frozenset(map(self.colour, indices))
+
+
+@cache
+def _choices(colours: int, exact: type) -> tuple[Array, Array]:
+    """Each choice of so many colours as a bit mask, and for each mask 1 if it has an odd number of bits, else 0."""
+    choices = np.arange(1 << colours)
+    return choices, (np.bitwise_count(choices) & 1).astype(np.int64).astype(exact)

@@ -1,69 +1,88 @@
 """The bound of the whole tree. Each node stands for the vocabularies that agree with its fixings."""
 
-import functools
+from collections.abc import Iterable
 from typing import Any
 
-from mintok_check.bound import Bound, Fixings
-from mintok_check.enumeration import enumerate_optimum
-from mintok_check.fields import field, integer, listed, require
-from mintok_check.rules import Row, Rules
+import numpy as np
+
+from mintok_check import budget as costs
+from mintok_check.bound import BANNED, CHOSEN, FREE, Pricing
+from mintok_check.enumeration import optimum_by_enumeration
+from mintok_check.fields import Rejected, field, integer, known_keys, listed, require
+
+Fixing = tuple[int, int]  # a colour's name, and CHOSEN or BANNED
 
 
 class Tree:
-    """The nodes come in preorder. `tokens` is the count of a known vocabulary, so no bound needs to exceed it."""
+    """The nodes come in preorder. `tokens` is the count of a known vocabulary, so no bound needs to exceed it.
 
-    def __init__(
-        self, rules: Rules, cuts: list[Any], candidates: dict[bytes, list[int]], budget: int, tokens: int
-    ) -> None:
-        self.rules, self.cuts, self.candidates, self.budget, self.tokens = rules, cuts, candidates, budget, tokens
-        # Neighbouring nodes share most of their cuts.
-        self.rebuilt = functools.lru_cache(maxsize=100_000)(lambda index: rules.rebuild(cuts[index]))
+    `names` holds the name of each entry of the certificate's colours, and `spellings` the bytes of each name.
+    """
 
-    def lower_bound(self, nodes: list[Any]) -> int:
+    def __init__(self, pricing: Pricing, names: list[int], spellings: list[bytes], tokens: int) -> None:
+        self.pricing, self.budget = pricing, pricing.budget
+        self.names, self.spellings, self.tokens = names, spellings, tokens
+        self.fixings = np.full(len(spellings), FREE, np.int8)
+        self.path: list[int] = []  # the names fixed on the way to the node in hand
+        self.chosen = 0
+        self.ever_fixed: set[int] = set()
+
+    def lower_bound(self, nodes: Iterable[Any]) -> int:
         """The least, over the leaves, of the best bound on the way from the root to that leaf."""
         least = self.tokens
-        awaited: list[tuple[Fixings, int]] = [({}, self.rules.words.least_tokens())]
-        for node in nodes:
+        # For each node to come: the length of its parent's path, its own new fixings, and its parent's bound.
+        awaited: list[tuple[int, list[Fixing], int]] = [(0, [], self.pricing.words.least_tokens())]
+        for index, node in enumerate(nodes):
             require(awaited, "the tree has more nodes than its branches call for")
-            fixings, inherited = awaited.pop()
-            proved, children = self.visit(node, fixings)
+            depth, fixings, inherited = awaited.pop()
+            self.budget.spend((4 + len(fixings)) * costs.STEPS_FOR_ITEM, "its tree")
+            self.move(depth, fixings)
+            proved, children = self.visit(node, is_root=index == 0)
             proved = max(proved, inherited)
-            awaited += [(child, proved) for child in reversed(children)]
+            awaited += [(len(self.path), child, proved) for child in reversed(children)]
             if not children:
                 least = min(least, proved)
         require(not awaited, "a leaf is missing: the tree does not cover all vocabularies")
         return least
 
-    def visit(self, node: Any, fixings: Fixings) -> tuple[int, list[Fixings]]:
-        """The node's own bound, and the fixings of its children."""
-        proved = self.tokens if sum(fixings.values()) > self.budget else 0
-        if "enumerate" in node:
-            optimum = enumerate_optimum(self.rules.words, self.budget)
-            require(optimum and not fixings, "only the root of a small enough problem can be enumerated")
-            return (optimum[0] if optimum else 0), []
+    def move(self, depth: int, fixings: list[Fixing]) -> None:
+        while len(self.path) > depth:
+            name = self.path.pop()
+            self.chosen -= int(self.fixings[name]) == CHOSEN
+            self.fixings[name] = FREE
+        for name, state in fixings:
+            require(self.fixings[name] == FREE, "a colour is fixed twice")
+            self.fixings[name] = state
+            self.chosen += state == CHOSEN
+            self.path.append(name)
+            self.ever_fixed.add(name)
+
+    def visit(self, node: Any, is_root: bool) -> tuple[int, list[list[Fixing]]]:
+        """The node's own bound, and the new fixings of each of its children."""
+        known_keys(node, "a node", ("proof", "branch", "fix", "enumerate"))
+        require(len(node) - ("proof" in node) <= 1, "a node may only branch, fix or enumerate, not several of them")
+        proved = self.tokens if self.chosen > self.pricing.slots else 0
         if "proof" in node or "fix" in node:
-            bound = Bound(field(node, "proof"), self.rules.words, self.budget, self.candidates, self.row, fixings)
+            bound = self.pricing.bound(field(node, "proof"), self.fixings)
             proved = max(proved, bound.tokens())
+        if "enumerate" in node:
+            require(node["enumerate"] is True and is_root, "only the root can be enumerated, and it must say true")
+            return optimum_by_enumeration(self.pricing.words, self.pricing.slots, self.budget)[0], []
         if "fix" in node:
-            require("branch" not in node, "a node both fixes and branches")
-            child = dict(fixings)
-            for key, chosen in (("chosen", True), ("banned", False)):
-                for index in listed(field(node["fix"], key), "a list of fixings"):
-                    colour = self.free_colour(index, child)
-                    justified = bound.tokens_if(colour, not chosen) >= self.tokens
-                    require(justified, f"the fixing of the colour {colour.hex()} is not justified")
-                    child[colour] = chosen
+            fix, child = known_keys(node["fix"], "a fixing", ("chosen", "banned")), []
+            for key, state in (("chosen", CHOSEN), ("banned", BANNED)):
+                self.budget.spend(len(listed(field(fix, key), "a list of fixings")) * costs.STEPS_FOR_ITEM, "its tree")
+                self.budget.afford(len(fix[key]) * costs.MEMORY_FOR_TERM, "its tree")
+                for name in map(self.name, fix[key]):
+                    require(self.pricing.substrings.is_candidate[name], "a fixed colour is no candidate")
+                    if bound.tokens_if(name, state != CHOSEN) < self.tokens:
+                        raise Rejected(f"the fixing of the colour {self.spellings[name].hex():.60} is not justified")
+                    child.append((name, state))
             return proved, [child]
         if "branch" in node:
-            colour = self.free_colour(node["branch"], fixings)
-            return proved, [fixings | {colour: True}, fixings | {colour: False}]
+            name = self.name(node["branch"])
+            return proved, [[(name, CHOSEN)], [(name, BANNED)]]
         return proved, []
 
-    def row(self, index: Any) -> Row:
-        return self.rebuilt(integer(index, "a cut's index", 0, len(self.cuts) - 1))
-
-    def free_colour(self, index: Any, fixings: Fixings) -> bytes:
-        colour = self.rules.colour(index)
-        require(colour in self.candidates, "a fixed colour is no candidate")
-        require(colour not in fixings, "a colour is fixed twice")
-        return colour
+    def name(self, index: Any) -> int:
+        return self.names[integer(index, "a colour's index", 0, len(self.names) - 1)]

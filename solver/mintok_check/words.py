@@ -1,73 +1,88 @@
-"""The words of a certificate: their candidate tokens, and their token count under a vocabulary."""
+"""The words of a certificate, and the limits on which of their substrings are in scope."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from mintok_check.fields import require
+import numpy as np
 
-MAX_EDGES = 100_000_000
+from mintok_check import budget as limits
+from mintok_check.budget import Budget
+from mintok_check.fields import (
+    Refused,
+    field,
+    from_base64,
+    from_hex,
+    integer,
+    known_keys,
+    listed,
+    require,
+    whole_numbers,
+)
+from mintok_check.integers import Array, as_array, exact_dot, exact_sum, exact_type
+
+
+class WordList(NamedTuple):
+    """Distinct words, end to end in `text`."""
+
+    text: bytes
+    lengths: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, counts: dict[bytes, int]) -> "WordList":
+        return cls(b"".join(counts), as_array(list(map(len, counts))), as_array(list(counts.values())))
+
+    def spellings(self) -> Iterator[bytes]:
+        text = self.text
+        return (text[start:end] for start, end in pairwise([0, *self.lengths.cumsum().tolist()]))
+
+    def as_dict(self) -> dict[bytes, int]:
+        return dict(zip(self.spellings(), self.counts.tolist(), strict=True))
+
+
+def read_words(member: Any, version: int, budget: Budget) -> WordList:
+    if version == 1:
+        rows = [listed(row, "a word and its count", 2) for row in listed(member, "the words")]
+        budget.spend(len(rows) * limits.STEPS_FOR_ITEM, "its words")
+        counts = {from_hex(word, "a word", 1): integer(count, "a word's count", 1) for word, count in rows}
+        require(rows and len(counts) == len(rows), "the words must be distinct, and there must be one")
+        return WordList.of(counts)
+    known_keys(member, "the words", ("bytes", "lengths", "counts"))
+    text = b"".join(from_base64(part, "a word") for part in listed(field(member, "bytes"), "the words' bytes"))
+    lengths = whole_numbers(field(member, "lengths"), "a word's length")
+    budget.spend(len(lengths) * limits.STEPS_FOR_ITEM, "its words")
+    budget.afford(len(lengths) * limits.MEMORY_FOR_POSITION, "its words")
+    words = WordList(text, lengths, whole_numbers(field(member, "counts"), "a word's count", len(lengths)))
+    require(len(lengths) and lengths.min() > 0, "there must be a word, and none may be empty")
+    require(exact_sum(lengths) == len(text), "the words' lengths do not add up to their bytes")
+    require(words.counts.min() > 0, "a word's count is out of range")
+    require(all(a < b for a, b in pairwise(words.spellings())), "the words must be distinct, and in ascending order")
+    return words
 
 
 class Words:
-    """The words lie end to end in `text`, and a position is an index into it."""
+    """A position is an index into `text`. An edge is a stretch of 2 to `longest` bytes of one word."""
 
-    def __init__(self, counts: dict[bytes, int], max_token_length: int | None, min_count: int) -> None:
-        self.counts = counts
+    def __init__(self, words: WordList | dict[bytes, int], max_token_length: int | None, min_count: int) -> None:
+        self.list = WordList.of(words) if isinstance(words, dict) else words
+        self.text, self.lengths, counts = self.list
+        self.starts = np.concatenate([[0], self.lengths.cumsum()])  # with the end of the last word
         self.min_count = min_count
-        self.longest = max_token_length or max(map(len, counts))
-        limits = [(len(word), min(len(word), self.longest)) for word in counts]
-        edges = sum((longest - 1) * (2 * size - longest) // 2 for size, longest in limits)
-        require(edges <= MAX_EDGES, f"the words are too large: they have {edges:,} edges")
-        self.text = b"".join(counts)
-        self.starts = [0, *accumulate(map(len, counts))]
-        self.total_bytes = sum(len(word) * count for word, count in counts.items())
-        # By position: its word's count, and the length of the longest candidate that starts there.
-        self.count = [count for word, count in counts.items() for _ in word]
-        self.room = [min(left, self.longest) for word in counts for left in range(len(word), 0, -1)]
+        self.longest = min(int(self.lengths.max()), max_token_length or len(self.text))
+        if len(self.text) > limits.MAX_POSITIONS or self.longest > limits.MAX_TOKEN_LENGTH:
+            raise Refused(
+                f"the words are too large: the limits are {limits.MAX_POSITIONS:,} bytes in all, "
+                f"and {limits.MAX_TOKEN_LENGTH:,} for a token"
+            )
+        reach = np.minimum(self.lengths, self.longest)
+        self.edges = int(((reach - 1) * (2 * self.lengths - reach) // 2).sum())
+        if self.edges > (most := limits.FREE_EDGES + limits.EDGES_PER_POSITION * len(self.text)):
+            raise Refused(f"the words are too large: they have {self.edges:,} edges, and the limit is {most:,}")
+        self.total_bytes = exact_dot(counts, self.lengths)
+        # A colour has at most one edge at each position, so its edges' counts times their lengths stay below this.
+        self.counts = counts.astype(exact_type(self.total_bytes * self.longest), copy=False)
 
     def least_tokens(self) -> int:
         """A bound that needs no proof: no token is longer than `longest`."""
-        return sum(count * -(-len(word) // self.longest) for word, count in self.counts.items())
-
-    def candidates(self, price: int, named: Collection[bytes]) -> dict[bytes, list[int]]:
-        """The positions of every candidate that is named, or that could save more than `price` tokens.
-
-        Substrings grow a byte at a time. One stops growing when no extension of it can qualify.
-        """
-        text, room, count = self.text, self.room, self.count
-        most_saved = [weight * (length - 1) for weight, length in zip(count, room, strict=True)]
-        found = {}
-        growing = [(b"", list(range(len(text))), list(named))]
-        while growing:
-            prefix, positions, names = growing.pop()
-            depth = len(prefix)
-            positions_by_byte, names_by_byte = defaultdict(list), defaultdict(list)
-            for position in positions:
-                if room[position] > depth:
-                    positions_by_byte[text[position + depth]].append(position)
-            for name in names:
-                if len(name) > depth:
-                    names_by_byte[name[depth]].append(name)
-            for byte, group in positions_by_byte.items():
-                if byte in names_by_byte or sum(map(most_saved.__getitem__, group)) > price:
-                    colour, occurrences = prefix + bytes([byte]), sum(map(count.__getitem__, group))
-                    if occurrences >= self.min_count:
-                        growing.append((colour, group, names_by_byte[byte]))
-                        if depth > 0 and (occurrences * depth > price or colour in named):
-                            found[colour] = group
-        return found
-
-    def fewest_tokens(self, vocabulary: dict[bytes, list[int]]) -> int:
-        """The token count under a vocabulary, given as the positions of each token."""
-        lengths_at = defaultdict(list)
-        for token, positions in vocabulary.items():
-            for position in positions:
-                lengths_at[position].append(len(token))
-        saved_from = [0] * (len(self.text) + 1)
-        for position in reversed(range(len(self.text))):
-            saved = saved_from[position + 1]
-            for length in lengths_at.get(position, ()):
-                saved = max(saved, self.count[position] * (length - 1) + saved_from[position + length])
-            saved_from[position] = saved
-        return self.total_bytes - saved_from[0]
+        return int((self.counts * -(-self.lengths // self.longest)).sum())

@@ -1,0 +1,39 @@
+"""Exact arithmetic on arrays. They hold int64 where no sum can overflow it, and Python's integers elsewhere."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+INT64_LIMIT = 2**63
+
+
+def exact_type(largest: int) -> type:
+    """The overflow guard: the type for a computation in which no value's magnitude exceeds `largest`."""
+    return np.int64 if largest < INT64_LIMIT else object
+
+
+def as_array(numbers: Sequence[int]) -> Array:
+    try:
+        return np.array(numbers, np.int64)
+    except OverflowError:
+        return np.array(numbers, object)
+
+
+def exact_sum(numbers: Array) -> int:
+    """The sum of fewer than 2**31 numbers. Their high and low halves are summed apart, so neither overflows."""
+    return (int((numbers >> 32).sum()) << 32) + int((numbers & 0xFFFFFFFF).sum())
+
+
+def exact_dot(left: Array, right: Array) -> int:
+    return int(sum(map(operator.mul, left.tolist(), right.tolist())))
+
+
+def run_starts(sizes: Array) -> Array:
+    """Where each run begins, when runs of these sizes lie end to end."""
+    starts: Array = sizes.cumsum(dtype=np.int64) - sizes
+    return starts

@@ -1,0 +1,205 @@
+"""Certificates for tiny texts, made without the solver: random cuts and trees, with the LP's best multipliers."""
+
+import base64
+import copy
+import gzip
+import itertools
+import json
+import random
+
+import numpy as np
+from plain_checker import Plain
+from scipy.optimize import linprog
+
+
+def packed(numbers, at_once=5):
+    def varint(number):
+        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+    if max(numbers, default=0) >= 2**63:
+        return numbers
+    parts = (b"".join(map(varint, numbers[at : at + at_once])) for at in range(0, len(numbers), at_once))
+    return {"packed": [base64.b64encode(part).decode() for part in parts]}
+
+
+def version_2(plain, dominance=()):
+    """A certificate of version 1, whose words are in order, as version 2."""
+    words = [bytes.fromhex(word) for word, _ in plain["words"]]
+    tree = copy.deepcopy(plain["tree"])
+    for node in tree:
+        for key in ("cover", "cuts", "prices") if "proof" in node else ():
+            node["proof"][key] = packed(node["proof"][key])
+    claim = {key: plain[key] for key in ("vocab_size", "tokens", "lower_bound", "scope", "special_count")}
+    return {
+        "format_version": 2,
+        **claim,
+        "dominance": list(dominance),
+        "vocabulary_hex": plain["vocabulary_hex"],
+        "words": {
+            "bytes": [base64.b64encode(b"".join(half)).decode() for half in (words[:2], words[2:])],
+            "lengths": packed(list(map(len, words))),
+            "counts": packed([count for _, count in plain["words"]]),
+        },
+        "colours": plain["colours"],
+        "cuts": plain["cuts"],
+        "tree": tree,
+    }
+
+
+def zipped(certificate):
+    return gzip.compress(json.dumps(certificate).encode(), compresslevel=1)
+
+
+def bare(words, slots=1, longest=None, min_count=1, **members):
+    """A certificate of version 1 with no token and no proof, but for `members`."""
+    return {
+        "format_version": 1,
+        "vocab_size": 256 + slots,
+        "tokens": sum(len(word) * count for word, count in words),
+        "lower_bound": 0,
+        "scope": {"special_tokens": [], "max_token_length": longest, "min_count": min_count},
+        "special_count": 0,
+        "vocabulary_hex": [],
+        "words": [[word.hex(), count] for word, count in words],
+        "colours": [],
+        "cuts": [],
+        "tree": [{}],
+    } | members
+
+
+class MadeUp:
+    """`plain` is the certificate in plain lists, and `certificate` the one to check: in version 2 for odd seeds."""
+
+    def __init__(self, seed, words=(2, 6), lengths=(1, 6)):
+        self.rng = rng = random.Random(seed)
+        letters, unit = rng.choice([b"ab", b"ab", b"abc", b"\0\xff"]), rng.choice([1, 1, 1, 1, 2**40, 2**70])
+        spelled = {bytes(rng.choices(letters, k=rng.randint(*lengths))) for _ in range(rng.randint(*words))}
+        counts = [(word, unit * rng.randint(1, 9)) for word in sorted(spelled | {letters[:1] * 3 + letters[1:2]})]
+        limits = rng.randint(0, 2) or rng.randint(0, 2), rng.choice([None, None, 2, 3, 4]), rng.choice([1, 1, 5 * unit])
+        self.dominance = ["one-word"] * (seed % 4 == 1)
+        self.twin, self.unit = (twin := Plain(counts, *limits, one_word=bool(self.dominance))), unit
+        self.all_edges = [edge for index in range(len(counts)) for edge in twin.edges_in(index, 99)]
+        # Colours out of scope, dominated, absent from the words or listed twice are all allowed.
+        self.colours = [*sorted(set(map(twin.spell, self.all_edges))), b"zz", letters[:1] * 2]
+        makers = [self.same_colour, self.link, self.link, self.cycle, self.overlap_cycle, self.hull]
+        self.cuts = [cut for _ in range(rng.choice([0, 3, 25])) if (cut := rng.choice(makers)())]
+        self.rows = [twin.row(cut, self.colours) for cut in self.cuts]
+        vocabulary = rng.sample(twin.in_scope, min(len(twin.in_scope), rng.randint(0, twin.slots)))
+        self.tokens = twin.count(vocabulary)
+        tree = [{"enumerate": True}] if rng.random() < 0.1 else list(self.nodes({}, depth=rng.choice([0, 0, 1, 3])))
+        self.plain = bare(
+            counts,
+            *limits,
+            tokens=self.tokens,
+            lower_bound=twin.lower_bound(tree, self.cuts, self.colours, self.tokens),
+            vocabulary_hex=[token.hex() for token in vocabulary],
+            colours=[colour.hex() for colour in self.colours],
+            cuts=self.cuts,
+            tree=tree,
+        )
+        self.certificate = version_2(self.plain, self.dominance) if seed % 2 else self.plain
+
+    def same_colour(self):
+        word, offset, length = edge = self.rng.choice(self.all_edges)
+        return ["same-colour", word, offset + self.rng.randrange(length), self.colours.index(self.twin.spell(edge))]
+
+    def link(self):
+        rng, word = self.rng, self.rng.choice(self.all_edges)[0]
+        positions = rng.choices(range(len(self.twin.words[word][0])), k=rng.choice([1, 1, 2, 3, 5]))
+        named = rng.choices(self.twin.edges_in(word, 99), k=rng.choice([0, 1, 2, 2, 2, 4]))
+        return ["link", word, rng.choice([0, 2, 3, 16, 16, 2**80]), positions, [list(edge[1:]) for edge in named]]
+
+    def cycle(self):
+        stops = self.rng.sample(range(len(self.colours) - 1), 3)
+        sets = [stops[:2], stops[1:], stops[::2]] if self.rng.random() < 0.5 else [stops[:1], stops[:2], stops[1:2]]
+        return [
+            "cycle",
+            [list(arc) for arc in zip(sets, self.rng.sample([1, *[self.rng.randrange(2)] * 2], 3), strict=True)],
+        ]
+
+    def overlap_cycle(self):
+        spell = self.twin.spell
+        pairs = itertools.permutations(self.all_edges, 2)
+        steps = [(a, b) for a, b in pairs if a[0] == b[0] and a[1] < b[1] + b[2] and b[1] < a[1] + a[2]]
+        for _ in range(10):
+            walk = [self.rng.choice(steps)]
+            for _ in range(self.rng.choice([0, 2, 2])):
+                walk.append(self.rng.choice([step for step in steps if spell(step[0]) == spell(walk[-1][1])]))
+            if spell(walk[0][0]) == spell(walk[-1][1]):
+                return ["overlap-cycle", [[a[0], list(a[1:]), list(b[1:])] for a, b in walk]]
+        return None
+
+    def hull(self):
+        """With the least right-hand side that holds."""
+        rng, spell, size = self.rng, self.twin.spell, self.rng.choice([1, 1, 1, 2**62])
+        edges = {edge: size * rng.randint(0, 3) for edge in rng.sample(self.all_edges, 4)}
+        named = sorted({spell(edge) for edge in list(edges)[:3]})
+        parities = [(rng.sample(named, rng.randint(1, len(named))), size * rng.randint(-3, 1)) for _ in range(3)]
+        named = sorted({colour for colours, _ in parities for colour in colours})
+
+        def subsets(items):
+            return itertools.chain.from_iterable(itertools.combinations(items, k) for k in range(len(items) + 1))
+
+        rhs = max(
+            sum(map(edges.get, used)) + sum(b * (len(set(colours) & set(chosen)) % 2) for colours, b in parities)
+            for chosen in subsets(named)
+            for used in subsets(sorted(edge for edge in edges if spell(edge) in chosen or spell(edge) not in named))
+            if all(a[0] != b[0] or a[1] + a[2] <= b[1] for a, b in itertools.pairwise(used))
+        )
+        on_parities = [[list(map(self.colours.index, colours)), b] for colours, b in parities]
+        return ["hull", rhs, [[edge[0], list(edge[1:]), a] for edge, a in edges.items()], on_parities]
+
+    def nodes(self, fixings, depth):
+        rng, twin = self.rng, self.twin
+        node = {"proof": self.proof(fixings)} if rng.random() < 0.8 else {}
+        free = [colour for colour in twin.candidates if colour not in fixings]
+        if not depth or not free:
+            yield node
+        elif node and rng.random() < 0.5:
+            implied = {
+                colour: chosen
+                for colour, chosen in itertools.product(free, (True, False))
+                if twin.bound(node["proof"], self.rows, fixings | {colour: not chosen}) >= self.tokens
+            }
+            sides = {"chosen": True, "banned": False}
+            fix = {key: [self.colours.index(c) for c in implied if implied[c] == side] for key, side in sides.items()}
+            yield node | {"fix": fix}
+            yield from self.nodes(fixings | implied, depth - 1)
+        else:
+            colour = rng.choice(free)
+            yield node | {"branch": self.colours.index(colour)}
+            for chosen in (True, False):
+                yield from self.nodes(fixings | {colour: chosen}, depth - 1)
+
+    def proof(self, fixings):
+        """The dual of the node's LP, which gives the highest bound that these rules allow; or random numbers."""
+        twin, rng = self.twin, self.rng
+        size = twin.first[-1] + 1 + len(self.rows)
+        dual = self.dual(fixings) if rng.random() < 0.8 else None
+        dual = [rng.choice([0, 0, 0, rng.random() * 4]) for _ in range(size)] if dual is None else dual
+        scale = rng.choice([1, 60, 2**20, 2**20, 2**20, 2**52, 2**56]) if self.unit == 1 else rng.choice([1, 2**16])
+        *cover, budget = (round(max(0.0, value) * scale * self.unit) for value in dual[: twin.first[-1] + 1])
+        prices = [round(max(0.0, value) * scale * self.unit) for value in dual[twin.first[-1] + 1 :]]
+        cuts = [index for index, price in enumerate(prices) if price or rng.random() < 0.2]
+        return {"scale": scale, "budget": budget, "cover": cover, "cuts": cuts, "prices": [prices[i] for i in cuts]}
+
+    def dual(self, fixings):
+        twin = self.twin
+        edges = [edge for colour in twin.candidates for edge in twin.edges[colour]]
+        alone = {frozenset([colour]): colour for colour in twin.candidates}
+        several = {v: None for terms, _ in self.rows for v in terms if isinstance(v, frozenset) and len(v) > 1}
+        rows = [
+            ({edge: 1 for edge in edges if edge[0] == index and edge[1] <= at < edge[1] + edge[2]}, 1)
+            for index, (word, _) in enumerate(twin.words)
+            for at in range(len(word))
+        ]
+        rows += [(dict.fromkeys(alone, 1), twin.slots), *self.rows]
+        rows += [({edge: 1, frozenset([twin.spell(edge)]): -1}, 0) for edge in edges]
+        variables = [*edges, *alone, *several]
+        matrix = np.array([[terms.get(v, 0) for v in variables] for terms, _ in rows], float)
+        if not edges or np.abs(matrix).max() > 1e9:
+            return None
+        gains = [-(twin.words[v[0]][1] // self.unit) * (v[2] - 1) if isinstance(v, tuple) else 0 for v in variables]
+        bounds = [(int(fixings.get(alone.get(v), 0)), int(fixings.get(alone.get(v), 1))) for v in variables]
+        solved = linprog(gains, matrix, [float(rhs) for _, rhs in rows], bounds=bounds)
+        return (-solved.ineqlin.marginals[: len(rows) - len(edges)]).tolist() if solved.success else None

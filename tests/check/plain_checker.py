@@ -1,0 +1,119 @@
+"""The checker's twin: docs/certificate.md in plain integers, with no pruning and no test of a certificate's form."""
+
+import itertools
+from collections import Counter, defaultdict
+
+
+class Plain:
+    """`words` is a list of (bytes, count). An edge is (word, offset, length), and a parity a set of byte strings."""
+
+    def __init__(self, words, slots, longest=None, min_count=1, one_word=False):
+        self.words, self.slots, self.longest = words, slots, longest or max(len(word) for word, _ in words)
+        self.total_bytes = sum(len(word) * count for word, count in words)
+        self.first = list(itertools.accumulate((len(word) for word, _ in words), initial=0))
+        self.edges = defaultdict(list)
+        for index in range(len(words)):
+            for edge in self.edges_in(index, self.longest):
+                self.edges[self.spell(edge)].append(edge)
+        self.in_scope = [c for c, edges in self.edges.items() if sum(words[e[0]][1] for e in edges) >= min_count]
+
+        def is_dominated(colour):
+            word, count = words[self.edges[colour][0][0]]
+            is_confined = len({edge[0] for edge in self.edges[colour]}) == 1
+            return is_confined and colour != word and len(word) <= self.longest and count >= min_count
+
+        self.candidates = [colour for colour in self.in_scope if not (one_word and is_dominated(colour))]
+
+    def edges_in(self, index, longest):
+        spans = itertools.combinations(range(len(self.words[index][0]) + 1), 2)
+        return [(index, start, end - start) for start, end in spans if 2 <= end - start <= longest]
+
+    def spell(self, edge):
+        return self.words[edge[0]][0][edge[1] : edge[1] + edge[2]]
+
+    def count(self, vocabulary):
+        total = 0
+        for word, count in self.words:
+            best = [0]
+            for end in range(1, len(word) + 1):
+                best.append(1 + min(best[at] for at in range(end) if end - at == 1 or word[at:end] in vocabulary))
+            total += count * best[-1]
+        return total
+
+    def optimum(self):
+        """Over every vocabulary in scope, dominated or not."""
+        return min(map(self.count, itertools.combinations(self.in_scope, min(self.slots, len(self.in_scope)))))
+
+    def row(self, witness, colours):
+        """The coefficients of edges and parities, and the right-hand side."""
+        terms = Counter()
+        match witness:
+            case ["same-colour", word, position, colour]:
+                for edge in self.edges_in(word, len(colours[colour])):
+                    terms[edge] += self.spell(edge) == colours[colour] and edge[1] <= position < edge[1] + edge[2]
+                terms[frozenset([colours[colour]])] -= 1
+                return terms, 0
+            case ["link", word, longest, positions, named]:
+                for edge in self.edges_in(word, longest):
+                    met = sum(edge[1] <= at < edge[1] + edge[2] for at in positions) + named.count(list(edge[1:]))
+                    if min(positions) - longest < edge[1] <= max(positions):
+                        terms[edge] += met // 2 * 2
+                times = Counter(self.spell((word, *edge)) for edge in named)
+                for colour, count in times.items():
+                    terms[frozenset([colour])] -= count
+                terms[frozenset(c for c in times if times[c] % 2)] += -1 if len(positions) % 2 else 1
+                return terms, len(positions) // 2 * 2
+            case ["cycle", arcs]:
+                for named, odd in arcs:
+                    terms[frozenset(colours[index] for index in named)] += 1 if odd else -1
+                return terms, sum(odd for _, odd in arcs) - 1
+            case ["overlap-cycle", steps]:
+                for word, one, other in steps:
+                    terms.update([(word, *one), (word, *other)])
+                    terms[frozenset([self.spell((word, *one))])] -= 1
+                return terms, len(steps) // 2
+            case ["hull", rhs, on_edges, on_parities]:
+                for word, edge, coefficient in on_edges:
+                    terms[word, *edge] += coefficient
+                for named, coefficient in on_parities:
+                    terms[frozenset(colours[index] for index in named)] += coefficient
+                return terms, rhs
+
+    def bound(self, proof, rows, fixings):
+        """The token count that a proof gives the vocabularies that agree with `fixings`."""
+        scale, cover = proof["scale"], proof["cover"]
+        saving, charge = sum(cover) + proof["budget"] * self.slots, Counter()
+        for index, price in zip(proof["cuts"], proof["prices"], strict=True):
+            terms, rhs = rows[index]
+            saving += price * rhs
+            for variable, coefficient in terms.items():
+                charge[variable] += price * coefficient
+        saving += sum(max(0, -charge[v]) for v in charge if isinstance(v, frozenset) and len(v) > 1)
+        for colour in self.candidates:
+            gain = -proof["budget"] - charge[frozenset([colour])]
+            for edge in self.edges[colour]:
+                word, offset, length = edge
+                at = self.first[word] + offset
+                gain += max(0, self.words[word][1] * (length - 1) * scale - sum(cover[at : at + length]) - charge[edge])
+            saving += gain if fixings.get(colour, gain > 0) else 0
+        return self.total_bytes - saving // scale
+
+    def lower_bound(self, tree, cuts, colours, tokens):
+        nodes, rows = iter(tree), [self.row(witness, colours) for witness in cuts]
+
+        def below(fixings, best):
+            node = next(nodes)
+            if "enumerate" in node:
+                return self.optimum()
+            if sum(fixings.values()) > self.slots:
+                best = max(best, tokens)
+            if "proof" in node:
+                best = max(best, self.bound(node["proof"], rows, fixings))
+            if "branch" in node:
+                return min(below(fixings | {colours[node["branch"]]: chosen}, best) for chosen in (True, False))
+            if "fix" in node:
+                new = {colours[index]: key == "chosen" for key in node["fix"] for index in node["fix"][key]}
+                return below(fixings | new, best)
+            return best
+
+        return min(tokens, below({}, sum(count * -(-len(word) // self.longest) for word, count in self.words)))
