@@ -1,6 +1,7 @@
 """Small sweeps, and the processes that run them. Import the fixture by name."""
 
 import csv
+import json
 import random
 import subprocess
 import sys
@@ -48,8 +49,9 @@ def read_table(path):
 
 
 def result_stamps(sweep):
-    """Changes for a cell that is solved again."""
-    return {path.parent.name: path.stat().st_mtime_ns for path in sweep.glob("cells/*/result.json")}
+    """Of the finished cells. A stamp changes when its cell is solved again."""
+    checked = (path for path in sweep.glob("cells/*/result.json") if json.loads(path.read_bytes())["checked"])
+    return {path.parent.name: path.stat().st_mtime_ns for path in checked}
 
 
 def wait_for(condition):

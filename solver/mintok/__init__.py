@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from mintok.run.result import Result
     from mintok.run.solving import solve
     from mintok.study.compare import compare
+    from mintok.study.gap import gap
     from mintok.text.corpus import Corpus
     from mintok.tokenizer.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
-__all__ = ["Corpus", "Cut", "InputError", "Result", "SolverError", "Tokenizer", "compare", "solve"]
+__all__ = ["Corpus", "Cut", "InputError", "Result", "SolverError", "Tokenizer", "compare", "gap", "solve"]
 
 # Loaded on first use, so that encoding a text does not wait for NumPy and Numba.
 _MODULES = {
@@ -23,6 +24,7 @@ _MODULES = {
     "Result": "run.result",
     "Tokenizer": "tokenizer.tokenizer",
     "compare": "study.compare",
+    "gap": "study.gap",
     "solve": "run.solving",
 }
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
-from mintok.cli.gap import DEFAULT_SECONDS
+from mintok.cli.gap import add_search_options
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.cli.solve import exiting_on_signals
 from mintok.display import show_token
@@ -31,15 +31,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser.add_argument("--vocab-size", type=int, required=True, metavar="N", help="with bytes and special tokens")
     parser.add_argument("--held-out", metavar="INPUT", nargs="+", action="extend", help="also measure on this text")
     parser.add_argument("--json", action="store_true", help="print the result alone on standard output, as JSON")
-    parser.add_argument(
-        "--time-limit",
-        type=float,
-        default=DEFAULT_SECONDS,
-        metavar="SECONDS",
-        help="for each of the plain LP, the search and the held-out bound (default: %(default)s)",
-    )
-    parser.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave longer tokens out of the bound")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the local search (default: 0)")
+    add_search_options(parser, "for each of the plain LP, the search and the held-out bound")
     add_input_options(parser)
     parser.set_defaults(run=_run)
 
@@ -48,14 +40,16 @@ def _run(args: argparse.Namespace) -> int:
     if STANDARD_INPUT in args.inputs and STANDARD_INPUT in (args.held_out or ()):
         raise InputError("standard input (-) can be read only once")
     with exiting_on_signals():
+        from mintok.tokenizer.importing import tokenizers_among
+
+        for warning in tokenizers_among([*args.inputs, *(args.held_out or ())]):
+            print(f"warning: {warning}", file=sys.stderr)
         corpus = read_corpus(args.inputs, args)
         held_out = read_corpus(args.held_out, args) if args.held_out else None
         from mintok.study.compare import compare
 
-        options = {name: getattr(args, name) for name in ("time_limit", "max_token_length", "seed")}
-        comparison = compare(
-            corpus, args.vocab_size, held_out, say=lambda line: print(line, file=sys.stderr), **options
-        )
+        options = {name: getattr(args, name) for name in ("time_limit", "gap", "max_token_length", "seed", "threads")}
+        comparison = compare(corpus, args.vocab_size, held_out, progress=True, **options)
     print(json.dumps(comparison.as_json()) if args.json else _summary(comparison), flush=True)
     for warning in comparison.warnings:
         print(f"warning: {warning}", file=sys.stderr)

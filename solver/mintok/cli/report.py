@@ -20,5 +20,5 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def _run(args: argparse.Namespace) -> int:
     from mintok.study.report.writing import write_report
 
-    print(show_text(str(write_report(args.folder, args.out or args.folder))))
+    print(show_text(str(write_report(args.folder, args.out or args.folder, progress=True))))
     return 0

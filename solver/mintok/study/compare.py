@@ -2,21 +2,22 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.errors import InputError
 from mintok.primal.greedy import greedy_vocabulary
 from mintok.problem.task import Task
+from mintok.progress import Progress
 from mintok.run.solving import solve
 from mintok.search.options import Options
 from mintok.search.plain_lp import round_relaxation
-from mintok.study import trainers
+from mintok.study import DEFAULT_SECONDS, trainers
 from mintok.study.usage import Usage, gap_percent, small_text_warnings
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.encoders import WordEncoder, by_longest_match, by_merges, by_scores, single_bytes
+from mintok.tokenizer.encoders import WordEncoder, by_merges, single_bytes
 from mintok.tokenizer.tokenizer import Tokenizer
 
 OURS = "mintok"
@@ -79,16 +80,24 @@ def compare(
     vocab_size: int,
     held_out: Corpus | None = None,
     *,
-    time_limit: float | None = None,
+    time_limit: float | None = DEFAULT_SECONDS,
+    gap: float | None = None,
     max_token_length: int | None = None,
     seed: int = 0,
-    say: Callable[[str], None] | None = None,
+    threads: int = 1,
+    progress: bool = False,
 ) -> Comparison:
-    """`time_limit` applies to each of the plain LP, the search and the held-out bound. `say` hears of the progress."""
-    task, limit = Task(corpus, vocab_size, max_token_length), Options(time_limit, seed=seed).time_limit
+    """`time_limit` applies to each of the plain LP, the search and the held-out bound. `gap` is in percent."""
+    task, limit = Task(corpus, vocab_size, max_token_length), Options(time_limit, gap, seed, threads=threads).time_limit
+    if not isinstance(held_out, Corpus | None):
+        raise InputError(f"held_out must be a mintok.Corpus, not {type(held_out).__name__}")
     warnings = small_text_warnings(corpus, task.budget)
-    tell = say or (lambda _: None)
-    rivals = [*_baselines(task, warnings, tell), *_roundings(task, limit, warnings, tell)]
+    reporter = Progress(progress)
+    tell = reporter.say
+    with reporter.phase("training the baselines"):
+        rivals = list(_baselines(task, warnings))
+    with reporter.phase("solving the plain LP"):
+        rivals += _roundings(task, limit, warnings)
     if max_token_length is not None:
         warnings.append(
             f"the bound covers only vocabularies whose tokens have at most {max_token_length} bytes. BPE, WordPiece "
@@ -100,9 +109,11 @@ def compare(
         [token for token in rival.learned if len(token) <= (max_token_length or len(token))] for rival in rivals
     ]
     # From the best rival's vocabulary, the search cannot end behind any of them, however short the time.
-    start = min(in_scope, key=lambda learned: Usage.of(Tokenizer(learned).segment, corpus).tokens)
-    options: dict[str, Any] = {"time_limit": limit, "max_token_length": max_token_length, "seed": seed}
-    result = solve(corpus, vocab_size, start=start, progress=say is not None, **options)
+    with reporter.phase("choosing a start"):
+        start = min(in_scope, key=lambda learned: Usage.of(Tokenizer(learned).segment, corpus).tokens)
+    options: dict[str, Any] = {"time_limit": limit, "gap": gap, "max_token_length": max_token_length}
+    options |= {"seed": seed, "threads": threads, "progress": progress}
+    result = solve(corpus, vocab_size, start=start, **options)
     methods = [*rivals, _Method.with_fewest_tokens(OURS, list(result.tokenizer.vocabulary))]
 
     status, held_out_bound = result.status, None
@@ -120,13 +131,13 @@ def compare(
         scope = text.scope() | {"max_token_length": max_token_length}
         return Table(text.name, scope, bound, [_row(method, text, bound) for method in methods])
 
-    unseen = None if held_out is None else table(held_out, held_out_bound)
-    return Comparison(vocab_size, status, table(corpus, result.lower_bound), unseen, warnings)
+    with reporter.phase("measuring the methods"):
+        unseen = None if held_out is None else table(held_out, held_out_bound)
+        return Comparison(vocab_size, status, table(corpus, result.lower_bound), unseen, warnings)
 
 
-def _baselines(task: Task, warnings: list[str], tell: Callable[[str], None]) -> Iterator[_Method]:
+def _baselines(task: Task, warnings: list[str]) -> Iterator[_Method]:
     corpus = task.corpus
-    tell("Training the baselines.")
     yield _Method("bytes", [], single_bytes)
     bpe = train_bpe(corpus.words, corpus.counts, task.budget)
     yield _Method("BPE", bpe.vocabulary, by_merges(bpe.merges))
@@ -136,15 +147,12 @@ def _baselines(task: Task, warnings: list[str], tell: Callable[[str], None]) -> 
     else:
         if (divisor := trainers.count_divisor(corpus)) > 1:
             warnings.append(f"WordPiece and Unigram were trained on the counts divided by {divisor:,}, and at least 1")
-        pieces = trainers.train_wordpiece(corpus, task.budget)
-        yield _Method("WordPiece", pieces, by_longest_match(pieces))
-        scores = trainers.train_unigram(corpus, task.budget)
-        yield _Method("Unigram", [token for token in scores if len(token) > 1], by_scores(scores))
+        yield _Method("WordPiece", *trainers.train_wordpiece(corpus, task.budget))
+        yield _Method("Unigram", *trainers.train_unigram(corpus, task.budget))
     yield _Method.with_fewest_tokens("greedy", greedy_vocabulary(corpus, task.budget, task.max_token_length))
 
 
-def _roundings(task: Task, limit: float | None, warnings: list[str], tell: Callable[[str], None]) -> list[_Method]:
-    tell("Solving the plain LP.")
+def _roundings(task: Task, limit: float | None, warnings: list[str]) -> list[_Method]:
     started = time.monotonic()
     rounded = round_relaxation(
         task.corpus, task.vocab_size, LP_ROUNDINGS, time_limit=limit, max_token_length=task.max_token_length

@@ -1,72 +1,99 @@
-"""How far a given tokenizer is from the fewest tokens that any vocabulary of its size allows."""
+"""`mintok.gap`: how far a given tokenizer is from the fewest tokens that any vocabulary of its size allows."""
 
 import dataclasses
 import os
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
 
 from mintok.errors import InputError
+from mintok.progress import Progress
+from mintok.run.folder import hold_folder
 from mintok.run.solving import solve
-from mintok.study.usage import Usage, small_text_warnings
-from mintok.text.corpus import Corpus
-from mintok.tokenizer.budget import learned_slots
-from mintok.tokenizer.hugging_face_split import StagedPretokenizer
-from mintok.tokenizer.imported import Imported
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.search.options import Options
+from mintok.study import DEFAULT_SECONDS
+from mintok.study.measured.counting import count_text
+from mintok.study.measured.measuring import Measured
+from mintok.study.measured.record import Gap, write_record
+from mintok.text.decoding import Reading
+from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
+from mintok.text.sources import PathName
+from mintok.tokenizer.importing import TokenizerSource, load_tokenizer, tokenizers_among
 
 
-@dataclass(frozen=True)
-class Gap:
-    """`tokens` is by the tokenizer's own encoder, and `fewest_tokens` by its vocabulary under the fewest-tokens rule.
-
-    `best_tokens`, `lower_bound` and `status` are the solver's, at the same size on the same pretokens.
-    """
-
-    vocab_size: int
-    tokens: int
-    fewest_tokens: int
-    best_tokens: int
-    lower_bound: int
-    status: str
-    scope: dict[str, Any]
-    warnings: tuple[str, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
-
-
-def measure_gap(
-    imported: Imported,
-    corpus: Corpus,
+def gap(
+    tokenizer: TokenizerSource,
+    inputs: PathName | Iterable[PathName],
     *,
+    pretokenizer: str | None = None,
+    pattern: str | None = None,
+    special_tokens: Iterable[str] = (),
+    encoding: str | None = None,
+    raw: bool = False,
+    counts: bool = False,
+    field: str | None = None,
+    format: str | None = None,
+    by_source: bool = False,
+    time_limit: float | None = DEFAULT_SECONDS,
+    gap: float | None = None,
     max_token_length: int | None = None,
-    out: str | os.PathLike[str] | None = None,
-    **solver_options: Any,
+    seed: int = 0,
+    threads: int = 1,
+    out: PathName | None = None,
+    resume: bool = False,
+    force: bool = False,
+    progress: bool = False,
 ) -> Gap:
-    """`imported` and `corpus` come from `coverage`, which has made sure that the bound applies."""
-    if out is not None and isinstance(corpus.pretokenizer, StagedPretokenizer):
-        raise InputError(
-            "this tokenizer splits text in several steps, and a run's folder has room for one pattern: leave out --out"
-        )
-    learned = imported.learned_tokens
-    # Starting from the given vocabulary, the solver cannot end with a worse one, however short the time.
+    """Count `inputs` with the tokenizer's own library, and bound every vocabulary of its size on the same words.
+
+    The arguments are those of `mintok gap`; `gap` is in percent. Where no bound covers the tokenizer on this text,
+    the InputError says why.
+    """
+    names, reporter = _names(inputs), Progress(progress)
+    # Counting can take minutes, so whatever can be refused without it is refused first.
+    Options(time_limit=time_limit, gap=gap, seed=seed, threads=threads)
+    reading = Reading.choose(encoding, raw, counts, field, format)
+    is_split_given = pretokenizer is not None or pattern is not None
+    given = Pretokenizer.choose(pretokenizer or DEFAULT_PRETOKENIZER, pattern) if is_split_given else None
+    if out is not None and not (resume or force):
+        with hold_folder(Path(out), resume=False, force=False):
+            pass
+    with reporter.phase("opening the tokenizer"):
+        imported = load_tokenizer(tokenizer)
+        imported.complete(given, special_tokens)
+    mistaken = tokenizers_among(names)
+    try:
+        measured = Measured(imported, *count_text(imported, names, reading, reporter, by_source))
+    except InputError as error:
+        if mistaken:
+            raise InputError(f"{error}. Note that {mistaken[0]}") from error
+        raise
+    for note in measured.corpus.notes:
+        reporter.say(f"note: {note}")
     result = solve(
-        corpus, imported.vocab_size, start=learned, max_token_length=max_token_length, out=out, **solver_options
+        measured.corpus,
+        measured.vocab_size,
+        start=measured.start,
+        time_limit=time_limit,
+        gap=gap,
+        max_token_length=max_token_length,
+        seed=seed,
+        threads=threads,
+        out=out,
+        resume=resume,
+        force=force,
+        progress=progress,
     )
-    fewest = Usage.of(Tokenizer(learned).segment, corpus)
-    warnings = small_text_warnings(corpus, learned_slots(imported.vocab_size, corpus.special_tokens))
-    if max_token_length is not None and any(len(token) > max_token_length for token in learned):
-        warnings.append(
-            f"the bound covers only vocabularies whose tokens have at most {max_token_length} bytes. "
-            "This one has longer tokens, so its counts can lie below the bound"
-        )
-    return Gap(
-        vocab_size=imported.vocab_size,
-        tokens=Usage.of(imported.encode_word, corpus).tokens,
-        fewest_tokens=fewest.tokens,
-        best_tokens=result.tokens,
-        lower_bound=result.lower_bound,
-        status=result.status,
-        scope=corpus.scope() | {"max_token_length": max_token_length},
-        warnings=tuple(warnings),
-    )
+    with reporter.phase("measuring the losses"):
+        found = measured.gap(result, by_source)
+        found = dataclasses.replace(found, warnings=(*mistaken, *found.warnings))
+        if out is not None:
+            write_record(Path(out), found, measured.word_losses(result))
+    return found
+
+
+def _names(inputs: PathName | Iterable[PathName]) -> list[str]:
+    listed = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
+    names = [os.fspath(name) for name in listed if isinstance(name, str | os.PathLike)]
+    if not names or len(names) < len(listed):
+        raise InputError("inputs must be one or more paths of files or folders, since the tokenizer splits the text")
+    return names

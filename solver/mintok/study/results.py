@@ -13,14 +13,22 @@ from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.study.spreadsheet import csv_text, unguarded
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULTS_NAME = "results.csv"
-PENDING, FAILED = "pending", "failed"
+PENDING, FAILED, NO_CLAIM = "pending", "failed", "no_claim"
+# Version 1 lacks these columns.
+_SINCE_VERSION_2 = (
+    "tokenizer",
+    "learned_slots",
+    "tokenizer_tokens",
+    "tokenizer_fewest_tokens",
+    "tokenizer_gap_percent",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A cell that is pending or failed has no figures: they are 0 here, and empty in the file."""
+    """A cell with no result has no figures: they are 0 here, and empty in the file."""
 
     cell: str
     text: str
@@ -57,10 +65,15 @@ class Row:
     cores: int | None = None
     memory_gib: float | None = None
     error: str = ""
+    tokenizer: str = ""
+    learned_slots: int | None = None
+    tokenizer_tokens: int | None = None
+    tokenizer_fewest_tokens: int | None = None
+    tokenizer_gap_percent: float | None = None
 
     @property
     def has_result(self) -> bool:
-        return self.status not in (PENDING, FAILED)
+        return self.status not in (PENDING, FAILED, NO_CLAIM)
 
 
 _FIELDS = dataclasses.fields(Row)
@@ -79,19 +92,19 @@ def read_results(path: Path) -> list[Row]:
     content = read_file(path)
     try:
         records = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval=""))
-        versions = {record["format_version"] for record in records}
-        if versions <= {str(FORMAT_VERSION)}:
+        unknown = {record["format_version"] for record in records} - {"1", str(FORMAT_VERSION)}
+        if not unknown:
             return [_row(record) for record in records]
     except (KeyError, ValueError, csv.Error) as error:
         reason = f"it has no column {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is damaged ({reason}); running the sweep again rewrites it") from error
-    raise InputError(
-        f"{path} has format_version {max(versions - {str(FORMAT_VERSION)})!r}, and this mintok reads {FORMAT_VERSION}"
-    )
+    raise InputError(f"{path} has format_version {max(unknown)!r}, and this mintok reads up to {FORMAT_VERSION}")
 
 
 def _row(record: dict[str, str]) -> Row:
     values: dict[str, Any] = {}
+    if record["format_version"] == "1":
+        record = dict.fromkeys(_SINCE_VERSION_2, "") | record
     for field in _FIELDS:
         written = record[field.name]
         if field.type is str:

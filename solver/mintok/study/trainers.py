@@ -6,15 +6,18 @@ from typing import Any
 
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.alphabet import BYTE_ALPHABET, spell, unspell
+from mintok.tokenizer.encoders import WordEncoder
 
 # The library takes running text and no counts, so each word is handed over as often as it occurs.
 MOST_TRAINING_BYTES = 200_000_000
 _WORDS_PER_LINE = 10_000
+# Unigram's trainer starts from this many candidates, and only prunes them.
+_UNIGRAM_SEEDS = 1_000_000
 
 
 def library_problem() -> str | None:
     """Why the trainers cannot run here, if they cannot."""
-    advice = "install mintok with its compare extra, or run: pip install 'tokenizers>=0.22,<1'"
+    advice = "run: pip install 'tokenizers>=0.22,<1'"
     try:
         import tokenizers
     except ImportError:
@@ -27,27 +30,39 @@ def count_divisor(corpus: Corpus) -> int:
     return -(-corpus.total_bytes // MOST_TRAINING_BYTES)
 
 
-def train_wordpiece(corpus: Corpus, slots: int) -> list[bytes]:
-    """The learned tokens. With a ## prefix, second copies of the bytes would take up to 256 of the slots."""
+def train_wordpiece(corpus: Corpus, slots: int) -> tuple[list[bytes], WordEncoder]:
+    """The learned tokens and their encoder. With a ## prefix, second copies of the bytes would take up to 256 slots."""
     from tokenizers import models, trainers
 
-    trainer = trainers.WordPieceTrainer(continuing_subword_prefix="", **_trainer_options(slots))
-    ids = _train(models.WordPiece(), trainer, corpus)
-    return [token for token in map(unspell, sorted(ids, key=ids.get)) if token and len(token) > 1][:slots]
+    # Each merge shortens a word, so there are fewer of them than bytes in the distinct words.
+    options = _trainer_options(min(slots, sum(map(len, corpus.words))))
+    ids = _train(models.WordPiece(), trainers.WordPieceTrainer(continuing_subword_prefix="", **options), corpus)
+    learned = [entry for entry in sorted(ids, key=ids.get) if len(entry) > 1][:slots]
+    entries = [*BYTE_ALPHABET, *learned]
+    numbered = {entry: number for number, entry in enumerate(entries)}
+    model = models.WordPiece(numbered, continuing_subword_prefix="", max_input_chars_per_word=2**31)
+    return _method(model, entries)
 
 
-def train_unigram(corpus: Corpus, slots: int) -> dict[bytes, float]:
-    """The score of each byte and learned token."""
+def train_unigram(corpus: Corpus, slots: int) -> tuple[list[bytes], WordEncoder]:
     from tokenizers import models, trainers
 
-    entries = _train(models.Unigram(), trainers.UnigramTrainer(**_trainer_options(slots)), corpus)
-    scores = {token: score for entry, score in entries if (token := unspell(entry))}
+    options = _trainer_options(min(slots, _UNIGRAM_SEEDS))
+    scores = dict(_train(models.Unigram(), trainers.UnigramTrainer(**options), corpus))
     # The trainer can overshoot a size that leaves little room beyond the alphabet.
-    surplus = set(sorted((token for token in scores if len(token) > 1), key=lambda token: -scores[token])[slots:])
-    return {token: score for token, score in scores.items() if token not in surplus}
+    surplus = set(sorted((entry for entry in scores if len(entry) > 1), key=lambda entry: -scores[entry])[slots:])
+    kept = [(entry, score) for entry, score in scores.items() if entry not in surplus]
+    return _method(models.Unigram(kept, None, False), [entry for entry, _ in kept])
+
+
+def _method(model: Any, entries: list[str]) -> tuple[list[bytes], WordEncoder]:
+    tokens = [unspell(entry) or b"" for entry in entries]
+    learned = [token for token in tokens if len(token) > 1]
+    return learned, lambda word: [tokens[token.id] for token in model.tokenize(spell(word))]
 
 
 def _trainer_options(slots: int) -> dict[str, Any]:
+    """The trainers reserve memory for the whole size at once, and abort the process if they cannot."""
     return {"vocab_size": 256 + slots, "initial_alphabet": list(BYTE_ALPHABET), "show_progress": False}
 
 

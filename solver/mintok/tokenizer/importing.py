@@ -1,54 +1,93 @@
-"""Opening a tokenizer in any format that mintok reads: its own, Hugging Face's, GPT-2's two files, or tiktoken's."""
+"""Telling a tokenizer's format, and opening it in its own library. Each library loads only when it is needed."""
 
-import base64
 import codecs
+import contextlib
+import hashlib
+import json
 import os
-import re
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
-from mintok.tokenizer.encoders import by_merges, by_ranks, single_bytes
-from mintok.tokenizer.hugging_face import read_tokenizer_json
-from mintok.tokenizer.imported import Imported, read_merges, read_spellings
+from mintok.tokenizer.formats.imported import Imported, NoClaim
+from mintok.tokenizer.formats.own import OwnTokenizer
 from mintok.tokenizer.tokenizer import Tokenizer, find_record
 
-FORMATS = "a mintok run's folder, a Hugging Face tokenizer.json, vocab.json with merges.txt, or a tiktoken file"
+HUB_PREFIX = "hf:"
+FORMATS = (
+    "hf:OWNER/NAME, a Hugging Face tokenizer.json, a SentencePiece .model, vocab.json with merges.txt, "
+    "a tiktoken file, or a mintok run's folder"
+)
+TokenizerSource = str | os.PathLike[str] | Tokenizer
 
 # The endings of a vocabulary's file and of its merges: Hugging Face's names, and those of OpenAI's release.
 _FILE_PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
-_FOLDER_SEARCH = ("tokenizer.json", "*vocab.json", "encoder.json", "*.tiktoken", "tokenizer.model")
-_TIKTOKEN_ROW = re.compile(rb"\s*([A-Za-z0-9+/]+=*)[ \t]+([0-9]{1,18})\s*")
+_FOLDER_SEARCH = ("tokenizer.json", "*vocab.json", "encoder.json", "*.tiktoken", "tokenizer.model", "*.model")
+# The members of a tokenizer.json that decide its count.
+_COUNTING_MEMBERS = ("added_tokens", "normalizer", "pre_tokenizer", "model")
 
 
-def load_vocabulary(path: str | os.PathLike[str]) -> list[bytes]:
-    """The learned tokens, sorted. How the tokenizer splits or normalises text makes no difference to them."""
+def load_vocabulary(path: TokenizerSource) -> list[bytes]:
+    """The learned tokens, sorted, without marks such as ##. How the tokenizer splits text makes no difference."""
     imported = load_tokenizer(path)
-    if not imported.tokens:
-        reasons = "; ".join(imported.obstacles) or "its vocabulary is empty"
-        raise InputError(show_text(f"no tokens can be taken from {os.fspath(path)}: {reasons}"))
+    if not imported.places:
+        raise InputError(f"no tokens can be taken from {imported.name}: its vocabulary is empty")
     return imported.learned_tokens
 
 
-def load_tokenizer(path: str | os.PathLike[str]) -> Imported:
-    file = Path(path)
-    if not os.path.exists(file):
-        raise InputError(show_text(f"cannot read {file}: no such file or folder. Give {FORMATS}"))
+def load_tokenizer(source: TokenizerSource) -> Imported:
+    if isinstance(source, Tokenizer):
+        imported = _own(source)
+        imported.name = "the tokenizer"
+        return imported
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"tokenizer must be a path, hf:OWNER/NAME or a mintok.Tokenizer, not {type(source).__name__}")
+    given = os.fspath(source)
+    path, name = _fetched(given), show_text(given)
+    if not given or not os.path.exists(path):
+        raise InputError(f"cannot read {name}: no such file or folder. Give {FORMATS}")
     try:
-        return _open_folder(file) if file.is_dir() else _open_file(file)
+        imported = _open_folder(path) if path.is_dir() else _open_file(path)
+    except NoClaim as error:
+        raise InputError(f"cannot use {name}: {error}") from error
     except InputError:
         raise
-    except KeyError as error:
-        raise InputError(show_text(f"{file} is damaged: it has no {error}")) from error
-    except (TypeError, ValueError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        raise InputError(show_text(f"{file} is damaged: {error}")) from error
+    except ValueError as error:
+        raise InputError(show_text(f"{name} is damaged: {error}")) from error
+    # A run's folder keeps this name, so it gives away no more of the user's machine than the last folder.
+    parts = Path(os.path.abspath(path)).parts[1:]
+    is_generic = not path.is_dir() and path.name.startswith(("tokenizer", "vocab", "merges", "encoder", "spiece"))
+    short = "/".join(parts[-2:] if is_generic and len(path.parts) > 1 else parts[-1:])
+    imported.name = name if given.startswith(HUB_PREFIX) else show_text(short)
+    return imported
+
+
+def tokenizers_among(inputs: Iterable[str]) -> list[str]:
+    """A warning for each input that has the name of a tokenizer's file, or is a folder that holds one."""
+    patterns, warnings = (*_FOLDER_SEARCH, "tokenizer_config.json"), []
+    for name in inputs:
+        if os.path.isdir(name) and any(any(Path(name).glob(pattern)) for pattern in patterns):
+            warnings.append(f"the input {name} is itself a tokenizer's folder, and its files are read as text")
+        elif os.path.isfile(name) and any(map(Path(name).match, patterns)):
+            warnings.append(f"the input {name} seems to be a tokenizer's file, and is read as text")
+    return list(map(show_text, warnings))
+
+
+def _fetched(given: str) -> Path:
+    if not given.startswith(HUB_PREFIX):
+        return Path(given)
+    from mintok.tokenizer.formats.hub import fetch
+
+    return fetch(given.removeprefix(HUB_PREFIX))
 
 
 def _open_folder(folder: Path) -> Imported:
-    if _holds_mintok_record(folder):
-        return _open_run(folder)
+    if _holds_mintok_record(folder) and not (folder / "tokenizer.json").exists():
+        return _own(Tokenizer.load(folder))
     for pattern in _FOLDER_SEARCH:
         files = sorted(file for file in folder.glob(pattern) if not file.name.startswith("."))
         if len(files) > 1:
@@ -60,22 +99,63 @@ def _open_folder(folder: Path) -> Imported:
 
 def _open_file(file: Path) -> Imported:
     if vocabulary_file := _partner(file, [(merges, vocabulary) for vocabulary, merges in _FILE_PAIRS]):
-        return _open_vocabulary_and_merges(read_json_object(vocabulary_file), file)
-    content = read_file(file).removeprefix(codecs.BOM_UTF8).lstrip()
-    if _TIKTOKEN_ROW.fullmatch(content.partition(b"\n")[0]):
-        return _open_tiktoken(content)
-    data = read_json_object(file) if content.startswith(b"{") else {}
+        return _open_vocabulary_and_merges(vocabulary_file, file)
+    stored = read_file(file)
+    content = stored.removeprefix(codecs.BOM_UTF8).lstrip()
+    data = read_json_object(file) if content.startswith(b"{") and file.suffix != ".model" else {}
     if isinstance(data.get("model"), dict):
-        # Our export holds a custom pattern only in a rewritten form; the record beside it has the original.
-        if file.name == "tokenizer.json" and _holds_mintok_record(file):
-            run, exported = _open_run(file), read_tokenizer_json(data)
-            return run if run.tokens == exported.tokens else exported
-        return read_tokenizer_json(data)
+        return _hashed(_open_tokenizer_json(file, content.decode(), data), stored)
     if data and all(isinstance(token_id, int) for token_id in data.values()):
-        return _open_vocabulary_and_merges(data, _partner(file, list(_FILE_PAIRS)) or file.with_name("merges.txt"))
+        return _open_vocabulary_and_merges(file, _partner(file, list(_FILE_PAIRS)) or file.with_name("merges.txt"))
     if _holds_mintok_record(file):
-        return _open_run(file)
+        return _open_folder(file.parent)
+    from mintok.tokenizer.formats import ranks
+
+    # Llama 3's tokenizer.model is a tiktoken file.
+    if ranks.ROW.fullmatch(content.partition(b"\n")[0]):
+        return _hashed(ranks.Ranks(content), stored)
+    if file.suffix == ".model" and stored:
+        from mintok.tokenizer.formats.sentence_piece import SentencePiece
+
+        return _hashed(SentencePiece(stored), stored)
     raise InputError(show_text(f"{file} is not a tokenizer that mintok reads. Give {FORMATS}"))
+
+
+def _open_tokenizer_json(file: Path, content: str, data: dict[str, Any]) -> Imported:
+    """Our export can be edited, as by add_tokens, with our record still beside it. The file then has the last word."""
+    recorded = None
+    if file.name == "tokenizer.json":
+        with contextlib.suppress(InputError):
+            recorded = Tokenizer.load(file) if _holds_mintok_record(file) else None
+    if recorded is not None:
+        with tempfile.TemporaryDirectory() as folder:
+            recorded.save(folder)
+            exported = Path(folder, file.name)
+            fresh = read_json_object(exported) if exported.exists() else {}
+        if all(fresh.get(member) == data.get(member) for member in _COUNTING_MEMBERS):
+            return OwnTokenizer(recorded)
+    from mintok.tokenizer.formats.hugging_face import TokenizerJson
+
+    return TokenizerJson(content, recorded.pretokenizer if recorded else None)
+
+
+def _open_vocabulary_and_merges(vocabulary_file: Path, merges_file: Path) -> Imported:
+    from mintok.tokenizer.formats.hugging_face import VocabularyAndMerges
+
+    vocabulary, merges = read_json_object(vocabulary_file), read_file(merges_file)
+    if not all(isinstance(token_id, int) for token_id in vocabulary.values()):
+        raise ValueError(f"{vocabulary_file.name} does not map tokens to ids")
+    return _hashed(VocabularyAndMerges(vocabulary, merges.decode("utf-8-sig")), read_file(vocabulary_file) + merges)
+
+
+def _own(tokenizer: Tokenizer) -> Imported:
+    parts = [[token.hex() for token in tokenizer.vocabulary], tokenizer.pretokenizer.pattern, tokenizer.special_tokens]
+    return _hashed(OwnTokenizer(tokenizer), json.dumps(parts).encode())
+
+
+def _hashed(imported: Imported, content: bytes) -> Imported:
+    imported.sha256 = hashlib.sha256(content).hexdigest()
+    return imported
 
 
 def _holds_mintok_record(path: Path) -> bool:
@@ -87,35 +167,3 @@ def _partner(file: Path, endings: list[tuple[str, str]]) -> Path | None:
         if file.name.endswith(own):
             return file.with_name(file.name.removesuffix(own) + other)
     return None
-
-
-def _open_run(path: Path) -> Imported:
-    tokenizer = Tokenizer.load(path)
-    return Imported(
-        kind="mintok",
-        tokens=frozenset([*single_bytes(bytes(range(256))), *tokenizer.vocabulary]),
-        encode_word=tokenizer.segment,
-        pretokenizer=tokenizer.pretokenizer,
-        special_tokens=tokenizer.special_tokens,
-        lists_special_tokens=True,
-    )
-
-
-def _open_vocabulary_and_merges(vocabulary: dict[str, Any], merges_file: Path) -> Imported:
-    lines = re.split(r"[\r\n]+", read_file(merges_file).decode("utf-8-sig"))
-    pairs = [line.split(" ") for line in lines if line and not line.startswith("#version")]
-    tokens, dead_entries = read_spellings(list(vocabulary))
-    if any(pair[-1].endswith("</w>") and pair[-1] != "</w>" for pair in pairs[:100]):
-        obstacle = "it marks the ends of words with </w>, so its tokens are not plain strings of bytes"
-        return Imported("BPE", frozenset(), single_bytes, obstacles=(obstacle,))
-    return Imported("BPE", tokens, by_merges(read_merges(pairs, set(vocabulary))), dead_entries=dead_entries)
-
-
-def _open_tiktoken(content: bytes) -> Imported:
-    ranks = {}
-    for number, line in enumerate(content.splitlines(), 1):
-        if row := _TIKTOKEN_ROW.fullmatch(line):
-            ranks[base64.b64decode(row[1])] = int(row[2])
-        elif line.strip():
-            raise ValueError(f"line {number} is not a token in base64, a space and a rank")
-    return Imported("tiktoken BPE", frozenset(ranks), by_ranks(ranks))

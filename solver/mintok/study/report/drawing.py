@@ -60,6 +60,16 @@ class Rate(NamedTuple):
     bpe: float
 
 
+class Loss(NamedTuple):
+    """A tokenizer's count by its encoder and at the fewest, beside the solver's two figures."""
+
+    label: str
+    tokens: int
+    fewest: int
+    best: int
+    bound: int
+
+
 class _Canvas:
     def __init__(self, height: float) -> None:
         self.figure = Figure(figsize=(_WIDTH_INCHES, height), layout="constrained")
@@ -78,7 +88,7 @@ class _Canvas:
 
 
 @contextlib.contextmanager
-def _canvas(height: float = 3.2) -> Iterator[_Canvas]:
+def new_canvas(height: float = 3.2) -> Iterator[_Canvas]:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
         yield _Canvas(height)
@@ -89,7 +99,7 @@ def _grouped() -> FuncFormatter:
 
 
 def bounds_over_time(seconds: Sequence[float], best: Sequence[int], bound: Sequence[int], bpe: int) -> str:
-    with _canvas() as canvas:
+    with new_canvas() as canvas:
         axes = canvas.axes
         lines = [(axes.axhline(bpe, color=COLOURS[1], linestyle="--"), "BPE")]
         for counts, colour, label in ((best, COLOURS[0], "best vocabulary"), (bound, COLOURS[2], "lower bound")):
@@ -108,7 +118,7 @@ def bounds_over_time(seconds: Sequence[float], best: Sequence[int], bound: Seque
 
 
 def gap_over_time(seconds: Sequence[float], gaps: Sequence[int]) -> str:
-    with _canvas(2.8) as canvas:
+    with new_canvas(2.8) as canvas:
         axes = canvas.axes
         axes.step(seconds, gaps, where="post", color=COLOURS[0], marker="o", markersize=4, markevery=[-1])
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
@@ -124,7 +134,7 @@ def against_size(series: Sequence[Series], quantity: str) -> str:
     sizes = sorted({point.size for one in series for point in one.points})
     if len(sizes) == 1:
         return _bars_at_one_size(series, f"{quantity}\nat vocabulary size {sizes[0]:,}")
-    with _canvas() as canvas:
+    with new_canvas() as canvas:
         axes = canvas.axes
         legend: list[tuple[Any, str]] = [(_draw_series(axes, one), one.label) for one in series]
         axes.axhline(0, color="black", linewidth=0.8)
@@ -192,11 +202,34 @@ def rates(entries: Sequence[Rate], quantity: str) -> str:
         return canvas.svg([(best, "best vocabulary"), (bpe, "BPE")])
 
 
+def losses(entries: Sequence[Loss]) -> str:
+    parts = (
+        ("encoder", {"color": COLOURS[1]}, lambda one: (one.fewest, one.tokens)),
+        ("vocabulary", {"color": COLOURS[0]}, lambda one: (one.best, one.fewest)),
+        (
+            "not settled",
+            {"color": COLOURS[0], "alpha": _BAND_OPACITY},
+            lambda one: (one.bound, min(one.best, one.fewest)),
+        ),
+    )
+    with _bar_canvas([entry.label for entry in entries], "tokens above the bound (%)") as canvas:
+        legend = []
+        for label, style, ends in parts:
+            spans = [[100 * (count / one.bound - 1) for count in ends(one)] for one in entries]
+            widths, lefts = [max(high - low, 0) for low, high in spans], [low for low, _ in spans]
+            legend.append((canvas.axes.barh(range(len(entries)), widths, 0.6, lefts, **style), label))
+        totals = [100 * (one.tokens / one.bound - 1) for one in entries]
+        for place, total in enumerate(totals):
+            canvas.axes.text(total, place, f" {total:,.1f}", va="center", fontsize=8)
+        canvas.axes.set_xlim(0, 1.16 * max(totals) or 1)
+        return canvas.svg(legend[::-1])
+
+
 @contextlib.contextmanager
 def _bar_canvas(labels: Sequence[str], quantity: str) -> Iterator[_Canvas]:
     wrapped = [textwrap.fill(label, 26) for label in labels]
     lines = max(label.count("\n") for label in wrapped) + 1
-    with _canvas(1.0 + len(labels) * (0.12 + 0.17 * lines)) as canvas:
+    with new_canvas(1.0 + len(labels) * (0.12 + 0.17 * lines)) as canvas:
         canvas.axes.set_yticks(range(len(labels)), wrapped)
         canvas.axes.set_ylim(len(labels) - 0.4, -0.6)
         # Long labels leave the axes narrow, and a centred title would then run off the figure.

@@ -1,6 +1,7 @@
 """What a report is made of, and its HTML."""
 
 import base64
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -13,6 +14,8 @@ from mintok.study.report.tokens import Tokens
 from mintok.study.spreadsheet import csv_text
 
 Value = str | int | float | Tokens | None
+# A longer table is only beside the page, which then stays small enough to mail.
+MOST_EMBEDDED_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class Table:
     is_wide: bool = False
 
     @property
+    def is_embedded(self) -> bool:
+        return len(self.csv) <= MOST_EMBEDDED_CHARACTERS
+
+    @functools.cached_property
     def csv(self) -> str:
         rows = ([str(value) if isinstance(value, Tokens) else value for value in row] for row in self.rows)
         return csv_text([column.key for column in self.columns], rows)

@@ -1,6 +1,7 @@
 """The report of one run. Its certificate holds the word counts, so the text is not needed."""
 
 import csv
+import heapq
 import io
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -10,19 +11,22 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
-from mintok.run.summary import summarise
+from mintok.progress import Advance, Progress
+from mintok.run.folder import CERTIFICATE_NAME, GAP_NAME, RESULT_NAME
+from mintok.run.summary import summary_lines
 from mintok.study.report import drawing
+from mintok.study.report.gap_page import with_gap
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.tokens import Tokens
 from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.budget import learned_slots
 from mintok.tokenizer.encoders import WordEncoder, by_merges
 from mintok.tokenizer.tokenizer import Tokenizer
-from mintok_check import Rejected
-from mintok_check.claim import CERTIFICATE_NAME
-from mintok_check.fields import read_json
+from mintok_check import Rejected, read_claim, read_word_counts
 
 ROWS_SHOWN = 20
+# A corpus can have a million words that differ, and a page of them all would not open.
+MOST_WORDS = 50_000
 _TOKEN_COLUMNS = (
     Column("token", "token"),
     Column("hex"),
@@ -32,15 +36,20 @@ _TOKEN_COLUMNS = (
 
 
 class _Encoding:
-    """How one vocabulary writes each word of the text."""
+    """How often one vocabulary uses each token on the text, and how many it takes for each word."""
 
-    def __init__(self, vocabulary: Iterable[bytes], encode: WordEncoder, counts: Mapping[bytes, int]) -> None:
-        self.vocabulary = set(vocabulary)
-        self.pieces = {word: encode(word) for word in counts}
+    def __init__(
+        self, vocabulary: Iterable[bytes], encode: WordEncoder, counts: Mapping[bytes, int], advance: Advance
+    ) -> None:
+        self.vocabulary, self.encode = set(vocabulary), encode
+        self.lengths = []
         self.uses: Counter[bytes] = Counter()
         for word, count in counts.items():
-            for token in self.pieces[word]:
+            tokens = encode(word)
+            self.lengths.append(len(tokens))
+            for token in tokens:
                 self.uses[token] += count
+            advance(1)
 
     def table(self, name: str, title: str, caption: str, tokens: Iterable[bytes]) -> Table:
         rows = [(Tokens([token]), token.hex(), len(token), self.uses[token]) for token in tokens]
@@ -50,10 +59,12 @@ class _Encoding:
         return sorted(self.vocabulary - other.vocabulary, key=lambda token: (-self.uses[token], token))
 
 
-def run_page(folder: Path) -> Page:
+def run_page(folder: Path, progress: Progress) -> Page:
     tokenizer = Tokenizer.load(folder)
     try:
-        return _page(folder, read_json_object(folder / "result.json"), tokenizer)
+        result = read_json_object(folder / RESULT_NAME)
+        page = _page(folder, result, tokenizer, progress)
+        return with_gap(page, folder, result, tokenizer.segment) if (folder / GAP_NAME).exists() else page
     except InputError:
         raise
     except OSError as error:
@@ -63,24 +74,27 @@ def run_page(folder: Path) -> Page:
         raise InputError(show_text(f"the run in {folder} is damaged: {reason}")) from error
 
 
-def _page(folder: Path, result: dict[str, Any], tokenizer: Tokenizer) -> Page:
-    certificate = read_json(folder / CERTIFICATE_NAME)
-    counts = {bytes.fromhex(word): count for word, count in certificate["words"]}
-    ours = _Encoding(tokenizer.vocabulary, tokenizer.segment, counts)
+def _page(folder: Path, result: dict[str, Any], tokenizer: Tokenizer, progress: Progress) -> Page:
+    with progress.phase("reading the certificate"):
+        certificate, counts = read_claim(folder / CERTIFICATE_NAME), read_word_counts(folder / CERTIFICATE_NAME)
+    with progress.phase("writing the words", len(counts), "words") as advance:
+        ours = _Encoding(tokenizer.vocabulary, tokenizer.segment, counts, advance)
     recounted = ours.uses.total() + certificate["special_count"]
     is_optimal = result["status"] == "optimal"
     if (recounted, certificate["lower_bound"]) != (result["tokens"], result["lower_bound"]) or (
         is_optimal and recounted != result["lower_bound"]
     ):
         raise ValueError("result.json and the certificate disagree; mintok verify says how")
-    trained = train_bpe(counts, counts.values(), learned_slots(result["vocab_size"], tokenizer.special_tokens))
-    bpe = _Encoding(trained.vocabulary, by_merges(trained.merges), counts)
+    with progress.phase("writing the words with BPE", len(counts), "words") as advance:
+        trained = train_bpe(counts, counts.values(), learned_slots(result["vocab_size"], tokenizer.special_tokens))
+        bpe = _Encoding(trained.vocabulary, by_merges(trained.merges), counts, advance)
     best = "the optimum" if is_optimal else "the best vocabulary"
     shared = len(ours.vocabulary & bpe.vocabulary)
     return Page(
         title=f"{show_text(result['text']['name'])} at vocabulary size {result['vocab_size']:,}",
         lead=_lead(result),
-        facts=_facts(result) | {"SHA-256": show_text(result["scope"]["input_sha256"])},
+        facts={label: show_text(line) for label, line in summary_lines(result).items()}
+        | {"SHA-256": show_text(result["scope"]["input_sha256"])},
         plots=_bounds_plots(folder, result),
         tables=[
             ours.table(
@@ -102,13 +116,6 @@ def _page(folder: Path, result: dict[str, Any], tokenizer: Tokenizer) -> Page:
             _differences(counts, ours, bpe, best),
         ],
     )
-
-
-def _facts(result: dict[str, Any]) -> dict[str, str]:
-    """The two columns of the terminal's summary, so that the page words the claim as the command did."""
-    lines = summarise(result).split("\n")
-    width = len(lines[0]) - len(lines[0].split(maxsplit=1)[1])
-    return {line[:width].strip(): show_text(line[width:]) for line in lines}
 
 
 def _lead(result: dict[str, Any]) -> str:
@@ -150,8 +157,9 @@ def _longest(encoding: _Encoding) -> list[bytes]:
 
 
 def _differences(counts: Mapping[bytes, int], ours: _Encoding, bpe: _Encoding, best: str) -> Table:
-    saved = {word: count * (len(bpe.pieces[word]) - len(ours.pieces[word])) for word, count in counts.items()}
-    words = sorted((word for word in counts if saved[word]), key=lambda word: (-abs(saved[word]), word))
+    lengths = zip(counts.items(), ours.lengths, bpe.lengths, strict=True)
+    saved = {word: count * (theirs - own) for (word, count), own, theirs in lengths if own != theirs}
+    words = heapq.nsmallest(MOST_WORDS, saved, key=lambda word: (-abs(saved[word]), word))
     columns = (
         Column("word", "word"),
         Column("hex"),
@@ -161,8 +169,11 @@ def _differences(counts: Mapping[bytes, int], ours: _Encoding, bpe: _Encoding, b
         Column("tokens_saved", "tokens saved", "+,"),
     )
     rows = [
-        (Tokens([word]), word.hex(), Tokens(ours.pieces[word]), Tokens(bpe.pieces[word]), counts[word], saved[word])
+        (Tokens([word]), word.hex(), Tokens(ours.encode(word)), Tokens(bpe.encode(word)), counts[word], saved[word])
         for word in words
     ]
     caption = "By the tokens saved or lost over the whole text. A negative saving is a word that BPE writes better."
+    if len(words) < len(saved):
+        rest = sum(saved.values()) - sum(map(saved.__getitem__, words))
+        caption += f" The table leaves out {len(saved) - len(words):,} more words, which save {rest:+,} in all."
     return Table("words", "The words on which the two differ most", caption, columns, rows, 30, is_wide=True)

@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from mintok.display import show_text
 from mintok.study.report import drawing
 from mintok.study.report.drawing import Estimate, Rate, Series
+from mintok.study.report.gap_page import LOSSES_CAPTION
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.results import Row
+from mintok.text.foreign import FOREIGN
 
 _GAP = "BPE's extra tokens (%)"
 _BAND = "Where the optimum is not proved, the band runs from the best vocabulary found to the lower bound."
@@ -37,7 +39,11 @@ def sweep_page(title: str, rows: Sequence[Row]) -> Page:
         lead += " The certificate of each optimal cell was verified against its text."
     if any(option in row.options for row in rows for option in ("max_token_length", "min_count")):
         lead += " Where max_token_length or min_count is set, the bound covers only such tokens, and BPE may beat it."
-    tables = [_results(solved), _machines(solved)] if solved else []
+    if any(row.verified and row.pretokenizer == FOREIGN.name for row in rows):
+        lead += " Where a tokenizer's library made the words, only the text's hash was checked."
+    own, given = [row for row in solved if not row.tokenizer], [row for row in solved if row.tokenizer]
+    makers = ((_tokenizers, given), (_results, own), (_machines, solved))
+    tables = [make(some) for make, some in makers if some]
     if unsolved := [(show_text(row.cell), row.status, show_text(row.error)) for row in rows if not row.has_result]:
         columns = [Column(key, key) for key in ("cell", "status", "error")]
         caption = "Running the sweep again tries each of them."
@@ -46,6 +52,22 @@ def sweep_page(title: str, rows: Sequence[Row]) -> Page:
 
 
 def sweep_plots(solved: Sequence[Row]) -> list[Plot]:
+    losses = [
+        drawing.Loss(
+            show_text(", ".join(filter(None, [row.language or row.text, row.tokenizer, row.options]))),
+            row.tokenizer_tokens,
+            row.tokenizer_fewest_tokens,
+            row.tokens,
+            min(row.lower_bound, row.tokenizer_fewest_tokens),
+        )
+        for row in solved
+        if row.tokenizer_tokens and row.tokenizer_fewest_tokens
+    ]
+    plots = [Plot("tokenizers", "The tokenizers' gaps", LOSSES_CAPTION, drawing.losses(losses))] if losses else []
+    return plots + _bpe_plots([row for row in solved if not row.tokenizer])
+
+
+def _bpe_plots(solved: Sequence[Row]) -> list[Plot]:
     if not solved:
         return []
     groups = _groups(solved)
@@ -136,6 +158,24 @@ def _results(rows: Sequence[Row]) -> Table:
     values = [[getattr(row, column.key) for column in columns] for row in rows]
     caption = "BPE's gap and extra slots are against the best vocabulary found. results.csv has every column."
     return Table("cells", "The cells", caption, columns, values, is_wide=True)
+
+
+def _tokenizers(rows: Sequence[Row]) -> Table:
+    columns = [
+        Column("text", "text"),
+        Column("tokenizer", "tokenizer"),
+        *([Column("options", "options")] if any(row.options for row in rows) else []),
+        Column("learned_slots", "learned slots", ","),
+        Column("tokenizer_tokens", "its encoder", ","),
+        Column("tokenizer_fewest_tokens", "its vocabulary, fewest tokens", ","),
+        Column("tokens", "best vocabulary", ","),
+        Column("lower_bound", "lower bound", ","),
+        Column("tokenizer_gap_percent", "gap (%)", ".2f"),
+        Column("status", "status"),
+    ]
+    values = [[getattr(row, column.key) for column in columns] for row in rows]
+    caption = "Each bound is for that tokenizer's own words and size, so a smaller gap does not mean fewer tokens."
+    return Table("tokenizers", "The tokenizers", caption, columns, values, is_wide=True)
 
 
 def _machines(rows: Sequence[Row]) -> Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import make_folder, write_atomically
+from mintok.progress import Progress
 from mintok.study.report.page import Page
 from mintok.study.report.run_page import run_page
 from mintok.study.report.sweep_page import sweep_page
@@ -14,14 +15,19 @@ from mintok.study.sweep.folder import SWEEP_NAME, read_title
 
 PAGE_NAME = "report.html"
 FILES_NAME = "report"
-# Only some sweeps have these, so one from an earlier report could pass for current.
-_OCCASIONAL_FILES = ("held-out.svg", "unsolved.csv")
+# Only some runs and sweeps have these, so one from an earlier report could pass for current.
+_OCCASIONAL_FILES = (
+    *("held-out.svg", "unsolved.csv", "tokenizers.svg", "tokenizers.csv"),
+    *("losses.svg", "losing-words.csv", "sources.csv"),
+)
 
 
-def write_report(folder: Path, out: Path) -> Path:
+def write_report(folder: Path, out: Path, progress: bool = False) -> Path:
     """Returns the page's path."""
-    page = _page_of(folder)
-    files, beside = page.files(), make_folder(out / FILES_NAME)
+    reporter = Progress(progress)
+    with reporter.phase("drawing"):
+        page = _page_of(folder, reporter)
+        files, beside = page.files(), make_folder(out / FILES_NAME)
     for name, content in files.items():
         write_atomically(beside / name, content)
     for name in _OCCASIONAL_FILES:
@@ -31,11 +37,11 @@ def write_report(folder: Path, out: Path) -> Path:
     return out / PAGE_NAME
 
 
-def _page_of(folder: Path) -> Page:
+def _page_of(folder: Path, progress: Progress) -> Page:
     if os.path.exists(folder / SWEEP_NAME):
         return sweep_page(read_title(folder), read_results(folder / RESULTS_NAME))
     if os.path.exists(folder / "result.json"):
-        return run_page(folder)
+        return run_page(folder, progress)
     if not os.path.isdir(folder):
         raise InputError(show_text(f"{folder} is not a folder: give the folder of a run or of a sweep"))
     raise InputError(show_text(f"{folder} holds no finished run and no sweep: it has no result.json or {SWEEP_NAME}"))

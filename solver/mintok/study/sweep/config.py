@@ -5,7 +5,7 @@ import math
 import os
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,27 @@ from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.search.options import Options, families_of, require_whole
-from mintok.study.sweep.fields import Fields, checked
+from mintok.study.sweep.fields import Fields, checked, require_name
+from mintok.study.sweep.tokenizers import GivenTokenizer, read_tokenizers
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.corpus import Corpus
+from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
 from mintok.text.sources import STANDARD_INPUT
 
 FORMAT_VERSION = 1
-_KEYS = ("format_version", "title", "vocab_sizes", "pretokenizers", "time_limit", "gap", "options", "texts")
-_SOURCE_KEYS = ("inputs", "encoding", "raw", "counts")
+_KEYS = (
+    "format_version",
+    "title",
+    "vocab_sizes",
+    "pretokenizers",
+    "tokenizers",
+    "time_limit",
+    "gap",
+    "options",
+    "texts",
+)
+_SOURCE_KEYS = ("inputs", "encoding", "raw", "counts", "field", "format")
 _SEARCH_OPTIONS = {"lp": str, "cuts": str, "rounding": str, "local_search": bool, "branch": bool, "seed": int}
 _SCOPE_OPTIONS = {"max_token_length": int, "min_count": int}
 
@@ -30,18 +42,11 @@ _SCOPE_OPTIONS = {"max_token_length": int, "min_count": int}
 @dataclass(frozen=True)
 class Source:
     inputs: tuple[str, ...]
-    encoding: str | None
-    raw: bool
-    counts: bool
+    reading: Reading
 
     def read(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]) -> Corpus:
         return Corpus.from_files(
-            self.inputs,
-            pretokenizer=pretokenizer,
-            special_tokens=special_tokens,
-            encoding=self.encoding,
-            raw=self.raw,
-            counts=self.counts,
+            self.inputs, pretokenizer=pretokenizer, special_tokens=special_tokens, **asdict(self.reading)
         )
 
 
@@ -80,6 +85,7 @@ class Config:
     texts: list[Text]
     splittings: list[Splitting]
     vocab_sizes: list[int]
+    tokenizers: list[GivenTokenizer]
     option_sets: list[dict[str, Any]]
     time_limit: Limit
     gap: Limit
@@ -104,12 +110,16 @@ def _config(fields: Fields, path: Path) -> Config:
     texts = fields.one("texts", dict)
     if not texts:
         raise InputError("there is no text: add a table such as [texts.book], with its inputs")
+    tokenizers = read_tokenizers(fields.many("tokenizers", str, dict, default=[]), path.parent)
+    # A tokenizer brings its own size and its own words.
+    needs_sizes = not tokenizers or "pretokenizers" in fields.table
     return Config(
         path=path,
         title=fields.one("title", str, default=path.stem),
         texts=[_text(name, table, path.parent) for name, table in texts.items()],
         splittings=list(map(_splitting, fields.many("pretokenizers", str, dict, default=[DEFAULT_PRETOKENIZER]))),
-        vocab_sizes=fields.many("vocab_sizes", int),
+        vocab_sizes=fields.many("vocab_sizes", int, default=None if needs_sizes else []),
+        tokenizers=tokenizers,
         option_sets=_option_sets(fields.one("options", dict, default={})),
         time_limit=_limit(fields, "time_limit"),
         gap=_limit(fields, "gap"),
@@ -117,7 +127,7 @@ def _config(fields: Fields, path: Path) -> Config:
 
 
 def _text(name: str, table: Any, base: Path) -> Text:
-    _require_name(name, "a text")
+    require_name(name, "a text")
     _refuse_top_keys(checked(table, f"texts.{name}", dict))
     fields = Fields(table, f"texts.{name}", (*_SOURCE_KEYS, "language", "held_out", "special_tokens"))
     held_out = None
@@ -143,9 +153,13 @@ def _source(fields: Fields, key: str, base: Path) -> Source:
         inputs=tuple(
             name if name == BUILTIN_NAME else os.path.realpath(base / os.path.expanduser(name)) for name in inputs
         ),
-        encoding=fields.one("encoding", str),
-        raw=fields.one("raw", bool, default=False),
-        counts=fields.one("counts", bool, default=False),
+        reading=Reading.choose(
+            fields.one("encoding", str),
+            fields.one("raw", bool, default=False),
+            fields.one("counts", bool, default=False),
+            fields.one("field", str),
+            fields.one("format", str),
+        ),
     )
 
 
@@ -154,19 +168,12 @@ def _splitting(entry: str | dict[str, Any]) -> Splitting:
         entry = {"name": entry}
     fields = Fields(entry, "pretokenizers", ("name", "pattern", "max_token_length"))
     name, pattern = fields.one("name", str, default=""), fields.one("pattern", str)
-    _require_name(name, "a pretokenizer")
+    require_name(name, "a pretokenizer")
     if name in PRESETS and pattern is not None:
         raise InputError(f"{name} is a preset: give your pattern another name")
     if name not in PRESETS and pattern is None:
         raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give it a pattern")
     return Splitting(name, Pretokenizer.choose(name, pattern), fields.one("max_token_length", int))
-
-
-def _require_name(name: str, owner: str) -> None:
-    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
-        raise InputError(
-            f"{owner} needs a name that suits a folder, of 1 to 40 letters, digits, dots and hyphens; got {name!r}"
-        )
 
 
 def _refuse_top_keys(table: dict[str, Any]) -> None:

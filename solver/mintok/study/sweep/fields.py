@@ -1,6 +1,7 @@
 """Reading one table of a config, so that each mistake is named with its place."""
 
 import difflib
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -46,3 +47,10 @@ def checked(value: Any, place: str, *kinds: type) -> Any:
     if type(value) in kinds or (type(value) is int and float in kinds):
         return value
     raise InputError(f"{place} must be {' or '.join(_KIND_NAMES[kind] for kind in kinds)}, not {value!r}")
+
+
+def require_name(name: str, owner: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise InputError(
+            f"{owner} needs a name that suits a folder, of 1 to 40 letters, digits, dots and hyphens; got {name!r}"
+        )

@@ -9,16 +9,17 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object, write_atomically
-from mintok.run.folder import RESULT_NAME
+from mintok.run.folder import CERTIFICATE_NAME, RESULT_NAME
+from mintok.run.result import Result
 from mintok.search.record import gap_percent
 from mintok.study.baseline import BpeCurve
-from mintok.study.results import Row
-from mintok.study.sweep.cells import Cell
+from mintok.study.measured.record import write_record
+from mintok.study.results import NO_CLAIM, Row
+from mintok.study.sweep.cells import Cell, Unclaimed
 from mintok.study.sweep.machine import MACHINE_NAME
 from mintok.study.usage import Usage
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check import Rejected, check_run
-from mintok_check.claim import CERTIFICATE_NAME
 
 FORMAT_VERSION = 1
 MEASURES_NAME = "measures.json"
@@ -30,7 +31,8 @@ def bare_row(cell: Cell, status: str, **figures: Any) -> Row:
         cell=cell.name,
         text=cell.text.name,
         language=show_text(cell.text.language),
-        pretokenizer=cell.pretokenizer,
+        pretokenizer=cell.task.corpus.pretokenizer.name if cell.measured else cell.splitter,
+        tokenizer=cell.splitter if cell.measured else "",
         vocab_size=cell.task.vocab_size,
         options=" ".join(cell.settings),
         status=status,
@@ -42,9 +44,23 @@ def bare_row(cell: Cell, status: str, **figures: Any) -> Row:
     )
 
 
+def unclaimed_row(entry: Unclaimed) -> Row:
+    return Row(
+        cell=f"{entry.text.name}_{entry.tokenizer}",
+        text=entry.text.name,
+        language=show_text(entry.text.language),
+        pretokenizer="",
+        tokenizer=entry.tokenizer,
+        vocab_size=entry.vocab_size,
+        options="",
+        status=NO_CLAIM,
+        error=entry.reason,
+    )
+
+
 class RowMaker:
     def __init__(self) -> None:
-        self._curves: dict[tuple[str, str], BpeCurve] = {}
+        self._curves: dict[tuple[str, str, bool], BpeCurve] = {}
 
     def row(self, cell: Cell, folder: Path) -> Row:
         """Raises InputError where the folder is damaged, or the checker rejects a claim of optimality."""
@@ -75,12 +91,14 @@ class RowMaker:
 
     def _kept_measures(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
         """Checking and measuring take seconds, so they are kept for as long as what they rest on stays the same."""
-        basis = {
+        basis: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "result_sha256": hashlib.sha256(read_file(folder / RESULT_NAME)).hexdigest(),
             "certificate_sha256": hashlib.sha256(read_file(folder / CERTIFICATE_NAME)).hexdigest(),
             "held_out": cell.held_out.scope() if cell.held_out else None,
         }
+        if cell.measured:
+            basis["tokenizer_sha256"] = cell.measured.imported.sha256
         with contextlib.suppress(InputError, KeyError):
             kept = read_json_object(folder / MEASURES_NAME)
             if all(kept[key] == value for key, value in basis.items()):
@@ -94,7 +112,7 @@ class RowMaker:
 
     def _measure(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
         corpus, budget = cell.task.corpus, cell.task.budget
-        key = (cell.text.name, cell.pretokenizer)
+        key = (cell.text.name, cell.splitter, cell.measured is None)
         if key not in self._curves:
             self._curves[key] = BpeCurve(corpus.words, corpus.counts)
         curve = self._curves[key]
@@ -109,6 +127,16 @@ class RowMaker:
                 "held_out_tokens": ours,
                 "held_out_bpe_tokens": bpe,
                 "held_out_bpe_gap_percent": _percent(bpe, ours),
+            }
+        if cell.measured:
+            run = Result.load(folder)
+            gap = cell.measured.gap(run)
+            write_record(folder, gap, cell.measured.word_losses(run))
+            measures |= {
+                "learned_slots": gap.learned_slots,
+                "tokenizer_tokens": gap.tokens,
+                "tokenizer_fewest_tokens": gap.fewest_tokens,
+                "tokenizer_gap_percent": _percent(gap.tokens, gap.lower_bound),
             }
         return measures
 

@@ -1,11 +1,15 @@
 """The studies' configs, their command, and the tables that it has written."""
 
+import gzip
+
 import pytest
 
+from experiments import tokenizer_gaps
 from experiments.run_study import EXPERIMENTS, STUDIES, main
+from foreign import sentencepiece_model
 from mintok.study.results import read_results
 from mintok.study.sweep.config import read_config
-from sweeps import write_texts
+from sweeps import ENGLISH, read_table, write_texts
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -32,3 +36,28 @@ def test_each_published_optimum_was_verified():
         pytest.skip("no study has been run")
     assert all(row.has_result and row.lower_bound <= row.tokens for row in rows)
     assert all(row.verified and row.tokens == row.lower_bound for row in rows if row.status == "optimal")
+
+
+def test_the_study_of_tokenizers_leaves_out_a_language_with_unknown_tokens(tmp_path, monkeypatch):
+    write_texts(tmp_path)
+    (tmp_path / "noise.txt").unlink()
+    (tmp_path / "words.dz").write_bytes(gzip.compress(ENGLISH.encode()))
+    narrow = sentencepiece_model(
+        tmp_path / "narrow.model",
+        ENGLISH + "b",
+        30,
+        byte_fallback=False,
+        character_coverage=1.0,
+        normalization_rule_name="nmt_nfkc",
+    )
+    monkeypatch.setattr(tokenizer_gaps, "TOKENIZERS", {"narrow": str(tmp_path / "narrow.model")})
+    monkeypatch.setattr(tokenizer_gaps, "TRAINED_SIZE", 280)
+    places = [f"--runs={tmp_path}/runs", f"--results={tmp_path}/results"]
+    assert tokenizer_gaps.main([str(tmp_path / "words.dz"), str(tmp_path), "--lines=1", *places]) == 0
+    rows = {
+        (row["tokenizer"], row["text"], row["language"]): row for row in read_table(tmp_path / "results/tokenizers.csv")
+    }
+    assert rows["narrow", "dictionary", ""]["tokens"] == str(len(narrow.encode(ENGLISH)))
+    assert (rows["narrow", "NTREX", ""]["sources"], rows["narrow", "NTREX", "persian"]["status"]) == ("2", "no_claim")
+    assert rows["SentencePiece BPE", "NTREX", ""]["sources"] == "3"
+    assert "NTREX together" in (tmp_path / "results/tokenizers.svg").read_text("utf-8")

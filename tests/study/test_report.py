@@ -12,7 +12,6 @@ from xml.etree import ElementTree
 import pytest
 
 import mintok
-from invoking import command as command
 from mintok.study.baseline import BpeCurve
 from mintok.study.report.tokens import BYTES_SHOWN, Tokens
 from mintok.study.results import read_results, results_csv
@@ -20,7 +19,7 @@ from mintok.study.spreadsheet import csv_text
 from mintok.tokenizer.bpe import train_bpe
 from sweeps import read_table
 
-SAMPLE = Path(__file__).parent / "samples" / "sweep-v1"
+SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-v1"
 SCRIPT = "<script>alert(1)</script>"
 WORDS = {SCRIPT: 9, "=SUM(A1)": 9, " دانه": 9, "磨坊主": 9, "a|\x1b": 9, "the": 20, "then": 3}
 
@@ -110,7 +109,11 @@ def test_a_result_that_its_certificate_contradicts(command, run, result):
 
 
 def test_a_stored_sweep_opens_and_is_drawn(command, sweep):
-    assert results_csv(read_results(sweep / "results.csv")) == (sweep / "results.csv").read_text("utf-8")
+    stored = read_table(sweep / "results.csv")
+    rewrite(sweep, list)
+    for old, new in zip(stored, read_table(sweep / "results.csv"), strict=True):
+        assert (old | {"format_version": "2"}).items() <= new.items()
+    shutil.copy(SAMPLE / "results.csv", sweep)
     assert command("report sweep").status == 0
     labels = {path.stem: labels_in(path) for path in sweep.glob("report/*.svg")}
     assert set(labels) == {"gap", "held-out", "extra-slots", "bytes-per-token", "characters-per-token"}
@@ -147,7 +150,7 @@ def test_a_sweep_with_no_result_yet(command, sweep):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("results.csv", ",1\n", ",2\n", "format_version '2'"),
+        ("results.csv", ",1\n", ",3\n", "format_version '3'"),
         ("results.csv", "lower_bound", "bound", "no column 'lower_bound'"),
         ("results.csv", ",260,", ",many,", "is damaged"),
         ("sweep.json", ": 1", ": 2", "format_version 2"),

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import mintok
-from invoking import command as command
 from languages import ENGLISH, RUSSIAN
 from mintok.problem import task
 from mintok.study.compare import compare
@@ -69,7 +68,9 @@ def test_without_the_library_the_other_rows_remain(monkeypatch):
     assert "pip install" in comparison.warnings[0]
 
 
-@pytest.mark.parametrize(("text", "size"), [("a", 256), ("a", 300), ("abab abab\0", 256), ("abab abab\0", 1000)])
+@pytest.mark.parametrize(
+    ("text", "size"), [("a", 256), ("a", 300), ("abab", 10**12), ("abab abab\0", 256), ("abab abab\0", 1000)]
+)
 def test_no_room_or_too_much(text, size):
     corpus = mintok.Corpus.from_text(text)
     rows = compare(corpus, size).training.rows

@@ -5,12 +5,13 @@ import shutil
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
 
 import mintok
-from invoking import command as command
+from foreign import sentencepiece_model
 from mintok.cli import main
 from mintok.study.sweep.folder import hold_sweep_folder
 from mintok.tokenizer.bpe import train_bpe
@@ -205,3 +206,30 @@ def test_a_scheduler_that_is_not_there(command, out, monkeypatch):
         outcome = command(f"sweep sweep.toml --out new --scheduler tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert outcome.status == 2 and "cannot reach a Dask scheduler" in outcome.errors
     assert "unknown address scheme" in command("sweep sweep.toml --out new --scheduler tpc://127.0.0.1").errors
+
+
+def test_tokenizers_are_an_axis(command):
+    Path("a.jsonl").write_text(json.dumps({"body": ENGLISH}) + "\n")
+    narrow = sentencepiece_model("narrow.model", "ab ab", 10, byte_fallback=False)
+    wide = sentencepiece_model("wide.model", ENGLISH, 280)
+    config = 'tokenizers = ["narrow.model", "wide.model"]\ntexts.a = { inputs = "a.jsonl", field = "body" }'
+    Path("s.toml").write_text(config)
+    assert "1 optimal, 1 no_claim" in command("sweep s.toml --out out").text
+    row, unclaimed = read_table("out/results.csv")
+    alone = command("gap wide.model a.jsonl --field body --json").json
+    assert (row["tokenizer"], int(row["tokenizer_tokens"])) == ("wide", len(wide.encode(ENGLISH)))
+    assert (int(row["lower_bound"]), int(row["learned_slots"])) == (alone["lower_bound"], alone["learned_slots"])
+    assert f"has {narrow.encode(ENGLISH).count(narrow.unk_id())} unknown tokens" in unclaimed["error"]
+    assert "0 to run" in command("sweep s.toml --out out").errors
+    assert command("report out").status == command(f"report out/cells/{row['cell']}").status == 0
+    assert Path("out/report/tokenizers.svg").exists() and Path(f"out/cells/{row['cell']}/report/losses.svg").exists()
+
+
+def test_a_sweep_from_before_records_goes_on_reading_them_as_text(command):
+    Path("a.jsonl").write_text('{"text": "ab"}')
+    Path("s.toml").write_text('vocab_sizes = 256\ntexts.a.inputs = "a.jsonl"')
+    Path("old").mkdir()
+    Path("old/sweep.json").write_text('{"format_version": 1, "title": "s"}')
+    for _ in range(2):
+        assert "as plain text" in command("sweep s.toml --out old").errors
+        assert read_table("old/results.csv")[0]["tokens"] == "14"

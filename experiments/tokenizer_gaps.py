@@ -1,0 +1,182 @@
+"""The certified gaps of common tokenizers on the dictionary and on NTREX, as one table and one plot.
+
+    python -m experiments.tokenizer_gaps DICTIONARY NTREX_FOLDER [--lines N]
+
+The tokenizers come from the Hugging Face hub, and one is trained here. Each finished pair of a tokenizer and a text is
+kept in runs/studies/tokenizers/, so the same command carries on where it stopped; delete that folder to measure afresh.
+"""
+
+import argparse
+import gzip
+import itertools
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import sentencepiece
+from matplotlib.ticker import FuncFormatter
+
+import mintok
+from mintok.files import make_folder, write_atomically
+from mintok.progress import Progress
+from mintok.study.measured.counting import Reader, Source
+from mintok.study.measured.measuring import Measured
+from mintok.study.report import drawing
+from mintok.study.spreadsheet import csv_text
+from mintok.study.usage import gap_percent
+from mintok.text.decoding import Reading
+from mintok.tokenizer.importing import load_tokenizer
+
+EXPERIMENTS = Path(__file__).resolve().parent
+TOKENIZERS = {
+    "GPT-2": "hf:openai-community/gpt2",
+    "RoBERTa": "hf:FacebookAI/roberta-base",
+    "SmolLM2": "hf:HuggingFaceTB/SmolLM2-135M-Instruct",
+    "Pythia": "hf:EleutherAI/pythia-70m",
+    "BERT": "hf:google-bert/bert-base-uncased",
+    "XLM-R": "hf:FacebookAI/xlm-roberta-base",
+    "T5": "hf:google-t5/t5-small",
+}
+TRAINED, TRAINED_SIZE = "SentencePiece BPE", 32_000
+DICTIONARY, NTREX = "dictionary", "NTREX"
+COLUMNS = (
+    *("tokenizer", "text", "language", "sources", "status", "unknown_tokens", "learned_slots", "tokens"),
+    *("fewest_tokens", "best_tokens", "lower_bound", "gap_percent", "library", "tokenizer_sha256", "input_sha256"),
+)
+Row = dict[str, Any]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.tokenizer_gaps",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("dictionary", type=Path, help="gcide.dict.dz")
+    parser.add_argument("ntrex", type=Path, help="a folder with one .txt file for each language")
+    parser.add_argument("--lines", type=int, metavar="N", help="take only the first lines of each language")
+    parser.add_argument("--gap", type=float, default=1.0, metavar="PERCENT", help="for each search (default: 1)")
+    parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="the same (default: 300)")
+    parser.add_argument("--runs", type=Path, default=EXPERIMENTS.parent / "runs/studies/tokenizers", metavar="DIR")
+    parser.add_argument("--results", type=Path, default=EXPERIMENTS / "results", metavar="DIR")
+    args = parser.parse_args(argv)
+    runs = make_folder(args.runs)
+    languages = _first_lines(sorted(args.ntrex.glob("*.txt")), args.lines, runs)
+    texts = {DICTIONARY: ([args.dictionary], Reading("iso8859-1")), NTREX: (languages, Reading())}
+    tokenizers = TOKENIZERS | {TRAINED: str(_train(args.dictionary, runs / "dictionary.model"))}
+    rows: list[Row] = []
+    for (text, (files, reading)), (name, source) in itertools.product(texts.items(), tokenizers.items()):
+        kept = runs / f"{name}_{text}{f'_{args.lines}' if text == NTREX and args.lines else ''}.json"
+        if not kept.exists():
+            print(f"{name} on {text}", file=sys.stderr)
+            found = measure(source, files, reading, gap=args.gap, time_limit=args.time_limit)
+            write_atomically(kept, json.dumps(found))
+        rows += [{"tokenizer": name, "text": text} | row for row in json.loads(kept.read_text("utf-8"))]
+    table = csv_text(COLUMNS, ([row.get(column) for column in COLUMNS] for row in rows))
+    write_atomically(make_folder(args.results) / "tokenizers.csv", table)
+    write_atomically(args.results / "tokenizers.svg", plot(rows))
+    return 0
+
+
+def measure(tokenizer: str, files: Sequence[Path], reading: Reading, **limits: Any) -> list[Row]:
+    """A row for all the files that the tokenizer writes with no unknown token, and if there are several, one each."""
+    imported = load_tokenizer(tokenizer)
+    imported.complete(None, ())
+    imported.pretokenizer = None  # no run is kept, so it need not be seen whether a pattern gives the same words
+    reader = Reader(imported, reading)
+    with Progress(True).phase("counting"):
+        sources = [reader.read([str(file)]) for file in files]
+    whole: Row = {"library": imported.library, "tokenizer_sha256": imported.sha256}
+    alone = [{"status": "no_claim", "unknown_tokens": source.unknown_tokens} for source in sources]
+    if covered := [source for source in sources if not source.unknown_tokens]:
+        measured = Measured(imported, reader.corpus(covered, "the text"), covered)
+        result = mintok.solve(measured.corpus, measured.vocab_size, start=measured.start, progress=True, **limits)
+        if not result.checked:
+            raise KeyboardInterrupt
+        gap = measured.gap(result, by_source=len(files) > 1)
+        whole |= {key: value for key, value in gap.as_json().items() if key in COLUMNS[4:]}
+        whole |= {"gap_percent": round(gap.gap_percent, 2), "input_sha256": gap.scope["input_sha256"]}
+        indices = [index for index, source in enumerate(sources) if not source.unknown_tokens]
+        for index, counts in zip(indices, gap.sources or (), strict=False):
+            alone[index] = _alone(sources[index], counts, gap.learned_slots)
+    else:
+        whole |= {"status": "no_claim", "unknown_tokens": sum(source.unknown_tokens for source in sources)}
+    parts = [row | {"language": file.stem} for file, row in zip(files, alone, strict=True)] if len(files) > 1 else []
+    return [whole | {"sources": len(covered)}, *parts]
+
+
+def _alone(source: Source, counts: Row, slots: int) -> Row:
+    """No vocabulary writes a word in less than one token, and one that holds every word does just that."""
+    floor = counts["pretokens"] + counts["special_count"]
+    is_reached = sum(len(written.word) > 1 for written in source.words) <= slots
+    return {key: counts[key] for key in ("tokens", "fewest_tokens", "best_tokens")} | {
+        "status": "optimal" if is_reached else "floor",
+        "lower_bound": floor,
+        "gap_percent": round(gap_percent(counts["tokens"], floor), 2),
+    }
+
+
+def _first_lines(files: list[Path], lines: int | None, runs: Path) -> list[Path]:
+    if lines is None:
+        return files
+    folder = make_folder(runs / f"first-{lines}")
+    for file in files:
+        (folder / file.name).write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[:lines]))
+    return [folder / file.name for file in files]
+
+
+def _train(dictionary: Path, model: Path) -> Path:
+    """With Llama's settings, on every tenth line of the dictionary."""
+    if not model.exists():
+        with gzip.open(dictionary, "rt", encoding="latin-1") as lines:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=(line.rstrip("\n") for line in itertools.islice(lines, 0, None, 10)),
+                model_prefix=str(model.with_suffix("")),
+                vocab_size=TRAINED_SIZE,
+                model_type="bpe",
+                byte_fallback=True,
+                split_digits=True,
+                normalization_rule_name="identity",
+                remove_extra_whitespaces=False,
+                allow_whitespace_only_pieces=True,
+                num_threads=1,
+                minloglevel=2,
+            )
+    return model
+
+
+def plot(rows: Sequence[Row]) -> str:
+    names = list(dict.fromkeys(row["tokenizer"] for row in rows))
+    blue, red, green = drawing.COLOURS[:3]
+    # Each kind of mark: its label, whether a row is of it, its offset within the tokenizer's band, and its style.
+    marks: list[tuple[str, Any, float, dict[str, Any]]] = [
+        ("dictionary", lambda row: row["text"] == DICTIONARY, -0.24, {"color": blue, "marker": "s"}),
+        (
+            "NTREX together",
+            lambda row: row["text"] == NTREX and "language" not in row,
+            0,
+            {"color": red, "marker": "D"},
+        ),
+        ("one language alone", lambda row: "language" in row, 0.24, {"color": "grey", "marker": "|", "alpha": 0.5}),
+        ("English alone", lambda row: row.get("language") == "eng", 0.24, {"color": green, "marker": "o"}),
+    ]
+    with drawing.new_canvas(1.0 + 0.45 * len(names)) as canvas:
+        axes, legend = canvas.axes, []
+        for label, is_kind, offset, style in marks:
+            shown = [row for row in rows if is_kind(row) and "gap_percent" in row]
+            places = [names.index(row["tokenizer"]) + offset for row in shown]
+            (line,) = axes.plot([row["gap_percent"] for row in shown], places, linestyle="", markersize=5, **style)
+            legend.append((line, label))
+        for band in range(0, len(names), 2):
+            axes.axhspan(band - 0.5, band + 0.5, color="#f2f4f6", zorder=0)
+        axes.set_yticks(range(len(names)), [name.replace(" ", "\n") for name in names])
+        axes.set(xscale="log", xlabel="tokens above the bound (%, log scale)", ylim=(len(names) - 0.5, -0.5))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.grid(axis="x")
+        return canvas.svg(legend)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,85 @@
+"""What the report of a run adds when `mintok gap` made it: the measured tokenizer's losses."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mintok.display import show_text
+from mintok.study.measured.record import Gap, WordLoss, read_record
+from mintok.study.report import drawing
+from mintok.study.report.page import Column, Page, Plot, Table
+from mintok.study.report.tokens import Tokens
+from mintok.tokenizer.encoders import WordEncoder
+
+LOSSES_CAPTION = (
+    "Extra tokens, as a share of the lower bound. The encoder's loss would go if the same vocabulary wrote each word "
+    "in the fewest tokens. The vocabulary's would go with the best vocabulary found, and the rest may go too."
+)
+_SOURCE_COLUMNS = (
+    Column("name", "source"),
+    Column("characters", "characters", ","),
+    Column("pretokens", "pretokens", ","),
+    Column("tokens", "its encoder", ","),
+    Column("fewest_tokens", "its vocabulary, fewest tokens", ","),
+    Column("best_tokens", "the best vocabulary", ","),
+)
+
+
+def with_gap(page: Page, folder: Path, result: dict[str, Any], best: WordEncoder) -> Page:
+    gap, losses = read_record(folder)
+    if (gap.scope["input_sha256"], gap.best_tokens) != (result["scope"]["input_sha256"], result["tokens"]):
+        raise ValueError("gap.json belongs to another run")
+    tokenizer = {key: show_text(value) for key, value in gap.tokenizer.items()}
+    facts = {
+        "tokenizer": "{name}: {kind} of size {size:,}, counted by {library}".format(size=gap.vocab_size, **tokenizer),
+        "its SHA-256": tokenizer["sha256"],
+        "its tokens": f"{gap.tokens:,} by its encoder; {gap.fewest_tokens:,} at the fewest with its vocabulary",
+        "covered": f"{show_text(gap.covers)}; {gap.learned_slots:,} learned slots",
+    }
+    if gap.warnings:
+        facts["warning"] = show_text(". ".join(gap.warnings))
+    loss = drawing.Loss(tokenizer["name"], gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
+    return dataclasses.replace(
+        page,
+        title=f"{tokenizer['name']} on {show_text(result['text']['name'])}",
+        lead=f"It writes the text in {gap.tokens:,} tokens, {gap.gap_percent:.2f}% above the lower bound of "
+        f"{gap.lower_bound:,}. {gap.describe_losses()}",
+        facts=facts | page.facts,
+        plots=[
+            Plot("losses", "The encoder's loss and the vocabulary's", LOSSES_CAPTION, drawing.losses([loss])),
+            *page.plots,
+        ],
+        tables=[_words(losses, best), *_sources(gap), *page.tables],
+    )
+
+
+def _words(losses: Sequence[WordLoss], best: WordEncoder) -> Table:
+    columns = (
+        Column("word", "word"),
+        Column("hex"),
+        Column("own", "its encoder"),
+        Column("fewest", "its vocabulary, fewest tokens"),
+        Column("best", "the best vocabulary"),
+        Column("count", "occurs", ","),
+        Column("encoder_loss", "encoder's loss", ","),
+        Column("vocabulary_loss", "vocabulary's loss", ","),
+    )
+    rows = []
+    for count, own, fewest in losses:
+        word = b"".join(own)
+        ours = best(word)
+        lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
+        rows.append((Tokens([word]), word.hex(), Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
+    caption = (
+        "By the tokens lost over the whole text. Words are as the tokenizer normalises them, without marks like ##."
+    )
+    return Table(
+        "losing-words", "The words on which the tokenizer loses most", caption, columns, rows, 30, is_wide=True
+    )
+
+
+def _sources(gap: Gap) -> list[Table]:
+    rows = [[source[column.key] for column in _SOURCE_COLUMNS] for source in gap.sources or ()]
+    caption = "The best vocabulary is one for all the sources together. No vocabulary gets below a source's pretokens."
+    return [Table("sources", "By source", caption, _SOURCE_COLUMNS, rows, is_wide=True)] if rows else []

@@ -1,0 +1,1 @@
+"""Other tokenizers, each opened, split and counted by its own library."""
