@@ -15,7 +15,8 @@ from mintok_check.budget import Budget
 from mintok_check.cuts import Cuts, edge_key
 from mintok_check.fields import field, integer, known_keys, require, whole_numbers
 from mintok_check.integers import Array, exact_dot, exact_sum, exact_type, run_starts
-from mintok_check.substrings import POSITION_BITS, Colours, Substrings
+from mintok_check.substrings import Colours, Substrings
+from mintok_check.words import POSITION_BITS
 
 FREE, CHOSEN, BANNED = 0, 1, 2
 
@@ -94,7 +95,8 @@ class Pricing:
         # No value in an array below exceeds `largest`: neither a sum along the text, nor a colour's gain.
         all_cover = exact_sum(cover)
         most_saved = max(2 * words.total_bytes, self.most_saved)
-        largest = scale * most_saved + all_cover + price + exact_dot(prices, cuts.weight[rows])
+        largest = scale * most_saved + all_cover + price + exact_sum(prices)
+        largest += exact_dot(prices, cuts.edges.weight[rows]) + exact_dot(prices, cuts.parities.weight[rows])
         exact = exact_type(largest)
         self._pay(rows, len(fixings), exact)
         prices = prices.astype(exact)

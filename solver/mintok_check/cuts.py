@@ -1,15 +1,19 @@
 """All the cuts' rows in a few arrays, and what a proof's prices on them charge to each variable."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from mintok_check import budget as costs
 from mintok_check.budget import Budget
-from mintok_check.integers import Array, as_array, run_starts
-from mintok_check.rules import Parity, Rules
-from mintok_check.substrings import POSITION_BITS
+from mintok_check.integers import Array, as_array, exact_type, ranges, run_starts
+from mintok_check.links import LINKS_AT_ONCE
+from mintok_check.rules import Parity, Row, Rules
+from mintok_check.words import POSITION_BITS
+
+TERMS_AT_ONCE = 2**16
 
 
 def edge_key(start: Any, end: Any) -> Any:
@@ -19,62 +23,87 @@ def edge_key(start: Any, end: Any) -> Any:
 class Terms:
     """A sparse matrix, with a row for each cut. Its columns are the distinct `variables`, in ascending order."""
 
-    def __init__(self) -> None:
-        self._sizes: list[int] = []
-        self._variables: list[int] = []
-        self._coefficients: list[int] = []
-        self._stored: list[tuple[Array, Array]] = []
-
-    def add_row(self, variables: list[int], coefficients: list[int]) -> None:
-        self._sizes.append(len(variables))
-        self._variables += variables
-        self._coefficients += coefficients
-        if len(self._variables) > 2**16:
-            self._store()
-
-    def _store(self) -> None:
-        self._stored.append((as_array(self._variables), as_array(self._coefficients)))
-        self._variables, self._coefficients = [], []
-
-    def close(self) -> None:
-        self._store()
-        variable, self.coefficient = map(np.concatenate, zip(*self._stored, strict=True))
-        self.size = as_array(self._sizes)
-        self._stored, self._sizes = [], []
+    def __init__(self, rows: int, pieces: list[tuple[Array, Array, Array]]) -> None:
+        """Each piece holds the row, the variable and the coefficient of some terms. They are used up."""
+        row, variable, coefficient = map(np.concatenate, zip(*pieces, strict=True))
+        pieces.clear()
+        self.size = np.bincount(row, minlength=rows)
         self.start = run_starts(self.size)
+        order = row.argsort(kind="stable")
+        row, variable, coefficient = row[order], variable[order], coefficient[order]
+        largest = max(int(coefficient.max(initial=0)), -int(coefficient.min(initial=0)))
+        self.coefficient = coefficient.astype(exact_type(largest * int(self.size.max(initial=0))), copy=False)
+        self.weight = np.zeros(rows, self.coefficient.dtype)  # the sum of the magnitudes of a row's coefficients
+        np.add.at(self.weight, row, np.abs(self.coefficient))
+        del row, order
         self.variables, self.column = np.unique(variable, return_inverse=True)
 
     def charges(self, rows: Array, prices: Array) -> Array:
         """The sum of price * coefficient for each variable, in the type of `prices`."""
-        size = self.size[rows]
-        term = (self.start[rows] - run_starts(size)).repeat(size)
-        term += np.arange(len(term))
+        term = ranges(self.start[rows], self.size[rows])
         charges = np.zeros(len(self.variables), prices.dtype)
-        np.add.at(charges, self.column[term], prices.repeat(size) * self.coefficient[term].astype(prices.dtype))
+        amounts = prices.repeat(self.size[rows]) * self.coefficient[term].astype(prices.dtype, copy=False)
+        np.add.at(charges, self.column[term], amounts)
         return charges
 
 
 class Cuts:
-    """`name_of` numbers the listed colours. An edge's variable is its `edge_key`."""
+    """An edge's variable is its `edge_key`, and a parity's is its number. `name_of` numbers the listed colours."""
 
     def __init__(self, witnesses: Iterable[Any], rules: Rules, name_of: dict[bytes, int], budget: Budget) -> None:
-        self.edges, self.parities = Terms(), Terms()
-        parities: dict[Parity, int] = {}
-        sides, weights = [], []
+        self._rules, self._budget = rules, budget
+        self._number_of: dict[Parity, int] = {}
+        self._edges: list[tuple[Array, Array, Array]] = []
+        self._parities: list[tuple[Array, Array, Array]] = []
+        self._sides: list[tuple[Array, Array]] = []
+        links: dict[int, Any] = {}
+        rows: dict[int, Row] = {}
+        count = terms = 0
         for witness in witnesses:
-            row, known = rules.rebuild(witness), len(parities)
-            on_edges, on_parities = [value for _, value in row.edges], [value for _, value in row.parities]
-            self.edges.add_row([start << POSITION_BITS | end for (start, end), _ in row.edges], on_edges)
-            self.parities.add_row([parities.setdefault(each, len(parities)) for each, _ in row.parities], on_parities)
-            sides.append(row.rhs)
-            weights.append(1 + sum(on_edges) + sum(map(abs, on_parities)))
-            terms = 1 + len(on_edges) + len(on_parities)
-            budget.hold(terms * costs.MEMORY_FOR_TERM + (len(parities) - known) * costs.MEMORY_FOR_OBJECT, "its cuts")
-        self.edges.close()
-        self.parities.close()
-        self.rhs = as_array(sides)
-        self.weight = as_array(weights)  # above the sum of the magnitudes of a row's coefficients
+            match witness:
+                case ["link", _, _, list(), list()]:
+                    links[count] = witness
+                    terms += len(witness[3]) + len(witness[4])
+                case _:
+                    row = rows[count] = rules.rebuild(witness)
+                    terms += 1 + len(row.edges) + len(row.parities)
+            count += 1
+            if len(links) == LINKS_AT_ONCE or terms > TERMS_AT_ONCE:
+                self._store(links, rows)
+                links, rows, terms = {}, {}, 0
+        self._store(links, rows)
+
+        self.edges, self.parities = Terms(count, self._edges), Terms(count, self._parities)
+        index, rhs = map(np.concatenate, zip(*self._sides, strict=True))
+        self.rhs = rhs[index.argsort()]
         # The parity of no colours is 0, and that of one colour is the colour's own variable.
-        sizes = as_array(list(map(len, parities)))
+        sizes = as_array(list(map(len, self._number_of)))
         self.of_several, self.of_one = (sizes > 1).nonzero()[0], (sizes == 1).nonzero()[0]
-        self.name_of_one = as_array([name_of[colour] for parity in parities if len(parity) == 1 for colour in parity])
+        self.name_of_one = as_array([name_of[c] for parity in self._number_of if len(parity) == 1 for c in parity])
+        del self._number_of, self._sides
+
+    def _store(self, links: dict[int, Any], rows: dict[int, Row]) -> None:
+        """Both are keyed by the cut's index."""
+        if links:
+            (link, start, end), coefficient, rest = self._rules.links(list(links.values()))
+            self._keep(self._edges, as_array(list(links))[link], edge_key(start, end), coefficient)
+            rows.update(zip(links, rest, strict=True))
+        index, known = as_array(list(rows)), self._number_of
+        self._sides.append((index, as_array([row.rhs for row in rows.values()])))
+        held = len(known)
+        for pieces, terms in (
+            (self._edges, [row.edges for row in rows.values()]),
+            (self._parities, [row.parities for row in rows.values()]),
+        ):
+            flat = list(chain.from_iterable(terms))
+            if pieces is self._edges:
+                variables = [edge_key(*edge) for edge, _ in flat]
+            else:
+                variables = [known.setdefault(parity, len(known)) for parity, _ in flat]
+            owner = index.repeat(as_array(list(map(len, terms))))
+            self._keep(pieces, owner, as_array(variables), as_array([coefficient for _, coefficient in flat]))
+        self._budget.hold(len(rows) * costs.MEMORY_FOR_TERM + (len(known) - held) * costs.MEMORY_FOR_OBJECT, "its cuts")
+
+    def _keep(self, pieces: list[tuple[Array, Array, Array]], row: Array, variable: Array, coefficient: Array) -> None:
+        self._budget.hold(len(row) * costs.MEMORY_FOR_TERM, "its cuts")
+        pieces.append((row, variable, coefficient))

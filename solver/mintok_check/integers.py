@@ -30,6 +30,9 @@ def exact_sum(numbers: Array) -> int:
 
 
 def exact_dot(left: Array, right: Array) -> int:
+    """The sum of products, of numbers that are not negative."""
+    if exact_type(len(left) * int(left.max(initial=0)) * int(right.max(initial=0))) is np.int64:
+        return int((left * right).sum())
     return int(sum(map(operator.mul, left.tolist(), right.tolist())))
 
 
@@ -37,3 +40,10 @@ def run_starts(sizes: Array) -> Array:
     """Where each run begins, when runs of these sizes lie end to end."""
     starts: Array = sizes.cumsum(dtype=np.int64) - sizes
     return starts
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """The numbers of range(start, start + size) for each start and size, end to end."""
+    numbers = (starts - run_starts(sizes)).repeat(sizes)
+    numbers += np.arange(len(numbers))
+    return numbers

@@ -4,9 +4,10 @@ f is 1 for an edge that the segmentation uses. The parity of a set of colours is
 number of them; that of a single colour is its t.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,11 @@ from mintok_check import budget as costs
 from mintok_check.budget import Budget
 from mintok_check.fields import MAX_NUMBER, Refused, Rejected, integer, listed, require
 from mintok_check.integers import Array, exact_type
-from mintok_check.words import Words
+from mintok_check.links import Edges, rebuild_links
+from mintok_check.words import OFF_WORD, Words
 
 MAX_HULL_COLOURS = 14
 MAX_HULL_EDGES = 1000
-_FEW_TERMS = 10_000
-OFF_WORD = "a witness does not match its word"
 
 Edge = tuple[int, int]  # its first position, and the position after its last
 Parity = frozenset[bytes]
@@ -48,8 +48,10 @@ class Rules:
         match witness:
             case ["same-colour", word, position, colour]:
                 return self.same_colour(self.span(word), position, self.colour(colour))
-            case ["link", word, longest, list(positions), list(edges)]:
-                return self.link(self.span(word), integer(longest, "a link's longest edge"), positions, edges)
+            case ["link", _, _, list(), list()]:
+                (_, start, end), coefficient, (row,) = self.links([witness])
+                spans = zip(start.tolist(), end.tolist(), strict=True)
+                return row._replace(edges=list(zip(spans, coefficient.tolist(), strict=True)))
             case ["cycle", list(arcs)]:
                 return self.cycle(arcs)
             case ["overlap-cycle", list(steps)]:
@@ -67,42 +69,21 @@ class Rules:
         require(edges, OFF_WORD)
         return Row(edges, [(self.alone[colour], -1)], 0)
 
-    def link(self, word: range, longest: int, offsets: list[Any], named: list[Any]) -> Row:
-        """Add the cover rows of the positions P and the rows f <= t of the named edges, and let m be an edge's
-        coefficient in the sum. Then s = |P| + sum(t) - sum(2 * floor(m / 2) * f) is at least 0, and has the parity of
-        |P| + sum(t). So s is at least that parity. Terms of edges over `longest` bytes are left out, which is weaker.
-        """
-        positions = sorted([self.position(word, offset) for offset in offsets])
-        require(positions, "a link has no position")
-        low, reach = max(word.start, positions[0] - longest + 1), min(longest, self.words.longest)
-        # First as if no edge were named: an edge then needs two positions, so it starts no later than the last but one.
-        starts = range(low, positions[-2] + 1 if len(positions) > 1 else low)
-        self.pay(len(positions) + 3 * len(named) + len(starts))
-        terms = []
-        for start in starts:
-            passed = bisect_left(positions, start)
-            ends = range(max(positions[passed + 1] + 1, start + 2), min(start + reach, word.stop) + 1)
-            if len(terms) + len(ends) > _FEW_TERMS:
-                self.budget.afford((len(terms) + len(ends)) * costs.MEMORY_FOR_OBJECT, "a cut")
-            terms += [((start, end), (bisect_left(positions, end) - passed) & ~1) for end in ends]
-        self.budget.spend(len(terms) * costs.STEPS_FOR_ITEM // 2, "its cuts")
-
-        parities = []
-        named_oddly: set[bytes] = set()
-        times_named: dict[Edge, int] = {}
-        for entry in named:
-            start, end = edge = self.edge(word, entry)
-            colour = self.colour_of(edge)
-            parities.append((colour, -1))
-            named_oddly ^= colour
-            times_named[edge] = times_named.get(edge, 0) + 1
-            # Each naming that makes m even adds 2.
-            met = bisect_left(positions, end) - bisect_left(positions, start) + times_named[edge]
-            if met % 2 == 0 and low <= start <= positions[-1] and end - start <= longest:
-                terms.append((edge, 2))
-        odd = len(positions) % 2
-        parities.append((frozenset(named_oddly), -1 if odd else 1))
-        return Row(terms, parities, len(positions) - odd)
+    def links(self, witnesses: list[Any]) -> tuple[Edges, Array, list[Row]]:
+        """The edges of these links' rows and their coefficients, and the rest of each row. `links.py` argues them."""
+        links = rebuild_links(witnesses, self.words, self.budget)
+        named = links.named
+        colours = map(self.colour_of, zip(named.start.tolist(), named.end.tolist(), strict=True))
+        rows = []
+        for positions, witness in zip(links.positions.tolist(), witnesses, strict=True):
+            parities = []
+            named_oddly: set[bytes] = set()
+            for colour in islice(colours, len(witness[4])):
+                parities.append((colour, -1))
+                named_oddly ^= colour
+            parities.append((frozenset(named_oddly), -1 if positions % 2 else 1))
+            rows.append(Row([], parities, positions & ~1))
+        return links.terms, links.coefficient, rows
 
     def cycle(self, arcs: list[Any]) -> Row:
         """An even arc has the length x and an odd arc 1 - x. Each colour is met an even number of times, so the x

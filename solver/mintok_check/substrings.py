@@ -15,9 +15,8 @@ from mintok_check import budget as costs
 from mintok_check.budget import Budget
 from mintok_check.fields import Refused
 from mintok_check.integers import Array, as_array
-from mintok_check.words import Words
+from mintok_check.words import POSITION_BITS, Words
 
-POSITION_BITS = 27
 PART_SIZE = 2**16  # positions that are worked on at once
 NONE = -1
 _NEVER = 2**POSITION_BITS

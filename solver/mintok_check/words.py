@@ -21,6 +21,9 @@ from mintok_check.fields import (
 )
 from mintok_check.integers import Array, as_array, exact_dot, exact_sum, exact_type
 
+POSITION_BITS = 27
+OFF_WORD = "a witness does not match its word"
+
 
 class WordList(NamedTuple):
     """Distinct words, end to end in `text`."""
