@@ -140,7 +140,7 @@ class WordCounter:
         """The pattern's matches that are not empty, and the stretches between them."""
         done = 0
         while self.pattern and done < len(text):
-            first, started, ends = done, time.process_time(), []
+            first, started, ends = done, time.process_time(), list[int]()
             try:
                 # One honest search may pass over all the text that is left.
                 for match in self.pattern.finditer(text, done, timeout=FIRST_SECONDS + 2e-7 * (len(text) - done)):

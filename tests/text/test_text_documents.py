@@ -50,6 +50,7 @@ SAVED_AS = {
     "a.jsonl.bz2": bz2.compress(jsonl().encode()),
     "a.parquet": parquet([*DOCUMENTS, None], row_group_size=2, compression="zstd"),
     "large.snappy.parquet": parquet(kind=pyarrow.large_string()),
+    "polars.parquet": parquet(kind=pyarrow.string_view()),
     "binary.parquet": parquet(kind=pyarrow.binary()),
     "categories.parquet": parquet(kind=pyarrow.dictionary(pyarrow.int32(), pyarrow.string())),
     "a.parquet.gz": gzip.compress(parquet()),

@@ -1,6 +1,7 @@
 """The preset patterns as compiled code over UTF-8. Which character is of which class is asked of `regex`."""
 
 import functools
+from typing import Any
 
 import numpy as np
 import regex
@@ -9,11 +10,13 @@ from mintok.arrays import Bytes, Int64s, Ints, UInt16s
 from mintok.kernel import kernel
 from mintok.text.pretokenizer import O200K_LOWER, O200K_UPPER, Pretokenizer
 
+# NumPy's integers, since Numba would compile `_skip` anew for each of Python's that it is called with.
+_BITS: list[Any] = [np.uint16(1 << bit) for bit in range(16)]
 # Every byte has the class of its character, a set of these bits. Past the end of the text the class is 0.
-LETTER, NUMBER, SPACE, OTHER, UPPER, LOWER, NEWLINE = (1 << bit for bit in range(7))
-CONTINUES = 1 << 7  # not the first byte of its character
+LETTER, NUMBER, SPACE, OTHER, UPPER, LOWER, NEWLINE = _BITS[:7]
+CONTINUES = _BITS[7]  # not the first byte of its character
 # The letters of the contractions, in any case.
-S, D, M, T, L, V, E, R = (1 << bit for bit in range(8, 16))
+S, D, M, T, L, V, E, R = _BITS[8:]
 
 NANOCHAT, GPT2, GPT4, O200K = range(4)
 _PRESETS = {"nanochat": NANOCHAT, "gpt2": GPT2, "gpt4": GPT4, "o200k": O200K}
@@ -90,11 +93,11 @@ def _skip_contraction(data: Bytes, classes: UInt16s, at: int, any_case: bool) ->
     """'s, 'd, 'm, 't, 'll, 've or 're, if one starts here."""
     if not classes[at] or data[at] != _APOSTROPHE or not classes[at + 1]:
         return at
-    first, end = classes[at + 1], _skip(classes, at + 2, np.int64(CONTINUES))
+    first, end = classes[at + 1], _skip(classes, at + 2, CONTINUES)
     if not first & (S | D | M | T):
         if not ((first & L and classes[end] & L) or (first & (V | R) and classes[end] & E)):
             return at
-        end = _skip(classes, end + 1, np.int64(CONTINUES))
+        end = _skip(classes, end + 1, CONTINUES)
     if not any_case:
         for place in range(at + 1, end):
             if not 0x61 <= data[place] <= 0x7A:
@@ -105,9 +108,9 @@ def _skip_contraction(data: Bytes, classes: UInt16s, at: int, any_case: bool) ->
 @kernel
 def _skip_cased(classes: UInt16s, at: int) -> int:
     """UPPER* LOWER+, if that starts here. A letter without case, or a mark, is of both classes."""
-    end = _skip(classes, at, np.int64(UPPER))
+    end = _skip(classes, at, UPPER)
     if classes[end] & LOWER:
-        return _skip(classes, end, np.int64(LOWER))
+        return _skip(classes, end, LOWER)
     while end > at and not classes[end - 1] & LOWER:
         end -= 1
     return end
@@ -116,14 +119,12 @@ def _skip_cased(classes: UInt16s, at: int) -> int:
 @kernel
 def _scan(data: Bytes, stretch_ends: Int64s, preset: int, table: UInt16s, classes: UInt16s, ends: Int64s) -> int:
     """Fill `ends`, and return their number. The steps are the pattern's alternatives, in its order."""
-    # As plain integers, since Numba would compile `_skip` anew for each constant.
-    letter, number, space, other = np.int64(LETTER), np.int64(NUMBER), np.int64(SPACE), np.int64(OTHER)
-    upper, continues = np.int64(UPPER), np.int64(CONTINUES)
-    count, at = 0, np.int64(0)
+    count = 0
+    at: Any = np.int64(0)
     for stretch_end in stretch_ends:
         _classify(data, at, stretch_end, table, classes)
         while at < stretch_end:
-            here, second = classes[at], _skip(classes, at + 1, continues)
+            here, second = classes[at], _skip(classes, at + 1, CONTINUES)
             after_blank = second if data[at] == _BLANK else at
             after_prefix = at if here & (LETTER | NUMBER | NEWLINE) else second
             end = at
@@ -133,7 +134,7 @@ def _scan(data: Bytes, stretch_ends: Int64s, preset: int, table: UInt16s, classe
                 if end == after_prefix:
                     end = _skip_cased(classes, at)  # a mark may be the prefix or the word
                 if end == at and classes[after_prefix] & UPPER:
-                    end = _skip(classes, after_prefix, upper)
+                    end = _skip(classes, after_prefix, UPPER)
                 if end > at:
                     end = _skip_contraction(data, classes, end, preset != GPT2)
             else:
@@ -141,23 +142,23 @@ def _scan(data: Bytes, stretch_ends: Int64s, preset: int, table: UInt16s, classe
                     end = _skip_contraction(data, classes, at, preset != GPT2)
                 start = after_blank if preset == GPT2 else after_prefix
                 if end == at and classes[start] & LETTER:
-                    end = _skip(classes, start, letter)
+                    end = _skip(classes, start, LETTER)
 
             if end > at:
                 pass
             elif preset == GPT2 and classes[after_blank] & NUMBER:
-                end = _skip(classes, after_blank, number)
+                end = _skip(classes, after_blank, NUMBER)
             elif here & NUMBER:
                 for _ in range(2 if preset == NANOCHAT else 3):
                     if classes[end] & NUMBER:
-                        end = _skip(classes, end + 1, continues)
+                        end = _skip(classes, end + 1, CONTINUES)
             elif classes[after_blank] & OTHER:
-                end = _skip(classes, after_blank, other)
+                end = _skip(classes, after_blank, OTHER)
                 if preset != GPT2:
                     while classes[end] & NEWLINE or (preset == O200K and classes[end] and data[end] == _SLASH):
                         end += 1
             else:
-                end = line_end = _skip(classes, at, space)
+                end = line_end = _skip(classes, at, SPACE)
                 while line_end > at and not classes[line_end - 1] & NEWLINE:
                     line_end -= 1
                 if end == stretch_end and preset in (GPT2, GPT4):

@@ -16,6 +16,12 @@ _ID_BITS = (1 << 31) - 1
 class WordTable:
     """Word i is `data[starts[i]:starts[i + 1]]`, and ids are given in order of first sight. For one thread."""
 
+    data: Bytes
+    starts: Int64s
+    counts: Int64s
+    _slots: Int64s
+    _size: int
+
     def __init__(self) -> None:
         self._allocate(_FIRST_CAPACITY, _FIRST_CAPACITY)
 
@@ -147,7 +153,7 @@ def _sort(data: Bytes, starts: Int64s, order: Int64s, keys: Int64s, stack: Int64
                 start = starts[order[index]] + depth
                 length, key = min(7, starts[order[index] + 1] - start), 0
                 for offset in range(length):
-                    key |= np.int64(data[start + offset]) << (51 - 8 * offset)
+                    key |= int(np.int64(data[start + offset])) << (51 - 8 * offset)
                 keys[index] = key | length
         seed = seed * 48271 % 2147483647
         pivot = keys[low + seed % (high - low)]
