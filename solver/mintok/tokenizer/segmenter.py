@@ -1,7 +1,7 @@
 """Writing words with the fewest tokens.
 
-`segment_words` is plain Python, so that encoding a little text loads no compiler. packing.py compiles the same
-function, and gives it arrays in place of lists.
+`segment_words` is plain Python, so that encoding a little text loads no compiler. batch_encoder.py compiles the
+same function, and gives it arrays in place of lists.
 """
 
 from collections import deque
@@ -76,11 +76,9 @@ def segment_words(automaton: Any, data: Any, starts: Any, fewest: Any, last: Any
         state = 0
         for end in range(1, size + 1):
             byte = data[starts[word] + end - 1]
-            following = child.get(state << 8 | byte, 0)
-            while following == 0:
+            while state << 8 | byte not in child:
                 state = fallback[state]
-                following = child.get(state << 8 | byte, 0)
-            state = following
+            state = child[state << 8 | byte]
             best, token = end, longest[state]
             while token != NO_TOKEN:
                 if fewest[end - length[token]] < best:
