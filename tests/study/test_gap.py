@@ -241,6 +241,8 @@ def test_tiktoken(command):
     assert found["scope"]["pretokenizer"] == "gpt2"
     # What a pattern leaves between its matches is a word too.
     assert command("gap a.tiktoken text --pattern [ab]+ --json").json["tokens"] == 5
+    Path("text").write_text(" " * 1_000_001 + "a")
+    assert "tiktoken library failed" in command("gap a.tiktoken text --pretokenizer o200k").refusal
 
 
 def test_a_file_s_text_cannot_act_on_the_terminal(command):

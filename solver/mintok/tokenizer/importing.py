@@ -108,7 +108,7 @@ def _open_file(file: Path) -> Imported:
     if data and all(isinstance(token_id, int) for token_id in data.values()):
         return _open_vocabulary_and_merges(file, _partner(file, list(_FILE_PAIRS)) or file.with_name("merges.txt"))
     if _holds_mintok_record(file):
-        return _open_folder(file.parent)
+        return _own(Tokenizer.load(file)) if file.name == "result.json" else _open_folder(file.parent)
     from mintok.tokenizer.formats import ranks
 
     # Llama 3's tokenizer.model is a tiktoken file.

@@ -159,6 +159,9 @@ def _from_counts(
         parts: Iterable[Corpus] = map(read, groups) if len(groups) > 1 else [corpus]
         sources = [count_corpus(imported, part) for part in parts]
     _refuse_unknown_tokens(imported, sources)
+    if not (reading.counts or imported.splits_by_pretokenizer):
+        note = f"these inputs were split by mintok's {corpus.pretokenizer.name} pattern, and not by {imported.library}"
+        corpus = dataclasses.replace(corpus, notes=(*corpus.notes, note))
     return _split_by(imported, corpus, imported.pretokenizer), sources
 
 

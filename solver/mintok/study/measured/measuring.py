@@ -47,7 +47,7 @@ class Measured:
     def gap(self, result: Result, by_source: bool = False) -> Gap:
         imported, corpus, longest = self.imported, self.corpus, result.scope["max_token_length"]
         tokens, fewest = sum(source.tokens for source in self.sources), sum(map(self._fewest_tokens, self.sources))
-        warnings = small_text_warnings(corpus, self.learned_slots)
+        warnings = [*imported.warnings, *small_text_warnings(corpus, self.learned_slots)]
         is_covered = result.scope["min_count"] == 1
         if longest is not None and any(len(token) > longest for token in self.start):
             is_covered = False

@@ -109,7 +109,7 @@ def bounds_over_time(seconds: Sequence[float], best: Sequence[int], bound: Seque
         # The first bounds can be so weak that showing them would flatten all the rest.
         top = max(bpe, *best)
         span = max(top - min(bound[-1], bpe), 4)
-        bottom = max(min(bpe, *bound), top - 1.6 * span)
+        bottom = min(max(min(bpe, *bound), top - 1.6 * span), top - 2)
         axes.set(xlabel="time (seconds)", ylabel="tokens", ylim=(bottom - 0.08 * span, top + 0.08 * span))
         axes.set_xlim(left=0)
         axes.yaxis.set(major_locator=MaxNLocator(6, integer=True), major_formatter=_grouped())

@@ -16,6 +16,8 @@ LOSSES_CAPTION = (
     "Extra tokens, as a share of the lower bound. The encoder's loss would go if the same vocabulary wrote each word "
     "in the fewest tokens. The vocabulary's would go with the best vocabulary found, and the rest may go too."
 )
+# Beside the measured tokenizer's, the run's own lines must say whose they are.
+_RELABELLED = {"tokens": "best vocabulary", "BPE": "BPE trained here", "SHA-256": "text's SHA-256"}
 _SOURCE_COLUMNS = (
     Column("name", "source"),
     Column("characters", "characters", ","),
@@ -45,7 +47,7 @@ def with_gap(page: Page, folder: Path, result: dict[str, Any], best: WordEncoder
         title=f"{tokenizer['name']} on {show_text(result['text']['name'])}",
         lead=f"It writes the text in {gap.tokens:,} tokens, {gap.gap_percent:.2f}% above the lower bound of "
         f"{gap.lower_bound:,}. {gap.describe_losses()}",
-        facts=facts | page.facts,
+        facts=facts | {_RELABELLED.get(label, label): line for label, line in page.facts.items()},
         plots=[
             Plot("losses", "The encoder's loss and the vocabulary's", LOSSES_CAPTION, drawing.losses([loss])),
             *page.plots,

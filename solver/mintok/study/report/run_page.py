@@ -60,7 +60,7 @@ class _Encoding:
 
 
 def run_page(folder: Path, progress: Progress) -> Page:
-    tokenizer = Tokenizer.load(folder)
+    tokenizer = Tokenizer.load(folder / RESULT_NAME)
     try:
         result = read_json_object(folder / RESULT_NAME)
         page = _page(folder, result, tokenizer, progress)

@@ -121,7 +121,7 @@ class RowMaker:
             for column, count in (("bpe_extra_slots", "tokens"), ("bpe_extra_slots_at_most", "lower_bound"))
         }
         if cell.held_out:
-            ours = Usage.of(Tokenizer.load(folder).segment, cell.held_out).tokens
+            ours = Usage.of(Tokenizer.load(folder / RESULT_NAME).segment, cell.held_out).tokens
             bpe = Usage.of(curve.encoder(budget), cell.held_out).tokens
             measures |= {
                 "held_out_tokens": ours,

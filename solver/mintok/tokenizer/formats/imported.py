@@ -53,6 +53,7 @@ class Imported(ABC):
     steps: tuple[str, ...] = ()
     # What the library does with a character that it lacks.
     unknown_means = "unknown tokens"
+    warnings: tuple[str, ...] = ()
     # The most characters that the library is handed at once, while a text can be divided.
     window = 2**20
 

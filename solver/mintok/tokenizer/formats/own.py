@@ -17,6 +17,7 @@ class OwnTokenizer(Imported):
         self.places = dict.fromkeys([*single_bytes(bytes(range(256))), *tokenizer.vocabulary], ANYWHERE)
         self.learned_slots, self.vocab_size = len(tokenizer.vocabulary), tokenizer.vocab_size
         self.special_tokens, self.pretokenizer = tokenizer.special_tokens, tokenizer.pretokenizer
+        self.warnings = (warning,) if (warning := tokenizer.unicode_warning) else ()
 
     def split(self, text: str) -> list[Span]:
         return split_by_pattern(text, self._tokenizer.pretokenizer, self.special_tokens)

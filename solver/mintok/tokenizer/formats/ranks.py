@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 import tiktoken
 
+from mintok.errors import InputError
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens, split_at_specials
@@ -71,7 +72,10 @@ class Ranks(Imported):
         assert self.pretokenizer is not None
         words = list(map(text_bytes, self.pretokenizer.split(text)))
         if not self.splits_by_pretokenizer:
-            ids = self._encoding.encode_ordinary(text)
+            try:
+                ids = self._encoding.encode(text)  # where this raises, encode_ordinary panics
+            except ValueError as error:
+                raise InputError(f"the tiktoken library failed on this text: {error}") from error
             # The library drops what the pattern does not match, and replaces bytes that are not UTF-8.
             if self._encoding.decode_bytes(ids) == text_bytes(text):
                 token_ends = np.cumsum(self._lengths[np.array(ids[:-1], np.intp)])
