@@ -74,6 +74,30 @@ def test_a_run_that_read_records_as_plain_text_resumes_as_it_began(command, tmp_
     assert command("solve shard.jsonl --vocab-size 260 --resume --json").json["scope"] == first["scope"]
 
 
+def test_roles_and_a_template_reach_the_export_and_outlive_a_resume(command, tmp_path):
+    (tmp_path / "play.txt").write_text(f"{TEXT}</s>")
+    (tmp_path / "chat.jinja").write_text("{{ messages }}")
+    solve = "solve play.txt --vocab-size 262 --out run --json --bos <s>"
+    first = command(f"{solve} --eos </s> --pad </s> --chat-template chat.jinja --time-limit 0").json
+    assert first["scope"]["special_tokens"] == ["<s>", "</s>"] and first["text"]["special_count"] == 1
+    command(f"{solve} --eos </s> --resume")
+    kept = mintok.Tokenizer.load("run")
+    assert (kept.bos, kept.eos, kept.pad, kept.chat_template) == ("<s>", "</s>", "</s>", "{{ messages }}")
+
+    # As save_pretrained leaves them.
+    (tmp_path / "run" / "chat_template.jinja").write_text("{{ old }}")
+    (tmp_path / "run" / "special_tokens_map.json").write_text('{"eos_token": "</s>"}')
+    mintok.solve(mintok.Corpus.from_text(TEXT), 262, out="run", force=True, eos="<end>", chat_template="{{ new }}")
+    new = mintok.Tokenizer.load("run")
+    assert (new.special_tokens, new.eos, new.pad, new.chat_template) == (("<end>",), "<end>", None, "{{ new }}")
+
+
+def test_a_run_in_its_input_folder_is_no_part_of_the_text(command, text):
+    first = command("solve . --vocab-size 260 --time-limit 0 --out inside --json").json
+    again = command("solve . --vocab-size 260 --out inside --resume --json").json
+    assert first["scope"] == again["scope"] and again["text"]["bytes"] == len(TEXT)
+
+
 def test_no_time_still_gives_bpe_and_a_bound(text):
     result = mintok.solve(mintok.Corpus.from_files(text), 262, time_limit=0)
     assert result.status == "time_limit" and 0 < result.lower_bound < result.tokens <= result.bpe_tokens

@@ -28,6 +28,12 @@ def test_a_loaded_result_is_the_one_that_was_solved(corpus, tmp_path):
     assert loaded.tokenizer.encode(f"{TEXT}<s>") == solved.tokenizer.encode(f"{TEXT}<s>")
 
 
+def test_a_result_loads_as_solved_after_its_export_is_changed(corpus, tmp_path):
+    solved = mintok.solve(corpus, 260, out=tmp_path)
+    (tmp_path / "tokenizer.json").write_text("{}")
+    assert mintok.Result.load(tmp_path).vocabulary == solved.vocabulary
+
+
 def test_a_run_stored_in_format_1_loads_whole_and_its_copy_resumes(tmp_path):
     loaded = mintok.Result.load(SAMPLE)
     assert json.loads((SAMPLE / "result.json").read_text()).items() <= loaded.as_json().items()

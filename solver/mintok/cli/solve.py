@@ -10,6 +10,7 @@ from typing import Any
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.cli.roles import add_role_options, take_roles
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.display import show_text
 from mintok.lp import ENGINES
@@ -43,6 +44,7 @@ def register(subparsers: Any) -> None:
     method.add_argument("--no-local-search", action="store_true", help="take each rounding as it is")
     method.add_argument("--no-branch", action="store_true", help="stop when the cuts gain no more")
     method.add_argument("--start", metavar="TOKENIZER", help="a first incumbent, in any format that gap reads")
+    add_role_options(parser)
     parser.set_defaults(run=run_solve)
 
 
@@ -67,6 +69,7 @@ def run_solve(args: argparse.Namespace) -> int:
             from mintok.tokenizer.importing import load_vocabulary
 
             start = load_vocabulary(args.start)
+        roles = take_roles(args.inputs, args)
         resumed = stored_scope(_folder(args)) if args.resume else None
         corpus = read_corpus(args.inputs, args, resumed)
         from mintok.run.solving import solve
@@ -92,6 +95,7 @@ def run_solve(args: argparse.Namespace) -> int:
             resume=args.resume,
             force=args.force,
             progress=True,
+            **vars(roles),
         )
     record = result.as_json()
     print(

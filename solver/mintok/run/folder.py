@@ -22,7 +22,8 @@ CERTIFICATE_NAME = "certificate.json.gz"
 GAP_NAME = "gap.json"
 RUNS = Path("runs")
 _CLAIMS = (RESULT_NAME, CERTIFICATE_NAME, ROUNDS_NAME, GAP_NAME)
-_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", *_CLAIMS)
+# transformers may add the third, which would override the roles of a new export.
+_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", *_CLAIMS)
 _STAGE = f".outputs{PARTIAL_SUFFIX}"
 
 

@@ -21,6 +21,7 @@ from mintok.run.folder import (
     replacing_outputs,
 )
 from mintok.search.record import Round, gap_percent
+from mintok.tokenizer.saved import TEMPLATE
 from mintok.tokenizer.tokenizer import Tokenizer
 
 FORMAT_VERSION = 1
@@ -123,7 +124,7 @@ class Result:
             if isinstance(kept, CheckpointFile) and kept.is_unchanged() and kept.path.parent.samefile(folder):
                 return write_outputs(self, folder)
             with replacing_outputs(folder, also=(CHECKPOINT_NAME,)) as stage:
-                return _stage_outputs(self, stage) + _stage_checkpoint(kept, stage)
+                return _stage_outputs(self, stage, folder) + _stage_checkpoint(kept, stage)
 
     @classmethod
     def load(cls, directory: str | os.PathLike[str]) -> "Result":
@@ -135,7 +136,7 @@ class Result:
             raise InputError(show_text(f"there is no {RESULT_NAME} in {folder}{advice}"))
         return cls(
             **_read_figures(folder / RESULT_NAME),
-            tokenizer=Tokenizer.load(folder),
+            tokenizer=Tokenizer.load(folder / RESULT_NAME),
             rounds=_read_rounds(folder / ROUNDS_NAME),
             certificate=read_file(folder / CERTIFICATE_NAME),
             _checkpoint=CheckpointFile.at(folder / CHECKPOINT_NAME),
@@ -145,17 +146,19 @@ class Result:
 def write_outputs(result: Result, folder: Path) -> list[str]:
     """Write all but the checkpoint into a folder that the caller holds, and return any warnings."""
     with replacing_outputs(folder) as stage:
-        return _stage_outputs(result, stage)
+        return _stage_outputs(result, stage, folder)
 
 
 def write_figures(result: Result, folder: Path) -> None:
     write_atomically(folder / RESULT_NAME, json.dumps(result.as_json(), indent=1) + "\n")
 
 
-def _stage_outputs(result: Result, stage: Path) -> list[str]:
+def _stage_outputs(result: Result, stage: Path, folder: Path) -> list[str]:
     table = io.StringIO()
     csv.writer(table, lineterminator="\n").writerows([Round._fields, *result.rounds])
     warnings = result.tokenizer.save(stage)
+    if result.tokenizer.chat_template is not None and os.path.exists(folder / TEMPLATE):
+        write_atomically(stage / TEMPLATE, result.tokenizer.chat_template)  # transformers would prefer the old one
     write_atomically(stage / ROUNDS_NAME, table.getvalue())
     write_atomically(stage / CERTIFICATE_NAME, result.certificate)
     write_figures(result, stage)

@@ -11,12 +11,13 @@ from mintok.primal import DEFAULT_ROUNDING
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.checking import save_and_check
-from mintok.run.folder import hold_folder
+from mintok.run.folder import RESULT_NAME, hold_folder
 from mintok.run.result import CheckpointFile, Result
 from mintok.run.searching import Found, find_checkpoint, search
 from mintok.search.clock import Clock
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
 from mintok.text.corpus import Corpus
+from mintok.tokenizer.roles import Roles
 from mintok.tokenizer.tokenizer import Tokenizer
 
 COMPILING = "Compiling the solver's kernels. They are cached, so only the first run waits for this."
@@ -44,6 +45,10 @@ def solve(
     resume: bool = False,
     force: bool = False,
     progress: bool = False,
+    bos: str | None = None,
+    eos: str | None = None,
+    pad: str | None = None,
+    chat_template: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Find the vocabulary that writes `corpus` in the fewest tokens, and prove a lower bound.
 
@@ -55,12 +60,15 @@ def solve(
     options = Options(
         time_limit, gap, seed, lp, families_of(cuts), rounding or DEFAULT_ROUNDING, local_search, branch, threads
     )
+    roles = Roles.choose(bos, eos, pad, chat_template)
+    if isinstance(corpus, Corpus):  # Task refuses anything else
+        corpus = roles.add_to(corpus)
     task = Task(corpus, vocab_size, max_token_length, min_count)
     if resume and out is None:
         raise InputError("resume needs the run's folder: give out")
     if resume and force:
         raise InputError("resume carries a run on and force replaces it: give one of them")
-    run = _Run(task, options, None if out is None else Path(out), Progress(progress))
+    run = _Run(task, options, roles, None if out is None else Path(out), Progress(progress))
     with hold_folder(run.folder, resume, force) if run.folder else contextlib.nullcontext():
         return run.execute(started, _start_tokens(start), resume)
 
@@ -80,11 +88,22 @@ def _start_tokens(start: Start | None) -> list[bytes]:
     return [token for token in tokens if len(token) > 1]
 
 
+def _with_stored_roles(given: Roles, folder: Path) -> Roles:
+    """A resumed run keeps the roles and the template that are not given anew."""
+    try:
+        stored = Tokenizer.load(folder / RESULT_NAME)
+    except InputError:
+        return given
+    return Roles(**{name: getattr(stored, name) if value is None else value for name, value in vars(given).items()})
+
+
 class _Run:
-    def __init__(self, task: Task, options: Options, folder: Path | None, progress: Progress) -> None:
-        self.task, self.options, self.folder, self.progress = task, options, folder, progress
+    def __init__(self, task: Task, options: Options, roles: Roles, folder: Path | None, progress: Progress) -> None:
+        self.task, self.options, self.roles, self.folder, self.progress = task, options, roles, folder, progress
 
     def execute(self, started: float, start: list[bytes], resume: bool) -> Result:
+        if resume and self.folder:
+            self.roles = _with_stored_roles(self.roles, self.folder)
         found, clock = self._search(started, start, resume)
         with clock.catching_signals():
             result = self._unchecked_result(found, clock)
@@ -105,7 +124,9 @@ class _Run:
             tokens=found.tokens,
             lower_bound=found.lower_bound,
             bpe_tokens=found.bpe_tokens,
-            tokenizer=Tokenizer(found.vocabulary, corpus.pretokenizer, corpus.special_tokens),
+            tokenizer=Tokenizer(
+                found.vocabulary, corpus.pretokenizer, corpus.special_tokens, unicode=corpus.unicode, **vars(self.roles)
+            ),
             scope=self.task.scope(),
             seconds=round(clock.seconds, 3),
             lp_value=found.lp_value,
