@@ -190,3 +190,21 @@ def test_the_bpe_curve_equals_a_training_at_each_size(seed):
     assert sum(len(curve.encoder(3)(word)) * count for word, count in zip(words, counts, strict=True)) == trained[3]
     for tokens in range(trained[-1], trained[0] + 1):
         assert curve.slots_to_reach(tokens) == next(slots for slots in range(100) if trained[slots] <= tokens)
+
+
+def test_a_stored_sweep_of_tokenizers(command):
+    shutil.copytree(SAMPLE.with_name("sweep-v2"), "sweep")
+    assert results_csv(read_results(Path("sweep/results.csv"))) == Path("sweep/results.csv").read_text("utf-8")
+    assert command("report sweep").status == 0
+    assert [row["tokenizer_tokens"] for row in read_table("sweep/report/tokenizers.csv")] == ["6"]
+    assert [row["status"] for row in read_table("sweep/report/unsolved.csv")] == ["no_claim"]
+
+
+def test_long_tables_stay_out_of_the_page(command, run, monkeypatch):
+    monkeypatch.setattr("mintok.study.report.run_page.MOST_WORDS", 2)
+    monkeypatch.setattr("mintok.study.report.page.MOST_EMBEDDED_CHARACTERS", 0)
+    assert command("report run").status == 0
+    assert len(read_table(run / "report" / "words.csv")) == 2
+    page = Html(run / "report.html")
+    assert "The table leaves out" in page.text and "All are in report/words.csv" in page.text
+    assert not any("text/csv" in address for address in page.addresses)

@@ -96,3 +96,11 @@ def test_a_mistake_is_named_and_nothing_starts(command, tmp_path, config, messag
     (tmp_path / "sweep.toml").write_text(config)
     assert message in command("sweep sweep.toml --out out").refusal
     assert not (tmp_path / "out").exists()
+
+
+def test_a_text_s_roles_are_special_tokens_and_reach_the_solver(tmp_path):
+    (tmp_path / "chat.jinja").write_text("{{ messages }}")
+    text = 'inputs = "english.txt", eos = "</s>", chat_template = "chat.jinja"'
+    (cell,) = cells_of(tmp_path, f"vocab_sizes = 300\ntexts.a = {{ {text} }}")
+    assert cell.task.corpus.special_tokens == ("</s>",)
+    assert (cell.job.arguments["eos"], cell.job.arguments["chat_template"]) == ("</s>", "{{ messages }}")

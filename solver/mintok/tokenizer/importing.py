@@ -15,7 +15,8 @@ from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
 from mintok.tokenizer.formats.imported import Imported, NoClaim
 from mintok.tokenizer.formats.own import OwnTokenizer
-from mintok.tokenizer.tokenizer import Tokenizer, find_record
+from mintok.tokenizer.saved import find_record
+from mintok.tokenizer.tokenizer import Tokenizer
 
 HUB_PREFIX = "hf:"
 FORMATS = (

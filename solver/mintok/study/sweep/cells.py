@@ -42,8 +42,9 @@ class Cell:
     @property
     def job(self) -> Job:
         limits = {"time_limit": self.time_limit, "gap": self.gap}
-        start = {"start": self.measured.start} if self.measured else {}
-        return Job(self.task.corpus, self.task.vocab_size, self.options | limits | start)
+        roles = {role: value for role, value in vars(self.text.roles).items() if value is not None}
+        extra = {"start": self.measured.start} if self.measured else roles
+        return Job(self.task.corpus, self.task.vocab_size, self.options | limits | extra)
 
 
 class Unclaimed(NamedTuple):

@@ -21,6 +21,7 @@ from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
 from mintok.text.sources import STANDARD_INPUT
+from mintok.tokenizer.roles import Roles
 
 FORMAT_VERSION = 1
 _KEYS = (
@@ -57,6 +58,7 @@ class Text:
     source: Source
     held_out: Source | None
     special_tokens: tuple[str, ...]
+    roles: Roles
 
 
 @dataclass(frozen=True)
@@ -129,18 +131,26 @@ def _config(fields: Fields, path: Path) -> Config:
 def _text(name: str, table: Any, base: Path) -> Text:
     require_name(name, "a text")
     _refuse_top_keys(checked(table, f"texts.{name}", dict))
-    fields = Fields(table, f"texts.{name}", (*_SOURCE_KEYS, "language", "held_out", "special_tokens"))
+    fields = Fields(table, f"texts.{name}", (*_SOURCE_KEYS, "language", "held_out", "special_tokens", *vars(Roles())))
     held_out = None
     if isinstance(table.get("held_out"), dict):
         held_out = _source(Fields(table["held_out"], fields.place("held_out"), _SOURCE_KEYS), "inputs", base)
     elif "held_out" in table:
         held_out = _source(fields, "held_out", base)
+    template = fields.one("chat_template", str)
+    roles = Roles.choose(
+        fields.one("bos", str),
+        fields.one("eos", str),
+        fields.one("pad", str),
+        None if template is None else base / os.path.expanduser(template),
+    )
     return Text(
         name=name,
         language=fields.one("language", str, default=""),
         source=_source(fields, "inputs", base),
         held_out=held_out,
-        special_tokens=tuple(fields.many("special_tokens", str, default=[])),
+        special_tokens=(*fields.many("special_tokens", str, default=[]), *roles.tokens),
+        roles=roles,
     )
 
 

@@ -24,6 +24,8 @@ class GivenTokenizer:
 
     def open(self) -> Imported:
         imported = load_tokenizer(self.path)
+        if not self.path.startswith(HUB_PREFIX):
+            imported.name = self.name  # a cell's scope has it, and must not change when the files are moved
         imported.complete(self.pretokenizer, self.special_tokens)
         return imported
 
