@@ -53,14 +53,15 @@ class Pricing:
         self.budget = budget
         self.blocks: list[Block] = []
         self.floor: int | None = None  # no colour that is left out can save more tokens than this
-        self.memory = self.most_saved = 0
+        self.memory = self.most_saved = self.searches = 0
 
     def reach(self, price: int) -> None:
         """A colour that no cut rewards and that cannot save more than the price has no positive reduced gain."""
         if self.floor is not None and self.floor <= price:
             return
-        # Halving leaves room for the proofs to come.
-        self.floor = price if self.floor is None else price // 2
+        # A second search leaves room for the proofs to come, and a third is the last.
+        self.floor = (price, price // 2, 0)[self.searches]
+        self.searches += 1
         self.budget.hold(-self.memory, "its candidates")
         self.blocks, self.memory = [], 0
         in_cuts = self.cuts.edges.variables

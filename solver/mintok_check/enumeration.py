@@ -15,8 +15,7 @@ from mintok_check.budget import Budget
 from mintok_check.fields import Refused
 from mintok_check.words import Words
 
-MAX_SLOTS = 16
-MAX_EDGES = 200_000
+MAX_SLOTS, MAX_EDGES = costs.MAX_ENUMERATED_SLOTS, costs.MAX_ENUMERATED_EDGES
 
 Choice = tuple[int, tuple[bytes, ...] | None]  # a token count and the colours that give it; None for a guess
 Group = list[tuple[bytes, int]]  # words and their counts

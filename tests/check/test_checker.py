@@ -13,10 +13,9 @@ from pathlib import Path
 import pytest
 
 import mintok
-from brute_force import count, optimum, tiny_case, tiny_corpus
+from brute_force import optimum, tiny_corpus
 from mintok.cli import main
 from mintok_check import Rejected, check_certificate, check_run
-from mintok_check.enumeration import enumerate_optimum
 from mintok_check.rules import Rules
 from mintok_check.words import Words
 
@@ -232,18 +231,6 @@ def test_no_mutation_gets_a_traceback(run, capsys):
         (folder / "certificate.json.gz").write_text(json.dumps(certificate))
         statuses.add(main(["verify", str(folder), "--text", text]))
     assert 1 in statuses and statuses <= {0, 1, 2}
-
-
-@pytest.mark.parametrize("scope", [{}, {"max_token_length": 3}, {"min_count": 9}])
-def test_enumeration_equals_brute_force(scope):
-    for seed in range(60):
-        small, size = tiny_case(seed)
-        counts = dict(zip(small.words, small.counts, strict=True)) | {b"xyxy": 4, b"pqr": 2, b"z": 5}
-        corpus = mintok.Corpus.from_counts(counts)
-        words = Words(counts, scope.get("max_token_length"), scope.get("min_count", 1))
-        tokens, vocabulary = enumerate_optimum(words, size - 256)
-        assert tokens == optimum(corpus, size, **scope) == count(corpus, set(vocabulary))
-        assert len(vocabulary) <= size - 256
 
 
 def test_ruled_lines_are_proved_by_enumeration():

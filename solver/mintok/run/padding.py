@@ -1,0 +1,87 @@
+"""Keeping a certificate within the checker's budget, which grows with the size of the file.
+
+An ordinary certificate pays for its check many times over. One about a long run of one byte may compress to almost
+nothing and still take minutes, so its file is filled up with blanks.
+"""
+
+import gzip
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mintok_check import budget as costs
+
+# Bounds, for a character of JSON, on all that the checker spends on words, names, witnesses and nodes as such.
+_STEPS_PER_CHARACTER = 150
+_MEMORY_PER_CHARACTER = 100
+
+
+def padded(content: bytes, least: int) -> bytes:
+    """A gzipped certificate, with white space after its end if it has fewer than `least` bytes."""
+    missing = least - len(content)
+    # The blanks cost the checker a little too.
+    return content + gzip.compress(b" " * (missing + missing // 50), 0, mtime=0) if missing > 0 else content
+
+
+def least_size(
+    unpacked: int,
+    word_lengths: ArrayLike,
+    longest: int,
+    *,
+    tokens: int,
+    colours: Sequence[bytes],
+    cuts: Iterable[Any],
+    proofs: int,
+) -> int:
+    """A file size that is sure to pay for the check, if the proofs' sums fit int64 and none lists a cut twice.
+
+    `unpacked` is the length of the JSON, `longest` the longest token in scope, and `tokens` the number of learned
+    tokens. `colours` and `cuts` are the certificate's, and `proofs` is how many of its nodes have one.
+    """
+    lengths = np.asarray(word_lengths, np.int64)
+    reach = np.minimum(lengths, longest)
+    positions, edges = int(lengths.sum()), int(((reach - 1) * (2 * lengths - reach) // 2).sum())
+    terms = cut_steps = 0
+    for witness in cuts:
+        own_terms, own_steps = _cost_of(witness, lengths, colours)
+        terms, cut_steps = terms + own_terms, cut_steps + own_steps
+
+    search = (positions + edges) * costs.STEPS_TO_NAME_EDGE + int(reach.max()) * costs.STEPS_FOR_LENGTH
+    proof = (
+        costs.STEPS_FOR_PROOF
+        + (edges + 4 * terms + 2 * (positions + tokens + len(colours))) * costs.STEPS_TO_PRICE_EDGE
+    )
+    token_count = (positions + min(edges, positions * tokens)) * costs.STEPS_FOR_TRIAL
+    steps = unpacked * _STEPS_PER_CHARACTER + terms * costs.STEPS_FOR_ITEM + cut_steps
+    steps += min(max(proofs, 1), 3) * search + proofs * proof + token_count
+    memory = unpacked * _MEMORY_PER_CHARACTER + positions * costs.MEMORY_FOR_POSITION
+    memory += edges * (costs.MEMORY_FOR_EDGE + costs.MEMORY_FOR_COLOUR) + terms * 2 * costs.MEMORY_FOR_TERM
+    return 1 + max(
+        (steps - costs.FREE_STEPS) // costs.STEPS_PER_BYTE,
+        (memory - costs.FREE_MEMORY) // costs.MEMORY_PER_BYTE,
+        (unpacked - costs.FREE_UNPACKED) // costs.UNPACKED_PER_BYTE,
+    )
+
+
+def _cost_of(witness: Any, lengths: Any, colours: Sequence[bytes]) -> tuple[int, int]:
+    """The most terms that its row has, and the steps that it takes besides."""
+    match witness:
+        case ["link", word, longest, positions, named]:
+            spelling = sum(length for _, length in named)
+            if len(positions) == 1:
+                return 2 * len(named) + 1, spelling
+            size = lengths.item(word)
+            starts = min(size, max(positions) - min(positions) + longest)
+            return starts * min(size, longest) + 2 * len(named) + 1, spelling
+        case ["same-colour", _, _, colour]:
+            return len(colours[colour]) + 1, len(colours[colour]) ** 2 // 100
+        case ["overlap-cycle", steps]:
+            return 3 * len(steps), sum(one[1] for _, one, _ in steps)
+        case ["hull", _, edges, parities]:
+            named = {colour for parity, _ in parities for colour in parity}
+            terms = len(edges) + len(parities)
+            return terms, (terms << len(named)) // 2 + sum(edge[1] for _, edge, _ in edges)
+        case _:
+            return len(witness[1]), 0

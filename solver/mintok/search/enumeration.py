@@ -1,0 +1,142 @@
+"""The optimum of a problem with a handful of slots, by trying vocabularies.
+
+Words that share no substring form independent components. Each component starts with the optimistic count of one token
+to a word, and is solved for a number of slots only when the best allocation of the slots gives it that many.
+
+The checker finds the optimum again with code of its own. It solves the same components in the same order, which
+docs/certificate.md fixes, so the cost of its proof is known here.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from math import comb
+
+import numpy as np
+
+from mintok_check.budget import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS, steps_to_deal, steps_to_try
+
+# Of the steps that the checker grants to any certificate, this leaves a fifth for the rest of the check.
+MAX_STEPS = 1_200_000_000
+MAX_POSITIONS = 2 * MAX_ENUMERATED_EDGES
+_CELLS_AT_ONCE = 2**20
+
+Places = dict[int, list[int]]  # for each word that holds a colour, the offsets at which the colour ends
+
+
+def enumerate_optimum(
+    words: Sequence[bytes], counts: Sequence[int], budget: int, longest: int, min_count: int, pause: Callable[[], None]
+) -> tuple[int, list[bytes]] | None:
+    """The fewest tokens for `words` and at most `budget` tokens that give them, or None if the checker would refuse.
+
+    The vocabulary holds no colour that a whole word dominates. `pause` is called often, and may raise.
+    """
+    if budget > MAX_ENUMERATED_SLOTS or sum(map(len, words)) > MAX_POSITIONS:
+        return None
+    if sum(min(left, longest) - 1 for word in words for left in range(1, len(word) + 1)) > MAX_ENUMERATED_EDGES:
+        return None
+    counted = sorted(zip(words, map(int, counts), strict=True))
+    components = _components(counted, longest, min_count)
+    fewest = np.array([[part.size] + [part.floor] * budget for part in components], object)
+    solved: dict[tuple[int, int], list[bytes]] = {(0, index): [] for index in range(len(components))}
+    steps = 0
+    while (steps := steps + steps_to_deal(len(components), budget)) <= MAX_STEPS:
+        pause()
+        shares = list(zip(_allocate(fewest), itertools.count()))
+        if not (optimistic := [share for share in shares if share not in solved]):
+            tokens = sum(fewest[index, slots] for slots, index in shares)
+            return int(tokens), [token for share in shares for token in solved[share]]
+        slots, index = min(optimistic)
+        steps += components[index].steps_to_check(slots, longest)
+        if steps <= MAX_STEPS:
+            fewest[index, slots], solved[slots, index] = components[index].solve(slots, pause)
+    return None
+
+
+class _Component:
+    def __init__(self, words: dict[int, tuple[bytes, int]]) -> None:
+        self.words = words
+        self.size = sum(len(word) * count for word, count in words.values())
+        self.floor = sum(count for _, count in words.values())
+        self.in_scope = 0
+        self.undominated: dict[bytes, Places] = {}
+
+    def steps_to_check(self, slots: int, longest: int) -> int:
+        """The checker tries the dominated colours too."""
+        lengths = [len(word) for word, _ in self.words.values()]
+        return steps_to_try(lengths, longest, comb(self.in_scope, min(slots, self.in_scope)))
+
+    def solve(self, slots: int, pause: Callable[[], None]) -> tuple[int, list[bytes]]:
+        """One shortest-path recurrence runs for a batch of vocabularies at once."""
+        colours = sorted(self.undominated)
+        if not colours:
+            return self.size, []
+        lengths = np.array(list(map(len, colours)))
+        ends_at = {index: np.zeros((len(word) + 1, len(colours)), bool) for index, (word, _) in self.words.items()}
+        for number, colour in enumerate(colours):
+            for index, ends in self.undominated[colour].items():
+                ends_at[index][ends, number] = True
+        vocabularies = itertools.combinations(range(len(colours)), min(slots, len(colours)))
+        at_once = 1 + min(_CELLS_AT_ONCE // max(map(len, ends_at.values())), 2**13)
+        best: tuple[int, list[bytes]] = (self.size, [])
+        while batch := list(itertools.islice(vocabularies, at_once)):
+            held, column = np.array(batch).T, np.arange(len(batch))
+            length, totals = lengths[held], np.zeros(len(batch), np.int64 if self.size < 2**63 else object)
+            for index, (word, count) in self.words.items():
+                fewest = np.zeros((len(word) + 1, len(batch)), np.int32)
+                for end in range(1, len(word) + 1):
+                    pause()
+                    last_token = np.where(ends_at[index][end][held], length, 1)
+                    fewest[end] = np.minimum(fewest[end - 1], fewest[end - last_token, column].min(axis=0)) + 1
+                totals += fewest[-1].astype(totals.dtype) * count
+            if totals.min() < best[0]:
+                best = int(totals.min()), [colours[number] for number in batch[totals.argmin()]]
+        return best
+
+
+def _components(counted: list[tuple[bytes, int]], longest: int, min_count: int) -> list[_Component]:
+    """In the order of their first words."""
+    from scipy.sparse import coo_array, csgraph
+
+    places: defaultdict[bytes, Places] = defaultdict(dict)
+    for index, (word, _) in enumerate(counted):
+        for end in range(2, len(word) + 1):
+            for start in range(max(0, end - longest), end - 1):
+                places[word[start:end]].setdefault(index, []).append(end)
+    in_scope = {
+        colour: found
+        for colour, found in places.items()
+        if sum(counted[index][1] * len(ends) for index, ends in found.items()) >= min_count
+    }
+    shared = np.array([pair for found in in_scope.values() for pair in itertools.pairwise(found)], int).reshape(-1, 2)
+    graph = coo_array((np.ones(len(shared)), tuple(shared.T)), shape=(len(counted), len(counted)))
+    labels = csgraph.connected_components(graph, directed=False)[1].tolist()
+    members: defaultdict[int, dict[int, tuple[bytes, int]]] = defaultdict(dict)
+    for index, label in enumerate(labels):
+        members[label][index] = counted[index]
+    components = {label: _Component(words) for label, words in members.items()}
+    for colour, found in in_scope.items():
+        home = next(iter(found))
+        word, count = counted[home]
+        component = components[labels[home]]
+        component.in_scope += 1
+        if len(found) > 1 or colour == word or len(word) > longest or count < min_count:
+            component.undominated[colour] = found
+    return list(components.values())
+
+
+def _allocate(fewest: np.ndarray) -> list[int]:
+    """The slots for each component that give the least total. Of equal allocations, the first in dictionary order."""
+    components, width = fewest.shape
+    # after[i, left] is the least total of the components from i on, with at most `left` slots among them.
+    after = np.zeros((components + 1, width), object)
+    # own[left] lists the shares that `left` slots allow, filled up with shares of none.
+    own = np.tril(np.tile(np.arange(width), (width, 1)))
+    rest = np.arange(width)[:, None] - own
+    for index in reversed(range(components)):
+        after[index] = (fewest[index][own] + after[index + 1][rest]).min(axis=1)
+    shares, left = [], width - 1
+    for index in range(components):
+        shares.append(int((fewest[index, : left + 1] + after[index + 1, left::-1]).argmin()))
+        left -= shares[-1]
+    return shares
