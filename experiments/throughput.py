@@ -1,128 +1,160 @@
-"""How fast mintok encodes a book beside Hugging Face's tokenizers, and what counting a large text costs.
+"""The speed and peak memory of counting and packing, each beside what a user would otherwise run.
 
-    python -m experiments.throughput BOOK... [--vocab-size N] [--megabytes MB] [--python INTERPRETER]...
+    python -m experiments.throughput INPUT... [--vocab-size N] [--threads N] [--sample-megabytes MB]
 
-Each measurement is a fresh process on one thread. The vocabulary is the book's BPE vocabulary, and both encoders must
-give the same ids. The large text is the books over and over, with a number added to some words of each copy, so that
-the distinct words keep growing as they do in a real corpus.
+Each row is a fresh process, timed with its imports, after the kernels have been compiled. The baselines are slow, so
+they get only a sample from the start of the input, on which they must give mintok's counts and ids. Counting's is the
+`regex` module with a Counter, and packing's is Hugging Face's `tokenizers` on the exported file, both on one thread.
+The vocabulary is that of BPE on the sample.
 """
 
 import argparse
-import itertools
+import hashlib
 import json
+import multiprocessing
 import os
 import platform
-import re
-import subprocess
+import resource
 import sys
 import tempfile
-from collections.abc import Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from mintok.errors import InputError
-from mintok.text.corpus import Corpus
-from mintok.text.decoding import Reading, decode_blocks
-from mintok.text.sources import read_blocks
-from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.budget import learned_slots
-from mintok.tokenizer.tokenizer import Tokenizer
+import mintok
 
 ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "OMP_NUM_THREADS": "1"}
-REPEATS = 5
+DOCUMENT_CHARACTERS = 10_000
+SAMPLE, IDS = "sample.jsonl", "ids.bin"
 
-# Each repeat loads the tokenizer anew, so that neither encoder starts with the book's words in its cache.
-TIME_ENCODING = """
-import hashlib, json, sys, time
-library, folder, repeats = sys.argv[1:]
-text = open(folder + "/book.txt", "rb").read().decode()
-times = []
-for _ in range(int(repeats)):
-    if library == "mintok":
-        from mintok.tokenizer.tokenizer import Tokenizer
-        encode = Tokenizer.load(folder).encode
-    else:
-        import tokenizers
-        library = "tokenizers " + tokenizers.__version__
-        tokenizer = tokenizers.Tokenizer.from_file(folder + "/tokenizer.json")
-        if hasattr(tokenizer, "compile"):
-            tokenizers.set_max_threads(1)
-            tokenizer = tokenizer.compile()
-        encode = lambda text: tokenizer.encode(text).ids
-    encode("warm")
+
+class Measured(NamedTuple):
+    outcome: Any
+    seconds: float
+    peak_bytes: int
+
+
+def measured(job: Callable[..., Any], *arguments: Any) -> Measured:
     start = time.perf_counter()
-    ids = encode(text)
-    times.append(time.perf_counter() - start)
-digest = hashlib.sha256(repr([int(token) for token in ids]).encode()).hexdigest()
-print(json.dumps({"library": library, "seconds": min(times), "first": times[0], "ids": digest}))
-"""
-
-TIME_COUNTING = """
-import json, resource, sys, time
-from mintok.text.corpus import Corpus
-start = time.perf_counter()
-corpus = Corpus.from_files(sys.argv[1])
-seconds = time.perf_counter() - start
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps({"seconds": seconds, "peak": peak, "bytes": corpus.total_bytes, "words": len(corpus.words)}))
-"""
+    outcome = job(*arguments)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Measured(outcome, time.perf_counter() - start, peak)
 
 
-def measure(python: str, script: str, *arguments: object) -> dict[str, Any]:
-    command = [python, "-c", script, *map(str, arguments)]
-    done = subprocess.run(command, env=os.environ | ONE_THREAD, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"{python} failed:\n{done.stderr}")
-    return json.loads(done.stdout)
+def in_fresh_process(job: Callable[..., Any], *arguments: Any) -> Measured:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measured, job, *arguments).result()
 
 
-def report_encoding(name: str, text: str, vocab_size: int, pythons: Sequence[str], folder: Path) -> None:
-    corpus = Corpus.from_text(text)
-    Tokenizer(train_bpe(corpus.words, corpus.counts, learned_slots(vocab_size, ())).vocabulary).save(folder)
-    (folder / "book.txt").write_bytes(text.encode())
-    ours = measure(sys.executable, TIME_ENCODING, "mintok", folder, REPEATS)
-    for row in [ours, *(measure(python, TIME_ENCODING, "tokenizers", folder, REPEATS) for python in pythons)]:
-        if row["ids"] != ours["ids"]:
-            raise SystemExit(f"{row['library']} gives other ids than mintok on {name}")
-        rate, ratio = corpus.total_bytes / 1e6 / row["seconds"], row["seconds"] / ours["seconds"]
-        times = f"{row['first']:.3f} | {row['seconds']:.3f}"
-        print(f"| {name} | {row['library']} | {times} | {rate:.1f} | {ratio:.2f} |", flush=True)
+def prepare(path: str, folder: Path, vocab_size: int, sample_bytes: float) -> tuple[int, str, str]:
+    """Write the sample and the tokenizer, and return the sample's size and digests of mintok's counts and ids."""
+    from mintok.tokenizer.bpe import train_bpe
+    from mintok.tokenizer.budget import learned_slots
+
+    with open(folder / SAMPLE, "w") as sample:
+        for text in _first_texts(path, sample_bytes):
+            print(json.dumps({"text": text}), file=sample)
+    corpus = mintok.Corpus.from_files(folder / SAMPLE)
+    tokenizer = mintok.Tokenizer(train_bpe(corpus.words, corpus.counts, learned_slots(vocab_size, ())).vocabulary)
+    tokenizer.save(folder)
+    tokenizer.pack(folder / SAMPLE, folder / IDS)
+    counts = _digest_of_counts(zip(corpus.words, corpus.counts, strict=True))
+    return corpus.total_bytes, counts, hashlib.sha256((folder / IDS).read_bytes()).hexdigest()
 
 
-def write_large_text(texts: Sequence[str], size: int, path: Path) -> None:
-    letters = str.maketrans("0123456789", "abcdefghij")
-    with path.open("wb") as file:
-        for copy, text in enumerate(itertools.cycle(texts)):
-            # In letters, since a pretokenizer splits digits off a word.
-            file.write(re.sub(r"(?<=\w{10})\b", str(copy).translate(letters), text).encode())
-            if file.tell() >= size:
-                break
+def _first_texts(path: str, size: float) -> Iterator[str]:
+    from mintok.text.decoding import Reading
+    from mintok.text.documents import read_documents
+    from mintok.text.sources import list_files
+
+    for document in read_documents(list_files([path], []), Reading(), []):
+        for chunk in document.chunks:
+            for first in range(0, len(chunk), DOCUMENT_CHARACTERS):
+                if size <= 0:
+                    return
+                text = chunk[first : first + DOCUMENT_CHARACTERS].replace("\ufeff", "")
+                size -= len(text.encode())
+                yield text
 
 
-def report_counting(texts: Sequence[str], megabytes: float, folder: Path) -> None:
-    write_large_text(texts, int(megabytes * 1e6), folder / "large.txt")
-    row = measure(sys.executable, TIME_COUNTING, folder / "large.txt")
-    print("\n| MB counted | distinct words | seconds | peak MB |\n| ---: | ---: | ---: | ---: |")
-    print(f"| {row['bytes'] / 1e6:.0f} | {row['words']:,} | {row['seconds']:.1f} | {row['peak'] / 1e6:.0f} |")
+def _sample_texts(folder: Path) -> Iterator[str]:
+    with open(folder / SAMPLE) as sample:
+        yield from (json.loads(line)["text"] for line in sample)
+
+
+def _digest_of_counts(counts: Iterable[tuple[bytes, int]]) -> str:
+    return hashlib.sha256(repr(sorted(counts)).encode()).hexdigest()
+
+
+def count_with_mintok(path: str, threads: int) -> int:
+    return int(mintok.Corpus.from_files(path, threads=threads).total_bytes)
+
+
+def count_with_regex(folder: Path) -> str:
+    from mintok.text.pretokenizer import Pretokenizer
+
+    counts, split = Counter[str](), Pretokenizer.choose().split
+    for text in _sample_texts(folder):
+        counts.update(split(text))
+    return _digest_of_counts((word.encode(), count) for word, count in counts.items())
+
+
+def pack_with_mintok(path: str, folder: Path, threads: int) -> None:
+    mintok.Tokenizer.load(folder).pack(path, folder / IDS, threads=threads)
+
+
+def pack_with_tokenizers(folder: Path) -> str:
+    import numpy as np
+    import tokenizers
+
+    tokenizer, digest = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")), hashlib.sha256()
+    dtype = "<u2" if tokenizer.get_vocab_size() <= 1 << 16 else "<u4"
+    for text in _sample_texts(folder):
+        digest.update(np.array(tokenizer.encode_batch_fast([text])[0].ids, dtype).tobytes())
+    return digest.hexdigest()
+
+
+def report(path: str, folder: Path, args: argparse.Namespace) -> None:
+    def show(job: str, tool: str, threads: int, size: int, row: Measured) -> None:
+        figures = (
+            f"{size / 1e6:,.0f} | {row.seconds:.1f} | {size / 1e6 / row.seconds:.1f} | {row.peak_bytes / 1e6:,.0f}"
+        )
+        print(f"| {Path(path).name} | {job} | {tool} | {threads} | {figures} |", flush=True)
+
+    def show_baseline(job: str, tool: str, row: Measured, expected: str) -> None:
+        if row.outcome != expected:
+            raise SystemExit(f"{tool} and mintok {job} the sample of {path} differently")
+        show(job, tool, 1, sample_size, row)
+
+    prepared = in_fresh_process(prepare, path, folder, args.vocab_size, args.sample_megabytes * 1e6)
+    sample_size, counts, ids = prepared.outcome
+    for threads in sorted({1, args.threads}):
+        counted = in_fresh_process(count_with_mintok, path, threads)
+        show("count", "mintok", threads, counted.outcome, counted)
+    show_baseline("count", "regex", in_fresh_process(count_with_regex, folder), counts)
+    for threads in sorted({1, args.threads}):
+        show("pack", "mintok", threads, counted.outcome, in_fresh_process(pack_with_mintok, path, folder, threads))
+    show_baseline("pack", "tokenizers", in_fresh_process(pack_with_tokenizers, folder), ids)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("books", metavar="BOOK", nargs="+", help="a UTF-8 text file")
-    parser.add_argument("--vocab-size", type=int, default=1024, metavar="N", help="default: %(default)s")
-    parser.add_argument("--megabytes", type=float, default=400, metavar="MB", help="to count; 0 skips (default: 400)")
-    parser.add_argument("--python", action="append", default=[], help="also time this interpreter's tokenizers")
+    parser.add_argument("inputs", metavar="INPUT", nargs="+", help="a file or a folder, measured on its own")
+    parser.add_argument("--vocab-size", type=int, default=32_768, metavar="N", help="default: %(default)s")
+    parser.add_argument("--threads", type=int, default=1, metavar="N", help="also measure mintok on this many")
+    parser.add_argument("--sample-megabytes", type=float, default=30, metavar="MB", help="default: %(default)s")
     args = parser.parse_args(argv)
+    os.environ.update(ONE_THREAD)
+    print(f"{platform.platform()}, Python {platform.python_version()}, vocabulary size {args.vocab_size:,}\n")
+    print("| text | job | tool | threads | MB | seconds | MB/s | peak MB |\n| --- | --- | --- |" + " ---: |" * 5)
     try:
-        texts = ["".join(decode_blocks(read_blocks(book), Reading(), book)) for book in args.books]
-        print(f"{platform.platform()}, Python {platform.python_version()}, vocabulary size {args.vocab_size}\n")
-        print("| book | encoder | first, s | best, s | MB/s | time / mintok's |\n| --- | --- |" + " ---: |" * 4)
-        with tempfile.TemporaryDirectory() as folder:
-            for book, text in zip(args.books, texts, strict=True):
-                report_encoding(Path(book).name, text, args.vocab_size, [sys.executable, *args.python], Path(folder))
-            if args.megabytes > 0:
-                report_counting(texts, args.megabytes, Path(folder))
-    except InputError as error:
+        for path in args.inputs:
+            with tempfile.TemporaryDirectory() as folder:
+                report(path, Path(folder), args)
+    except mintok.InputError as error:
         parser.exit(2, f"error: {error}\n")
 
 

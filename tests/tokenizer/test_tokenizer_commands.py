@@ -1,8 +1,10 @@
 """mintok encode, decode and bpe."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +29,18 @@ def test_any_file_comes_back_unchanged(command, monkeypatch, data):
     assert encoded.json == Tokenizer.load("run").encode(data)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(encoded.output)))
     assert command("decode run") == (0, data, "")
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
+def test_compressed_input_gets_a_warning(command, compress):
+    Path("file").write_bytes(compress(b"BZh is text"))
+    assert ("file looks compressed" in command("encode run file").errors) == (compress is not bytes)
+
+
+def test_no_special_keeps_a_spelling_as_text(command):
+    Tokenizer([], special_tokens=["<s>"]).save("run")
+    Path("file").write_text("<s>")
+    assert (command("encode run file").json, command("encode run file --no-special").json) == ([256], [*b"<s>"])
 
 
 def test_show_marks_the_pieces(command):

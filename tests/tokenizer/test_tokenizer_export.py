@@ -1,16 +1,19 @@
 """Hugging Face's libraries give our ids from the exported files."""
 
+import itertools
 import json
 import os
 import subprocess
 
 import pytest
+import regex
 import tokenizers
 
 from languages import LANGUAGES, awkward_strings
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.export import O200K_IN_ONE_PASS
 from mintok.tokenizer.tokenizer import Tokenizer
 
 PATTERNS = [r"\w+", r"(?i)[a-s]{1,2}+|\s+$|^.", r" ?\p{Lu}\p{Ll}*?(?=\s)|[^\d\n]{2}"]
@@ -74,3 +77,15 @@ def test_what_cannot_be_carried_over_leaves_no_wrong_file(tmp_path, pattern, spe
     assert "tokenizer.json was not written" in warning
     assert not (tmp_path / "tokenizer.json").exists()
     assert Tokenizer.load(tmp_path).encode("aab x<s>") == tokenizer.encode("aab x<s>")
+
+
+def test_the_exported_form_of_o200k_has_the_same_matches():
+    ours, original = regex.compile(O200K_IN_ONE_PASS), regex.compile(PRESETS["o200k"])
+    # A capital, a small letter, a letter without case, a mark, and what may stand around a word.
+    for text in [*map("".join, itertools.product("As好\u0301' \n", repeat=5)), *awkward_strings(seed=1, count=2000)]:
+        assert ours.findall(text) == original.findall(text)
+
+
+def test_a_long_run_of_capitals_passes_the_engine_of_tokenizers(tmp_path):
+    Tokenizer([b"AA"], "o200k").save(tmp_path)
+    assert tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json")).encode("A" * 200_000).ids == [256] * 100_000

@@ -9,6 +9,7 @@ from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import make_folder
+from mintok.progress import Progress
 from mintok.tokenizer.budget import learned_slots
 
 
@@ -37,7 +38,8 @@ def _run(args: argparse.Namespace) -> int:
     corpus = read_corpus(args.inputs, args)
     slots = learned_slots(args.vocab_size, corpus.special_tokens)
     make_folder(args.out)
-    bpe = train_bpe(corpus.words, corpus.counts, slots)
+    with Progress(True).phase("training BPE"):
+        bpe = train_bpe(corpus.words, corpus.counts, slots)
     save_bpe(bpe, args.out, corpus.special_tokens)
     size, tokens = args.vocab_size - slots + len(bpe.vocabulary), bpe.tokens + corpus.special_count
     if args.json:

@@ -36,7 +36,8 @@ class _Part(NamedTuple):
 
 def rewrite_over_bytes(pattern: str, *, is_preset: bool = False) -> str:
     rewritten = _Rewriter(pattern, is_preset).whole()
-    if rewritten.can_be_empty:
+    # No preset matches an empty string, though in one it is only a look-ahead that prevents it.
+    if rewritten.can_be_empty and not is_preset:
         raise NotExportable("the pattern can match an empty string, where engines differ")
     return rewritten.text
 

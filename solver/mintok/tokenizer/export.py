@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
-from mintok.text.pretokenizer import O200K_LOWER, O200K_UPPER, PRESETS, Pretokenizer
+from mintok.text.pretokenizer import O200K_LOWER, PRESETS, Pretokenizer
 from mintok.tokenizer.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.tokenizer.byte_pattern import NotExportable, rewrite_over_bytes
 
@@ -17,11 +17,17 @@ TRANSFORMERS_CONFIG: dict[str, Any] = {
     "clean_up_tokenization_spaces": False,
 }
 
-# Oniguruma gives up after ten million failed alternatives in one match, and a class over bytes has dozens. o200k's
-# first branch, UPPER* LOWER+, would step back through a whole run of capitals and try them all at each step. This
-# matches the same with no step back: up to the run's last letter without case, or on through the small letters.
-_CAPITALS, _CASELESS = r"[\p{Lu}\p{Lt}]*+", r"[\p{Lm}\p{Lo}\p{M}]++"
-_O200K_WORD = f"(?:(?:{_CAPITALS}{_CASELESS})++(?:{_CAPITALS}{O200K_LOWER}++)?|{_CAPITALS}{O200K_LOWER}++)"
+# Oniguruma gives up after ten million failed alternatives in one match, and a class over bytes has dozens. o200k's two
+# branches for words would go back through a run of capitals and try them all at each step. This pattern has the same
+# matches and passes over the run once. After the first capitals, a word goes on to its last letter without case or
+# mark, and then through any capitals that small letters follow. A mark before a word is matched as part of it.
+_CAPITALS, _CASELESS, _SMALL = r"[\p{Lu}\p{Lt}]*+", r"[\p{Lm}\p{Lo}\p{M}]++", O200K_LOWER + "++"
+_O200K = PRESETS["o200k"] or ""
+O200K_IN_ONE_PASS = (
+    r"[^\r\n\p{L}\p{N}\p{M}]?(?=[\p{L}\p{M}])"
+    f"{_CAPITALS}(?:{_CASELESS}(?:{_CAPITALS}{_CASELESS})*+(?:{_CAPITALS}{_SMALL})?|{_SMALL})?"
+    + _O200K[_O200K.rindex("(?i:") :]
+)
 
 
 def tokenizer_json(
@@ -35,10 +41,8 @@ def tokenizer_json(
             raise NotExportable(f"they would give the special token {token!r} the id of an ordinary token")
         if spelt not in (None, token.encode()):
             raise NotExportable(f"they would decode the accented letters of the special token {token!r} as bytes")
-    pattern = pretokenizer.pattern
+    pattern = O200K_IN_ONE_PASS if pretokenizer.pattern == _O200K else pretokenizer.pattern
     if pattern is not None:
-        if pattern == PRESETS["o200k"]:
-            pattern = pattern.replace(f"{O200K_UPPER}*{O200K_LOWER}+", _O200K_WORD)
         pattern = rewrite_over_bytes(pattern, is_preset=pretokenizer.is_preset_pattern)
     return _layout(vocabulary, pattern, special_tokens)
 

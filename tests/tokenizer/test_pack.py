@@ -1,0 +1,118 @@
+"""mintok pack and its compiled encoder, against the plain encoder."""
+
+import gzip
+import itertools
+import json
+import os
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from languages import ENGLISH, LANGUAGES, awkward_strings
+from mintok import InputError, Tokenizer
+from mintok.text import batches
+from mintok.text.foreign import FOREIGN
+from mintok.text.pretokenizer import PRESETS, Pretokenizer
+from mintok.tokenizer import batch_encoder
+from mintok.tokenizer import tokenizer as tokenizer_module
+
+
+def write_shard(path, texts, field="text"):
+    Path(path).write_text("".join(json.dumps({field: text}) + "\n" for text in texts))
+
+
+def plainly(tokenizer, texts):
+    separator = tokenizer.encode(tokenizer.eos) if tokenizer.eos else []
+    return [token for text in texts for token in tokenizer.encode(text, special=False) + separator]
+
+
+def some_substrings(data, generator):
+    return [data[start : start + generator.randint(2, 7)] for start in generator.choices(range(len(data)), k=300)]
+
+
+@pytest.mark.parametrize("splitter", [*PRESETS, Pretokenizer.choose(pattern=r"\w+|(?<=a) ")], ids=str)
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_ids_are_those_of_the_plain_encoder(splitter, threads, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 300)
+    monkeypatch.setattr(batch_encoder, "CACHED_WORDS", 200)
+    texts = ["", *awkward_strings(threads, 100), "", "", "a<e>b", "a" * 2000, "".join(LANGUAGES.values()) * 3, ""]
+    write_shard(tmp_path / "a.jsonl", texts)
+    stray = b"\xff\xd0 a\r\n\xe5\xa5" * 100
+    (tmp_path / "b.txt").write_bytes(stray)
+    vocabulary = some_substrings("".join(texts).encode() + stray, random.Random(threads))
+    tokenizer = Tokenizer(vocabulary, splitter, eos="<e>" if threads == 1 else None)
+    packed = tokenizer.pack([tmp_path / "a.jsonl", tmp_path / "b.txt"], tmp_path / "x.bin", raw=True, threads=threads)
+    ids = np.fromfile(tmp_path / "x.bin", "<u2").tolist()
+    assert ids == plainly(tokenizer, [*texts, stray])
+    assert (packed.documents, packed.tokens) == (len(texts) + 1, len(ids))
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_long_text_encodes_in_parts_as_it_does_whole(name, monkeypatch):
+    text = "".join(awkward_strings(2, 200))
+    tokenizer = Tokenizer(some_substrings(text.encode(), random.Random(2)), name)
+    whole = tokenizer.encode(text)
+    monkeypatch.setattr(tokenizer_module, "_CHARACTERS_AT_A_TIME", 17)
+    assert tokenizer.encode(text) == whole
+
+
+@pytest.mark.parametrize(("size", "dtype"), [(65_536, "<u2"), (65_537, "<u4")])
+def test_ids_widen_only_past_65536_tokens(size, dtype, tmp_path):
+    pairs = map(bytes, itertools.product(range(256), repeat=2))
+    tokenizer = Tokenizer(itertools.islice(pairs, size - 257), eos="<e>")
+    (tmp_path / "text").write_text(ENGLISH)
+    tokenizer.pack(tmp_path / "text", tmp_path / "ids.npy")
+    ids = np.load(tmp_path / "ids.npy", mmap_mode="r")
+    assert (ids.dtype, ids[-1], tokenizer.decode(ids)) == (dtype, size - 1, ENGLISH + "<e>")
+
+
+@pytest.fixture
+def tokenizer(command):
+    tokenizer = Tokenizer([b"ab"], eos="<e>")
+    tokenizer.save("run")
+    return tokenizer
+
+
+def test_a_folder_is_read_as_solve_reads_it(command, tokenizer):
+    os.mkdir("in")
+    write_shard("in/1.jsonl", ["\ufeffab\r\n", None, ""], field="body")
+    write_shard("in/2.jsonl", [])
+    Path("in/3.txt.gz").write_bytes(gzip.compress("я<e>".encode("utf-16")))
+    for _ in range(2):  # the second time, the output is in the folder
+        figures = command("pack run in --field body --out in/ids.bin --json").json
+        assert np.fromfile("in/ids.bin", "<u2").tolist() == plainly(tokenizer, ["ab\n", "", "я<e>"])
+        assert (figures["documents"], figures["tokens"], figures["eos_id"]) == (3, 10, 257)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("good.txt broken.jsonl --out old.bin", "broken.jsonl"),
+        ("good.txt missing --out old.bin", "cannot read missing"),
+        ("empty.txt --out old.bin", "no text"),
+        ("old.bin --out old.bin", "is an input"),
+        ("pride-and-prejudice --out old.bin", "only counts"),
+        ("good.txt --out ids.json", "*.bin or *.npy"),
+        ("good.txt --out old.bin --threads 0", "--threads"),
+        ("good.txt --out good.txt/ids.bin", "cannot make the folder"),
+    ],
+)
+def test_a_refusal_leaves_every_file_as_it_was(command, tokenizer, arguments, message):
+    contents = {"good.txt": "ab", "broken.jsonl": '{"text": "a"}\n{"text', "empty.txt": "", "old.bin": "old"}
+    for name, content in contents.items():
+        Path(name).write_text(content)
+    assert message in command(f"pack run {arguments}").errors
+    assert {name: Path(name).read_text() for name in os.listdir() if name != "run"} == contents
+
+
+def test_words_of_another_library_cannot_be_encoded(tmp_path):
+    (warning,) = Tokenizer([b"ab"], FOREIGN).save(tmp_path)
+    assert "mintok encode" not in warning
+    tokenizer = Tokenizer.load(tmp_path)
+    assert tokenizer.segment(b"abc") == [b"ab", b"c"]
+    (tmp_path / "text").write_text("ab")
+    for use in (lambda: tokenizer.encode("ab"), lambda: tokenizer.pack(tmp_path / "text", tmp_path / "ids.bin")):
+        with pytest.raises(InputError, match="cannot encode text"):
+            use()
