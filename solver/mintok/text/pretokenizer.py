@@ -39,8 +39,6 @@ PRESETS: dict[str, str | None] = {
 # ahead only from white space. So a text may be cut there and its halves split apart.
 SAFE_CUTS = ((r"\p{L}", r"[^\p{L}\p{M}']"), (r"\p{N}", r"\P{N}"), (r"\S", " "))
 _LAST_SAFE_CUT = "(?r)" + "|".join(map("".join, SAFE_CUTS))
-# Every preset keeps a run of these whole, with one space before it or none.
-PLAIN_LETTER = r"[\p{Ll}\p{Lm}\p{Lo}]"
 
 MAX_UNCUT_CHARACTERS = 2**28
 _BATCH_PRETOKENS = 50_000
@@ -113,12 +111,6 @@ class Pretokenizer:
             # Letting go of the interpreter's lock around each match would make it up to 40% slower.
             return _compiled(self.pattern).findall(text, concurrent=False)
         return list(self._matches_and_gaps(text))
-
-    def split_each(self, texts: Iterable[str]) -> Iterator[str]:
-        """The pretokens of each text in turn, under a preset."""
-        assert self.pattern is not None and self.is_preset_pattern
-        findall = functools.partial(_compiled(self.pattern).findall, concurrent=False)
-        return itertools.chain.from_iterable(map(findall, texts))
 
     def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
         """The pretokens of the joined chunks, in batches. Only a preset can let go of text before the end."""
