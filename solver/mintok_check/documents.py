@@ -17,7 +17,7 @@ BUILTIN_NAME = "pride-and-prejudice"
 BLOCK_BYTES = 1 << 20
 RUN_MARKS = {"checkpoint.npz", "certificate.json.gz"}
 RUN_FILES = {"result.json", "rounds.csv", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}
-RUN_FILES |= {*RUN_MARKS, "report.html", "report"}
+RUN_FILES |= {*RUN_MARKS, "gap.json", "special_tokens_map.json", "report.html", "report"}
 
 
 def list_files(inputs: Sequence[str]) -> Iterator[str]:

@@ -130,7 +130,8 @@ def add_counts_file(name: str, scope: dict[str, Any], counts: Counter[bytes]) ->
         require(
             all(reading[key] == scope["reading"].get(key) for key in keys)
             and header["pattern"] == scope["pattern"]
-            and sorted(header["special_tokens"]) == sorted(scope["special_tokens"]),
+            # A run may add a token, such as its EOS, that the counted text cannot spell.
+            and set(header["special_tokens"]) <= set(scope["special_tokens"]),
             f"{name!r} was not read and split as the certificate's text was",
         )
         for line in lines:

@@ -55,7 +55,7 @@ def test_counts_of_raw_bytes_and_of_tables(command, content, flag):
 def test_a_run_from_counts_verifies_on_them_and_on_the_text(command, shards):
     # Neither the counts nor the run become part of the text that they lie in.
     assert command(f"count shards --out shards/all.counts {OPTIONS}").text
-    solve = "--vocab-size 262 --out shards/run --json"
+    solve = "--vocab-size 263 --eos <|end|> --out shards/run --json"
     first = command(f"solve shards/all.counts {solve}").json
     assert command("report shards/run").text
     again = command(f"solve shards {solve} --resume {OPTIONS}").json
