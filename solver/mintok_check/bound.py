@@ -106,14 +106,14 @@ class Pricing:
         saving += exact_sum(np.maximum(-parity_charge[cuts.of_several], 0))
 
         # An edge's profit is count * (length - 1) less the cover's multipliers along it: upto[end] - entry[start].
-        entry = (words.counts.astype(exact) * scale).repeat(words.lengths)
-        upto = np.zeros(len(entry) + 1, exact)
+        entry: Array = (words.counts.astype(exact) * scale).repeat(words.lengths)
+        upto: Array = np.zeros(len(entry) + 1, exact)
         np.subtract(entry, cover.astype(exact, copy=False), out=upto[1:])
         upto.cumsum(out=upto)
         entry += upto[:-1]
         del cover
 
-        reduced_gain = np.zeros(len(fixings), exact)
+        reduced_gain: Array = np.zeros(len(fixings), exact)
 
         def gain_of_unlisted(block: Block) -> int:
             start, size, length, named, name, _ = block.colours

@@ -2,51 +2,43 @@
 
 import argparse
 import json
-import sys
+from pathlib import Path
+from typing import NamedTuple
 
-from mintok_check.claim import Verdict
-from mintok_check.entry import check_run
-from mintok_check.fields import Rejected
+VALID, REJECTED, UNREADABLE, REFUSED = range(4)
+
+
+class Answer(NamedTuple):
+    status: int
+    output: str
+    remarks: str  # for standard error
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a run's folder, or a certificate file")
     parser.add_argument("--text", nargs="+", default=[], metavar="INPUT", help="rebuild the word counts from the text")
+    parser.add_argument("--threads", type=int, default=1, metavar="N", help="to check with (default: 1)")
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    parser.epilog = "Exit status: 0 valid, 1 rejected, 2 a file cannot be read, 3 refused as too large to check."
 
 
-def run(args: argparse.Namespace) -> int:
+def answer(args: argparse.Namespace) -> Answer:
+    from mintok_check import statement
+    from mintok_check.entry import examine
+    from mintok_check.fields import Refused, Rejected
+
     try:
-        verdict = check_run(args.folder, args.text)
+        proved, ties = examine(Path(args.folder), args.text, args.threads, None)
     except Rejected as reason:
-        print(f"rejected: {reason}", file=sys.stderr)
-        if args.json:
-            print(json.dumps({"valid": False, "tokens": None, "lower_bound": None, "reason": str(reason)}))
-        return 1
+        is_refused = isinstance(reason, Refused)
+        verdict = {"valid": False, "refused": is_refused, "tokens": None, "lower_bound": None, "reason": str(reason)}
+        output = json.dumps(verdict) + "\n" if args.json else ""
+        if is_refused:
+            return Answer(REFUSED, output, f"refused: {reason}. The claim was neither confirmed nor found false.\n")
+        return Answer(REJECTED, output, f"rejected: {reason}\n")
     except (OSError, ValueError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
+        return Answer(UNREADABLE, "", f"error: {error}\n")
+    said = statement.describe(proved, ties) + "\n"
     if args.json:
-        optimal = verdict.tokens == verdict.lower_bound
-        print(json.dumps({"valid": True, "optimal": optimal, "text_checked": bool(args.text), **verdict._asdict()}))
-    print(_describe(verdict, bool(args.text)), file=sys.stderr if args.json else sys.stdout)
-    return 0
-
-
-def _describe(verdict: Verdict, text_checked: bool) -> str:
-    scope = verdict.scope
-    limits = [f" of at most {scope['max_token_length']} bytes"] * (scope["max_token_length"] is not None)
-    limits += [f" that occurs at least {scope['min_count']} times"] * (scope["min_count"] > 1)
-    if verdict.tokens == verdict.lower_bound:
-        claim = f"{verdict.tokens:,} tokens is optimal"
-    else:
-        claim = f"{verdict.tokens:,} tokens, and no vocabulary has fewer than {verdict.lower_bound:,}"
-    if text_checked:
-        counts = f"were rebuilt from the text, with the pattern {json.dumps(scope['pattern'])}"
-    else:
-        counts = "were taken as given; --text rebuilds them from the text"
-    specials = f" with the special tokens {json.dumps(scope['special_tokens'])}" * bool(scope["special_tokens"])
-    return (
-        f"valid: at size {verdict.vocab_size:,}{specials}, {claim}.\n"
-        f"The candidates are every substring{''.join(limits)} within a word.\nThe word counts {counts}."
-    )
+        return Answer(VALID, json.dumps(statement.as_json(proved, ties)) + "\n", said)
+    return Answer(VALID, said, "")

@@ -1,7 +1,6 @@
 """All the cuts' rows in a few arrays, and what a proof's prices on them charge to each variable."""
 
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,8 @@ from mintok_check.words import POSITION_BITS
 
 TERMS_AT_ONCE = 2**16
 
+Piece = tuple[Array, Array, Array]  # the row, the variable and the coefficient of some terms
+
 
 def edge_key(start: Any, end: Any) -> Any:
     return start << POSITION_BITS | end
@@ -23,8 +24,8 @@ def edge_key(start: Any, end: Any) -> Any:
 class Terms:
     """A sparse matrix, with a row for each cut. Its columns are the distinct `variables`, in ascending order."""
 
-    def __init__(self, rows: int, pieces: list[tuple[Array, Array, Array]]) -> None:
-        """Each piece holds the row, the variable and the coefficient of some terms. They are used up."""
+    def __init__(self, rows: int, pieces: list[Piece]) -> None:
+        """The pieces are used up."""
         row, variable, coefficient = map(np.concatenate, zip(*pieces, strict=True))
         pieces.clear()
         self.size = np.bincount(row, minlength=rows)
@@ -32,7 +33,7 @@ class Terms:
         order = row.argsort(kind="stable")
         row, variable, coefficient = row[order], variable[order], coefficient[order]
         largest = max(int(coefficient.max(initial=0)), -int(coefficient.min(initial=0)))
-        self.coefficient = coefficient.astype(exact_type(largest * int(self.size.max(initial=0))), copy=False)
+        self.coefficient: Array = coefficient.astype(exact_type(largest * int(self.size.max(initial=0))), copy=False)
         self.weight = np.zeros(rows, self.coefficient.dtype)  # the sum of the magnitudes of a row's coefficients
         np.add.at(self.weight, row, np.abs(self.coefficient))
         del row, order
@@ -53,8 +54,8 @@ class Cuts:
     def __init__(self, witnesses: Iterable[Any], rules: Rules, name_of: dict[bytes, int], budget: Budget) -> None:
         self._rules, self._budget = rules, budget
         self._number_of: dict[Parity, int] = {}
-        self._edges: list[tuple[Array, Array, Array]] = []
-        self._parities: list[tuple[Array, Array, Array]] = []
+        self._edges: list[Piece] = []
+        self._parities: list[Piece] = []
         self._sides: list[tuple[Array, Array]] = []
         links: dict[int, Any] = {}
         rows: dict[int, Row] = {}
@@ -91,19 +92,18 @@ class Cuts:
         index, known = as_array(list(rows)), self._number_of
         self._sides.append((index, as_array([row.rhs for row in rows.values()])))
         held = len(known)
-        for pieces, terms in (
-            (self._edges, [row.edges for row in rows.values()]),
-            (self._parities, [row.parities for row in rows.values()]),
-        ):
-            flat = list(chain.from_iterable(terms))
-            if pieces is self._edges:
-                variables = [edge_key(*edge) for edge, _ in flat]
-            else:
-                variables = [known.setdefault(parity, len(known)) for parity, _ in flat]
-            owner = index.repeat(as_array(list(map(len, terms))))
-            self._keep(pieces, owner, as_array(variables), as_array([coefficient for _, coefficient in flat]))
+        on_edges, on_parities = [row.edges for row in rows.values()], [row.parities for row in rows.values()]
+        edges = [edge_key(*edge) for terms in on_edges for edge, _ in terms]
+        parities = [known.setdefault(parity, len(known)) for terms in on_parities for parity, _ in terms]
+        self._keep(self._edges, *_piece(index, on_edges, edges))
+        self._keep(self._parities, *_piece(index, on_parities, parities))
         self._budget.hold(len(rows) * costs.MEMORY_FOR_TERM + (len(known) - held) * costs.MEMORY_FOR_OBJECT, "its cuts")
 
-    def _keep(self, pieces: list[tuple[Array, Array, Array]], row: Array, variable: Array, coefficient: Array) -> None:
+    def _keep(self, pieces: list[Piece], row: Array, variable: Array, coefficient: Array) -> None:
         self._budget.hold(len(row) * costs.MEMORY_FOR_TERM, "its cuts")
         pieces.append((row, variable, coefficient))
+
+
+def _piece(index: Array, rows: list[list[Any]], variables: list[int]) -> Piece:
+    coefficients = [coefficient for terms in rows for _, coefficient in terms]
+    return index.repeat(as_array(list(map(len, rows)))), as_array(variables), as_array(coefficients)

@@ -40,7 +40,7 @@ def check_certificate(certificate: Any, text: Sequence[str] = ()) -> Verdict:
     with _guarded():
         try:
             size = len(json.dumps(certificate, separators=(",", ":")))
-        except (TypeError, ValueError, RecursionError) as error:
+        except (TypeError, ValueError) as error:
             raise Rejected(f"the certificate is not JSON data: {error}") from None
         return check(certificate, text, Budget(size)).verdict
 
@@ -62,7 +62,7 @@ def examine(path: Path, text: Sequence[str], threads: int, pause: Pause) -> tupl
     """What the certificate proves, and which of a folder's other files agree with it."""
     with _opened(path, threads, pause) as reader:
         proved = check(streamed(reader), text, reader.budget)
-        return proved, tie_folder(path, proved) if path.is_dir() else Ties([], [])
+        return proved, tie_folder(path, proved) if path.is_dir() else Ties({}, {})
 
 
 def _members(reader: Reader, wanted: Callable[[int], Sequence[str]]) -> dict[str, Any]:
@@ -90,5 +90,7 @@ def _guarded() -> Iterator[None]:
     with without_collection():
         try:
             yield
+        except RecursionError:
+            raise Rejected("a value is nested too deeply") from None
         except MemoryError:
             raise Refused("the certificate is too large to check in the memory that this machine has free") from None

@@ -121,9 +121,3 @@ def _unpack(packed: bytes) -> Array:
             return numbers
         numbers[unfinished] = numbers[unfinished] << 7 | data[at] & 127
     raise Rejected("a packed number has more than 63 bits")
-
-
-def read_json(path: Any) -> Any:
-    from mintok_check import reading
-
-    return reading.read_json(path)

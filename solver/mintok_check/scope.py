@@ -22,6 +22,8 @@ def read_scope(member: Any) -> dict[str, Any]:
     _require_types(scope, "the scope", input_sha256=str, pretokenizer=str, unicode=str, pattern=str | None)
     if "reading" in scope:
         _read_reading(scope["reading"])
+    if "pretokenizer" in scope and "pattern" in scope:
+        _require_named_pattern(scope["pretokenizer"], scope["pattern"])
     is_foreign = scope.get("pretokenizer") == "foreign"
     require(is_foreign == ("split_by" in scope), "the scope must have split_by just if its pretokenizer is foreign")
     if is_foreign:
@@ -30,6 +32,13 @@ def read_scope(member: Any) -> dict[str, Any]:
         _require_types(splitter, "split_by", tokenizer=str, sha256=str, library=str)
         require(scope.get("pattern") is None, "the scope has both a pattern and a foreign pretokenizer")
     return scope
+
+
+def _require_named_pattern(name: str, pattern: str | None) -> None:
+    from mintok_check.splitting import PRESETS
+
+    named = dict(zip(("nanochat", "gpt2", "gpt4", "o200k"), PRESETS, strict=True)) | {"none": None}
+    require(named.get(name, pattern) == pattern, f"the scope's pattern is not that of its pretokenizer, {name}")
 
 
 def _read_reading(member: Any) -> None:

@@ -84,7 +84,7 @@ class Words:
             raise Refused(f"the words are too large: they have {self.edges:,} edges, and the limit is {most:,}")
         self.total_bytes = exact_dot(counts, self.lengths)
         # A colour has at most one edge at each position, so its edges' counts times their lengths stay below this.
-        self.counts = counts.astype(exact_type(self.total_bytes * self.longest), copy=False)
+        self.counts: Array = counts.astype(exact_type(self.total_bytes * self.longest), copy=False)
 
     def least_tokens(self) -> int:
         """A bound that needs no proof: no token is longer than `longest`."""

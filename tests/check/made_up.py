@@ -67,6 +67,27 @@ def bare(words, slots=1, longest=None, min_count=1, **members):
     } | members
 
 
+def places(value):
+    """Every (container, key) below a JSON value."""
+    for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+def mutate(data, rng, parts):
+    """Damage one value in one of these members."""
+    part = rng.choice(parts)
+    container, key = rng.choice([(data, part), *places(data.get(part))])
+    old = container.get(key) if isinstance(container, dict) else container[key]
+    if type(old) is int and rng.random() < 0.85:
+        container[key] = rng.choice([old + 1, old - 1, 0, old * 2, old // 2, rng.randrange(8), old + 2**20, 2**63 - 1])
+    elif isinstance(container, list) and rng.random() < 0.6:
+        container[key : key + 1] = rng.choice([[], [old, copy.deepcopy(old)], [copy.deepcopy(rng.choice(container))]])
+    else:
+        odd = [None, -1, 10**30, 10**40, -(2**63), 0.5, True, "", "6161", "\ud800", [], {}, [[]], {"enumerate": True}]
+        container[key] = rng.choice(odd)
+
+
 class MadeUp:
     """`plain` is the certificate in plain lists, and `certificate` the one to check: in version 2 for odd seeds."""
 

@@ -1,45 +1,151 @@
-"""The checker rejects each kind of tampering with its reason, and no mutation gets a false bound past it."""
+"""The checker derives the bound of its plain twin, rejects each kind of tampering, and lets no false bound past."""
 
+import contextlib
 import copy
 import functools
 import gzip
+import io
+import itertools
 import json
 import random
 import re
-import subprocess
-import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from made_up import MadeUp, bare, mutate, packed, version_2, zipped
+from plain_checker import Plain
 
 import mintok
-from brute_force import optimum, tiny_corpus
-from mintok.cli import main
-from mintok_check import Rejected, check_certificate, check_run
+from brute_force import optimum
+from mintok_check import (
+    Rejected,
+    check_bytes,
+    check_certificate,
+    cuts,
+    read_claim,
+    read_word_counts,
+    reading,
+    segmentation,
+    substrings,
+)
+from mintok_check.budget import Budget
+from mintok_check.claim import streamed
+from mintok_check.fields import whole_numbers
 from mintok_check.rules import Rules
 from mintok_check.words import Words
 
-METHODS = [
-    {},
-    {"cuts": "none"},
-    {"cuts": "same-colour,pair"},
-    {"cuts": "cycle"},
-    {"cuts": "stretch"},
-]
+SEEDS = range(160)
+made_up = functools.cache(MadeUp)
 
 
-@functools.cache
-def solved(seed):
-    corpus, size = tiny_corpus(seed, words=(6, 10), lengths=(3, 5)), 258 + seed % 2
-    result = mintok.solve(corpus, size, **METHODS[seed % len(METHODS)])
-    return corpus, size, gzip.decompress(result.certificate)
+def derived_bound(certificate):
+    """The bound that the checker would accept as the claim, or None."""
+    try:
+        return check_certificate(certificate).lower_bound
+    except Rejected as reason:
+        derived = re.search(r"prove a lower bound of ([\d,]+)", str(reason))
+        return derived and int(derived[1].replace(",", ""))
+
+
+def test_the_best_multipliers_prove_the_twins_bound_and_never_more_than_the_optimum():
+    tight, seen = 0, Counter()
+    for made in map(made_up, SEEDS):
+        best = made.twin.optimum()
+        verdict = check_bytes(zipped(made.certificate))
+        assert verdict[:2] == (made.tokens, made.plain["lower_bound"]) and verdict.lower_bound <= best
+        tight += verdict.lower_bound == best < made.tokens
+        for node in made.plain["tree"]:
+            seen.update(list(node))
+            proof = node.get("proof", {"cuts": [], "prices": []})
+            seen.update(made.cuts[cut][0] for cut, price in zip(proof["cuts"], proof["prices"], strict=True) if price)
+    assert tight > 30
+    assert all(
+        seen[key] for key in ["same-colour", "link", "cycle", "overlap-cycle", "hull", "branch", "fix", "enumerate"]
+    )
+
+
+def test_the_size_of_the_pieces_and_the_threads_change_nothing(monkeypatch):
+    monkeypatch.setattr(substrings, "PART_SIZE", 8)
+    monkeypatch.setattr(cuts, "LINKS_AT_ONCE", 2)
+    monkeypatch.setattr(reading, "_CHARACTERS_AT_ONCE", 3)
+    for name, value in (("MANY_WORDS", 1), ("LONG_WORD", 4), ("WORDS_AT_ONCE", 2)):
+        monkeypatch.setattr(segmentation, name, value)
+    for seed in SEEDS[:60]:
+        assert check_bytes(zipped(made_up(seed).certificate), threads=1 + seed % 3)[0] == made_up(seed).tokens
+
+
+def test_every_row_is_the_twins():
+    for made in map(made_up, SEEDS[:80]):
+        twin = made.twin
+        rules = Rules(Words(dict(twin.words), None, 1), made.colours)
+        for witness, (terms, rhs) in zip(made.cuts, made.rows, strict=True):
+            row, rebuilt = rules.rebuild(witness), Counter()
+            for variable, coefficient in [*row.edges, *row.parities]:
+                rebuilt[variable] += coefficient
+            for variable, coefficient in terms.items():
+                if isinstance(variable, tuple):
+                    start = twin.first[variable[0]] + variable[1]
+                    variable = start, start + variable[2]
+                rebuilt[variable] -= coefficient
+            assert row.rhs == rhs and not any(rebuilt.values())
+
+
+@pytest.mark.parametrize("one_word", [False, True])
+def test_the_candidates_at_each_price_and_that_dominance_keeps_the_optimum(one_word):
+    dominated = 0
+    for seed in range(120):
+        rng = random.Random(seed)
+        counts = {bytes(rng.choices(b"abc"[: 2 + seed % 2], k=rng.randint(1, 7))): rng.randint(1, 4) for _ in range(4)}
+        limits = rng.choice([None, None, 3, 5]), rng.choice([1, 1, 3])
+        twin, words, price = Plain(list(counts.items()), 2, *limits, one_word), Words(counts, *limits), seed % 9
+        listed = rng.sample(list(twin.edges), min(2, len(twin.edges)))
+        index = substrings.Substrings(words, listed, len(listed), [False] * len(listed), one_word)
+        found = {}
+        for colours in index.find(price, Budget()):
+            starts = iter(colours.start.tolist())
+            for size, length in zip(colours.size.tolist(), colours.length.tolist(), strict=True):
+                own = list(itertools.islice(starts, size))
+                found[words.text[own[0] : own[0] + length]] = own
+        assert found == {
+            colour: [twin.first[word] + offset for word, offset, _ in twin.edges[colour]]
+            for colour in twin.candidates
+            if colour in listed or sum(twin.words[e[0]][1] * (e[2] - 1) for e in twin.edges[colour]) > price
+        }
+        if one_word and seed < 60:
+            kept = itertools.combinations(twin.candidates, min(2, len(twin.candidates)))
+            assert min(map(twin.count, kept)) == twin.optimum()
+        dominated += len(twin.candidates) < len(twin.in_scope)
+    assert dominated > 60 if one_word else not dominated
+
+
+def test_a_dominated_colour_may_be_a_token_but_not_branched_on():
+    plain = bare([(b"abc", 1)], tokens=2, lower_bound=1, vocabulary_hex=["6162"], colours=["6162"])
+    assert check_certificate(version_2(plain, ["one-word"])).tokens == 2
+    plain["tree"] = [{"branch": 0}, {}, {}]
+    assert check_certificate(version_2(plain)).tokens == 2
+    with pytest.raises(Rejected, match="no candidate"):
+        check_certificate(version_2(plain, ["one-word"]))
+
+
+@pytest.mark.parametrize("bits", [60, 61, 62, 63, 64])
+def test_sums_at_the_edge_of_int64_are_exact(bits):
+    words, top = [(b"aaaa", 3), (b"aab", 2)], 2**bits - 1
+    link = ["link", 0, 4, [1], [[0, 2], [1, 2]]]
+    for scale, cover, budget, price in itertools.product((top >> 5, top), (0, top), (0, top), (0, top)):
+        proof = {"scale": scale, "budget": budget, "cover": [cover] * 7, "cuts": [0, 0], "prices": [price] * 2}
+        members = {"colours": ["6161"], "cuts": [link], "tree": [{"proof": proof}]}
+        bound = Plain(words, 0).lower_bound(members["tree"], [link], [b"aa"], 18)
+        assert check_certificate(version_2(bare(words, 0, lower_bound=bound, **members))).lower_bound == bound
 
 
 def certificate_with(wanted):
-    """A fresh copy of the first tiny certificate that holds this key or rule."""
-    for seed in range(400):
-        if f'"{wanted}"'.encode() in solved(seed)[2]:
-            return json.loads(solved(seed)[2])
+    """A fresh copy of the first certificate of version 1 in which this key or rule stands, and matters."""
+    for made in map(made_up, SEEDS):
+        fixes = [node["fix"] for node in made.plain["tree"] if "fix" in node]
+        is_fit = any(fix["chosen"] + fix["banned"] for fix in fixes) and made.plain["lower_bound"] < made.tokens
+        if not made.dominance and f'"{wanted}"' in json.dumps(made.plain) and (wanted != "fix" or is_fit):
+            return copy.deepcopy(made.plain)
     raise AssertionError(f"no certificate holds {wanted}")
 
 
@@ -51,9 +157,9 @@ def first_node(certificate, key):
     return next(node for node in certificate["tree"] if key in node)
 
 
-def flip_fixing(certificate):
-    fix = first_node(certificate, "fix")["fix"]
-    fix["chosen"], fix["banned"] = fix["banned"], fix["chosen"]
+def flip_fixings(certificate):
+    for fix in (node["fix"] for node in certificate["tree"] if "fix" in node):
+        fix["chosen"], fix["banned"] = fix["banned"], fix["chosen"]
 
 
 def toggle_arc(certificate):
@@ -64,25 +170,42 @@ def put(container, key, value):
     container[key] = value
 
 
+def scoped(**keys):
+    return lambda certificate: certificate["scope"].update(keys)
+
+
+PLAIN_READING = {"encoding": None, "raw": False, "counts": False}
 TAMPERING = {
     "a raised bound": ("proof", lambda c: put(c, "lower_bound", c["lower_bound"] + 1), "prove a lower bound of"),
     "a lowered count": ("proof", lambda c: put(c, "tokens", c["tokens"] - 1), "the vocabulary gives"),
-    "an extra token": ("proof", lambda c: c["vocabulary_hex"].append("6363636363"), "and room for"),
+    "extra tokens": ("proof", lambda c: c["vocabulary_hex"].extend(["6363", "6364", "6365"]), "and room for"),
+    "a token twice": ("proof", lambda c: c.update(vocab_size=300, vocabulary_hex=["6161"] * 2), "a token twice"),
+    "a token in no word": ("proof", lambda c: c.update(vocab_size=300, vocabulary_hex=["7a7a"]), "out of scope"),
     "a changed word count": ("proof", lambda c: put(c["words"][0], 1, 1000), "the vocabulary gives"),
     "a negative multiplier": ("proof", lambda c: put(first_node(c, "proof")["proof"]["cover"], 0, -1), "negative"),
     "a float": ("proof", lambda c: put(first_node(c, "proof")["proof"], "budget", 1.0), "not an integer"),
     "an even cycle": ("cycle", toggle_arc, "cycle is even"),
     "an open cycle": ("cycle", lambda c: first_cut(c, "cycle")[1].pop(), "does not close"),
     "an even overlap cycle": ("overlap-cycle", lambda c: first_cut(c, "overlap-cycle")[1].pop(), "cycle is even"),
-    "a link off its word": ("link", lambda c: put(first_cut(c, "link")[4][0], 1, 9), "does not match its word"),
+    "a link off its word": ("link", lambda c: first_cut(c, "link")[4].append([0, 9]), "does not match its word"),
     "a run off its word": ("same-colour", lambda c: put(first_cut(c, "same-colour"), 2, 9), "does not match its word"),
-    "a hull cut too deep": ("hull", lambda c: put(first_cut(c, "hull")[2][0], 2, 10**6), "removes an integer"),
+    "a hull cut too deep": ("hull", lambda c: put(first_cut(c, "hull")[2][0], 2, 2**70), "removes an integer"),
     "an unknown rule": ("link", lambda c: put(first_cut(c, "link"), 0, "trust-me"), "no known rule"),
     "a missing leaf": ("branch", lambda c: c["tree"].pop(), "a leaf is missing"),
     "a spare leaf": ("branch", lambda c: c["tree"].append({}), "more nodes"),
-    "an unjustified fixing": ("fix", flip_fixing, "is not justified"),
-    "slots wasted on specials": ("proof", lambda c: put(c["scope"], "special_tokens", ["x", "x"]), "distinct strings"),
+    "an unjustified fixing": ("fix", flip_fixings, "is not justified"),
+    "a branch that is enumerated": ("branch", lambda c: put(first_node(c, "branch"), "enumerate", True), "not several"),
+    "enumerate: false": ("enumerate", lambda c: put(c["tree"][0], "enumerate", False), "must say true"),
     "an unknown version": ("proof", lambda c: put(c, "format_version", 3), "unknown format version 3"),
+    "an unknown member": ("proof", lambda c: put(c, "optimal", True), "unknown field 'optimal'"),
+    "dominance in version 1": ("proof", lambda c: put(c, "dominance", []), "unknown field 'dominance'"),
+    "an unknown limit": ("proof", scoped(forbidden=["ab"]), "unknown field 'forbidden'"),
+    "slots wasted on specials": ("proof", scoped(special_tokens=["x", "x"]), "distinct strings"),
+    "phantom specials": ("proof", lambda c: put(c, "special_count", 99), "counts 99 special tokens, and has none"),
+    "another preset's name": ("proof", scoped(pretokenizer="gpt2", pattern=r"\w+"), "not that of its pretokenizer"),
+    "raw and decoded": ("proof", scoped(reading=PLAIN_READING | {"raw": True, "encoding": "cp037"}), "both raw and"),
+    "a truthy flag": ("proof", scoped(reading=PLAIN_READING | {"counts": 1}), "wrong type"),
+    "a nameless splitter": ("proof", scoped(pretokenizer="foreign"), "split_by"),
 }
 
 
@@ -96,6 +219,33 @@ def test_tampering_is_rejected_with_its_reason(kind):
         check_certificate(certificate)
 
 
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"bytes": ["YmFhYg=="]}, "ascending"),
+        ({"bytes": ["YWJhYg=="]}, "distinct"),
+        ({"bytes": ["YWJi YQ=="]}, "base64"),
+        ({"lengths": [2, 3]}, "do not add up"),
+        ({"lengths": [0, 4]}, "empty"),
+        ({"counts": [1, 0]}, "count is out of range"),
+        ({"counts": {"packed": ["AYA="]}}, "ends within a number"),
+        ({"counts": {"packed": ["AYCAgICAgICAgAE="]}}, "more than 63 bits"),
+    ],
+)
+def test_damaged_words_of_version_2(change, reason):
+    certificate = version_2(bare([(b"ab", 1), (b"ba", 1)], lower_bound=2))
+    check_certificate(certificate)
+    certificate["words"] |= change
+    with pytest.raises(Rejected, match=reason):
+        check_certificate(certificate)
+
+
+def test_packed_numbers_of_every_width():
+    numbers = [0, *(2**bits + step for bits in range(63) for step in (-1, 0)), 2**63 - 1]
+    for order in (numbers, numbers[::-1], numbers[-1:], []):
+        assert whole_numbers(packed(order, at_once=50), "a number").tolist() == order
+
+
 def test_a_hull_cut_cannot_hide_a_coefficient_by_naming_an_edge_twice():
     rules = Rules(Words({b"ab": 1}, None, 1), [b"ab"])
     assert rules.rebuild(["hull", 0, [[0, [0, 2], 1]], [[[0], -1]]]).rhs == 0
@@ -103,134 +253,65 @@ def test_a_hull_cut_cannot_hide_a_coefficient_by_naming_an_edge_twice():
         rules.rebuild(["hull", 0, [[0, [0, 2], 1], [0, [0, 2], 1]], [[[0], -1]]])
 
 
-@pytest.fixture
-def run(tmp_path):
-    text = tmp_path / "text.txt"
-    text.write_text("the theatre, then the other theatre\n" * 3)
-    mintok.solve(mintok.Corpus.from_files([text]), 258, max_token_length=3, out=tmp_path / "run")
-    return tmp_path / "run", str(text)
+def test_any_order_white_space_and_encoding(tmp_path):
+    rng, made = random.Random(0), made_up(1)
+    for encoding in ["utf-8", "utf-8-sig", "utf-16"] * 4:
+        members = rng.sample(list(made.certificate.items()), len(made.certificate))
+        (tmp_path / "c.json").write_text(json.dumps(dict(members), indent=2) + "\r\n", encoding)
+        assert check_bytes((tmp_path / "c.json").read_bytes()).tokens == made.tokens
+        assert read_word_counts(tmp_path / "c.json") == dict(made.twin.words)
+        assert read_claim(tmp_path / "c.json")["dominance"] == ["one-word"]
 
 
-def rewrite(path, change):
-    is_packed = path.suffix == ".gz"
-    data = json.loads(gzip.decompress(path.read_bytes()) if is_packed else path.read_bytes())
-    change(data)
-    path.write_bytes(gzip.compress(json.dumps(data).encode()) if is_packed else json.dumps(data).encode())
+def test_the_cuts_and_the_tree_are_read_only_as_they_are_needed(monkeypatch):
+    monkeypatch.setattr(reading, "_CHARACTERS_AT_ONCE", 100)
+    content = json.dumps(bare([(b"ab", 1)], tree=[{}] * 10_000)).encode()
+    reader = reading.Reader(io.BytesIO(content), "it", Budget())
+    certificate = streamed(reader)
+    assert not list(certificate["cuts"]) and next(certificate["tree"]) == {} and reader.unpacked < 1000
 
 
-def test_verify_says_what_it_derived_and_whether_it_saw_the_text(run, capsys):
-    folder, text = run
-    assert main(["verify", str(folder)]) == 0
-    said = capsys.readouterr().out
-    assert "taken as given" in said and "at most 3 bytes" in said
-    assert main(["verify", str(folder), "--text", text, "--json"]) == 0
-    verdict, result = json.loads(capsys.readouterr().out), json.loads((folder / "result.json").read_text())
-    assert (verdict["valid"], verdict["tokens"], verdict["lower_bound"]) == (True, result["tokens"], result["tokens"])
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ('"tokens"', '"tokens": 1, "tokens"', "'tokens' twice"),
+        ('"min_count"', '"min_count": 9, "min_\\u0063ount"', "'min_count' twice"),
+        ("[{}]}", '[{}], "lower_bound": 2}', "'lower_bound' twice"),
+        ("[{}]}", '[{}], "tree": []}', "'tree' twice"),
+        ("[{}]}", '[{}], "note": 2}', "unknown field 'note'"),
+        ("[{}]}", "[{}]} {}", "more after its end"),
+        ("[{}]}", "[{},]}", "damaged"),
+        ("[{}]}", "[{}]", "damaged"),
+        (', "tree": [{}]', "", "missing"),
+    ],
+)
+def test_a_key_twice_and_other_faults_of_the_text(old, new, reason):
+    text = json.dumps(bare([(b"ab", 1)], lower_bound=1))
+    check_bytes(text.encode())
+    with pytest.raises(Rejected, match=reason):
+        check_bytes(text.replace(old, new).encode())
 
 
-def test_a_narrowed_scope_must_be_declared(run):
-    folder, _ = run
-    for name, reason in (("result.json", "disagree on scope"), ("certificate.json.gz", "prove a lower bound of")):
-        rewrite(folder / name, lambda data: put(data["scope"], "max_token_length", None))
-        with pytest.raises(Rejected, match=reason):
-            check_run(folder)
-
-
-@pytest.mark.parametrize("key", ["tokens", "lower_bound", "vocab_size", "vocabulary_hex"])
-def test_the_result_must_agree_with_the_certificate(run, key, capsys):
-    folder, _ = run
-    rewrite(folder / "result.json", lambda data: put(data, key, data[key] * 2))
-    assert main(["verify", str(folder), "--json"]) == 1
-    assert json.loads(capsys.readouterr().out)["reason"].endswith(f"disagree on {key}")
-
-
-def test_optimal_needs_bounds_that_meet(tmp_path):
-    mintok.solve(mintok.Corpus.from_text("the theatre, then the other"), 259, time_limit=0, out=tmp_path)
-    rewrite(tmp_path / "result.json", lambda data: put(data, "status", "optimal"))
-    with pytest.raises(Rejected, match="bounds do not meet"):
-        check_run(tmp_path)
-
-
-def test_another_text_and_counts_that_are_not_the_texts(run, tmp_path):
-    folder, text = run
-    (tmp_path / "other.txt").write_text("another text")
-    with pytest.raises(Rejected, match="another text"):
-        check_run(folder, [str(tmp_path / "other.txt")])
-    rewrite(folder / "certificate.json.gz", lambda data: put(data["words"][0], 1, 99))
-    with pytest.raises(Rejected, match="word counts are not"):
-        check_run(folder, [text])
-
-
-@pytest.mark.parametrize("content", [None, b"", b"[]", b"\x1f\x8b junk", b"[" * 100_000, b"\xff\xfe\x00", b"1" * 9999])
-def test_a_cut_off_or_malformed_file(run, content, capsys):
-    path = run[0] / "certificate.json.gz"
-    path.write_bytes(path.read_bytes()[:-20] if content is None else content)
-    assert main(["verify", str(run[0])]) == 1
-    assert re.match("rejected: .*(cut off or damaged|is missing)", capsys.readouterr().err)
-
-
-def test_an_oversized_certificate_is_refused():
-    certificate = certificate_with("proof")
-    certificate["words"].append(["61" * 100_000, 1])
-    with pytest.raises(Rejected, match="too large"):
-        check_certificate(certificate)
-
-
-def places(value):
-    """Every (container, key) below a JSON value."""
-    for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
-        yield value, key
-        yield from places(value[key])
-
-
-def mutate(certificate, rng, parts):
-    part = rng.choice(parts)
-    container, key = rng.choice([(certificate, part), *places(certificate.get(part))])
-    old = container.get(key) if isinstance(container, dict) else container[key]
-    if type(old) is int and rng.random() < 0.85:
-        container[key] = rng.choice([old + 1, old - 1, 0, old * 2, old // 2, rng.randrange(8), old + 2**20])
-    elif isinstance(container, list) and rng.random() < 0.6:
-        container[key : key + 1] = rng.choice([[], [old, copy.deepcopy(old)], [copy.deepcopy(rng.choice(container))]])
-    else:
-        container[key] = rng.choice([None, -1, 10**40, 0.5, True, "", "6161", [], {}, [[]], {"enumerate": True}])
-
-
-def derived_bound(certificate):
-    """The bound that the checker would accept as the claim, or None."""
-    try:
-        return check_certificate(certificate).lower_bound
-    except Rejected as reason:
-        derived = re.search(r"prove a lower bound of ([\d,]+)", str(reason))
-        return derived and int(derived[1].replace(",", ""))
-
-
-def test_no_mutation_proves_a_bound_above_the_optimum():
+def test_no_damage_proves_a_bound_above_the_optimum_or_gets_a_traceback():
     rng, survivors = random.Random(0), 0
-    for seed in range(60):
-        corpus, size, text = solved(seed)
-        best = optimum(corpus, size)
-        for _ in range(60):
-            certificate = json.loads(text)
-            if b'"fix"' not in text or rng.random() < 0.3:
-                # A poor vocabulary, so that the bound is not capped by the optimum itself.
-                certificate["vocabulary_hex"], certificate["tokens"] = [], corpus.total_bytes
-            for _ in range(rng.randint(1, 3)):
-                mutate(certificate, rng, ["tree", "cuts", "cuts", "colours"])
-            if bound := derived_bound(certificate):
+    for made in map(made_up, SEEDS):
+        best = made.twin.optimum()
+        for attempt in range(8):
+            damaged = json.loads(json.dumps(made.plain if attempt % 4 else made.certificate))
+            if attempt % 4 and made.dominance:
+                damaged = version_2(damaged, made.dominance) | {"tree": damaged["tree"]}
+            # The other members state the problem, so damage to them may change its optimum.
+            parts = ["tree", "tree", "cuts", "colours", "vocabulary_hex"] if attempt else list(damaged)
+            for _ in range(rng.choice([1, 1, 3])):
+                mutate(damaged, rng, parts)
+            if (bound := derived_bound(damaged)) and attempt:
                 survivors += 1
                 assert bound <= best
-    assert survivors > 300
-
-
-def test_no_mutation_gets_a_traceback(run, capsys):
-    rng, (folder, text) = random.Random(1), run
-    original, statuses = gzip.decompress((folder / "certificate.json.gz").read_bytes()), set()
-    for _ in range(400):
-        certificate = json.loads(original)
-        mutate(certificate, rng, [*certificate, "scope", "scope", "scope"])
-        (folder / "certificate.json.gz").write_text(json.dumps(certificate))
-        statuses.add(main(["verify", str(folder), "--text", text]))
-    assert 1 in statuses and statuses <= {0, 1, 2}
+        content = bytearray(json.dumps(made.certificate).encode())
+        content[rng.randrange(len(content))] = rng.choice(b'[]{},:"\xff')
+        with contextlib.suppress(Rejected):
+            assert check_bytes(bytes(content)).lower_bound <= best
+    assert survivors > 100
 
 
 def test_ruled_lines_are_proved_by_enumeration():
@@ -240,27 +321,11 @@ def test_ruled_lines_are_proved_by_enumeration():
     assert json.loads(gzip.decompress(result.certificate))["tree"] == [{"enumerate": True}]
 
 
-def test_the_checker_runs_without_the_solver_and_its_libraries(run):
-    script = (
-        "import runpy, sys\n"
-        "sys.modules.update(dict.fromkeys(['mintok', 'numba', 'highspy', 'scipy', 'networkx']))\n"
-        "runpy.run_module('mintok_check', run_name='__main__')"
-    )
-    done = subprocess.run([sys.executable, "-c", script, run[0], "--text", run[1]], capture_output=True, text=True)
-    assert done.returncode == 0 and done.stdout.startswith("valid"), done.stderr
-
-
-def test_a_rejection_of_the_solvers_own_certificate_is_loud(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr("mintok.lp.bound.Bound.tokens", 10**6)
-    (tmp_path / "text.txt").write_text("the theatre, then the other")
-    out = tmp_path / "run"
-    assert main(["solve", str(tmp_path / "text.txt"), "--vocab-size", "259", "--out", str(out)]) == 1
-    assert "INTERNAL ERROR" in capsys.readouterr().err and not (out / "result.json").exists()
-
-
-def test_the_example_in_the_specification_is_accepted_and_needs_its_cut():
+def test_the_examples_in_the_specification_are_accepted_and_need_their_cut():
     page = (Path(__file__).parents[2] / "docs" / "certificate.md").read_text(encoding="utf-8")
-    certificate = json.loads(page.split("```json")[1].split("```")[0])
-    assert check_certificate(certificate)[:2] == (17, 17)
-    certificate["tree"][0]["proof"]["prices"] = [0]
-    assert derived_bound(certificate) < 17
+    examples = [json.loads(part.split("```")[0]) for part in page.split("```json")[1:]]
+    assert [certificate["format_version"] for certificate in examples] == [1, 2]
+    for certificate in examples:
+        assert check_certificate(certificate)[:2] == (17, 17)
+        certificate["tree"][0]["proof"]["prices"] = [0]
+        assert derived_bound(certificate) < 17

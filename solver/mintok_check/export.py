@@ -1,0 +1,54 @@
+"""Tying a run's tokenizer.json, which Hugging Face's libraries load, to its certificate."""
+
+import hashlib
+import json
+from typing import Any
+
+from mintok_check.claim import Proved
+from mintok_check.fields import field, listed, require
+
+# GPT-2's alphabet: a visible Latin-1 byte stands for itself, and the others take the characters from U+0100 on.
+_HIDDEN = [byte for byte in range(256) if byte <= 0x20 or 0x7F <= byte <= 0xA0 or byte == 0xAD]
+_STAND_INS = {byte: 0x100 + index for index, byte in enumerate(_HIDDEN)}
+_VERBATIM = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
+
+
+def tie_export(export: dict[str, Any], record: dict[str, Any], proved: Proved) -> tuple[list[str], list[str]]:
+    """What agrees, and what cannot be checked. `record` is the tokenizer's record, if there is one."""
+    scope = proved.verdict.scope
+
+    def agree(condition: object, what: str) -> None:
+        require(condition, f"tokenizer.json and the certificate disagree on {what}")
+
+    # A Unigram model whose pieces all have one negative score finds the fewest tokens.
+    tokens = [*(bytes([byte]) for byte in range(256)), *sorted(proved.vocabulary)]
+    model = field(export, "model")
+    agree(field(model, "type") == "Unigram", "the model")
+    pieces = [[token.decode("latin-1").translate(_STAND_INS), -1.0] for token in tokens]
+    agree(field(model, "vocab") == pieces, "the vocabulary")
+    agree(model.get("unk_id") is None and not model.get("byte_fallback"), "the model")
+    agree(field(export, "normalizer") == {"type": "ByteLevel"}, "the normalizer")
+    agree(field(field(export, "decoder"), "type") == "ByteLevel", "the decoder")
+
+    added = listed(field(export, "added_tokens"), "the added tokens")
+    expected = [
+        {"id": at, "content": token, **_VERBATIM} for at, token in enumerate(scope["special_tokens"], len(tokens))
+    ]
+    stated = [{key: field(token, key) for key in ("id", "content", *_VERBATIM)} for token in added]
+    agree(stated == expected, "the special tokens")
+
+    checked = ["vocabulary", "special tokens"]
+    not_checked = [key for key in ("post_processor", "padding", "truncation") if export.get(key) is not None]
+    split = field(export, "pre_tokenizer")
+    if "split_sha256" in record:
+        digest = hashlib.sha256(json.dumps(split, sort_keys=True).encode()).hexdigest()
+        require(digest == record["split_sha256"], "the pattern of tokenizer.json is not the one that was saved")
+    if "pattern" in scope and "split_by" not in scope:
+        agree((split is None) == (scope["pattern"] is None), "the pattern")
+        if split is None:
+            return [*checked, "pattern"], not_checked
+        agree(
+            [field(split, key) for key in ("type", "behavior", "invert")] == ["Split", "Isolated", False], "the pattern"
+        )
+    # Whether two regular expressions for two engines have the same matches is past this checker.
+    return checked, ["pattern (it is rewritten over bytes)", *not_checked]

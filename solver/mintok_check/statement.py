@@ -1,0 +1,147 @@
+"""Saying exactly what was proved, and what was taken on trust."""
+
+import json
+import re
+from typing import Any
+
+from mintok_check.claim import Proved
+from mintok_check.folder import Ties
+from mintok_check.scope import LIMITS
+
+
+def as_json(proved: Proved, ties: Ties) -> dict[str, Any]:
+    """`scope` holds only what was checked. The rest of the certificate's scope is in `scope_as_given`."""
+    verdict, confirmed = proved.verdict, _confirmed_keys(proved)
+    return {
+        "valid": True,
+        "refused": False,
+        "optimal": verdict.tokens == verdict.lower_bound,
+        "text_checked": _is_recounted(proved),
+        "tokens": verdict.tokens,
+        "lower_bound": verdict.lower_bound,
+        "vocab_size": verdict.vocab_size,
+        "scope": {key: value for key, value in verdict.scope.items() if key in confirmed},
+        "scope_as_given": {key: value for key, value in verdict.scope.items() if key not in confirmed},
+        "inputs_as_given": proved.taken_as_given or [],
+        "files_checked": ties.checked,
+        "files_not_checked": ties.not_checked,
+        "statement": describe(proved, ties),
+    }
+
+
+def describe(proved: Proved, ties: Ties) -> str:
+    verdict = proved.verdict
+    scope = verdict.scope
+    if verdict.tokens == verdict.lower_bound:
+        claim = f"{verdict.tokens:,} tokens is optimal"
+    else:
+        claim = f"{verdict.tokens:,} tokens, and no vocabulary has fewer than {verdict.lower_bound:,}"
+    limits = [f" of at most {scope['max_token_length']} bytes"] * (scope["max_token_length"] is not None)
+    limits += [f" that occurs at least {scope['min_count']} times"] * (scope["min_count"] > 1)
+    slots = verdict.vocab_size - 256 - len(scope["special_tokens"])
+    specials = "no special token"
+    if scope["special_tokens"]:
+        specials = (
+            f"the special tokens {json.dumps(scope['special_tokens'])}, "
+            f"which are cut out of the text first and account for {proved.special_count:,} of the tokens"
+        )
+    lines = [
+        f"valid: at size {verdict.vocab_size:,}, {claim}.",
+        f"A vocabulary is the 256 bytes, up to {slots:,} learned token{'s' * (slots != 1)}, and {specials}.",
+        f"The candidates are every substring{''.join(limits)} within a word.",
+        *_origin(proved),
+    ]
+    for heading, files in (("Agrees with the certificate", ties.checked), ("Not checked", ties.not_checked)):
+        lines += [f"{heading}, in {name}: {', '.join(map(_plain, parts))}." for name, parts in files.items()]
+    return "\n".join(lines)
+
+
+def _is_recounted(proved: Proved) -> bool:
+    return proved.taken_as_given == [] and "split_by" not in proved.verdict.scope
+
+
+def _confirmed_keys(proved: Proved) -> set[str]:
+    scope, confirmed = proved.verdict.scope, set(LIMITS)
+    if proved.taken_as_given == []:
+        confirmed |= {"input_sha256", "reading"}
+    if _is_recounted(proved) and not scope["reading"]["counts"]:
+        confirmed |= {"pretokenizer", "pattern"}
+        if scope.get("unicode") == _unicode_here():
+            confirmed.add("unicode")
+    return confirmed
+
+
+def _origin(proved: Proved) -> list[str]:
+    """Where the words came from."""
+    scope, given = proved.verdict.scope, proved.taken_as_given
+    reading = scope.get("reading")
+    is_table = bool(reading and reading["counts"])
+    source = "count table" if is_table else "text"
+    if given is None:
+        how = "a text's hash" if "split_by" in scope else f"them against the {source}"
+        counts = f"The word counts were taken as given; --text checks {how}."
+    elif given:
+        from mintok_check.text import BUILTIN_NAME
+
+        names = [f"the built-in counts of {name}" if name == BUILTIN_NAME else json.dumps(name) for name in given]
+        counts = (
+            f"The word counts match the inputs, but were taken as given from {', '.join(names)}: no text was there."
+        )
+    elif "split_by" in scope:
+        counts = "The text has the hash that the certificate names. Its words were NOT recounted; mintok gap does that."
+    else:
+        counts = f"The word counts were rebuilt from the {source}."
+
+    said = "The" if given == [] else "By the certificate's own account, the"
+    lines = [counts]
+    if reading:
+        lines.append(f"{said} input was read {_reading(reading)}.")
+    if "split_by" in scope:
+        splitter = scope["split_by"]
+        lines.append(
+            f"The words are as normalised and split by the tokenizer {json.dumps(splitter['tokenizer'])} (SHA-256 "
+            f"{_plain(splitter['sha256'][:12])}...), in {_plain(splitter['library'])}. The checker does not run that "
+            "library, and takes this as given."
+        )
+    elif "pattern" in scope and not is_table:
+        lines.append(f"{said} text was {_splitting(scope, _is_recounted(proved))}.")
+    return lines
+
+
+def _reading(reading: dict[str, Any]) -> str:
+    if reading["counts"]:
+        layout = "as a count table, in which each row is one word and its count"
+    elif "format" not in reading:
+        layout = "as plain text, one document to a file"
+    else:
+        records = f"one document to a record, from the field {json.dumps(reading['field'])}"
+        layout = {
+            "extension": f"with JSONL and Parquet files as {records}, and other files as plain text",
+            "jsonl": f"as JSONL, {records}",
+            "parquet": f"as Parquet, {records}",
+        }[reading["format"]]
+    if reading["raw"]:
+        return f"{layout}; as raw bytes, with no decoding and no change of line ends"
+    encoding = _plain(reading["encoding"] or "UTF-8")
+    return f"{layout}; decoded as {encoding} unless a byte order mark says otherwise, into UTF-8 with LF line ends"
+
+
+def _splitting(scope: dict[str, Any], is_recounted: bool) -> str:
+    if scope["pattern"] is None:
+        return "not split: a word is a whole document, or its stretch between special tokens"
+    recorded = scope.get("unicode")
+    made = "a Unicode version that was not recorded" if recorded is None else f"Unicode {_plain(recorded)}"
+    if is_recounted and recorded != _unicode_here():
+        made = f"Unicode {_unicode_here()} (the run was made under {made})"
+    return f"split into words with the pattern {json.dumps(scope['pattern'])}, under {made}"
+
+
+def _unicode_here() -> str:
+    from mintok_check.text import unicode_version
+
+    return unicode_version()
+
+
+def _plain(text: str) -> str:
+    """A certificate's own text, in quotes unless it is too simple to pass for part of the verdict."""
+    return text if re.fullmatch(r"[\w.()-]{1,40}( [\w.()-]{1,12}){0,5}", text, re.ASCII) else json.dumps(text)
