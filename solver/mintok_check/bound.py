@@ -86,7 +86,7 @@ class Pricing:
         scale = integer(field(proof, "scale"), "a scale", 1)
         price = integer(field(proof, "budget"), "a multiplier")
         self.reach(price // scale)
-        cover = whole_numbers(field(proof, "cover"), "a multiplier", len(words.text))
+        cover = whole_numbers(field(proof, "cover"), "a multiplier", len(words.text), self.budget.share)
         rows = whole_numbers(field(proof, "cuts"), "a cut's index")
         self.budget.afford(len(rows) * costs.MEMORY_FOR_TERM, "a proof")
         prices = whole_numbers(field(proof, "prices"), "a multiplier", len(rows))

@@ -3,7 +3,7 @@
 import base64
 import contextlib
 import gc
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -87,13 +87,11 @@ def from_base64(value: Any, what: str) -> bytes:
         raise Rejected(f"{what} is not in base64") from None
 
 
-def whole_numbers(value: Any, what: str, size: int | None = None) -> Array:
-    """A list of numbers, plain or packed, of which none is negative."""
+def whole_numbers(value: Any, what: str, size: int | None = None, share: Callable[..., Any] = map) -> Array:
+    """A list of numbers, plain or packed, of which none is negative. `share` may unpack on several threads."""
     if type(value) is dict:
         strings = listed(field(known_keys(value, "a packed list", ["packed"]), "packed"), "a packed list")
-        numbers = np.concatenate(
-            [as_array([]), *(_unpack(from_base64(s, "a packed list")) for s in strings if s != "")]
-        )
+        numbers = np.concatenate([as_array([]), *share(_unpack, [string for string in strings if string != ""])])
     else:
         entries = listed(value, f"the list that holds {what}")
         require(set(map(type, entries)) <= {int}, f"{what} is not an integer")
@@ -104,8 +102,9 @@ def whole_numbers(value: Any, what: str, size: int | None = None) -> Array:
     return numbers
 
 
-def _unpack(packed: bytes) -> Array:
+def _unpack(string: Any) -> Array:
     """LEB128: seven bits to a byte, the lowest first, and the top bit set in all but a number's last byte."""
+    packed = from_base64(string, "a packed list")
     require(packed and packed[-1] < 128, "a packed list ends within a number")
     data = np.frombuffer(packed, np.uint8)
     is_last = data < 128

@@ -39,7 +39,7 @@ def rebuild_links(witnesses: list[Any], words: Words, budget: Budget) -> Links:
     sizes, named_sizes = as_array(list(map(len, offsets))), as_array(list(map(len, edges)))
     require(sizes.all(), "a link has no position")
     items = int(sizes.sum() + 3 * named_sizes.sum())
-    budget.spend(len(witnesses) * costs.STEPS_FOR_ROW // 2 + items * costs.STEPS_FOR_ITEM // 2, "its cuts")
+    budget.spend(len(witnesses) * costs.STEPS_FOR_ROW + items * costs.STEPS_FOR_ITEM // 2, "its cuts")
     budget.afford(items * costs.MEMORY_FOR_TERM, "a cut")
     pairs = list(chain.from_iterable(edges))
     require(set(map(type, pairs)) <= {list} and set(map(len, pairs)) <= {2}, "an edge is not a list of two")

@@ -133,12 +133,13 @@ class Rules:
         for term in parity_terms:
             colours, coefficient = listed(term, "a term", 2)
             parities.append((self.parity(colours), integer(coefficient, "a coefficient", -MAX_NUMBER)))
-        bit = {colour: 1 << index for index, colour in enumerate({c for parity, _ in parities for c in parity})}
-        if len(bit) > MAX_HULL_COLOURS or len(edges) > MAX_HULL_EDGES:
+        named = {colour for parity, _ in parities for colour in parity}
+        if len(named) > MAX_HULL_COLOURS or len(edges) > MAX_HULL_EDGES:
             raise Refused(f"a hull cut is too large: the limits are {MAX_HULL_COLOURS} colours, {MAX_HULL_EDGES} edges")
+        bit = {colour: 1 << index for index, colour in enumerate(named)}
         exact = exact_type(sum(abs(coefficient) for _, coefficient in [*edges, *parities]))
-        cells = (len(edges) + len(parities)) << len(bit)
-        self.budget.spend(cells * costs.SLOWER_PAST_INT64 if exact is object else cells // 2, "its cuts")
+        cells = (len(edges) + len(parities) + len(bit)) << len(bit)
+        self.budget.spend(cells * (costs.SLOWER_PAST_INT64 if exact is object else 1), "its cuts")
         self.budget.afford((len(edges) << len(bit)) * (64 if exact is object else 8), "a cut")
         choices, is_odd = _choices(len(bit), exact)
 
@@ -146,9 +147,9 @@ class Rules:
         edges.sort(key=lambda term: term[0][1])
         ends = [end for (_, end), _ in edges]
         best: list[Array] = [np.zeros(len(choices), exact)]
+        is_chosen = {colour: is_odd.take(choices & mask) for colour, mask in bit.items()}
         for edge, coefficient in edges:
-            needs = bit.get(self.spell(edge))
-            gain = coefficient if needs is None else is_odd.take(choices & needs) * coefficient
+            gain = is_chosen.get(self.spell(edge), 1) * coefficient
             best.append(np.maximum(best[-1], best[bisect_right(ends, edge[0])] + gain))
         left = best[-1]
         for parity, coefficient in parities:
@@ -189,6 +190,7 @@ class Rules:
     def parity(self, indices: Any) -> Parity:
         if len(listed(indices, "a set of colours")) > 2:
             self.budget.spend(len(indices) * costs.STEPS_FOR_ITEM, "its cuts")
+            self.budget.hold(len(indices) * costs.MEMORY_FOR_TERM, "its cuts")
         return frozenset(map(self.colour, indices))
 
 

@@ -82,6 +82,6 @@ def _cost_of(witness: Any, lengths: Any, colours: Sequence[bytes]) -> tuple[int,
         case ["hull", _, edges, parities]:
             named = {colour for parity, _ in parities for colour in parity}
             terms = len(edges) + len(parities)
-            return terms, (terms << len(named)) // 2 + sum(edge[1] for _, edge, _ in edges)
+            return terms, ((terms + len(named)) << len(named)) + sum(edge[1] for _, edge, _ in edges)
         case _:
             return len(witness[1]), 0
