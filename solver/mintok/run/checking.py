@@ -1,7 +1,6 @@
 """The end of a run: its result is saved unchecked, and marked checked once the checker has accepted it."""
 
 import dataclasses
-import gc
 from pathlib import Path
 
 from mintok.display import show_text
@@ -41,7 +40,6 @@ def _check(result: Result, folder: Path | None, clock: Clock, progress: Progress
         if clock.interrupted:
             raise Abandoned
 
-    gc.collect()  # the search's objects refer to each other, and hold its arrays
     try:
         pause()
         progress.say("Checking the certificate.")
