@@ -19,6 +19,7 @@ from mintok.cli.solve import add_task_options
 from mintok.errors import InputError, SolverError
 from mintok.lp.flow import flow_program
 from mintok.lp.highs.library import solve_program
+from mintok.lp.model import Problem
 from mintok.problem.task import Task
 
 STATUSES = {"Optimal": "optimal", "Time limit reached": "time_limit"}
@@ -27,7 +28,7 @@ BOUND_NOISE = 1e-4
 
 
 def solve_baseline(task: Task, time_limit: float) -> dict[str, Any]:
-    program = flow_program(task.build_problem(), task.corpus.special_count)
+    program = flow_program(Problem(task.build_index(dominance=False), task.budget), task.corpus.special_count)
     outcome = solve_program(program, {"mip_rel_gap": 0.0, "time_limit": time_limit})
     if outcome.status not in STATUSES:
         raise SolverError(f"HiGHS ended with: {outcome.status}")

@@ -15,7 +15,8 @@ import mintok
 from experiments.timed_run import Run, measure, solve_and_verify
 from mintok.cuts import DEFAULT_FAMILIES, load_family
 from mintok.lp.point import Point
-from mintok.problem.graph import count_edges
+from mintok.problem.limits import Size
+from mintok.problem.scope import Scope
 
 PRIDE = "pride_and_prejudice_gutenberg.txt"
 BUILT_IN = "pride-and-prejudice"
@@ -128,7 +129,7 @@ class Benchmark:
         yield ["text", "edges", "rounds", "time", "memory", "µs per edge", "bytes per edge"]
         for megabytes in GROWTH_MEGABYTES if self.dictionary else ():
             text = self._dictionary_part(megabytes)
-            edges = count_edges(mintok.Corpus.from_files(text, encoding=LATIN_1[1]).words, None)
+            edges = Size.of(mintok.Corpus.from_files(text, encoding=LATIN_1[1]), Scope()).edges
             run = self.run(DICTIONARY[0], text).solve
             figures = [f"{edges:,}", str(run.output["rounds"]), f"{run.seconds:.0f} s", f"{run.gigabytes:.2f} GB"]
             yield [

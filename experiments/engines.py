@@ -15,10 +15,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 import mintok
 from mintok.lp.engine import HIGHS_MAX_EDGES
+from mintok.lp.model import Problem
+from mintok.parallel import Workers
 from mintok.problem.task import Task
 from mintok.search.state import SearchState
 from mintok.text.decoding import Reading, decode_blocks
@@ -39,11 +39,11 @@ class Timing(NamedTuple):
 
 
 def first_working_edges(task: Task) -> int:
-    problem, corpus = task.build_problem(), task.corpus
-    bpe = problem.graph.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
-    relaxation = SearchState.starting_from(problem, [bpe]).tree.root.relaxation
+    problem, corpus = Problem(task.build_index(), task.budget), task.corpus
+    bpe = problem.index.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
+    relaxation = SearchState.starting_from(problem, bpe, Workers()).tree.root.relaxation
     assert relaxation is not None
-    return int(np.diff(problem.graph.first_edge)[relaxation.colours].sum())
+    return int(problem.index.occurrences(relaxation.colours).sum())
 
 
 def measure(case: str, task: Task, time_limit: float) -> Timing:

@@ -4,7 +4,11 @@ import itertools
 import random
 from collections import Counter
 
+import numpy as np
+
 import mintok
+from mintok.lp.model import Problem
+from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.task import Task
 
 
@@ -21,8 +25,9 @@ def tiny_case(seed):
     return tiny_corpus(seed), 256 + random.Random(-seed).randint(1, 3)
 
 
-def problem_of(corpus, vocab_size, **scope):
-    return Task(corpus, vocab_size, **scope).build_problem()
+def problem_of(corpus, vocab_size, dominance=False, **scope):
+    task = Task(corpus, vocab_size, **scope)
+    return Problem(task.build_index(dominance), task.budget)
 
 
 def substrings(corpus, max_token_length=None, min_count=1):
@@ -76,17 +81,19 @@ def _most(edges):
 
 def assert_valid(problem, cuts):
     """No row removes any integer solution: any choice of its colours, with any disjoint edges of chosen colours."""
-    graph, variables = problem.graph, problem.variables
+    index = problem.index
     for row in range(cuts.size):
         terms = Counter()
         for entry in range(cuts.start[row], cuts.start[row + 1]):
             terms[int(cuts.variable[entry])] += int(cuts.coefficient[entry])
-        parities = {variables.colours(v): value for v, value in terms.items() if v >= variables.first_colour}
+        parities = {problem.pairs.colours_in(v): value for v, value in terms.items() if v >= FIRST_COLOUR}
         words = {}
         for edge, value in terms.items():
-            if edge < variables.first_colour:
-                word, start, length = graph.place(edge)
-                words.setdefault(word, []).append((start, start + length, value, int(graph.edge_colour[edge])))
+            if edge < FIRST_COLOUR:
+                word, start, length = index.place(edge)
+                words.setdefault(word, []).append(
+                    (start, start + length, value, index.colours_at(np.array([edge])).item())
+                )
         named = sorted({colour for colours in parities for colour in colours})
         for choice in itertools.product([0, 1], repeat=len(named)):
             t = dict(zip(named, choice, strict=True))

@@ -3,28 +3,50 @@
 import numpy as np
 
 import mintok
-from brute_force import problem_of
+from brute_force import problem_of, tiny_corpus
 from mintok.lp.highs.engine import HighsEngine
 from mintok.lp.model import Fixings, Multipliers, Solution, build_model
 from mintok.lp.point import Point
+from mintok.lp.pricing import colours_by_gain
 from mintok.lp.rows import Cuts
+from mintok.parallel import Workers
+from mintok.problem.matches import edges_of
 
 # With tokens of two bytes and room for two, the LP takes half of each and saves 15. No vocabulary saves more than 14.
 TRIANGLE = mintok.Corpus.from_counts({"abc": 4, "bca": 4, "cab": 4, "xy": 6})
 
 
-def model_of(problem, cuts=None, colours=None, fixings=None):
-    colours = np.arange(problem.graph.candidates) if colours is None else colours
-    return build_model(problem, problem.graph.edges_of(colours), colours, cuts or Cuts.of(()), fixings or Fixings())
+def all_colours(problem):
+    """By falling gain."""
+    return colours_by_gain(problem.index, 0, problem.index.priced_colours, Workers())[0]
+
+
+def model_of(problem, cuts=None, colours=None, fixings=None, precision=np.float64):
+    colours = np.sort(all_colours(problem) if colours is None else colours)
+    edges = edges_of(problem.index, colours, Workers())
+    gain = (problem.objective.count_at(edges.start) * (edges.end - edges.start - 1)).astype(precision)
+    return build_model(problem, edges, gain, colours, cuts or Cuts.of(()), fixings or Fixings())
 
 
 def cold_start(model):
-    multipliers = Multipliers(np.zeros(len(model.problem.graph.text)), np.zeros(model.cuts.size), 0.0)
-    return Solution(model.columns, model.lower, np.zeros(len(model.gain)), multipliers, 0.0, False)
+    multipliers = Multipliers(np.zeros(model.problem.objective.positions), np.zeros(model.cuts.size), 0.0)
+    nothing = np.zeros(model.edges.size)
+    return Solution(model.columns, np.append(nothing, model.lower), nothing, multipliers)
 
 
 def solved(model, engine=None):
-    return Point(model, (engine or HighsEngine()).solve(model, cold_start(model), 0, lambda: False))
+    return Point(model, (engine or HighsEngine()).solve(model, cold_start(model), 0, Workers()))
+
+
+def fractional_points(seeds):
+    """The first fractional LP point of each tiny search that has one."""
+    for seed in seeds:
+        points = []
+        corpus = tiny_corpus(seed, words=(6, 10), lengths=(3, 6))
+        mintok.solve(
+            corpus, 259, cuts=[lambda point, seen=points: seen.append(point) or []], branch=False, local_search=False
+        )
+        yield from [(corpus, point) for point in points if point.is_fractional.sum() > 2][:1]
 
 
 def triangle_point():
@@ -34,7 +56,7 @@ def triangle_point():
 def point_at(problem, choice):
     """The given t by token, and each edge's f equal to its t."""
     model = model_of(problem)
-    t = np.array([choice.get(problem.graph.token(colour), 0.0) for colour in model.colours])
+    t = np.array([choice.get(problem.index.token(colour), 0.0) for colour in model.colours])
     return Point(model, cold_start(model)._replace(values=np.concatenate([t[model.edges.colour], t])))
 
 

@@ -132,7 +132,7 @@ def test_ruled_lines_and_indents(solve):
 
 @pytest.mark.parametrize("letters", ["ACGT", " "])
 def test_a_long_run_is_refused_unless_tokens_are_limited(solve, command, letters):
-    text = "a title\n" + "".join(random.Random(0).choices(letters, k=12_000))
+    text = "a title\n" + "".join(random.Random(0).choices(letters, k=20_000))
     message = solve(text, 300).refusal
     assert "input.txt, line 2" in message
     assert "--max-token-length" in message

@@ -1,9 +1,11 @@
 """The array types that kernels share, and lists of unequal length as one flat array and the offsets into it."""
 
+import contextlib
+import mmap
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Bytes = NDArray[np.uint8]
 UInt16s = NDArray[np.uint16]
@@ -15,6 +17,26 @@ Flags = NDArray[np.bool_]
 # Where the width varies or does not matter.
 Ints = NDArray[Any]
 Floats = NDArray[Any]
+
+
+def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that take memory only where they are written, and give it back to the system when they are dropped.
+
+    The C library keeps freed arrays of some megabytes in its heap, which on a large text adds a third to the peak.
+    """
+    length = size * np.dtype(dtype).itemsize
+    if length < 1 << 21:
+        return np.zeros(size, dtype)
+    pages = mmap.mmap(-1, length, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    with contextlib.suppress(AttributeError, OSError):
+        pages.madvise(mmap.MADV_HUGEPAGE)  # only some Linux systems have these
+    return np.frombuffer(pages, dtype)
+
+
+def mapped_copy(array: NDArray[Any], dtype: DTypeLike = None) -> NDArray[Any]:
+    copy = mapped_zeros(len(array), dtype or array.dtype)
+    copy[:] = array
+    return copy
 
 
 def offsets(sizes: Ints) -> Ints:

@@ -1,10 +1,11 @@
 """Long work in parts, shared among threads and given up when the search must stop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+Part = TypeVar("Part")
 Outcome = TypeVar("Outcome")
 
 
@@ -21,18 +22,23 @@ class Workers:
         if self.stop():
             raise Stopped
 
-    def share(self, task: Callable[[int, int], Outcome], size: int, stride: int) -> list[Outcome]:
-        """Call `task(first, end)` on each part of range(size), and on one empty part if that is all there is.
+    def unstoppable(self) -> "Workers":
+        """For short work that a result cannot do without."""
+        return Workers(self.threads)
 
-        The parts do not depend on the number of threads, so neither does the outcome.
-        """
+    def map(self, task: Callable[[Part], Outcome], parts: Iterable[Part]) -> list[Outcome]:
+        """The parts do not depend on the number of threads, so neither does the outcome."""
 
-        def run(first: int) -> Outcome:
+        def run(part: Part) -> Outcome:
             self.check()
-            return task(first, min(first + stride, size))
+            return task(part)
 
-        firsts = range(0, max(size, 1), stride)
-        if self.threads == 1 or len(firsts) == 1:
-            return list(map(run, firsts))
+        listed = list(parts)
+        if self.threads == 1 or len(listed) <= 1:
+            return list(map(run, listed))
         with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(run, firsts))
+            return list(pool.map(run, listed))
+
+    def share(self, task: Callable[[int, int], Outcome], size: int, stride: int) -> list[Outcome]:
+        """Call `task(first, end)` on each part of range(size), and on one empty part if that is all there is."""
+        return self.map(lambda first: task(first, min(first + stride, size)), range(0, max(size, 1), stride))

@@ -218,7 +218,7 @@ def test_a_second_run_on_a_folder_is_refused(tmp_path):
 
 
 def test_a_folder_that_cannot_be_written_is_found_before_solving(tmp_path, monkeypatch, capsys):
-    monkeypatch.delattr("mintok.problem.task.Task.build_problem")
+    monkeypatch.delattr("mintok.problem.task.Task.build_index")
     (tmp_path / "file").write_text(TEXT)
     assert main(["solve", str(tmp_path / "file"), "--vocab-size", "259", "--out", str(tmp_path / "file" / "run")]) == 2
     assert "cannot make the folder" in capsys.readouterr().err

@@ -8,7 +8,6 @@ import pytest
 
 import mintok
 from languages import ENGLISH, RUSSIAN
-from mintok.problem import task
 from mintok.study.compare import compare
 
 TEXT = ENGLISH + RUSSIAN
@@ -55,7 +54,7 @@ def test_a_loss_on_held_out_text_is_shown(command):
 
 
 def test_a_held_out_text_that_is_too_large_to_bound(monkeypatch):
-    monkeypatch.setattr(task, "MAX_EDGES", 20)
+    monkeypatch.setattr("mintok.problem.limits.MAX_POSITIONS", 20)
     comparison = compare(mintok.Corpus.from_text("ab cd"), 257, mintok.Corpus.from_text("a" * 30))
     assert (comparison.held_out.ours.tokens, comparison.held_out.ours.gap_percent) == (30, None)
     assert "gets no bound" in comparison.warnings[0]

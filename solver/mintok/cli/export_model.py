@@ -1,16 +1,14 @@
 """`mintok export-model`: the textbook integer program as a file for another solver."""
 
 import argparse
-import contextlib
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from mintok.cli.inputs import read_corpus
 from mintok.cli.solve import add_task_options
 from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.files import PARTIAL_SUFFIX
+from mintok.files import writing_atomically
 
 SUFFIXES = (".mps", ".lp")
 
@@ -36,29 +34,17 @@ def _run(args: argparse.Namespace) -> int:
     corpus = read_corpus(args.inputs, args)
     from mintok.lp.flow import flow_names, flow_program
     from mintok.lp.formats import lp_lines, mps_lines
+    from mintok.lp.model import Problem
     from mintok.problem.task import Task
 
-    problem = Task(corpus, args.vocab_size, args.max_token_length, args.min_count).build_problem()
+    task = Task(corpus, args.vocab_size, args.max_token_length, args.min_count)
+    problem = Problem(task.build_index(dominance=False), task.budget)
     program = flow_program(problem, corpus.special_count)
     columns, rows = flow_names(problem, corpus.special_count)
-    _stream_atomically(path, (mps_lines if suffix == ".mps" else lp_lines)(program, columns, rows))
+    lines = (mps_lines if suffix == ".mps" else lp_lines)(program, columns, rows)
+    with writing_atomically(path) as file:
+        file.writelines(f"{line}\n".encode() for line in lines)
     print(
         show_text(f"Wrote {path}: {len(columns):,} columns, {program.integers:,} of them binary, {len(rows):,} rows.")
     )
     return 0
-
-
-def _stream_atomically(path: Path, lines: Iterable[str]) -> None:
-    """A book's model can be gigabytes of text, too much to hold for `write_atomically`."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
-    try:
-        with open(partial, "w", encoding="ascii", newline="\n") as file:
-            file.writelines(f"{line}\n" for line in lines)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(partial, path)
-    except OSError as error:
-        raise InputError(show_text(f"cannot write {path}: {error.strerror}")) from error
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()

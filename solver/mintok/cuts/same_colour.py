@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from mintok.arrays import Ints, members, offsets, ranges
+from mintok.arrays import Bytes, Int64s, Ints, offsets, owners, ranges
+from mintok.kernel import kernel
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
-from mintok.problem.graph import Graph
+from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, edge_ids, length_of, start_of
+from mintok.problem.objective import Objective
 
 # A run of n bytes has rows with n**3 terms in all.
 MAX_TERMS = 2_000_000
@@ -13,49 +16,76 @@ MAX_WHOLE_WORD = 64
 
 
 def separate(point: Point, tolerance: float) -> Cuts:
-    graph = point.graph
-    # Numbering puts a colour's edges in order of position, so those over one byte are consecutive.
-    used = np.flatnonzero(point.flow > 0)
-    used = used[np.argsort(point.edges.ids[used])]
-    colour, start, end = point.edges.colour[used], point.edges.start[used], point.edges.end[used]
-    first_over = np.searchsorted(colour << 32 | end, colour << 32 | start, side="right")
-    running = np.concatenate([[0.0], np.cumsum(point.flow[used])])
-    excess = running[1:] - running[first_over] - point.edge_choice[used]
-    violated = np.flatnonzero((excess > tolerance) & (first_over < np.arange(len(used))))
-    violated = violated[np.argsort(-excess[violated] * graph.weight[start[violated]], kind="stable")]
-    last = point.edges.ids[used[violated]]
-    last = np.concatenate([last, np.setdiff1d(_self_overlapping(graph, graph.word_of[start[violated]]), last)])
-    last = last[np.cumsum(graph.colour_length[graph.edge_colour[last]]) <= MAX_TERMS]
+    """A row is known by its last edge, and is that of the byte at which this edge starts."""
+    objective, violated = point.objective, _violated(point, tolerance)
+    violated = violated[np.cumsum(length_of(violated)) <= MAX_TERMS]
+    # Given only the violated rows, the LP moves to another length or place in the run, round after round.
+    last = np.concatenate([violated, np.setdiff1d(_edges_of_short_words(objective, start_of(violated)), violated)])
+    sizes = np.empty(len(last), np.int64)
+    _overlapping(objective.text, objective.word_at(start_of(last))[0], last, sizes, np.empty(0, np.int64))
+    last, sizes = last[sizes > 1], sizes[sizes > 1]
+    colour = point.index.colours_at(last)
+    kept = np.flatnonzero(point.index.is_priced(colour))
+    kept = kept[np.cumsum(sizes[kept]) <= MAX_TERMS]
+    last, sizes, colour = last[kept], sizes[kept], colour[kept]
 
-    colour, position = graph.edge_colour[last].astype(np.int64), graph.edge_start[last].astype(np.int64)
-    first = last.copy()
-    growing = np.arange(len(first))
-    while len(growing):
-        before = first[growing] - 1
-        reaches = graph.edge_start[before] + graph.colour_length[colour[growing]] > position[growing]
-        growing = growing[(before >= graph.first_edge[colour[growing]]) & reaches]
-        first[growing] -= 1
-
-    row_start = offsets(last - first + 2)
-    variable = ranges(first, last - first + 2)
-    coefficient = np.ones(len(variable), np.int32)
-    variable[row_start[1:] - 1] = point.variables.first_colour + colour
-    coefficient[row_start[1:] - 1] = -1
-    witnesses = Witnesses(
-        np.full(len(first), Rule.SAME_COLOUR),
-        2 * np.arange(len(first) + 1),
-        np.column_stack([position, colour]).ravel(),
+    edges = np.empty(sizes.sum(), np.int64)
+    _overlapping(objective.text, objective.word_at(start_of(last))[0], last, sizes, edges)
+    row_ends = offsets(sizes)[1:]
+    variable, coefficient = (
+        np.insert(edges, row_ends, FIRST_COLOUR + colour),
+        np.insert(np.ones_like(edges), row_ends, -1),
     )
-    return Cuts(row_start, variable, coefficient, np.zeros(len(first), np.int64), witnesses)
+    numbers = np.column_stack([start_of(last), colour]).ravel()
+    witnesses = Witnesses(np.full(len(last), Rule.SAME_COLOUR), 2 * np.arange(len(last) + 1), numbers)
+    return Cuts(offsets(sizes + 1), variable, coefficient, np.zeros(len(last), np.int64), witnesses)
 
 
-def _self_overlapping(graph: Graph, words: Ints) -> Ints:
-    """The edges of short words that overlap an earlier one of their colour, in the working set or not.
+def _violated(point: Point, tolerance: float) -> Int64s:
+    """The last edges of the violated rows, those that matter most first."""
+    used = np.flatnonzero(point.flow > 0)
+    used = used[np.argsort(point.edges.colour[used], kind="stable")]
+    start, end, colour = (column.astype(np.int64) for column in point.edges.take(used))
+    first_over = np.searchsorted(colour << 32 | end, colour << 32 | start, side="right")
+    running = np.append(0.0, np.cumsum(point.flow[used], dtype=np.float64))
+    excess = running[1:] - running[first_over] - point.choice[colour]
+    violated = np.flatnonzero((excess > tolerance) & (first_over < np.arange(len(used))))
+    order = np.argsort(-excess[violated] * point.objective.count_at(start[violated]), kind="stable")
+    return point.edges.ids(used[violated[order]])
 
-    Given only the violated rows, the LP moves to another length or place in the run, round after round.
+
+def _edges_of_short_words(objective: Objective, positions: Ints) -> Int64s:
+    """Every edge, in the working set or not, of the words at the first of these positions."""
+    first, end = objective.word_at(positions[np.sort(np.unique(objective.word_of[positions], return_index=True)[1])])
+    size = np.where(end - first <= MAX_WHOLE_WORD, end - first, 0)
+    size[np.cumsum(size**2 // 2) > MAX_TERMS] = 0
+    start = ranges(first, size)
+    lengths = end[owners(offsets(size))] - start - 1
+    return edge_ids(np.repeat(start, lengths), ranges(np.full(len(start), 2), lengths))
+
+
+@kernel
+def _overlapping(text: Bytes, word_start: Int64s, last: Int64s, sizes: Int64s, edges: Int64s) -> None:
+    """For each `last` edge, count the edges of its colour over its first byte, and list them while there is room.
+
+    This is Knuth, Morris and Pratt's search, so a long run costs no more than its length.
     """
-    words = np.unique(words[graph.word_start[words + 1] - graph.word_start[words] <= MAX_WHOLE_WORD])
-    edges = graph.slot_edge[members(graph.first_slot[graph.word_start], words)]
-    colour = graph.edge_colour[edges]
-    overlaps = graph.edge_start[edges - 1] + graph.colour_length[colour] > graph.edge_start[edges]
-    return edges[overlaps & (edges > graph.first_edge[colour]) & (colour < graph.candidates)]
+    border, count = np.zeros(MAX_TOKEN_LENGTH + 2, np.int32), 0
+    for row in range(len(last)):
+        start, length = last[row] >> LENGTH_BITS, last[row] & MAX_TOKEN_LENGTH
+        matched = 0
+        for offset in range(1, length):
+            while matched and text[start + offset] != text[start + matched]:
+                matched = border[matched]
+            matched += text[start + offset] == text[start + matched]
+            border[offset + 1] = matched
+        matched = sizes[row] = 0
+        for position in range(max(word_start[row], start - length + 1), start + length):
+            while matched == length or (matched and text[position] != text[start + matched]):
+                matched = border[matched]
+            matched += text[position] == text[start + matched]
+            if matched == length:
+                if count < len(edges):
+                    edges[count] = (position + 1 - length) << LENGTH_BITS | length
+                sizes[row] += 1
+                count += 1

@@ -3,35 +3,46 @@
 It holds for any non-negative multipliers, so nothing here depends on an engine having solved its LP.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints
+from mintok.arrays import Bytes, Float64s, Floats, Int64s, Ints, mapped_zeros
+from mintok.kernel import kernel
+from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Multipliers, Problem
-from mintok.lp.pricing import colours_in_reach, worth_of_colours
+from mintok.lp.packing import pack
+from mintok.lp.pricing import Prices, price_colours
 from mintok.lp.rows import Cuts, Witnesses
-from mintok.problem.paths import best_savings
+from mintok.parallel import Workers
+from mintok.problem.objective import Objective
+from mintok.problem.paths import segment
 
-SCALE = 1 << 20
-# Colours are priced down to this share of the budget's multiplier, which is as far as the best one may lie below it.
+MAX_SCALE = 1 << 20
+# Colours are listed down to this share of the budget's multiplier, which is as far as the best one may lie below it.
 PRICE_FLOOR = 0.8
+# Besides those that the bound needs, this many are listed for the working set to choose from.
+SPARE_COLOURS = 1000
 
 
 class Proof(NamedTuple):
-    """Multipliers in units of 1 / scale tokens. They are whole numbers kept as floats, which cannot overflow."""
+    """Multipliers in units of 1 / scale tokens, packed. Only an old checkpoint's, if too large for that, are floats."""
 
     scale: int
-    cover: Floats
+    cover: Ints
     witnesses: Witnesses
-    cuts: Floats
+    cuts: Ints
     budget: int
 
 
 class Bound(NamedTuple):
+    """A colour's *reduced gain* is its worth less the budget's multiplier, in the proof's units."""
+
     proof: Proof
     scaled: int  # the bound on the token count, in the proof's units
-    reduced_gain: Ints  # of the first colours, in the proof's units; that of the others is not positive
+    colours: Int64s  # sorted: the working set, and the best of the others
+    reduced_gains: Int64s
 
     @property
     def tokens(self) -> int:
@@ -41,64 +52,106 @@ class Bound(NamedTuple):
     def value(self) -> float:
         return self.scaled / self.proof.scale
 
+    def reduced_gain(self, colours: Ints) -> Int64s:
+        """Of colours of the working set."""
+        return self.reduced_gains[np.searchsorted(self.colours, colours)]
+
     def implied_fixings(self, colours: Ints, incumbent: int) -> Fixings:
         """Those of the free `colours` that no vocabulary with fewer than `incumbent` tokens can have the other way."""
-        colours = colours[colours < len(self.reduced_gain)]
         room = max((incumbent - 1) * self.proof.scale - self.scaled, 0)
-        gain = self.reduced_gain[colours].astype(object)
+        gain = self.reduced_gain(colours).astype(object)
         return Fixings(colours[gain > room], colours[-gain > room])
 
 
+def scale_for(objective: Objective, gap: float) -> int:
+    """Rounding costs the bound far less than positions / scale tokens, and each bit saved shortens the certificate."""
+    return min(1 << math.ceil(math.log2(max(10 * objective.positions / max(gap, 1e-3), 4096))), MAX_SCALE)
+
+
 def prove(
-    problem: Problem, cuts: Cuts, multipliers: Multipliers, fixings: Fixings, working: Ints, scale: int = SCALE
+    problem: Problem,
+    cuts: Cuts,
+    multipliers: Multipliers,
+    fixings: Fixings,
+    working: Ints,
+    workers: Workers,
+    scale: int = MAX_SCALE,
 ) -> Bound:
-    """The bound for the vocabularies that agree with `fixings`. The `working` colours are sure to be priced."""
-    graph, variables = problem.graph, problem.variables
-    cover, prices = _fixed_point(multipliers.cover, scale), _fixed_point(multipliers.cuts, scale)
-    active = np.flatnonzero(prices)
-    cuts, prices = cuts.take(active), prices[active]
-    floor = int(_fixed_point(np.array([multipliers.budget * PRICE_FLOOR]), scale)[0])
-    named = [cuts.variable[cuts.coefficient < 0], variables.first_colour + np.concatenate([working, fixings.chosen])]
-    reach = colours_in_reach(problem, floor // scale, np.concatenate(named))
+    """The bound for the vocabularies that agree with `fixings`. The `working` colours are sure to be listed."""
+    index, objective = problem.index, problem.objective
+    multipliers, scale = _within_int64(problem, cuts, multipliers, scale)
+    cut_prices = np.rint(multipliers.cuts * scale)
+    charges = Charges.of(cuts, cut_prices, objective.positions)
+    cover_before = mapped_zeros(objective.positions + 1, np.int64)
+    cover = np.concatenate(_round_cover(objective, multipliers.cover, scale, cover_before, workers))
 
-    # No partial sum below exceeds this, so either int64 is safe or Python's integers take over.
-    row_size = np.abs(cuts.coefficient.astype(np.float64)) * np.repeat(prices, np.diff(cuts.start))
-    gain = max(graph.colour_gain[:reach].sum(), graph.weight.max())
-    largest = scale * gain + cover.sum() + 2 * row_size.sum() + (np.abs(cuts.rhs) * prices).sum() + floor
-    exact_cover, exact_prices = (as_integers(array, largest < 2.0**62) for array in (cover, prices))
-
-    charges = cuts.charges(exact_prices, len(variables))
-    worth = worth_of_colours(problem, reach, exact_cover, charges, scale)
-    is_free = np.ones(reach, bool)
-    is_free[fixings.chosen] = is_free[fixings.banned[fixings.banned < reach]] = False
+    named = np.unique(np.concatenate([working, *fixings, charges.colours[index.is_priced(charges.colours)]]))
+    floor, slots = round(multipliers.budget * PRICE_FLOOR * scale), problem.budget - len(fixings.chosen)
+    prices = Prices(scale, cover_before, charges.edges)
+    worths = price_colours(index, prices, named, floor, problem.budget + SPARE_COLOURS, workers)
+    colours = np.concatenate([named, worths.others])
+    worth = np.concatenate([worths.named - charges.of_colours(named).astype(np.int64), worths.other_worth])
+    is_free = ~np.isin(colours, np.concatenate(fixings))
     contenders = np.sort(worth[is_free & (worth > floor)])[::-1]
     # The best multiplier for the budget lies between the worth of the last colour that fits and that of the next.
-    slots = problem.budget - len(fixings.chosen)
     last_in, first_out = (int(contenders[n]) if n < len(contenders) else floor for n in (max(slots - 1, 0), slots))
     price = (last_in + first_out + 1) // 2
 
-    saving = int(exact_cover.sum()) + int((exact_prices * cuts.rhs).sum())
-    saving += int(np.maximum(-charges[variables.first_parity :], 0).sum())
-    saving += int(worth[fixings.chosen].sum()) + slots * price + int(np.maximum(contenders - price, 0).sum())
-    proof = Proof(scale, cover, cuts.witnesses, prices, price)
-    return Bound(proof, graph.total_bytes * scale - saving, worth - price)
+    active = np.flatnonzero(cut_prices)
+    paid = cut_prices[active].astype(np.int64)
+    proof = Proof(scale, cover, cuts.witnesses.take(active), pack(paid), price)
+    saving = int(cover_before[-1]) + int(paid @ cuts.rhs[active]) + int(np.maximum(-charges.pair_amount, 0).sum())
+    saving += sum(worth[np.searchsorted(named, fixings.chosen)].tolist()) + slots * price
+    saving += sum((contenders[contenders > price] - price).tolist())
+    order = np.argsort(colours)
+    return Bound(proof, objective.total_bytes * scale - saving, colours[order], worth[order] - price)
 
 
-def prove_by_paths(problem: Problem, colours: Ints, fixings: Fixings) -> Bound:
+def prove_by_paths(problem: Problem, colours: Ints, fixings: Fixings, workers: Workers) -> Bound:
     """A bound with no LP behind it. It is exact where `colours` is the only vocabulary that the fixings leave."""
-    graph = problem.graph
-    edges = graph.edges_of(colours)
-    best, _ = best_savings(len(graph.text), edges.start, edges.end, edges.end - edges.start - 1.0)
-    multipliers = Multipliers(np.diff(best) * graph.weight, np.empty(0), 0.0)
-    return prove(problem, Cuts.of(()), multipliers, fixings, colours, scale=1)
+    objective, saving_from = problem.objective, segment(problem.index, colours, workers).saving_from
+    saving_after = np.append(saving_from[1:], 0)
+    saving_after[objective.word_start[1:] - 1] = 0
+    cover = (saving_from - saving_after) * objective.count[objective.word_of].astype(np.float64)
+    return prove(problem, Cuts.of(()), Multipliers(cover, np.empty(0), 0.0), fixings, colours, workers, scale=1)
 
 
-def as_integers(whole_numbers: Floats, fits_int64: bool) -> Ints:
-    if fits_int64:
-        return whole_numbers.astype(np.int64)
-    return np.array([int(number) for number in whole_numbers.tolist()], dtype=object)
+def _within_int64(problem: Problem, cuts: Cuts, multipliers: Multipliers, scale: int) -> tuple[Multipliers, int]:
+    """Whatever an engine returned, give finite multipliers, none negative, and a scale at which no sum overflows."""
+    cover, cut_prices = multipliers.cover, np.maximum(np.nan_to_num(multipliers.cuts.astype(np.float64)), 0.0)
+    budget = min(max(float(np.nan_to_num(multipliers.budget)), 0.0), float(problem.objective.total_bytes))
+    if not cover.min() >= 0:
+        cover = np.fmax(cover, 0)
+    with np.errstate(all="ignore"):
+        cover_sum = float(cover.sum(dtype=np.float64))
+        row_size = np.diff(np.append(0, np.cumsum(np.abs(cuts.coefficient), dtype=np.int64))[cuts.start])
+        cut_sum = float((cut_prices + 0.5 / scale) @ (row_size + np.abs(cuts.rhs)))
+    # The cuts' charges are summed as floats, which are exact below 2**53.
+    largest = problem.most_gain + cover_sum + 2**9 * cut_sum
+    if not largest < 2.0**61:
+        return Multipliers(np.zeros_like(cover), np.zeros_like(cut_prices), budget), 1
+    return Multipliers(cover, cut_prices, budget), min(scale, 1 << int(math.log2(2.0**61 / largest)))
 
 
-def _fixed_point(multipliers: Floats, scale: int) -> Floats:
-    # Whatever an engine returned, the result is finite and not negative.
-    return np.rint(np.clip(np.nan_to_num(multipliers), 0.0, 2.0**64) * scale)
+def _round_cover(objective: Objective, cover: Floats, scale: int, before: Int64s, workers: Workers) -> list[Bytes]:
+    """Fill `before` with the running sum of the rounded multipliers, and return those packed, part by part."""
+
+    def round_part(part: tuple[int, int]) -> Bytes:
+        first, end = objective.word_start[list(part)]
+        _round_sums(objective.word_start, cover[first:end].astype(np.float64), scale, before[1:], *part)
+        return pack(before[first + 1 : end + 1])
+
+    packed = workers.map(round_part, objective.parts())
+    np.cumsum(before, out=before)
+    return packed
+
+
+@kernel
+def _round_sums(word_start: Int64s, cover: Float64s, scale: int, rounded: Int64s, low: int, high: int) -> None:
+    """Round each word's running sums, and not their terms. An edge with no profit then still has none."""
+    for word in range(low, high):
+        total, done = 0.0, 0
+        for position in range(word_start[word], word_start[word + 1]):
+            total += cover[position - word_start[low]]
+            rounded[position] = max(np.int64(total * scale + 0.5) - done, 0)
+            done += rounded[position]

@@ -10,11 +10,31 @@ The solver never uses it. It is what `mintok export-model` writes, and what the 
 
 import numpy as np
 
+from mintok.arrays import Ints
+from mintok.errors import InputError
 from mintok.lp.matrix import Matrix, Program
 from mintok.lp.model import Problem
+from mintok.lp.pricing import colours_by_gain
+from mintok.parallel import Workers
+from mintok.problem.index import length_of
+from mintok.problem.matches import Edges, edges_of
 
 # Solvers limit the length of a name, so a longer token is named by a place where it stands.
 MAX_SPELLED_BYTES = 32
+# Unlike the solver, this program holds every edge.
+MAX_EDGES = 60_000_000
+
+
+def _all_edges(problem: Problem) -> tuple[Ints, Edges]:
+    """The problem's index must leave out no dominated colour."""
+    index = problem.index
+    assert not index.has_dominance
+    if (edges := int(np.maximum(index.priced, 1).sum(dtype=np.int64)) - len(index.priced)) > MAX_EDGES:
+        raise InputError(
+            f"the text has {edges:,} edges, and a whole model may have {MAX_EDGES:,}. Give a smaller --max-token-length"
+        )
+    colours = np.sort(colours_by_gain(index, 0, index.priced_colours, Workers())[0])
+    return colours, edges_of(index, colours, Workers())
 
 
 def flow_program(problem: Problem, special_count: int) -> Program:
@@ -22,25 +42,24 @@ def flow_program(problem: Problem, special_count: int) -> Program:
 
     That last column stands in for a constant, since solvers disagree on the sign of a constant in an MPS file.
     """
-    graph = problem.graph
-    colours, edges, positions = graph.candidates, int(graph.first_edge[graph.candidates]), len(graph.text)
+    objective, (candidates, places) = problem.objective, _all_edges(problem)
+    colours, edges, positions = len(candidates), places.size, objective.positions
     specials = [float(special_count)] * (special_count > 0)
-    start = np.concatenate([graph.edge_start[:edges], np.arange(positions)])
-    end = start + np.concatenate([graph.colour_length[graph.edge_colour[:edges]], np.ones(positions, np.int64)])
+    start, end = np.append(places.start, np.arange(positions)), np.append(places.end, np.arange(positions) + 1)
     arc = colours + np.arange(len(start))
     # The row of a word's end follows from its other rows.
-    inside = end < graph.word_start[graph.word_of[start] + 1]
+    inside = end < objective.word_at(start)[1]
     link_row = positions + np.arange(edges)
     blocks = [
         (start, arc, np.ones(len(arc))),
         (end[inside], arc[inside], -np.ones(inside.sum())),
         (link_row, arc[:edges], np.ones(edges)),
-        (link_row, graph.edge_colour[:edges], -np.ones(edges)),
+        (link_row, places.colour, -np.ones(edges)),
         (np.full(colours, positions + edges), np.arange(colours), np.ones(colours)),
     ]
-    cost = np.concatenate([np.zeros(colours), graph.weight[start], specials])
+    cost = np.concatenate([np.zeros(colours), objective.count_at(start), specials])
     supply = np.zeros(positions)
-    supply[graph.word_start[:-1]] = 1.0
+    supply[objective.word_start[:-1]] = 1.0
     return Program(
         cost=cost,
         lower=np.concatenate([np.zeros(colours + len(arc)), np.ones(len(specials))]),
@@ -54,15 +73,14 @@ def flow_program(problem: Problem, special_count: int) -> Program:
 
 def flow_names(problem: Problem, special_count: int) -> tuple[list[str], list[str]]:
     """The names of that program's columns and rows."""
-    graph = problem.graph
-    edges = ["_".join(map(str, graph.place(edge))) for edge in range(graph.first_edge[graph.candidates])]
-    lengths = np.diff(graph.word_start).tolist()
+    index, (candidates, places) = problem.index, _all_edges(problem)
+    edges = ["_".join(map(str, index.place(edge))) for edge in places.ids().tolist()]
+    lengths = np.diff(problem.objective.word_start).tolist()
     positions = [f"{word}_{offset}" for word, length in enumerate(lengths) for offset in range(length)]
+    first_edges = np.unique(places.colour, return_index=True)[1]
     colours = [
-        f"t_{graph.token(colour).hex()}"
-        if graph.colour_length[colour] <= MAX_SPELLED_BYTES
-        else f"t_at_{edges[graph.first_edge[colour]]}"
-        for colour in range(graph.candidates)
+        f"t_{index.token(colour).hex()}" if length <= MAX_SPELLED_BYTES else f"t_at_{edges[first_edge]}"
+        for colour, length, first_edge in zip(candidates.tolist(), length_of(candidates), first_edges, strict=True)
     ]
     columns = [*colours, *(f"f_{edge}" for edge in edges), *(f"b_{position}" for position in positions)]
     rows = [*(f"flow_{position}" for position in positions), *(f"link_{edge}" for edge in edges), "budget"]

@@ -54,18 +54,18 @@ class Layout(NamedTuple):
 
 def write_out(model: Model) -> tuple[Program, Layout]:
     """The model as a minimisation, less the rows that others imply."""
-    edges, colours, columns = len(model.gain), len(model.colours), len(model.columns)
+    edges, colours, columns = model.edges.size, len(model.colours), model.columns.size
     # The edges of a chosen colour are held by their upper bounds.
-    linked = np.flatnonzero(model.lower[model.link_column] == 0)
+    linked = np.flatnonzero(model.lower[model.edges.colour] == 0)
     needed = _needed_covers(model)
-    layout = Layout(linked, model.cover_positions[needed])
+    layout = Layout(linked, np.flatnonzero(needed))
     row_at = len(linked) + offsets(needed)
-    spans = np.column_stack([row_at[model.first_cover], row_at[model.end_cover]])
+    spans = np.column_stack([row_at[model.edges.start], row_at[model.edges.end]])
     cover_row = members(spans.ravel(), 2 * np.arange(edges))
     link_row, budget_row = np.arange(len(linked)), layout.budget_row
     blocks = [
         (link_row, linked, np.ones(len(linked))),
-        (link_row, model.link_column[linked], -np.ones(len(linked))),
+        (link_row, edges + model.edges.colour[linked], -np.ones(len(linked))),
         (cover_row, np.repeat(np.arange(edges), spans[:, 1] - spans[:, 0]), np.ones(len(cover_row))),
         (np.full(colours, budget_row), edges + np.arange(colours), np.ones(colours)),
         (budget_row + 1 + owners(model.cut_start), model.cut_column, model.cut_coefficient),
@@ -73,15 +73,16 @@ def write_out(model: Model) -> tuple[Program, Layout]:
     matrix = Matrix.of_entries(columns, *(np.concatenate(part) for part in zip(*blocks, strict=True)))
     rhs = np.concatenate([np.zeros(len(linked)), np.ones(len(layout.covered)), [model.problem.budget], model.cuts.rhs])
     cost = np.concatenate([-model.gain, np.zeros(columns - edges)])
-    return Program(cost, model.lower, np.ones(columns), np.full(len(rhs), -np.inf), rhs, matrix), layout
+    lower = np.append(np.zeros(edges), model.lower)
+    return Program(cost, lower, np.ones(columns), np.full(len(rhs), -np.inf), rhs, matrix), layout
 
 
 def _needed_covers(model: Model) -> Flags:
     """The rows of the maximal sets of overlapping edges: an edge ends there, and one began since the last end."""
-    rows = len(model.cover_positions)
-    started = np.cumsum(np.bincount(model.first_cover, minlength=rows))
-    ending = np.flatnonzero(np.bincount(model.end_cover - 1, minlength=rows))
-    ended_before = np.cumsum(np.bincount(model.end_cover, minlength=rows + 1))[:rows]
+    rows = model.problem.objective.positions
+    started = np.cumsum(np.bincount(model.edges.start, minlength=rows))
+    ending = np.flatnonzero(np.bincount(model.edges.end - 1, minlength=rows))
+    ended_before = np.cumsum(np.bincount(model.edges.end, minlength=rows + 1))[:rows]
     needed = np.zeros(rows, bool)
     needed[ending] = np.diff(started[ending], prepend=0) > 0
     return needed & (started - ended_before > 1)

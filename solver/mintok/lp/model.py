@@ -7,22 +7,47 @@ budget     the sum of t_c <= K
 cuts                                                       every variable in [0, 1]
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, offsets
+from mintok.arrays import Floats, Int32s, Int64s, Ints, UInt16s
+from mintok.kernel import kernel
 from mintok.lp.rows import Cuts
-from mintok.lp.variables import Variables
-from mintok.problem.graph import Edges, Graph
+from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
+from mintok.parallel import Workers
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
+from mintok.problem.matches import Edges
+from mintok.problem.objective import Objective
 
 
 @dataclass(frozen=True)
 class Problem:
-    graph: Graph
+    index: Index
     budget: int  # K, the number of tokens to learn
-    variables: Variables
+    pairs: Pairs = field(default_factory=Pairs)
+    _paying: dict[int, UInt16s] = field(default_factory=dict)
+
+    @property
+    def objective(self) -> Objective:
+        return self.index.objective
+
+    @cached_property
+    def most_gain(self) -> float:
+        """No colour's edges together save more: a word of n bytes has at most n - m + 1 edges of m bytes."""
+        size = np.diff(self.objective.word_start).astype(np.float64)
+        length = np.minimum((size + 2) / 2, self.index.longest)
+        return float(self.objective.count @ ((size - length + 1) * (length - 1))) + self.objective.total_bytes
+
+    def longest_paying(self, price: float, workers: Workers) -> UInt16s:
+        """As `Index.longest_paying`, at a price that is rounded down so that the answer serves many rounds."""
+        step = int(4 * np.log2(max(price, 1.0)))
+        if step not in self._paying:
+            self._paying.clear()
+            self._paying[step] = self.index.longest_paying(2 ** (step / 4) - 1, workers)
+        return self._paying[step]
 
 
 class Fixings(NamedTuple):
@@ -43,76 +68,120 @@ class Multipliers(NamedTuple):
     budget: float
 
 
+class Columns(NamedTuple):
+    """A model's variables: its edges, then its colours, then the pair variables of its cuts. Each part is sorted."""
+
+    edges: Edges
+    colours: Int64s
+    pairs: Int64s
+
+    @property
+    def size(self) -> int:
+        return self.edges.size + len(self.colours) + len(self.pairs)
+
+    def variables(self) -> Int64s:
+        return np.concatenate([self.edges.ids(), FIRST_COLOUR + self.colours, self.pairs])
+
+    def find(self, variables: Ints) -> Int32s:
+        """The column of each variable, or -1."""
+        found = np.empty(len(variables), np.int32)
+        _find(self.edges, np.concatenate([FIRST_COLOUR + self.colours, self.pairs]), variables, found)
+        return found
+
+
+@kernel
+def _find(edges: Edges, others: Int64s, variables: Int64s, found: Int32s) -> None:
+    """A row's edges lie close together, so the search for each starts from the one before."""
+    count, near = len(edges.start), 0
+    for item in range(len(variables)):
+        wanted = variables[item]
+        if wanted >= FIRST_COLOUR:
+            place = np.searchsorted(others, wanted)
+            found[item] = count + place if place < len(others) and others[place] == wanted else -1
+            continue
+        start = wanted >> LENGTH_BITS
+        end = start + (wanted & MAX_TOKEN_LENGTH)
+        if not (near < count and 0 <= start - edges.start[near] <= 8):
+            near = np.searchsorted(edges.start, start)
+        while near > 0 and edges.start[near - 1] >= start:
+            near -= 1
+        while near < count and (edges.start[near] < start or (edges.start[near] == start and edges.end[near] < end)):
+            near += 1
+        found[item] = near if near < count and edges.start[near] == start and edges.end[near] == end else -1
+        near = max(near - 1, 0)
+
+
 class Solution(NamedTuple):
     """A primal and dual point of one model. Neither needs to be feasible, let alone optimal."""
 
-    columns: Ints  # the model's variables: its edges, then its colours, then its parity variables
+    columns: Columns
     values: Floats
     link: Floats  # the multiplier of each edge's link row
     multipliers: Multipliers
-    saving: float  # the primal objective
-    settled: bool  # the engine can do no better on this model
+    saving: float = 0.0  # the primal objective
+    settled: bool = False  # the engine can do no better on this model
 
-    def dense(self, variables: Variables) -> Floats:
-        """The value of every variable; 0 for those outside the model."""
-        values = np.zeros(len(variables))
-        values[self.columns] = self.values
-        return values
+    @property
+    def flow(self) -> Floats:
+        """f, by edge."""
+        return self.values[: self.columns.edges.size]
+
+    @property
+    def choice(self) -> Floats:
+        """t, by colour."""
+        return self.values[self.columns.edges.size :][: len(self.columns.colours)]
+
+    def values_of(self, variables: Ints) -> Floats:
+        """0 for those outside the model."""
+        column = self.columns.find(variables)
+        return np.where(column >= 0, self.values[column], 0.0) if len(self.values) else np.zeros(len(column))
+
+    def violation(self, cuts: Cuts) -> Floats:
+        return cuts.violation(self.values_of(cuts.variable))
 
 
 class Model(NamedTuple):
     problem: Problem
-    colours: Ints  # the working set, sorted
-    edges: Edges
-    columns: Ints
+    columns: Columns
     gain: Floats  # by edge
-    link_column: Ints  # by edge: the column of its colour
-    lower: Floats  # by column; every upper bound is 1
-    cover_positions: Ints  # the position of each cover row
-    first_cover: Ints  # by edge: it lies in the cover rows from this one
-    end_cover: Ints  # up to, but not including, this one
-    cut_start: Ints  # the cuts, less their terms outside the model, as compressed rows
-    cut_column: Ints
-    cut_coefficient: Floats
+    bonus: Floats  # by colour: its own term in the objective, which only a dive sets
+    lower: Floats  # by colour and pair variable; an edge's lower bound is 0, and every upper bound is 1
+    cut_start: Int64s  # the cuts, less their terms outside the model, as compressed rows
+    cut_column: Int32s
+    cut_coefficient: Int32s
     cuts: Cuts
     fixings: Fixings
 
+    @property
+    def edges(self) -> Edges:
+        return self.columns.edges
 
-def build_model(problem: Problem, edges: Edges, colours: Ints, cuts: Cuts, fixings: Fixings) -> Model:
-    """`edges` are those of `colours`, which hold every chosen colour and no banned one."""
-    graph, variables = problem.graph, problem.variables
-    in_cuts = np.zeros(len(variables.parities), bool)
-    in_cuts[cuts.variable[cuts.variable >= variables.first_parity] - variables.first_parity] = True
-    columns = np.concatenate(
-        [edges.ids, variables.first_colour + colours, variables.first_parity + np.flatnonzero(in_cuts)]
-    )
-    # Off by one, so that the untouched zero pages of this long array mean "absent".
-    column_after = np.zeros(len(variables), np.int32)
-    column_after[columns] = np.arange(1, len(columns) + 1)
-    lower = np.zeros(len(columns))
-    lower[column_after[variables.first_colour + fixings.chosen] - 1] = 1.0
+    @property
+    def colours(self) -> Int64s:
+        return self.columns.colours
 
-    boundaries = len(graph.text) + 1
-    covered = (
-        np.cumsum(np.bincount(edges.start, minlength=boundaries) - np.bincount(edges.end, minlength=boundaries)) > 0
-    )
-    rows_before = offsets(covered)
-    cut_column = column_after[cuts.variable]
-    present = cut_column > 0
+    @property
+    def load(self) -> int:
+        """The work of one first-order iteration."""
+        return self.edges.size + len(self.cut_column)
+
+
+def build_model(problem: Problem, edges: Edges, gain: Floats, colours: Ints, cuts: Cuts, fixings: Fixings) -> Model:
+    """`edges` are some of those of `colours`, which hold every chosen colour and no banned one."""
+    columns = Columns(edges, colours, np.unique(cuts.variable[cuts.variable >= FIRST_PAIR]))
+    lower = np.zeros(columns.size - edges.size, gain.dtype)
+    lower[np.searchsorted(colours, fixings.chosen)] = 1.0
+    cut_column = columns.find(cuts.variable)
+    present = np.flatnonzero(cut_column >= 0)
     return Model(
         problem=problem,
-        colours=colours,
-        edges=edges,
         columns=columns,
-        gain=graph.weight[edges.start] * (edges.end - edges.start - 1),
-        link_column=column_after[variables.first_colour + edges.colour] - 1,
+        gain=gain,
+        bonus=np.zeros(len(colours), gain.dtype),
         lower=lower,
-        cover_positions=np.flatnonzero(covered),
-        first_cover=rows_before[edges.start],
-        end_cover=rows_before[edges.end],
-        cut_start=offsets(present)[cuts.start],
-        cut_column=cut_column[present] - 1,
-        cut_coefficient=cuts.coefficient[present].astype(np.float64),
+        cut_start=np.searchsorted(present, cuts.start),
+        cut_column=cut_column[present],
+        cut_coefficient=cuts.coefficient[present],
         cuts=cuts,
         fixings=fixings,
     )

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints
+from mintok.arrays import Flags, Floats, Int64s, Ints
 from mintok.errors import InputError
 from mintok.lp.model import Model, Solution
+from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
-from mintok.problem.graph import Edges
+from mintok.problem.index import LENGTH_BITS
+from mintok.problem.matches import Edges, Matches, match
 
 # A first-order point is this noisy, and a value this near 0 or 1 makes no useful cut.
 NEGLIGIBLE = 0.01
@@ -27,25 +29,34 @@ class Edge(NamedTuple):
 
 
 class Point:
-    """The built-in families read the arrays. The methods from `budget` on are those of docs/extending.md."""
+    """The built-in families read the arrays. The methods from `budget` on are those of docs/extending.md.
 
-    def __init__(self, model: Model, solution: Solution, workers: Workers | None = None) -> None:
+    With `focus`, which holds indices of the model's edges, the point shows only those.
+    """
+
+    def __init__(
+        self, model: Model, solution: Solution, workers: Workers | None = None, focus: Ints | None = None
+    ) -> None:
         self.workers = workers or Workers()
         self.model = model
         self.solution = solution
         self.problem = model.problem
-        self.graph = model.problem.graph
-        self.variables = model.problem.variables
-        edges = len(model.gain)
-        self.edges: Edges = model.edges
-        self.flow: Floats = solution.values[:edges]  # f, by edge of the working set
-        self.colours: Ints = model.colours
-        self.choice: Floats = solution.values[edges : edges + len(model.colours)]  # t, by colour of the working set
-        self.edge_choice: Floats = solution.values[model.link_column]  # the t of each edge's colour
+        self.index = model.problem.index
+        self.objective = model.problem.objective
+        self.edges: Edges = model.edges if focus is None else model.edges.take(focus)
+        self.flow: Floats = solution.flow if focus is None else solution.flow[focus]  # f, by edge
+        self.colours: Int64s = model.colours
+        self.choice: Floats = solution.choice.astype(np.float64)  # t, by colour of the working set
 
     @cached_property
-    def fractional_colours(self) -> Ints:
-        return self.colours[(self.choice > NEGLIGIBLE) & (self.choice < 1 - NEGLIGIBLE)]
+    def edge_choice(self) -> Floats:
+        """The t of each edge's colour."""
+        return self.solution.choice[self.edges.colour]
+
+    @cached_property
+    def is_fractional(self) -> Flags:
+        """By colour of the working set."""
+        return (self.choice > NEGLIGIBLE) & (self.choice < 1 - NEGLIGIBLE)
 
     @cached_property
     def fractional_edges(self) -> Ints:
@@ -53,9 +64,27 @@ class Point:
         return np.flatnonzero((self.flow > NEGLIGIBLE) & (self.flow < 1 - NEGLIGIBLE))
 
     @cached_property
-    def values(self) -> Floats:
-        """By variable, for the variables that existed when the point was first read."""
-        return self.solution.dense(self.variables)
+    def fractional_pairs(self) -> tuple[Int64s, Int64s, Floats]:
+        """The pair variables of two fractional colours; those colours, as indices into `colours`; and their x."""
+        variables = self.model.columns.pairs
+        colours = self.problem.pairs.colours(variables)
+        place = np.searchsorted(self.colours, colours)
+        is_live = (np.append(np.where(self.is_fractional, self.colours, -1), -1)[place] == colours).all(axis=1)
+        return (
+            variables[is_live],
+            place[is_live],
+            self.solution.values[self.model.columns.size - len(variables) :][is_live],
+        )
+
+    @cached_property
+    def matches(self) -> Matches:
+        """Every edge of the working set's colours, with a column or not."""
+        return match(self.index, self.colours, self.workers)
+
+    @property
+    def longest_paying(self) -> Ints:
+        """By position: no longer colour there could be worth its slot."""
+        return self.problem.longest_paying(self.solution.multipliers.budget, self.workers)
 
     @property
     def budget(self) -> int:
@@ -65,52 +94,47 @@ class Point:
     def tokens(self) -> dict[bytes, float]:
         """Each token of the working set with its t, the largest first. Every other token has t = 0."""
         order = np.argsort(-self.choice, kind="stable")
-        return dict(zip(map(self.graph.token, self.colours[order]), self.choice[order].tolist(), strict=True))
+        return dict(zip(self.index.tokens(self.colours[order]), self.choice[order].tolist(), strict=True))
 
     def fractional_words(self) -> dict[bytes, list[Edge]]:
         """Each word that has edges with a fractional f, and those edges in order of their start."""
-        graph = self.graph
+        word_start = self.objective.word_start
         words: dict[bytes, list[Edge]] = {}
         chosen = self.fractional_edges
-        for edge, flow in zip(self.edges.ids[chosen].tolist(), self.flow[chosen].tolist(), strict=True):
-            index, start, length = graph.place(edge)
-            word = self._text[graph.word_start[index] : graph.word_start[index + 1]]
+        for edge, flow in zip(self.edges.ids(chosen).tolist(), self.flow[chosen].tolist(), strict=True):
+            index, start, length = self.index.place(edge)
+            word = self._text[word_start[index] : word_start[index + 1]]
             words.setdefault(word, []).append(Edge(word[start : start + length], start, start + length, flow, edge))
         return words
 
     def token_variable(self, token: bytes) -> int:
         """The number by which a cut names a token's t."""
-        colour = self.colour_of(token) if isinstance(token, bytes) else None
-        if colour is None:
+        colours = self.index.colours_of([token] if isinstance(token, bytes) else [])
+        if not len(colours):
             raise InputError(f"{token!r} is not a candidate token: those are bytes, two or more, from within a word")
-        return self.variables.first_colour + colour
+        return FIRST_COLOUR + colours.item()
 
     def edge_variable(self, word: bytes, start: int, end: int) -> int:
         """The number by which a cut names the f of word[start:end]."""
-        inside = word in self._word_starts and 0 <= start < end <= len(word)
-        edge = self._edge_at(self._word_starts[word] + start, end - start) if inside else None
-        if edge is None:
+        if not (
+            word in self._word_starts and start >= 0 and end <= len(word) and 2 <= end - start <= self.index.longest
+        ):
             raise InputError(f"the text has no edge from {start} to {end} in a word {word!r}")
-        return edge
+        return int(self._word_starts[word] + start) << LENGTH_BITS | int(end - start)
 
-    def colour_of(self, token: bytes) -> int | None:
-        """None for a token that is no candidate."""
-        position = -1
-        while len(token) > 1 and (position := self._text.find(token, position + 1)) >= 0:
-            # The words lie end to end, so a match may straddle two of them.
-            if (edge := self._edge_at(position, len(token))) is not None:
-                colour: int = self.graph.edge_colour.item(edge)
-                return colour if colour < self.graph.candidates else None
-        return None
-
-    def _edge_at(self, position: int, length: int) -> int | None:
-        first, end = self.graph.first_slot[position : position + 2].tolist()
-        return self.graph.slot_edge.item(first + length - 2) if 0 <= length - 2 < end - first else None
+    def has_variable(self, variable: int) -> bool:
+        """Whether this is the number of an edge's f or a candidate's t."""
+        first, length = divmod(variable - FIRST_COLOUR * (variable >= FIRST_COLOUR), 1 << LENGTH_BITS)
+        if not (0 <= first < self.objective.positions and length >= 2):
+            return False
+        if variable >= FIRST_COLOUR:
+            return bool(self.index.shared[first] < length <= self.index.in_scope[first])
+        return bool(first + length <= self.objective.word_start[self.objective.word_of[first] + 1])
 
     @cached_property
     def _text(self) -> bytes:
-        return self.graph.text.tobytes()
+        return self.objective.text.tobytes()
 
     @cached_property
     def _word_starts(self) -> dict[bytes, int]:
-        return {self._text[start:end]: start for start, end in itertools.pairwise(self.graph.word_start.tolist())}
+        return {self._text[start:end]: start for start, end in itertools.pairwise(self.objective.word_start.tolist())}

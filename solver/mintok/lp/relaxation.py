@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, ranges
+from mintok.arrays import Floats, Ints
 from mintok.lp.bound import Bound
-from mintok.lp.model import Fixings, Model, Multipliers, Problem, Solution, build_model
-from mintok.lp.point import Point
+from mintok.lp.model import Columns, Fixings, Model, Multipliers, Problem, Solution
 from mintok.lp.rows import Cuts, Rule
+from mintok.lp.sifting import sift
+from mintok.parallel import Workers
 from mintok.problem.paths import segment
 
 # A colour enters a little before it is worth its price, since the multipliers move. One leaves well below that.
@@ -18,6 +19,9 @@ LEAVE_SHARE = 0.85
 IDLE_ROUNDS = 2
 RUN_IDLE_ROUNDS = 12
 MIN_ENTRANTS = 200
+# Long runs give a colour very many edges. A round's entrants have at most this many, and this many for each position.
+ENTERING_EDGES = 1_000_000
+ENTERING_EDGES_PER_POSITION = 2
 
 
 class Relaxation(NamedTuple):
@@ -28,24 +32,30 @@ class Relaxation(NamedTuple):
     solution: Solution  # its cut multipliers are in the order of `cuts`
 
     @staticmethod
-    def starting_from(problem: Problem, vocabulary: Ints) -> "Relaxation":
+    def starting_from(problem: Problem, vocabulary: Ints, workers: Workers) -> "Relaxation":
         """Start at a vocabulary's segmentation, with each token's saving spread evenly over its bytes."""
-        graph = problem.graph
-        used = segment(graph, vocabulary)
-        length = used.end - used.start
-        cover = np.zeros(len(graph.text))
-        inside = ranges(used.start, length)
-        cover[inside] = graph.weight[inside] * np.repeat((length - 1) / length, length)
-        uses = np.bincount(np.searchsorted(vocabulary, used.colour), graph.weight[used.start], len(vocabulary))
-        price = float(np.quantile(uses, 0.2)) if len(vocabulary) else 0.0
-        columns = np.concatenate([used.ids, problem.variables.first_colour + vocabulary])
-        multipliers = Multipliers(cover, np.empty(0), price)
-        solution = Solution(columns, np.ones(len(columns)), graph.weight[used.start] * 0.0, multipliers, 0.0, False)
+        objective, vocabulary = problem.objective, vocabulary[problem.index.is_priced(vocabulary)]
+        used = segment(problem.index, vocabulary, workers).edges()
+        length, count = used.end - used.start, objective.count_at(used.start)
+        is_covered = np.zeros(objective.positions + 1, np.int8)
+        is_covered[used.start] += 1
+        is_covered[used.end] -= 1
+        cover = np.zeros(objective.positions, np.float32)
+        cover[np.cumsum(is_covered[:-1], dtype=np.int8) > 0] = np.repeat(
+            (count * (length - 1) / length).astype(np.float32), length
+        )
+        price = float(np.quantile(np.bincount(used.colour, count, len(vocabulary)), 0.2)) if len(vocabulary) else 0.0
+        columns = Columns(used, vocabulary, np.empty(0, np.int64))
+        values, link = np.ones(columns.size, np.float32), np.zeros(used.size, np.float32)
+        solution = Solution(columns, values, link, Multipliers(cover, np.empty(0), price))
         return Relaxation(vocabulary, np.zeros(len(vocabulary), np.int64), Cuts.of(()), np.empty(0, np.int64), solution)
 
-    def model(self, problem: Problem, fixings: Fixings) -> Model:
+    def model(
+        self, problem: Problem, fixings: Fixings, margin: float, precision: type, workers: Workers
+    ) -> tuple[Model, Solution]:
+        """The next LP, and the point to start it from."""
         colours = np.setdiff1d(np.union1d(self.colours, fixings.chosen), fixings.banned, assume_unique=True)
-        return build_model(problem, problem.graph.edges_of(colours), colours, self.cuts, fixings)
+        return sift(problem, colours, self.cuts, fixings, self.solution, margin, precision, workers)
 
     def admitting(self, colours: Ints) -> "Relaxation":
         joined = np.union1d(self.colours, colours)
@@ -53,21 +63,24 @@ class Relaxation(NamedTuple):
         idle[np.searchsorted(joined, self.colours)] = self.colour_idle
         return self._replace(colours=joined, colour_idle=idle)
 
-    def after(self, point: Point, bound: Bound, keep_colours: bool = False) -> "Relaxation":
+    def after(self, solution: Solution, bound: Bound, keep_colours: bool = False) -> "Relaxation":
         """Take on a round's solution, and drop the colours and cuts that have lain idle."""
-        idle = self.admitting(point.colours)
-        idle_before = idle.colour_idle[np.searchsorted(idle.colours, point.colours)]
-        worthless = bound.reduced_gain[point.colours] < (LEAVE_SHARE - 1) * bound.proof.budget
-        colour_idle = np.where(worthless.astype(bool) & (point.choice <= 1e-3), idle_before + 1, 0)
-        prices = point.solution.multipliers.cuts
+        colours = solution.columns.colours
+        idle = self.admitting(colours)
+        idle_before = idle.colour_idle[np.searchsorted(idle.colours, colours)]
+        worthless = bound.reduced_gain(colours) < (LEAVE_SHARE - 1) * bound.proof.budget
+        colour_idle = np.where(worthless & (solution.choice <= 1e-3), idle_before + 1, 0)
+        prices = solution.multipliers.cuts
         cut_idle = np.where(prices > 0, 0, self.cut_idle + 1)
         patience = np.where(self.cuts.witnesses.rule == Rule.SAME_COLOUR, RUN_IDLE_ROUNDS, IDLE_ROUNDS)
         staying, kept = (colour_idle < IDLE_ROUNDS) | keep_colours, np.flatnonzero(cut_idle < patience)
-        solution = _with_prices(point.solution, prices[kept])
-        return Relaxation(point.colours[staying], colour_idle[staying], self.cuts.take(kept), cut_idle[kept], solution)
+        solution = _with_prices(solution, prices[kept])
+        return Relaxation(colours[staying], colour_idle[staying], self.cuts.take(kept), cut_idle[kept], solution)
 
     def adding(self, cuts: Cuts) -> "Relaxation":
         """With those of `cuts` that are new."""
+        if not cuts.size:
+            return self
         prints, first = np.unique(cuts.fingerprints(), return_index=True)
         new = np.sort(first[~np.isin(prints, self.cuts.fingerprints())])
         joined = Cuts.join([self.cuts, cuts.take(new)])
@@ -81,12 +94,13 @@ class Relaxation(NamedTuple):
         )
 
 
-def entrants(problem: Problem, bound: Bound, outside_of: Ints) -> Ints:
-    """The best colours to price in."""
-    gain = bound.reduced_gain.astype(np.float64)
-    gain[outside_of[outside_of < len(gain)]] = -np.inf
-    wanted = np.flatnonzero(gain > (ENTER_SHARE - 1) * bound.proof.budget)
-    return wanted[np.argsort(-gain[wanted], kind="stable")[: max(problem.budget, MIN_ENTRANTS)]]
+def entrants(problem: Problem, bound: Bound, outside_of: Ints, share: float = 1.0) -> Ints:
+    """The best colours to price in: at most this `share` of the budget."""
+    is_wanted = (bound.reduced_gains > (ENTER_SHARE - 1) * bound.proof.budget) & ~np.isin(bound.colours, outside_of)
+    order = np.argsort(-bound.reduced_gains[is_wanted], kind="stable")
+    best = bound.colours[is_wanted][order[: max(int(share * min(problem.budget, 2**40)), MIN_ENTRANTS)]]
+    room = ENTERING_EDGES + ENTERING_EDGES_PER_POSITION * problem.objective.positions
+    return best[: np.searchsorted(np.cumsum(problem.index.occurrences(best)), room) + 1]
 
 
 def _with_prices(solution: Solution, prices: Floats) -> Solution:

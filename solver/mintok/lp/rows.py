@@ -57,13 +57,13 @@ class Cuts(NamedTuple):
         rows = list(cuts)
         return Cuts(
             offsets(np.array([len(cut.terms) for cut in rows], np.int64)),
-            np.array([variable for cut in rows for variable in cut.terms], np.int32),
+            np.array([variable for cut in rows for variable in cut.terms], np.int64),
             np.array([value for cut in rows for value in cut.terms.values()], np.int32),
             np.array([cut.rhs for cut in rows], np.int64),
             Witnesses(
                 np.array([cut.rule for cut in rows], np.int8),
                 offsets(np.array([len(cut.witness) for cut in rows], np.int64)),
-                np.array([number for cut in rows for number in cut.witness], np.int32),
+                np.array([number for cut in rows for number in cut.witness], np.int64),
             ),
         )
 
@@ -72,13 +72,13 @@ class Cuts(NamedTuple):
         parts = parts or [Cuts.of(())]
         return Cuts(
             offsets(np.concatenate([np.diff(part.start) for part in parts])),
-            np.concatenate([part.variable for part in parts], dtype=np.int32),
+            np.concatenate([part.variable for part in parts], dtype=np.int64),
             np.concatenate([part.coefficient for part in parts], dtype=np.int32),
             np.concatenate([part.rhs for part in parts], dtype=np.int64),
             Witnesses(
                 np.concatenate([part.witnesses.rule for part in parts], dtype=np.int8),
                 offsets(np.concatenate([np.diff(part.witnesses.start) for part in parts])),
-                np.concatenate([part.witnesses.numbers for part in parts], dtype=np.int32),
+                np.concatenate([part.witnesses.numbers for part in parts], dtype=np.int64),
             ),
         )
 
@@ -90,14 +90,8 @@ class Cuts(NamedTuple):
         )
 
     def violation(self, values: Floats) -> Floats:
-        """By how much a point, given for every variable, exceeds each right-hand side."""
-        return np.bincount(owners(self.start), self.coefficient * values[self.variable], self.size) - self.rhs
-
-    def charges(self, multipliers: Floats, variables: int) -> Floats:
-        """What the rows charge each variable, in the number type of `multipliers`."""
-        total = np.zeros(variables, multipliers.dtype)
-        np.add.at(total, self.variable, np.repeat(multipliers, np.diff(self.start)) * self.coefficient)
-        return total
+        """By how much each right-hand side is exceeded, given the value of each term's variable."""
+        return np.bincount(owners(self.start), self.coefficient * values, self.size) - self.rhs
 
     def fingerprints(self) -> Ints:
         """Equal rows get equal numbers. A collision merely loses a cut."""

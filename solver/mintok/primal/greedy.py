@@ -7,17 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Flags, Floats, Ints
+from mintok.arrays import Flags, Ints, offsets
 from mintok.kernel import kernel
-from mintok.problem.graph import Graph, build_graph
+from mintok.lp.pricing import colours_by_gain
+from mintok.parallel import Workers
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index, build_index
+from mintok.problem.objective import Objective
+from mintok.problem.scope import Scope
 from mintok.text.corpus import Corpus
 
 
 class _Text(NamedTuple):
     word_start: Ints
     word_of: Ints
-    weight: Floats
-    first_slot: Ints
+    count: Ints
+    first_slot: Ints  # by position: the edge of n bytes has the slot first_slot[position] + n - 2
     usable: Flags  # by slot: whether its colour has been taken
     word_tokens: Ints  # by word: its fewest tokens with the colours taken
     fewest: Ints  # scratch, by offset in a word
@@ -43,7 +47,7 @@ def _gain(text: _Text, starts: Ints, length: int, longest: int, take: bool) -> f
                 if text.usable[slot + step]:
                     rest = min(rest, text.fewest[offset + step + 2])
             text.fewest[offset] = rest + 1
-        gain += text.weight[start] * (text.word_tokens[word] - text.fewest[0])
+        gain += text.count[word] * (text.word_tokens[word] - text.fewest[0])
         if take:
             text.word_tokens[word] = text.fewest[0]
     for start in starts:
@@ -52,13 +56,25 @@ def _gain(text: _Text, starts: Ints, length: int, longest: int, take: bool) -> f
 
 
 class _Selection:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, index: Index) -> None:
+        self._index, objective = index, index.objective
         self._taken: set[int] = set()
         self._longest = 1
-        lengths = np.diff(graph.word_start)
-        usable, scratch = np.zeros(len(graph.slot_edge), np.bool_), np.zeros(lengths.max() + 1, np.int64)
-        self._text = _Text(graph.word_start, graph.word_of, graph.weight, graph.first_slot, usable, lengths, scratch)
+        room, lengths = np.empty(objective.positions, np.int64), np.diff(objective.word_start)
+        room[index.order] = index.in_scope
+        first_slot = offsets(room - 1)
+        usable, scratch = np.zeros(first_slot[-1], np.bool_), np.zeros(lengths.max() + 1, np.int64)
+        self._text = _Text(
+            objective.word_start, objective.word_of, objective.count, first_slot, usable, lengths, scratch
+        )
+
+    def _by_falling_gain(self) -> Iterator[tuple[int, float]]:
+        """Each colour with the tokens that all its edges would save. Few are ever needed, so they come in batches."""
+        listed = 0
+        while listed < self._index.priced_colours:
+            colours, gains = colours_by_gain(self._index, 0, 4 * listed + 100_000, Workers())
+            yield from zip(map(int, colours[listed:]), map(float, gains[listed:]), strict=True)
+            listed = len(colours)
 
     def colours(self) -> Iterator[int]:
         """The colours in the order taken, until none saves anything."""
@@ -70,31 +86,28 @@ class _Selection:
 
     def _lazy_pass(self) -> Iterator[int]:
         """A colour's last known gain stands for its gain now, and is worked out afresh when it comes to the top."""
-        graph = self._graph
-        unseen = 0
+        remaining = self._by_falling_gain()
+        unseen, unseen_gain = next(remaining, (0, 0.0))
         queue: list[tuple[float, int]] = []
         while True:
-            # The colours come by falling colour_gain, which no gain of theirs can exceed.
-            unseen_gain = graph.colour_gain[unseen] if unseen < graph.candidates else 0.0
             if queue and -queue[0][0] >= unseen_gain:
                 colour = heapq.heappop(queue)[1]
             elif unseen_gain:
-                colour, unseen = unseen, unseen + 1
+                colour, (unseen, unseen_gain) = unseen, next(remaining, (0, 0.0))
             else:
                 return
             gain = 0.0 if colour in self._taken else self._gain(colour, take=False)
             if gain and gain >= max(unseen_gain, -queue[0][0] if queue else 0.0):
                 self._gain(colour, take=True)
                 self._taken.add(colour)
-                self._longest = max(self._longest, int(graph.colour_length[colour]))
+                self._longest = max(self._longest, colour & MAX_TOKEN_LENGTH)
                 yield colour
             elif gain:
                 heapq.heappush(queue, (-gain, colour))
 
     def _gain(self, colour: int, take: bool) -> float:
-        graph = self._graph
-        starts = graph.edge_start[graph.first_edge[colour] : graph.first_edge[colour + 1]]
-        length = int(graph.colour_length[colour])
+        rank, length = colour >> LENGTH_BITS, colour & MAX_TOKEN_LENGTH
+        starts = np.sort(self._index.order[rank : rank + self._index.occurrences(np.array([colour])).item()])
         return _gain(self._text, starts, length, max(self._longest, length), take)
 
 
@@ -103,5 +116,5 @@ def greedy_vocabulary(corpus: Corpus, size: int, max_token_length: int | None = 
 
     Gains are evaluated lazily. They nearly always fall as tokens are added; one that rose is noticed late.
     """
-    graph = build_graph(corpus.words, corpus.counts, max_token_length)
-    return [graph.token(colour) for colour in islice(_Selection(graph).colours(), size)]
+    index = build_index(Objective.of(corpus.words, corpus.counts), Scope(max_token_length), False, Workers())
+    return [index.token(colour) for colour in islice(_Selection(index).colours(), min(size, index.priced_colours))]

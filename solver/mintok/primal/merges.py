@@ -7,30 +7,29 @@ import numpy as np
 from mintok.arrays import Ints
 from mintok.lp.point import Point
 from mintok.primal.schemes import integral
-from mintok.problem.graph import Graph
 from mintok.problem.paths import segment
 from mintok.tokenizer.bpe import extend_by_merges
 
 
 def fill_by_merges(point: Point) -> Ints:
-    graph, kept = point.graph, integral(point)
+    index, kept = point.index, integral(point)
     if len(kept) == point.budget:
         return kept
     merged = extend_by_merges(
-        _segmented_words(graph, kept),
-        graph.weight[graph.word_start[:-1]].astype(np.int64).tolist(),
-        set(map(graph.token, kept)),
+        _segmented_words(point, kept),
+        point.objective.count.tolist(),
+        set(index.tokens(kept)),
         point.budget - len(kept),
-        lambda token: point.colour_of(token) is not None,
+        lambda token: len(index.colours_of([token])) > 0,
     )
-    return np.union1d(kept, graph.colours_of(merged))
+    return np.union1d(kept, index.colours_of(merged))
 
 
-def _segmented_words(graph: Graph, vocabulary: Ints) -> list[list[bytes]]:
-    used, boundaries = segment(graph, vocabulary), len(graph.text) + 1
+def _segmented_words(point: Point, vocabulary: Ints) -> list[list[bytes]]:
+    used, boundaries = segment(point.index, vocabulary, point.workers).edges(), point.objective.positions + 1
     opened = np.bincount(used.start + 1, minlength=boundaries) - np.bincount(used.end, minlength=boundaries)
     between_tokens = np.flatnonzero(np.cumsum(opened) == 0)
-    text = graph.text.tobytes()
+    text = point.objective.text.tobytes()
     tokens = [text[start:end] for start, end in itertools.pairwise(between_tokens.tolist())]
-    first_token = np.searchsorted(between_tokens, graph.word_start)
+    first_token = np.searchsorted(between_tokens, point.objective.word_start)
     return [tokens[first:end] for first, end in itertools.pairwise(first_token.tolist())]

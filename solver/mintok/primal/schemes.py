@@ -4,6 +4,7 @@ import numpy as np
 
 from mintok.arrays import Floats, Ints
 from mintok.lp.point import Point
+from mintok.problem.index import length_of
 
 NEAR_ONE = 0.999
 # A book's plain LP has hundreds of colours at one half. An engine's noise in the later digits must not rank them.
@@ -17,7 +18,7 @@ def largest(point: Point) -> Ints:
 
 def largest_by_length(point: Point) -> Ints:
     """The K colours with the largest t over length, which favours short tokens."""
-    return _best(point, point.choice.round(TIE_DECIMALS) / point.graph.colour_length[point.colours])
+    return _best(point, point.choice.round(TIE_DECIMALS) / length_of(point.colours))
 
 
 def integral(point: Point) -> Ints:
@@ -26,5 +27,10 @@ def integral(point: Point) -> Ints:
 
 
 def _best(point: Point, score: Floats) -> Ints:
-    """Colours are numbered by falling gain, so a tie goes to the one that could save more."""
-    return np.sort(point.colours[np.argsort(-score, kind="stable")[: point.problem.budget]])
+    """A tie goes to the colour that could save more."""
+    budget = point.problem.budget
+    if not 0 < budget < len(score):
+        return point.colours[: min(budget, len(score))]
+    least = np.partition(score, -budget)[-budget]
+    above, tied = point.colours[score > least], point.colours[score == least]
+    return np.union1d(above, tied[np.argsort(-point.index.gains(tied), kind="stable")[: budget - len(above)]])

@@ -1,1 +1,1 @@
-"""The colours and edges of a text, and its token count under a vocabulary."""
+"""What is asked: the scope, the objective, and the index of substrings that every other part reads."""

@@ -1,50 +1,94 @@
 """Writing a search's tree as the certificate that `mintok_check` reads. docs/certificate.md specifies it."""
 
+import base64
 import gzip
+import io
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from mintok.arrays import Floats
-from mintok.lp.bound import Proof, as_integers
+from mintok.arrays import Bytes, Ints
+from mintok.lp.bound import Proof
 from mintok.lp.model import Problem
+from mintok.lp.packing import pack
 from mintok.lp.rows import Rule
+from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, ONE_WORD_RULE
 from mintok.problem.task import Task
+from mintok.run.padding import least_size, padded
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
-from mintok_check.claim import FORMAT_VERSION
+from mintok_check.fields import without_collection
+
+FORMAT_VERSION = 2
+# A string of a packed list holds at most this many bytes, and so at most this many numbers.
+CHUNK_BYTES = 1 << 20
 
 
+@without_collection()
 def make_certificate(task: Task, state: SearchState) -> bytes:
-    corpus, graph = task.corpus, state.problem.graph
+    corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
     tables = Tables(state.problem)
-    tree = _nodes(state, tables)
-    certificate = {
+    tree = list(_nodes(state, tables))
+    text = objective.text
+    claim = {
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
         "tokens": state.incumbent.tokens + corpus.special_count,
         "lower_bound": state.lower_bound + corpus.special_count,
         "scope": task.scope(),
         "special_count": corpus.special_count,
-        "vocabulary_hex": sorted(graph.token(colour).hex() for colour in state.incumbent.colours),
-        "words": [[word.hex(), count] for word, count in zip(corpus.words, corpus.counts, strict=True)],
-        "colours": [graph.token(colour).hex() for colour in tables.colours],
-        "cuts": tables.cuts,
+        "dominance": [ONE_WORD_RULE] * index.has_dominance,
+        "vocabulary_hex": [token.hex() for token in index.tokens(state.incumbent.colours)],
+        "words": {
+            "bytes": [_base64(text[first : first + CHUNK_BYTES]) for first in range(0, len(text), CHUNK_BYTES)],
+            "lengths": _packed(pack(np.diff(objective.word_start))),
+            "counts": _packed(pack(objective.count)),
+        },
+        "colours": [token.hex() for token in tables.colours],
     }
-    # The nodes are text already, since a large tree would not fit in memory as lists of Python integers.
-    text = f'{_compact(certificate)[:-1]},"tree":[{",".join(tree)}]}}'
-    return gzip.compress(text.encode(), compresslevel=3, mtime=0)
+    buffer = io.BytesIO()
+    with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=1, mtime=0) as file:
+        file.write(_compact(claim)[:-1].encode())
+        for key, entries in (("cuts", map(_compact, tables.cuts)), ("tree", tree)):
+            file.write(f',\n"{key}":['.encode())
+            file.write(",\n".join(entries).encode())
+            file.write(b"]")
+        file.write(b"}\n")
+        unpacked = file.tell()
+    lengths, tokens, colours = np.diff(objective.word_start), len(state.incumbent.colours), list(tables.colours)
+    least = least_size(
+        unpacked, lengths, index.longest, tokens=tokens, colours=colours, cuts=tables.cuts, proofs=tables.proofs
+    )
+    return padded(buffer.getvalue(), least)
 
 
-def _compact(data: Any) -> str:
-    return json.dumps(data, separators=(",", ":"))
+def _base64(data: Bytes) -> str:
+    return base64.b64encode(data.tobytes()).decode()
 
 
-def _nodes(state: SearchState, tables: "Tables") -> list[str]:
+def _packed(varints: Ints) -> Any:
+    if varints.dtype != np.uint8:
+        return list(map(int, varints.tolist()))
+    chunks = []
+    while len(varints):
+        end = min(CHUNK_BYTES, len(varints))
+        while varints[end - 1] > 127:
+            end -= 1
+        chunks.append(_base64(varints[:end]))
+        varints = varints[end:]
+    return {"packed": chunks}
+
+
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def _nodes(state: SearchState, tables: "Tables") -> Iterator[str]:
     """The tree in preorder, less every proof and subtree that the lower bound can do without."""
     target = state.lower_bound
-    nodes, waiting = [], [state.tree.root]
+    waiting = [state.tree.root]
     while waiting:
         node = waiting.pop()
         record: dict[str, Any] = {}
@@ -56,8 +100,7 @@ def _nodes(state: SearchState, tables: "Tables") -> list[str]:
         if not is_leaf:
             record |= _split(node, tables)
             waiting += reversed(node.children)
-        nodes.append(_compact(record))
-    return nodes
+        yield _compact(record)
 
 
 def _split(node: Node, tables: "Tables") -> dict[str, Any]:
@@ -76,24 +119,27 @@ class Tables:
     """The colours and cuts that the nodes name, each listed once."""
 
     def __init__(self, problem: Problem) -> None:
-        self.graph, self.variables = problem.graph, problem.variables
-        self.colours: dict[int, int] = {}
+        self.index, self.objective, self.pairs = problem.index, problem.objective, problem.pairs
+        self.colours: dict[bytes, int] = {}
         self.cuts: list[Any] = []
-        self._cut_index: dict[tuple[int, ...], int] = {}
+        self.proofs = 0
+        self._cut_index: dict[bytes, int] = {}
+        self._text = problem.objective.text.tobytes()
+        self._parities: dict[int, list[int]] = {}
 
     def colour(self, colour: int) -> int:
-        return self.colours.setdefault(colour, len(self.colours))
+        return self._listed(self.index.order.item(colour >> LENGTH_BITS), colour & MAX_TOKEN_LENGTH)
 
     def proof(self, proof: Proof) -> dict[str, Any]:
-        start, numbers = proof.witnesses.start.tolist(), proof.witnesses.numbers.tolist()
-        cuts = []
+        self.proofs += 1
+        start, cuts = proof.witnesses.start.tolist(), []
         for row, rule in enumerate(proof.witnesses.rule.tolist()):
-            witness = numbers[start[row] : start[row + 1]]
-            cuts.append(self._cut_index.setdefault((rule, *witness), len(self.cuts)))
+            witness = proof.witnesses.numbers[start[row] : start[row + 1]]
+            cuts.append(self._cut_index.setdefault(bytes([rule]) + witness.tobytes(), len(self.cuts)))
             if cuts[-1] == len(self.cuts):
-                self.cuts.append(self.witness(rule, witness))
-        cover, prices = _whole(proof.cover), _whole(proof.cuts)
-        return {"scale": proof.scale, "budget": proof.budget, "cover": cover, "cuts": cuts, "prices": prices}
+                self.cuts.append(self.witness(rule, witness.tolist()))
+        numbers = {"cover": proof.cover, "cuts": pack(np.array(cuts, np.int64)), "prices": proof.cuts}
+        return {"scale": proof.scale, "budget": proof.budget} | {key: _packed(part) for key, part in numbers.items()}
 
     def witness(self, rule: int, numbers: list[int]) -> list[Any]:
         place = self._place
@@ -111,25 +157,23 @@ class Tables:
             return ["overlap-cycle", [[one[0], one[1:], other[1:]] for one, other in steps]]
         assert rule == Rule.HULL
         terms = list(zip(numbers[1::2], numbers[2::2], strict=True))
-        on_edges = [(place(variable), value) for variable, value in terms if variable < self.variables.first_colour]
-        parities = [
-            [self._parity(variable), value] for variable, value in terms if variable >= self.variables.first_colour
-        ]
+        on_edges = [(place(variable), value) for variable, value in terms if variable < FIRST_COLOUR]
+        parities = [[self._parity(variable), value] for variable, value in terms if variable >= FIRST_COLOUR]
         return ["hull", numbers[0], [[edge[0], edge[1:], value] for edge, value in on_edges], parities]
 
     def _place(self, edge: int) -> list[int]:
         """The checker wants the colour of a witness's edge listed too."""
-        self.colour(self.graph.edge_colour.item(edge))
-        return list(self.graph.place(edge))
+        self._listed(edge >> LENGTH_BITS, edge & MAX_TOKEN_LENGTH)
+        return list(self.index.place(edge))
+
+    def _listed(self, start: int, length: int) -> int:
+        return self.colours.setdefault(self._text[start : start + length], len(self.colours))
 
     def _parity(self, variable: int) -> list[int]:
-        return [self.colour(colour) for colour in self.variables.colours(variable)]
+        if variable not in self._parities:
+            self._parities[variable] = list(map(self.colour, self.pairs.colours_in(variable)))
+        return self._parities[variable]
 
     def _word(self, position: int) -> tuple[int, int]:
-        word = self.graph.word_of.item(position)
-        return word, self.graph.word_start.item(word)
-
-
-def _whole(numbers: Floats) -> list[int]:
-    whole: list[int] = as_integers(numbers, numbers.max(initial=0) < 2.0**62).tolist()
-    return whole
+        word = self.objective.word_of.item(position)
+        return word, self.objective.word_start.item(word)

@@ -1,30 +1,31 @@
 """A search's state as one .npz file: a JSON outline, and the arrays that it points to. Nothing is pickled."""
 
-import io
+import functools
 import json
-import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from mintok.arrays import offsets
 from mintok.errors import InputError
 from mintok.lp.bound import Proof
-from mintok.lp.model import Fixings, Multipliers, Problem, Solution
+from mintok.lp.model import Columns, Fixings, Multipliers, Problem, Solution
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
-from mintok.lp.variables import Variables
+from mintok.lp.variables import Pairs
+from mintok.problem.index import Index
+from mintok.problem.matches import Edges
 from mintok.problem.task import Task
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round
 from mintok.search.state import SearchState
 from mintok.search.tree import Node, Tree
 
-# The arrays hold the numbers of edges and colours, so a change to `build_graph`'s order needs a new version.
-FORMAT_VERSION = 1
+# The arrays hold the numbers of edges and colours, so a change to those in `problem.index` needs a new version.
+FORMAT_VERSION = 2
 _RECORDS: dict[str, Any] = {
-    record.__name__: record for record in (Proof, Fixings, Multipliers, Solution, Relaxation, Cuts, Witnesses)
+    record.__name__: record
+    for record in (Proof, Fixings, Multipliers, Edges, Columns, Solution, Relaxation, Cuts, Witnesses)
 }
 _SCOPE_NAMES = {
     "pretokenizer": "pretokenizer",
@@ -37,18 +38,9 @@ _SCOPE_NAMES = {
 }
 
 
-def dump_checkpoint(task: Task, state: SearchState, seconds: float) -> bytes:
-    arrays: dict[int, np.ndarray] = {}
-
-    def outline_of(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
-            arrays[id(value)] = value  # sibling nodes share most of their arrays
-            return {"array": str(id(value))}
-        if isinstance(value, tuple):
-            return {"record": type(value).__name__, "fields": [outline_of(field) for field in value]}
-        return value.item() if isinstance(value, np.generic) else value
-
-    parities = state.problem.variables.parities
+def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: float) -> None:
+    arrays: dict[str, Any] = {}
+    outline_of = functools.partial(_outline, arrays=arrays)
     outline = {
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
@@ -58,58 +50,83 @@ def dump_checkpoint(task: Task, state: SearchState, seconds: float) -> bytes:
         "lp_value": state.lp_value,
         "rounding_tokens": state.rounding_tokens,
         "incumbent": outline_of(state.incumbent.colours),
-        "parity_start": outline_of(offsets(np.array([len(colours) for colours in parities], np.int64))),
-        "parity_colours": outline_of(np.array([colour for colours in parities for colour in colours], np.int32)),
+        "dominance": state.problem.index.has_dominance,
+        "pair_members": outline_of(state.problem.pairs.members),
         "nodes": [
             {key: outline_of(value) for key, value in vars(node).items()} | {"children": len(node.children)}
             for node in state.tree.preorder()
         ],
     }
-    buffer = io.BytesIO()
-    named: dict[str, Any] = {str(key): array for key, array in arrays.items()}
-    np.savez(buffer, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **named)
-    return buffer.getvalue()
+    np.savez(file, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays)
 
 
 class Checkpoint:
     """A checkpoint that has been read, and found to belong to the task."""
 
     def __init__(self, path: Path, task: Task) -> None:
+        self._damaged = InputError(f"the checkpoint {path} is damaged; --force in place of --resume starts afresh")
         try:
             with np.load(path, allow_pickle=False) as archive:
+                # NumPy stops reading where a member's header says, which can be short of the checksum.
+                if archive.zip.testzip() is not None:
+                    raise ValueError("a checksum fails")
                 self._arrays = dict(archive)
             self._outline = json.loads(self._arrays["outline"].tobytes())
-            version = self._outline["format_version"]
-        except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"the checkpoint {path} is damaged; --force in place of --resume starts afresh") from error
-        if version != FORMAT_VERSION:
-            raise InputError(f"{path} has format version {version}, and this mintok reads {FORMAT_VERSION}")
+            self._version, self.seconds = self._outline["format_version"], float(self._outline["seconds"])
+        except MemoryError:
+            raise
+        except Exception as error:  # zipfile and NumPy have a different one for nearly every wrong byte
+            raise self._damaged from error
+        if self._version not in (1, FORMAT_VERSION):
+            raise InputError(f"{path} has format version {self._version}, and this mintok reads 1 and {FORMAT_VERSION}")
         _require_same_task(path.parent, self._outline, task)
-        self.seconds: float = self._outline["seconds"]
+        self.has_dominance: bool = self._outline.get("dominance", False)
 
-    def restore(self, problem: Problem) -> SearchState:
-        outline = self._outline
-        start, colours = (self._value(outline[key]).tolist() for key in ("parity_start", "parity_colours"))
-        parities = (tuple(colours[start[index] : start[index + 1]]) for index in range(len(start) - 1))
-        problem = Problem(problem.graph, problem.budget, Variables(problem.graph, parities))
-        incumbent = Incumbent(problem)
-        incumbent.offer(self._value(outline["incumbent"]))
-        finished: list[Node] = []
-        for record in reversed(outline["nodes"]):
-            children = [finished.pop() for _ in range(record["children"])]
-            fields: dict[str, Any] = {key: self._value(value) for key, value in record.items()} | {"children": children}
-            finished.append(Node(**fields))
+    def restore(self, index: Index, budget: int, threads: int) -> SearchState:
+        """Only once: the arrays go to the search."""
+        outline, arrays, self._arrays = self._outline, self._arrays, {}
+        try:
+            if self._version == 1:
+                from mintok.run.checkpoint_v1 import Migration
+
+                migration = Migration(index, outline, arrays)
+                pairs, vocabulary, read_node = migration.pairs, migration.incumbent(), migration.node
+            else:
+                pairs, vocabulary = Pairs(_value(outline["pair_members"], arrays)), _value(outline["incumbent"], arrays)
+
+                def read_node(record: dict[str, Any]) -> dict[str, Any]:
+                    return {key: _value(value, arrays) for key, value in record.items()}
+
+            finished: list[Node] = []
+            for record in reversed(outline["nodes"]):
+                children = [finished.pop() for _ in range(record["children"])]
+                finished.append(Node(**read_node(record) | {"children": children}))
+        except KeyError as error:
+            raise self._damaged from error
+        problem = Problem(index, budget, pairs)
+        incumbent = Incumbent(problem, threads)
+        incumbent.offer(vocabulary)
         rounds = [Round(*fields) for fields in outline["rounds"]]
         return SearchState(
             problem, incumbent, Tree(finished[0]), rounds, outline["lp_value"], outline["rounding_tokens"]
         )
 
-    def _value(self, outline: Any) -> Any:
-        if not isinstance(outline, dict):
-            return outline
-        if "array" in outline:
-            return self._arrays[outline["array"]]
-        return _RECORDS[outline["record"]](*map(self._value, outline["fields"]))
+
+def _outline(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[str(id(value))] = value  # sibling nodes share most of their arrays
+        return {"array": str(id(value))}
+    if isinstance(value, tuple):
+        return {"record": type(value).__name__, "fields": [_outline(field, arrays) for field in value]}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _value(outline: Any, arrays: dict[str, Any]) -> Any:
+    if not isinstance(outline, dict):
+        return outline
+    if "array" in outline:
+        return arrays[outline["array"]]
+    return _RECORDS[outline["record"]](*(_value(field, arrays) for field in outline["fields"]))
 
 
 def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:

@@ -1,14 +1,19 @@
 """A search from its start or its checkpoint to its certificate, with checkpoints on the way."""
 
+import io
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from mintok.errors import InputError
-from mintok.files import write_atomically
+from mintok.files import writing_atomically
+from mintok.lp.model import Problem
+from mintok.parallel import Workers
+from mintok.problem.limits import Size
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
-from mintok.run.checkpoint import Checkpoint, dump_checkpoint
+from mintok.run.checkpoint import Checkpoint, write_checkpoint
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
 from mintok.run.round_table import RoundTable
 from mintok.search.clock import Clock
@@ -36,7 +41,7 @@ class Found(NamedTuple):
     unverified_bound: int | None
     rounds: tuple[Round, ...]
     certificate: bytes
-    checkpoint: bytes
+    checkpoint: bytes | Path
 
 
 def find_checkpoint(folder: Path, task: Task, progress: Progress) -> Checkpoint | None:
@@ -60,24 +65,22 @@ def search(
     start: list[bytes],
 ) -> Found:
     """The last checkpoint is in `folder`, if there is one, when this returns."""
-    corpus, specials = task.corpus, task.corpus.special_count
-    problem = task.build_problem()
-    graph = problem.graph
-    progress.say(f"{len(corpus.words):,} words, {graph.candidates:,} colours, {len(graph.edge_start):,} edges")
-    bpe = train_bpe(corpus.words, corpus.counts, task.budget)
-    if checkpoint:
-        state = checkpoint.restore(problem)
-    else:
-        state = SearchState.starting_from(problem, [graph.colours_of(bpe.vocabulary)])
+    specials = task.corpus.special_count
+    state, bpe_tokens = _first_state(task, options, clock, progress, checkpoint)
+    index = state.problem.index
     if start:
-        state.incumbent.offer_trimmed(graph.colours_of(start))
+        with progress.phase("Counting the text under the given vocabulary"):
+            state.incumbent.offer_trimmed(index.colours_of(start))
     table, due = RoundTable(progress), clock.seconds + CHECKPOINT_SECONDS[0]
 
-    def save() -> bytes:
-        content = dump_checkpoint(task, state, clock.seconds)
-        if folder:
-            write_atomically(folder / CHECKPOINT_NAME, content)
-        return content
+    def save() -> bytes | Path:
+        with progress.phase("Writing the checkpoint"):
+            if folder is None:
+                write_checkpoint(buffer := io.BytesIO(), task, state, clock.seconds)
+                return buffer.getvalue()
+            with writing_atomically(folder / CHECKPOINT_NAME) as file:
+                write_checkpoint(file, task, state, clock.seconds)
+            return folder / CHECKPOINT_NAME
 
     def observe(record: Round) -> None:
         nonlocal due
@@ -88,18 +91,44 @@ def search(
             due = clock.seconds + min(max(pause, CHECKPOINT_SECONDS[0]), CHECKPOINT_SECONDS[1])
 
     with clock.catching_signals():
-        status = Search(state, options, clock, specials, observe).run()
+        status = Search(state, options, clock, specials, observe, progress).run()
+        saved = save()
+        with progress.phase("Writing the certificate"):
+            certificate = make_certificate(task, state)
         reached = state.tree.reached(state.incumbent.tokens)
         return Found(
             status=status,
-            vocabulary=list(map(graph.token, state.incumbent.colours)),
+            vocabulary=index.tokens(state.incumbent.colours),
             tokens=state.incumbent.tokens + specials,
             lower_bound=state.lower_bound + specials,
-            bpe_tokens=bpe.tokens + specials,
+            bpe_tokens=bpe_tokens + specials,
             lp_value=None if state.lp_value is None else round(state.lp_value + specials, 4),
             rounding_tokens=None if state.rounding_tokens is None else state.rounding_tokens + specials,
             unverified_bound=reached + specials if reached > state.lower_bound else None,
             rounds=tuple(state.rounds),
-            checkpoint=save(),
-            certificate=make_certificate(task, state),
+            checkpoint=saved,
+            certificate=certificate,
         )
+
+
+def _first_state(
+    task: Task, options: Options, clock: Clock, progress: Progress, checkpoint: Checkpoint | None
+) -> tuple[SearchState, int]:
+    """Also return BPE's count. A result needs the index and BPE, so no time limit stops them."""
+    corpus, size, workers = task.corpus, Size.of(task.corpus, task.candidates), Workers(options.threads)
+    progress.say(
+        f"{len(corpus.words):,} words, {size.positions:,} positions, {size.edges:,} edges; "
+        f"this takes up to about {size.memory / 1e9:.1f} GB"
+    )
+    dominance = checkpoint.has_dominance if checkpoint else not options.is_plain_relaxation
+    with progress.phase("Training BPE and sorting the substrings"), ThreadPoolExecutor(1) as beside:
+        training = beside.submit(train_bpe, corpus.words, corpus.counts, task.budget) if options.threads > 1 else None
+        bpe = None if training else train_bpe(corpus.words, corpus.counts, task.budget)
+        index = task.build_index(dominance, workers)
+        bpe = training.result() if training else bpe
+    assert bpe is not None
+    with progress.phase("Starting the search"):
+        if checkpoint:
+            return checkpoint.restore(index, task.budget, options.threads), bpe.tokens
+        problem, vocabulary = Problem(index, task.budget), index.colours_of(bpe.vocabulary)
+        return SearchState.starting_from(problem, vocabulary, Workers(options.threads, clock.stop)), bpe.tokens

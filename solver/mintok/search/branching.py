@@ -4,6 +4,7 @@ import numpy as np
 
 from mintok.lp.model import Fixings
 from mintok.lp.point import Point
+from mintok.lp.pricing import colours_by_gain
 from mintok.search.tree import Node
 
 # A branch raises the bound by about this share of the price of a token, and takes about this many rounds.
@@ -32,10 +33,8 @@ def has_stalled(node: Node) -> bool:
 
 def choose_colour(point: Point, fixings: Fixings) -> int:
     """The fractional colour on which the most tokens hang, or else any colour that is still free."""
-    model, solution = point.model, point.solution
-    edges = len(model.gain)
-    undecided = np.minimum(point.flow, 1 - point.flow).clip(0) * solution.link
-    stake = np.bincount(model.link_column - edges, undecided, len(point.colours))
+    undecided = np.minimum(point.flow, 1 - point.flow).clip(0) * point.solution.link
+    stake = np.bincount(point.edges.colour, undecided, len(point.colours))
     score = np.minimum(point.choice, 1 - point.choice) * (stake + 1e-3)
     fixed = np.concatenate(fixings)
     score[np.isin(point.colours, fixed)] = 0.0
@@ -43,4 +42,6 @@ def choose_colour(point: Point, fixings: Fixings) -> int:
         return int(point.colours[np.argmax(score)])
     # Only rounding errors keep such a node open. Every branch fixes a colour, so the search still ends.
     free = np.setdiff1d(point.colours[point.choice > 0.5], fixed)
-    return int(free[0] if len(free) else np.setdiff1d(np.arange(len(fixed) + 1), fixed)[0])
+    if not len(free):
+        free = np.setdiff1d(colours_by_gain(point.index, 0, len(fixed) + 1, point.workers)[0], fixed)
+    return int(free[0])

@@ -3,11 +3,10 @@
 import itertools
 
 from mintok.lp.point import Point
-from mintok.parallel import Stopped
+from mintok.search.enumeration import enumerate_optimum
 from mintok.search.incumbent import Incumbent
 from mintok.search.tree import Node
-from mintok_check.enumeration import MAX_EDGES, MAX_SLOTS, enumerate_optimum
-from mintok_check.words import Words
+from mintok_check.budget import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS
 
 ROUNDS_BEFORE_ENUMERATING = 3
 # Branching makes short work of a smaller text, or of a narrower gap.
@@ -17,17 +16,17 @@ LEAST_GAP = 0.02
 
 def settle_by_enumeration(root: Node, point: Point, incumbent: Incumbent) -> None:
     """Close the root, if that is worth trying and takes no more work than the checker allows."""
-    problem, graph = point.problem, point.graph
-    estimate = max(root.reached, graph.total_bytes - point.solution.saving)
-    is_small = problem.budget <= MAX_SLOTS and LEAST_EDGES <= len(graph.edge_start) <= MAX_EDGES
-    if not is_small or estimate > (1 - LEAST_GAP) * incumbent.tokens:
+    index, objective, budget = point.index, point.objective, point.budget
+    estimate = max(root.reached, objective.total_bytes - point.solution.saving)
+    if budget > MAX_ENUMERATED_SLOTS or estimate > (1 - LEAST_GAP) * incumbent.tokens:
         return
-    text, spans = graph.text.tobytes(), itertools.pairwise(graph.word_start.tolist())
-    words = Words({text[start:end]: int(graph.weight[start]) for start, end in spans}, graph.longest, graph.min_count)
-    try:
-        optimum = enumerate_optimum(words, problem.budget, point.workers.check)
-    except Stopped:
+    if not LEAST_EDGES <= index.in_scope.sum(dtype=int) - objective.positions <= MAX_ENUMERATED_EDGES:
         return
+    text = objective.text.tobytes()
+    words = [text[start:end] for start, end in itertools.pairwise(objective.word_start.tolist())]
+    optimum = enumerate_optimum(
+        words, objective.count.tolist(), budget, index.longest, index.min_count, point.workers.check
+    )
     if optimum is not None:
-        incumbent.offer(graph.colours_of(optimum[1] or ()))
+        incumbent.offer(index.colours_of(optimum[1]))
         root.enumerated, root.proved, root.reached = True, optimum[0], optimum[0]

@@ -1,13 +1,12 @@
 """Rounding each LP point, and deciding when and where local search runs."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from mintok.arrays import Ints
 from mintok.errors import InputError
 from mintok.lp.bound import Bound
 from mintok.lp.point import NEGLIGIBLE, Point
+from mintok.parallel import Workers
 from mintok.primal import Rounding, load_rounding
 from mintok.primal.local_search.search import LocalSearch
 from mintok.search.incumbent import Incumbent
@@ -29,20 +28,20 @@ LEAST_SAMPLING = 0.02
 
 
 class Heuristics:
-    def __init__(self, incumbent: Incumbent, options: Options, stop: Callable[[], bool]) -> None:
-        self.incumbent, self.stop = incumbent, stop
+    def __init__(self, incumbent: Incumbent, options: Options, workers: Workers) -> None:
+        self.incumbent, self.workers, self.stop = incumbent, workers, workers.stop
         self.rounding = _own(options.rounding) if callable(options.rounding) else load_rounding(options.rounding)
-        self.local_search = options.local_search
         self.saved = self.last_work = 0.0
         self.failures = 0  # attempts since the last one that improved the incumbent
         self.sampling = 1.0  # a colour is set free with this chance, plus its t
 
-    def run(self, point: Point, bound: Bound, lp_work: int, random: np.random.Generator) -> int:
-        """Round the point and search near it. Return the rounding's own count."""
-        incumbent, rounded = self.incumbent, self.rounding(point)
-        own_count = incumbent.offer(rounded)
-        if not self.local_search:
-            return own_count
+    def round(self, point: Point) -> tuple[Ints, int]:
+        """The rounding of the point, and its own count."""
+        rounded = self.rounding(point)
+        return rounded, self.incumbent.offer(rounded)
+
+    def search_near(self, point: Point, bound: Bound, rounded: Ints, lp_work: int, random: np.random.Generator) -> None:
+        incumbent = self.incumbent
         self.saved += SHARE * lp_work / (1 + self.failures / 4)
         full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(LEAST_FREE, len(point.colours)))
         for _ in range(MAX_ATTEMPTS):
@@ -60,11 +59,10 @@ class Heuristics:
             if tokens - incumbent.tokens < 0.03 * (tokens - bound.value):
                 self.saved -= work
             self.saved = min(self.saved, MAX_ATTEMPTS * full_work)
-        return own_count
 
     def _attempt(self, point: Point, bound: Bound, rounded: Ints, work: int, random: np.random.Generator) -> None:
         incumbent, best, tokens = self.incumbent, self.incumbent.colours, self.incumbent.tokens
-        search = LocalSearch(point.problem, bound.proof.budget / bound.proof.scale, random, self.stop)
+        search = LocalSearch(point.problem, bound.proof.budget / bound.proof.scale, random, self.workers)
         start = rounded if random.random() < self.sampling * 0.6 else best
         margin = NEGLIGIBLE if random.random() < 0.6 else NARROW_MARGIN
         is_free = (point.choice > margin) & (point.choice < 1 - margin)
@@ -81,7 +79,7 @@ class Heuristics:
 def _free_colours(point: Point, bound: Bound, is_free: Ints, disputed: Ints) -> Ints:
     """The colours that local search may flip, the likeliest first."""
     is_free = is_free | np.isin(point.colours, disputed)
-    doubt = np.where(is_free, -1.0, np.abs(bound.reduced_gain[point.colours].astype(np.float64)))
+    doubt = np.where(is_free, -1.0, np.abs(bound.reduced_gain(point.colours).astype(np.float64)))
     free = np.argsort(doubt, kind="stable")[: max(int(is_free.sum()), LEAST_FREE)]
     free = point.colours[free[np.argsort(-point.choice[free], kind="stable")]]
     return np.concatenate([free, np.setdiff1d(disputed, free)])
@@ -92,7 +90,7 @@ def _own(rounding: OwnRounding) -> Rounding:
         tokens = list(rounding(point))
         if not all(isinstance(token, bytes) for token in tokens):
             raise InputError("a rounding heuristic must return tokens as bytes")
-        colours = point.graph.colours_of(tokens)
+        colours = point.index.colours_of(tokens)
         if len(colours) > point.problem.budget:
             raise InputError(f"the rounding gave {len(colours)} tokens, and there is room for {point.problem.budget}")
         return colours

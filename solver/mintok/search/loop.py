@@ -1,29 +1,38 @@
 """The one loop: solve a node's LP, bound, round, price, cut, and branch when cutting slows."""
 
+import contextlib
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from mintok.arrays import Ints
-from mintok.lp.bound import Bound, prove, prove_by_paths
+from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
 from mintok.lp.engine import Engine, make_engine
-from mintok.lp.model import Model, Multipliers
 from mintok.lp.point import Point
+from mintok.lp.pricing import colours_by_gain
 from mintok.lp.relaxation import entrants
 from mintok.lp.rows import Rule
-from mintok.parallel import Workers
+from mintok.lp.sifting import ALL_EDGES
+from mintok.parallel import Stopped, Workers
+from mintok.progress import Progress
 from mintok.search import branching
 from mintok.search.clock import Abandoned, Clock
+from mintok.search.diving import Diving
 from mintok.search.few_slots import ROUNDS_BEFORE_ENUMERATING, settle_by_enumeration
 from mintok.search.heuristics import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
-from mintok.search.stages import STAGES, needs_refining
+from mintok.search.stages import LEAST_PRICING_POSITIONS, PRICING, STAGES, has_priced, needs_refining
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
+# An edge that loses more tokens than this for each copy of its word is sifted out, in a text of this many positions.
+MARGIN = 0.2
+LEAST_SIFTED_POSITIONS = 20_000
+# Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
+SINGLE_PRECISION = 2.0**-21
 # Fixing adds a proof to the certificate, so it must settle this share of the working set.
 LEAST_FIXED = 0.2
 # An LP that is solved needs no more colours once the bound is this near its value.
@@ -37,13 +46,30 @@ LACKING_SHARE = 0.5
 
 class Search:
     def __init__(
-        self, state: SearchState, options: Options, clock: Clock, special_count: int, observe: Callable[[Round], None]
+        self,
+        state: SearchState,
+        options: Options,
+        clock: Clock,
+        special_count: int,
+        observe: Callable[[Round], None],
+        progress: Progress | None = None,
     ) -> None:
         self.state, self.options, self.clock = state, options, clock
-        self.special_count, self.observe = special_count, observe
+        self.special_count, self.observe, self.progress = special_count, observe, progress or Progress()
         self.problem, self.tree, self.incumbent = state.problem, state.tree, state.incumbent
-        self.heuristics = Heuristics(self.incumbent, options, clock.stop)
+        self.objective = state.problem.objective
+
+        # No method, which would tie the search into a cycle and keep its arrays in memory during the check.
+        def is_near_enough() -> bool:
+            gap = gap_percent(state.incumbent.tokens + special_count, state.lower_bound + special_count)
+            return options.gap is not None and gap <= options.gap
+
+        self._is_near_enough = is_near_enough
+        self.workers = Workers(options.threads, lambda: clock.stop() or is_near_enough())
+        self.heuristics = Heuristics(self.incumbent, options, self.workers)
+        self.diving = Diving(self.incumbent, self.workers)
         self.separation = Separation(options.cuts)
+        self.keeps_root_point = False
         self.root_point: Point | None = None
         self._stalled = False
 
@@ -52,15 +78,16 @@ class Search:
         """Chosen once, by the first node's size."""
         relaxation = self.tree.select().relaxation
         assert relaxation is not None
-        edges = np.diff(self.problem.graph.first_edge)[relaxation.colours].sum()
-        return make_engine(self.options.lp, int(edges), self.options.threads)
+        return make_engine(self.options.lp, int(self.problem.index.occurrences(relaxation.colours).sum()))
 
     def run(self) -> str:
         """Search until the bounds meet or a limit is reached, and return the status."""
         self.clock.searching = True
         try:
-            while not (status := self._status()):
-                self._round(self.tree.select())
+            with self.progress.phase("Searching"):
+                while not (status := self._status()):
+                    with contextlib.suppress(Stopped):
+                        self._round(self.tree.select())
         except Abandoned:
             status = "interrupted"
         finally:
@@ -72,8 +99,7 @@ class Search:
         self.tree.close(tokens)
         if not self.tree.open:
             return "optimal" if bound == tokens else "unverified"
-        gap = gap_percent(tokens + self.special_count, bound + self.special_count)
-        if self.options.gap is not None and gap <= self.options.gap:
+        if self._is_near_enough():
             return "gap_reached"
         if self.clock.stop():
             return "interrupted" if self.clock.interrupted else "time_limit"
@@ -82,32 +108,63 @@ class Search:
     def _round(self, node: Node) -> None:
         if self._settle_without_lp(node):
             return
-        assert node.relaxation is not None
-        model = node.relaxation.model(self.problem, node.fixings)
-        stage = STAGES[node.stage]
-        solution = self.engine.solve(model, node.relaxation.solution, stage.effort, self.clock.stop)
-        point = Point(model, solution, Workers(self.options.threads, self.clock.stop))
-        bound, checkable = self._prove(node, model, solution.multipliers)
+        if node.stage == PRICING and (self.engine.is_exact or self.objective.positions < LEAST_PRICING_POSITIONS):
+            node.stage += 1
+        point, iterations = self._solve(node)
+        bound, checkable = self._prove(node, point)
         # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
         lacks_colours = self.engine.is_exact and self._trailing(point, bound) > LACKING_SHARE * self._gap(bound)
-        relaxation = node.relaxation = node.relaxation.after(point, bound, keep_colours=lacks_colours)
+        assert node.relaxation is not None
+        relaxation = node.relaxation = node.relaxation.after(point.solution, bound, keep_colours=lacks_colours)
         node.history.append(max([bound.value, *node.history[-1:]]))
-        random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
-        own_count = self.heuristics.run(point, bound, stage.effort * (len(model.gain) + len(model.cut_column)), random)
-        if node is self.tree.root and (self.root_point is None or not self.clock.stop()):
-            self.root_point, self.state.rounding_tokens = point, own_count
-        if node is self.tree.root:
-            self.state.lp_value = node.value
-
-        if self.options.branch and node is self.tree.root and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
-            settle_by_enumeration(node, point, self.incumbent)
-        if node.reached < self.incumbent.tokens and not self.clock.stop():
-            entering = entrants(self.problem, bound, np.concatenate([model.colours, node.fixings.banned]))
-            node.relaxation = relaxation.admitting(entering).adding(self.separation.run(point, stage))
-            exhausted = node.relaxation.cuts.size == relaxation.cuts.size and self._is_solved(point, bound, entering)
-            if not self.clock.stop() and not (lacks_colours and len(entering)):
-                self._decide(node, point, bound if checkable else None, exhausted)
+        share = 1.0 if node.stage > PRICING or len(node.history) <= 2 else 0.5
+        entering = entrants(self.problem, bound, np.concatenate([point.colours, node.fixings.banned]), share)
+        node.relaxation = relaxation.admitting(entering)
+        if node.stage == PRICING and has_priced(node.history, self.incumbent.tokens):
+            node.stage, node.history = node.stage + 1, node.history[-1:]
+        with contextlib.suppress(Stopped):
+            self._find_vocabularies(node, point, bound, iterations)
+            if self.options.branch and node is self.tree.root and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
+                settle_by_enumeration(node, point, self.incumbent)
+            if node.reached < self.incumbent.tokens:
+                with self.progress.phase("Looking for cuts"):
+                    node.relaxation = node.relaxation.adding(self.separation.run(point, STAGES[node.stage]))
+                exhausted = node.relaxation.cuts.size == relaxation.cuts.size and self._is_solved(
+                    point, bound, entering
+                )
+                if not self.workers.stop() and not (lacks_colours and len(entering)):
+                    self._decide(node, point, bound if checkable else None, exhausted)
         self._record(point)
+
+    def _solve(self, node: Node) -> tuple[Point, int]:
+        """Improve the node's LP solution, and say how many iterations that was given."""
+        assert node.relaxation is not None
+        objective, is_exact = self.objective, self.engine.is_exact
+        is_single = not is_exact and self.incumbent.tokens - node.value > SINGLE_PRECISION * objective.total_bytes
+        margin = ALL_EDGES if is_exact or objective.positions < LEAST_SIFTED_POSITIONS else MARGIN
+        with self.progress.phase("Solving the LP"):
+            model, start = node.relaxation.model(
+                self.problem, node.fixings, margin, np.float32 if is_single else np.float64, self.workers
+            )
+            node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
+            iterations = STAGES[node.stage].iterations(model.load)
+            solution = self.engine.solve(model, start, iterations, self.workers)
+        node.relaxation = node.relaxation._replace(solution=solution)
+        return Point(model, solution, self.workers), iterations
+
+    def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
+        rounded, own_count = self.heuristics.round(point)
+        if node is self.tree.root:
+            self.state.lp_value, self.state.rounding_tokens = node.value, own_count
+            self.root_point = point if self.keeps_root_point else None
+        if node.stage == PRICING or not self.options.local_search:
+            return
+        if node is self.tree.root and self.diving.is_due(point, iterations):
+            with self.progress.phase("Diving for a vocabulary"):
+                self.diving.run(point)
+        with self.progress.phase("Searching near the best vocabulary"):
+            random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
+            self.heuristics.search_near(point, bound, rounded, iterations * point.model.load, random)
 
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """Whether more work on this LP as it stands is of no use."""
@@ -118,7 +175,7 @@ class Search:
 
     def _trailing(self, point: Point, bound: Bound) -> float:
         """By how many tokens the bound lies below the LP's value."""
-        return self.problem.graph.total_bytes - point.solution.saving - bound.value
+        return self.objective.total_bytes - point.solution.saving - bound.value
 
     def _gap(self, bound: Bound) -> float:
         """What the bound must still gain to close the node."""
@@ -127,26 +184,33 @@ class Search:
     def _settle_without_lp(self, node: Node) -> bool:
         """Where the fixings leave one vocabulary worth trying, count it and bound the node exactly."""
         chosen, banned = node.fixings
-        candidates = self.problem.graph.candidates
-        if len(chosen) < self.problem.budget < candidates - len(banned):
+        index, budget = self.problem.index, self.problem.budget
+        if len(chosen) < budget < index.priced_colours - len(banned):
             return False
-        only = chosen if len(chosen) == self.problem.budget else np.setdiff1d(np.arange(candidates), banned)
+        only = chosen
+        if len(chosen) < budget:
+            only = np.setdiff1d(colours_by_gain(index, 0, index.priced_colours, self.workers)[0], banned)
         self.incumbent.offer(only)
-        node.offer(prove_by_paths(self.problem, only, node.fixings))
+        node.offer(prove_by_paths(self.problem, only, node.fixings, self.workers))
         return True
 
-    def _prove(self, node: Node, model: Model, multipliers: Multipliers) -> tuple[Bound, bool]:
+    def _prove(self, node: Node, point: Point) -> tuple[Bound, bool]:
         """Offer the node its bound, and say whether the checker knows every cut behind it."""
-        bound = prove(self.problem, model.cuts, multipliers, node.fixings, model.colours)
-        checkable = not (bound.proof.witnesses.rule == Rule.UNKNOWN).any()
-        node.offer(bound, checkable)
-        if not checkable:
-            known = multipliers._replace(cuts=multipliers.cuts * (model.cuts.witnesses.rule != Rule.UNKNOWN))
-            node.offer(prove(self.problem, model.cuts, known, node.fixings, model.colours))
+        cuts, multipliers = point.model.cuts, point.solution.multipliers
+        scale = scale_for(self.objective, self.incumbent.tokens - node.value)
+        with self.progress.phase("Pricing every colour"):
+            bound = prove(self.problem, cuts, multipliers, node.fixings, point.colours, self.workers, scale)
+            checkable = not (bound.proof.witnesses.rule == Rule.UNKNOWN).any()
+            node.offer(bound, checkable)
+            if not checkable:
+                known = multipliers._replace(cuts=multipliers.cuts * (cuts.witnesses.rule != Rule.UNKNOWN))
+                node.offer(prove(self.problem, cuts, known, node.fixings, point.colours, self.workers, scale))
         return bound, checkable
 
     def _decide(self, node: Node, point: Point, bound: Bound | None, exhausted: bool) -> None:
         """Go on cutting, refine, branch, or give up. A `bound` that the checker would accept may fix colours."""
+        if node.stage == PRICING:
+            return
         if node.stage + 1 < len(STAGES):
             if exhausted or needs_refining(node.history, self.incumbent.tokens):
                 node.stage, node.history = node.stage + 1, node.history[-1:]
@@ -183,8 +247,8 @@ class Search:
             lower_bound=bound,
             tokens=tokens,
             gap_percent=round(gap_percent(tokens, bound), 6),
-            lp_value=round(self.problem.graph.total_bytes - point.solution.saving + self.special_count, 3),
-            fractional_colours=len(point.fractional_colours),
+            lp_value=round(self.objective.total_bytes - point.solution.saving + self.special_count, 3),
+            fractional_colours=int(point.is_fractional.sum()),
             colours=len(point.colours),
             cuts=point.model.cuts.size,
             seconds=round(self.clock.seconds, 3),

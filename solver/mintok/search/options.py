@@ -10,6 +10,7 @@ from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.errors import InputError
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
+from mintok.problem.scope import require_whole
 
 if TYPE_CHECKING:
     from mintok.lp.point import Point
@@ -44,6 +45,11 @@ class Options:
         if not callable(self.rounding):
             _require_known("rounding", self.rounding, ROUNDINGS)
 
+    @property
+    def is_plain_relaxation(self) -> bool:
+        """Dominance can raise the LP's value, so it is off where that value is what is asked for."""
+        return not self.cuts and not self.branch
+
     def describe(self) -> dict[str, Any]:
         """As JSON data."""
 
@@ -69,11 +75,6 @@ def families_of(cuts: str | OwnSeparator | Iterable[str | OwnSeparator] | None) 
     for family in given:
         families += DEFAULT_FAMILIES if family == "default" else [family]
     return () if families == ["none"] else tuple(dict.fromkeys(families))
-
-
-def require_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
 def _require_known(kind: str, name: object, known: Iterable[str]) -> None:

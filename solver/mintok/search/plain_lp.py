@@ -3,6 +3,9 @@
 import time
 from collections.abc import Iterable
 
+from mintok.lp.model import Problem
+from mintok.lp.point import Point
+from mintok.parallel import Workers
 from mintok.primal import load_rounding
 from mintok.problem.task import Task
 from mintok.search.clock import Clock
@@ -25,11 +28,14 @@ def round_relaxation(
     task = Task(corpus, vocab_size, max_token_length)
     clock = Clock(time_limit, time.monotonic())
     with clock.watching_compilation(lambda: None):
-        problem = task.build_problem()
-        bpe = problem.graph.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
-        state = SearchState.starting_from(problem, [bpe])
+        problem = Problem(task.build_index(dominance=False), task.budget)
+        bpe = problem.index.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
+        state = SearchState.starting_from(problem, bpe, Workers())
         search = Search(state, Options(cuts=(), local_search=False, branch=False), clock, 0, lambda _: None)
+        search.keeps_root_point = True
         search.run()
     # With no point, the first vocabulary already met the bound, or there was no time for an LP.
     point, best = search.root_point, state.incumbent.colours
-    return {name: list(map(problem.graph.token, load_rounding(name)(point) if point else best)) for name in names}
+    if point:
+        point = Point(point.model, point.solution)  # one that the time limit no longer stops
+    return {name: problem.index.tokens(load_rounding(name)(point) if point else best) for name in names}

@@ -9,11 +9,16 @@ from mintok.cuts import Separator, load_family
 from mintok.errors import InputError
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
-from mintok.parallel import Stopped
 from mintok.search.options import OwnSeparator
 from mintok.search.stages import EXACT_TOLERANCE, Stage
 
 MAX_COEFFICIENT = 2**20
+# The built-in families see the words in order of count, each times a chance from here to 1, up to this many edges.
+MAX_FRACTIONAL_EDGES = 300_000
+LEAST_CHANCE = 0.2
+# They rest while the LP's cuts have more terms than this, which keeps a long run within its memory.
+FREE_TERMS = 4_000_000
+TERMS_PER_EDGE = 0.5
 
 
 class Separation:
@@ -21,35 +26,53 @@ class Separation:
         self.families = families
 
     def run(self, point: Point, stage: Stage) -> Cuts:
-        """The cuts of the families that the stage calls for; none if the search must stop."""
+        """The cuts of the families that the stage calls for, as far as the LP has room for them."""
         tolerance = min(stage.tolerance, EXACT_TOLERANCE) if point.solution.settled else stage.tolerance
+        room = FREE_TERMS + int(TERMS_PER_EDGE * point.edges.size) - len(point.model.cuts.variable)
+        families = [family for family in self.families if family not in stage.resting]
+        focused = _focus(point) if any(isinstance(family, str) for family in families) else point
         found = []
-        try:
-            for family in self.families:
-                point.workers.check()
-                if family not in stage.resting:
-                    found.append((_own(family) if callable(family) else load_family(family))(point, tolerance))
-        except Stopped:
-            return Cuts.of(())
+        for family in families:
+            point.workers.check()
+            if callable(family):
+                found.append(_own(family)(point, tolerance))
+            elif room > 0:
+                found.append(load_family(family)(focused, tolerance))
+                room -= len(found[-1].variable)
         return Cuts.join(found)
+
+
+def _focus(point: Point) -> Point:
+    """In a large text, show only the most frequent words. The LP escapes a cut in a rare word at little cost."""
+    fractional = point.fractional_edges
+    if len(fractional) <= MAX_FRACTIONAL_EDGES:
+        return point
+    objective = point.objective
+    word = objective.word_of[point.edges.start]
+    random = np.random.default_rng([point.edges.size, point.model.cuts.size])
+    order = np.argsort(-objective.count * random.uniform(LEAST_CHANCE, 1, len(objective.count)), kind="stable")
+    edges_so_far = np.cumsum(np.bincount(word[fractional], minlength=len(order))[order])
+    is_shown = np.zeros(len(order), bool)
+    is_shown[order[: np.searchsorted(edges_so_far, MAX_FRACTIONAL_EDGES) + 1]] = True
+    return Point(point.model, point.solution, point.workers, np.flatnonzero(is_shown[word]))
 
 
 def _own(separator: OwnSeparator) -> Separator:
     def separate(point: Point, tolerance: float) -> Cuts:
         rows = list(separator(point))
         for row in rows:
-            _check(row, len(point.variables))
+            _check(row, point)
         # Whatever a row says of itself, the checker has no rule for it.
         cuts = Cuts.of(Cut(row.terms, row.rhs) for row in rows)
-        return cuts.take(np.flatnonzero(cuts.violation(point.solution.dense(point.variables)) > 1e-6))
+        return cuts.take(np.flatnonzero(point.solution.violation(cuts) > 1e-6))
 
     return separate
 
 
-def _check(row: object, variables: int) -> None:
+def _check(row: object, point: Point) -> None:
     if not isinstance(row, Cut):
         raise InputError(f"a separator must return mintok.Cut objects, not {type(row).__name__}")
-    if not all(isinstance(variable, numbers.Integral) and 0 <= variable < variables for variable in row.terms):
+    if not all(isinstance(variable, numbers.Integral) and point.has_variable(int(variable)) for variable in row.terms):
         raise InputError("a cut names a variable that does not exist")
     if not all(isinstance(n, numbers.Integral) and abs(n) <= MAX_COEFFICIENT for n in (*row.terms.values(), row.rhs)):
         raise InputError(f"a cut's coefficients and right-hand side must be integers of at most {MAX_COEFFICIENT:,}")

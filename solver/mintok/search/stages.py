@@ -1,4 +1,6 @@
-"""A node starts with rough LPs and the cheap, deep cuts, and refines both when they stop paying."""
+"""A node starts with short rounds that find its colours, goes on to the cheap, deep cuts, and refines both the LP and
+the cuts when they stop paying.
+"""
 
 from typing import NamedTuple
 
@@ -6,10 +8,25 @@ from typing import NamedTuple
 class Stage(NamedTuple):
     effort: int  # first-order iterations in a round
     tolerance: float  # a smaller violation is lost in the noise of that many iterations
-    resting: tuple[str, ...]  # the slow families that wait for a later stage
+    resting: tuple[str, ...]  # the families that wait for a later stage
+
+    def iterations(self, load: int) -> int:
+        """A large LP gets shorter rounds, since only the end of a round brings a bound."""
+        return min(self.effort, max(MOST_ROUND_WORK // max(load, 1), LEAST_ITERATIONS))
 
 
-STAGES = (Stage(200, 0.03, ("stretch", "cluster")), Stage(300, 0.008, ("cluster",)), Stage(500, 0.004, ()))
+STAGES = (
+    Stage(40, 0.03, ("pair", "stretch", "cluster", "cycle", "hull")),
+    Stage(200, 0.03, ("stretch", "cluster")),
+    Stage(300, 0.008, ("cluster",)),
+    Stage(500, 0.004, ()),
+)
+PRICING = 0
+MOST_ROUND_WORK = 1_000_000_000
+LEAST_ITERATIONS = 100
+# The pricing stage is for texts of this many positions, and ends when a round raises the bound by less than this share.
+LEAST_PRICING_POSITIONS = 20_000
+LEAST_PRICING_PROGRESS = 1.5e-4
 # An exact engine has no noise, so it starts no coarser than this.
 EXACT_TOLERANCE = 0.01
 # A stage ends when this many rounds have closed less than this share of the gap.
@@ -17,8 +34,12 @@ WINDOW = 3
 LEAST_PROGRESS = 0.12
 
 
-def needs_refining(history: list[float], incumbent: int) -> bool:
+def has_priced(history: list[float], incumbent: int) -> bool:
     """`history` holds the bound after each round of the stage."""
+    return len(history) > WINDOW and history[-1] - history[-2] <= LEAST_PRICING_PROGRESS * incumbent
+
+
+def needs_refining(history: list[float], incumbent: int) -> bool:
     if len(history) <= WINDOW:
         return False
     return history[-1] - history[-1 - WINDOW] <= LEAST_PROGRESS * (incumbent - history[-1 - WINDOW])

@@ -1,14 +1,13 @@
 """Everything that a search has found: what a checkpoint stores, and a certificate and a result are made from."""
 
-from collections.abc import Iterable
+import contextlib
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from mintok.arrays import Ints
-from mintok.lp.bound import prove
+from mintok.lp.bound import prove, scale_for
 from mintok.lp.model import Fixings, Problem
 from mintok.lp.relaxation import Relaxation, entrants
+from mintok.parallel import Stopped, Workers
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round
 from mintok.search.tree import Node, Tree
@@ -26,20 +25,18 @@ class SearchState:
     rounding_tokens: int | None = None  # the rounding's own count in the root's last round
 
     @staticmethod
-    def starting_from(problem: Problem, vocabularies: Iterable[Ints]) -> "SearchState":
-        graph = problem.graph
-        incumbent = Incumbent(problem)
-        for vocabulary in vocabularies:
-            incumbent.offer(vocabulary)
-        # No token is longer than `graph.longest`, which the checker needs no proof to see.
-        lengths, counts = np.diff(graph.word_start), graph.weight[graph.word_start[:-1]]
-        least = int((counts * -(-lengths // graph.longest)).sum())
-        relaxation = Relaxation.starting_from(problem, incumbent.colours)
+    def starting_from(problem: Problem, vocabulary: Ints, workers: Workers) -> "SearchState":
+        objective, incumbent = problem.objective, Incumbent(problem, workers.threads)
+        incumbent.offer(vocabulary)
+        least = objective.least_tokens(problem.index.longest)
+        relaxation = Relaxation.starting_from(problem, incumbent.colours, workers.unstoppable())
         root = Node(Fixings(), relaxation, least, least, float(least))
         if least < incumbent.tokens:
-            bound = prove(problem, relaxation.cuts, relaxation.solution.multipliers, Fixings(), incumbent.colours)
-            root.offer(bound)
-            root.relaxation = relaxation.admitting(entrants(problem, bound, incumbent.colours))
+            multipliers, scale = relaxation.solution.multipliers, scale_for(objective, incumbent.tokens - least)
+            with contextlib.suppress(Stopped):
+                bound = prove(problem, relaxation.cuts, multipliers, Fixings(), relaxation.colours, workers, scale)
+                root.offer(bound)
+                root.relaxation = relaxation.admitting(entrants(problem, bound, relaxation.colours))
         return SearchState(problem, incumbent, Tree(root))
 
     @property

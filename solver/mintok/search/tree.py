@@ -9,10 +9,11 @@ import numpy as np
 from mintok.lp.bound import Bound, Proof
 from mintok.lp.model import Fixings
 from mintok.lp.relaxation import Relaxation
-from mintok_check.fields import MAX_JSON_BYTES
 
 # With more open nodes than this the search goes depth first, which keeps their number, and so memory, in check.
 MAX_OPEN = 200
+# The tree stops growing when its proofs would take this much memory.
+MAX_PROOF_BYTES = 2_000_000_000
 
 
 @dataclass(eq=False)
@@ -66,13 +67,10 @@ class Tree:
         return min([incumbent, *(node.reached for node in self.open)])
 
     def is_full(self) -> bool:
-        """Whether further nodes could make a certificate that the checker refuses as too large."""
+        """Each node's proof is about as large as the root's."""
         proof = self.root.proof
-        if proof is None:
-            return False
-        # Generous figures for the bytes of JSON that a multiplier and a number of a witness take.
-        size = 10 * len(proof.cover) + 16 * len(proof.cuts) + 8 * len(proof.witnesses.numbers)
-        return (self.size + 3) * size > MAX_JSON_BYTES
+        size = 0 if proof is None else sum(part.nbytes for part in (proof.cover, proof.cuts, *proof.witnesses))
+        return (self.size + 3) * size > MAX_PROOF_BYTES
 
     def select(self) -> Node:
         """The node to work on. One that is under way is finished first, since its engine is warm."""

@@ -9,17 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, offsets
+from mintok.arrays import Floats, Int32s, Int64s, Ints, UInt16s
 from mintok.kernel import kernel
 from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
-from mintok.problem.graph import Graph
+from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH
+from mintok.problem.objective import Objective
 
 # P is sought among this many consecutive gaps between the ends of fractional edges.
 WINDOW = 6
 WINDOW_EDGES = 24
 GAPS_AT_ONCE = 8192
-# A row names edges up to this length, or that of its window's longest. Leaving longer ones out keeps it valid.
+# A row names edges up to this length, if so long a colour could pay there. Leaving longer ones out keeps it valid.
 LONGEST_NAMED = 16
 
 
@@ -30,7 +32,6 @@ class Support(NamedTuple):
     end_gap: Ints
     flow: Floats
     relief: Floats  # by how much s falls if the edge is one of the two: f - (t - f)
-    colour: Ints
     gap_slack: Floats
 
 
@@ -40,29 +41,26 @@ class Links(NamedTuple):
     slack: Floats
     odd: Ints
     edges: Ints  # two columns of edge ids
+    colours: Ints  # and of their colours, as indices into the point's
     first_gap: Ints
     gaps: Ints  # a bit for each gap of the window that gives P a position
     gap_position: Ints  # by gap, not by link
 
     def take(self, chosen: Ints) -> "Links":
-        columns = (self.slack, self.odd, self.edges, self.first_gap, self.gaps)
-        slack, odd, edges, first_gap, gaps = (column[chosen] for column in columns)
-        return Links(slack, odd, edges, first_gap, gaps, self.gap_position)
+        return Links(*(column[chosen] for column in self[:-1]), self.gap_position)
 
 
 def find_links(point: Point, limit: float) -> Links:
     """Every link whose s is below `limit`."""
     fractional = point.fractional_edges
-    start, end, flow = point.edges.start[fractional], point.edges.end[fractional], point.flow[fractional]
-    is_end = np.zeros(len(point.graph.text) + 1, bool)
-    is_end[start] = is_end[end] = True
-    gap_position, gaps_before = np.flatnonzero(is_end), offsets(is_end)
-    first_gap, end_gap = gaps_before[start], gaps_before[end]
+    start, end, flow = point.edges.start[fractional], point.edges.end[fractional], point.flow[fractional].astype(float)
+    gap_position, gaps = np.unique(np.concatenate([start, end]), return_inverse=True)
+    first_gap, end_gap = gaps[: len(start)], gaps[len(start) :]
     load = np.cumsum(np.bincount(first_gap, flow, len(gap_position)) - np.bincount(end_gap, flow, len(gap_position)))
     choice = point.edge_choice[fractional]
     relief = np.where((choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE), np.minimum(2 * flow - choice, flow), -1.0)
-    support = Support(first_gap, end_gap, flow, relief, point.edges.colour[fractional], np.maximum(1.0 - load, 0.0))
-    edge_ids, reach = point.edges.ids[fractional], np.maximum.accumulate(end_gap)
+    support = Support(first_gap, end_gap, flow, relief, np.maximum(1.0 - load, 0.0))
+    reach = np.maximum.accumulate(end_gap)
 
     def search(low: int, high: int) -> tuple[Floats, Ints]:
         oldest, count, capacity = int(np.searchsorted(reach, low, side="right")), 12 * (high - low), -1
@@ -73,7 +71,10 @@ def find_links(point: Point, limit: float) -> Links:
         return slack[:count], found[:count]
 
     slack, found = map(np.concatenate, zip(*point.workers.share(search, len(gap_position), GAPS_AT_ONCE), strict=True))
-    return Links(slack, found[:, 2], edge_ids[found[:, :2]], found[:, 3], found[:, 4], gap_position)
+    edges = fractional[found[:, :2]]
+    return Links(
+        slack, found[:, 2], point.edges.ids(edges), point.edges.colour[edges], found[:, 3], found[:, 4], gap_position
+    )
 
 
 @kernel
@@ -145,29 +146,26 @@ def _search_windows(support: Support, part: tuple[int, int, int], limit: float, 
 
 def link_rows(point: Point, links: Links, pair_variable: Ints) -> Cuts:
     """The rows of `links`. `pair_variable` is -1 where both edges have one colour, so that x = 0."""
-    graph, count = point.graph, len(links.slack)
+    count, colours = len(links.slack), point.colours[links.colours]
     in_set = (links.gaps[:, None] >> np.arange(WINDOW) & 1).astype(bool)
     gaps = np.minimum(links.first_gap[:, None] + np.arange(WINDOW), len(links.gap_position) - 1)
-    colours = graph.edge_colour[links.edges]
-    longest = np.maximum(graph.colour_length[colours].max(axis=1), LONGEST_NAMED)
-    table = np.column_stack([longest, np.full(count, 2), links.edges, links.gap_position[gaps]])
+    table = np.column_stack([np.zeros(count, np.int64), np.full(count, 2), links.edges, links.gap_position[gaps]])
     sizes = in_set.sum(axis=1)
     witnesses = Witnesses(
         np.full(count, Rule.LINK, np.int8),
         np.concatenate([[0], np.cumsum(4 + sizes)]),
-        table[np.column_stack([np.ones((count, 4), bool), in_set])].astype(np.int32),
+        table[np.column_stack([np.ones((count, 4), bool), in_set])],
     )
-    capacity = 32 * count
-    while True:
-        start, terms = np.zeros(count + 1, np.int64), np.empty((2, capacity), np.int32)
-        _write_edge_terms(graph, witnesses, start, terms)
-        if start[-1] <= capacity:
-            break
+    start, capacity = np.zeros(count + 1, np.int64), -1
+    start[-1] = 32 * count
+    while start[-1] > capacity:
         capacity = start[-1]
+        variable, coefficient = np.empty(capacity, np.int64), np.empty(capacity, np.int32)
+        _write_edge_terms(point.objective, point.longest_paying, witnesses, start, variable, coefficient)
     # Each row ends with t_A, t_B and x_AB. Written as <=, an odd link has -x and 1 less on the right.
-    variable, coefficient = terms[0, : start[-1]], terms[1, : start[-1]]
+    variable, coefficient = variable[: start[-1]], coefficient[: start[-1]]
     for side in range(2):
-        variable[start[1:] - 3 + side] = point.variables.first_colour + colours[:, side]
+        variable[start[1:] - 3 + side] = FIRST_COLOUR + colours[:, side]
         coefficient[start[1:] - 3 + side] = -1
     variable[start[1:] - 1] = np.where(pair_variable < 0, variable[start[1:] - 2], pair_variable)
     coefficient[start[1:] - 1] = np.where(pair_variable < 0, 0, 1 - 2 * links.odd)
@@ -175,22 +173,32 @@ def link_rows(point: Point, links: Links, pair_variable: Ints) -> Cuts:
 
 
 @kernel
-def _write_edge_terms(graph: Graph, witnesses: Witnesses, start: Ints, terms: Ints) -> None:
-    """Write each row's 2 * floor(m / 2) while there is room, and leave three terms free at its end."""
+def _write_edge_terms(
+    objective: Objective, paying: UInt16s, witnesses: Witnesses, start: Int64s, variable: Int64s, coefficient: Int32s
+) -> None:
+    """Write each row's 2 * floor(m / 2) while there is room, and leave three terms free at its end.
+
+    Also put the length of its longest edges into its witness.
+    """
     count = 0
     for row in range(len(witnesses.rule)):
         numbers = witnesses.numbers[witnesses.start[row] : witnesses.start[row + 1]]
-        longest, positions = numbers[0], numbers[4:]
-        word_start = graph.word_start[graph.word_of[positions[0]]]
-        for begin in range(max(word_start, positions[0] - longest + 1), positions[-1] + 1):
-            for length in range(2, min(longest, graph.first_slot[begin + 1] - graph.first_slot[begin] + 1) + 1):
-                edge = graph.slot_edge[graph.first_slot[begin] + length - 2]
+        positions, word = numbers[4:], objective.word_of[numbers[4]]
+        first, end = objective.word_start[word], objective.word_start[word + 1]
+        longest = max(numbers[2] & MAX_TOKEN_LENGTH, numbers[3] & MAX_TOKEN_LENGTH)
+        for begin in range(max(first, positions[0] - LONGEST_NAMED + 1), positions[-1] + 1):
+            if begin + paying[begin] > positions[0]:
+                longest = max(longest, min(paying[begin], LONGEST_NAMED))
+        numbers[0] = longest
+        for begin in range(max(first, positions[0] - longest + 1), positions[-1] + 1):
+            for length in range(2, min(longest, end - begin) + 1):
+                edge = begin << LENGTH_BITS | length
                 met = int(edge == numbers[2]) + int(edge == numbers[3])
                 for position in positions:
                     met += int(begin <= position < begin + length)
                 if met >= 2:
-                    if count < terms.shape[1]:
-                        terms[0, count], terms[1, count] = edge, met & ~1
+                    if count < len(variable):
+                        variable[count], coefficient[count] = edge, met & ~1
                     count += 1
         count += 3
         start[row + 1] = count

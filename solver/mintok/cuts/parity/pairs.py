@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Floats, Ints, offsets
-from mintok.cuts.parity.links import find_links, link_rows
+from mintok.cuts.parity.links import Links, find_links, link_rows
 from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
+from mintok.problem.index import start_of
 
 # New cycles in a round, for each fractional colour.
 CYCLES_PER_COLOUR = 6
@@ -37,61 +39,65 @@ class _ParityGraph(NamedTuple):
 
 
 def separate(point: Point, tolerance: float) -> Cuts:
-    graph, variables, colours = point.graph, point.variables, point.fractional_colours
-    ground = len(colours)
-    nodes = ground + 1
-    node_of = np.full(len(graph.colour_length), -1, np.int32)
-    node_of[colours] = np.arange(ground)
-
-    def arc_key(pair: Ints, odd: Ints | int) -> Ints:
-        one, other = node_of[pair[:, 0]].astype(np.int64), node_of[pair[:, 1]]
-        return (np.minimum(one, other) * nodes + np.maximum(one, other)) * 2 + odd
-
     links = find_links(point, 1 - LINK_CUTOFF * tolerance)
-    link_colours = graph.edge_colour[links.edges]
-    link_key = arc_key(link_colours, links.odd)
-    one_colour = link_colours[:, 0] == link_colours[:, 1]
-
-    pair_variable, pair_colours = variables.pairs_among(point.solution.columns)
-    live = (node_of[pair_colours] >= 0).all(axis=1)
-    to_ground = (np.arange(ground) * nodes + ground) * 2
-    even_key = np.concatenate([arc_key(pair_colours[live], 0), to_ground])
-    x = point.values[np.concatenate([pair_variable[live], variables.first_colour + colours])]
-    variable_key, variable_length = np.concatenate([even_key, even_key + 1]), np.concatenate([x, 1 - x])
-
-    keys, arc = np.unique(np.concatenate([link_key, variable_key]), return_inverse=True)
-    point.workers.check()
-    link_arc, variable_arc = arc[: len(link_key)], arc[len(link_key) :]
-    length = np.ones(len(keys))
-    np.minimum.at(length, arc, np.concatenate([np.where(one_colour, 1.0, links.slack), variable_length]))
-    ends, odd = np.column_stack(np.divmod(keys >> 1, nodes)), keys & 1
-
-    count = graph.weight[graph.edge_start[links.edges[:, 0]]]
-    held_by = np.bincount(link_arc, count * np.maximum(1 - 4 * (links.slack - length[link_arc]), 0), len(keys))
-    price = max(point.solution.multipliers.budget, 1.0)
-    stiffness = np.where(ends[:, 1] == ground, 1.0, np.minimum((held_by + 0.5) / price, 1.0))
-    cycles = _best_cycles(_ParityGraph(nodes, ends, odd, length, stiffness), tolerance, point.workers)
+    one_colour = links.colours[:, 0] == links.colours[:, 1]
+    arcs, link_arc, variable_length = _parity_graph(point, links)
+    cycles = _best_cycles(arcs, tolerance, point.workers)
     sizes, cycle_arcs = (cycles >= 0).sum(axis=1), cycles[cycles >= 0]
 
     point.workers.check()
-    wanted_below = np.zeros(len(keys))
-    wanted_below[variable_arc] = variable_length - tolerance
-    wanted_below[cycle_arcs] = np.maximum(wanted_below, length + LINK_MARGIN)[cycle_arcs]
+    wanted_below = variable_length - tolerance
+    wanted_below[cycle_arcs] = np.maximum(wanted_below, arcs.length + LINK_MARGIN)[cycle_arcs]
     wanted = np.flatnonzero(np.where(one_colour, links.odd == 1, links.slack < wanted_below[link_arc]))
-
-    arc_variable = np.full(len(keys), -1)
     needed = np.flatnonzero(np.bincount(np.concatenate([cycle_arcs, link_arc[wanted[~one_colour[wanted]]]])))
-    names = colours.tolist()
-    arc_variable[needed] = [
-        variables.parity((names[one],) if other == ground else (names[one], names[other]))
-        for one, other in ends[needed].tolist()
-    ]
+    arc_variable = np.full(len(arcs.length), -1)
+    arc_variable[needed] = _variables(point, arcs.ends[needed])
     return Cuts.join(
         [
             link_rows(point, links.take(wanted), arc_variable[link_arc[wanted]]),
-            _cycle_rows(offsets(sizes), arc_variable[cycle_arcs], odd[cycle_arcs]),
+            _cycle_rows(offsets(sizes), arc_variable[cycle_arcs], arcs.odd[cycle_arcs]),
         ]
     )
+
+
+def _parity_graph(point: Point, links: Links) -> tuple[_ParityGraph, Ints, Floats]:
+    """The graph on the fractional colours and, last, the ground. An arc is as short as its links or its x allow.
+
+    Also return each link's arc, and each arc's length by its variable in the LP, or 0 if it has none.
+    """
+    node_of, ground = np.cumsum(point.is_fractional) - 1, int(point.is_fractional.sum())
+    nodes = ground + 1
+
+    def arc_key(colours: Ints, odd: Ints | int) -> Ints:
+        one, other = node_of[colours[:, 0]], node_of[colours[:, 1]]
+        return (np.minimum(one, other) * nodes + np.maximum(one, other)) * 2 + odd
+
+    _, pair_colours, pair_value = point.fractional_pairs
+    even_key = np.concatenate([arc_key(pair_colours, 0), (np.arange(ground) * nodes + ground) * 2])
+    x = np.concatenate([pair_value, point.choice[point.is_fractional]])
+    keys, arc = np.unique(
+        np.concatenate([arc_key(links.colours, links.odd), even_key, even_key + 1]), return_inverse=True
+    )
+    point.workers.check()
+    link_arc, variable_arc = np.split(arc, [len(links.slack)])
+    length, variable_length = np.ones(len(keys)), np.zeros(len(keys))
+    length[variable_arc] = variable_length[variable_arc] = np.concatenate([x, 1 - x])
+    np.minimum.at(length, link_arc, np.where(links.colours[:, 0] == links.colours[:, 1], 1.0, links.slack))
+    ends = np.column_stack(np.divmod(keys >> 1, nodes))
+
+    count = point.objective.count_at(start_of(links.edges[:, 0]))
+    held_by = np.bincount(link_arc, count * np.maximum(1 - 4 * (links.slack - length[link_arc]), 0), len(keys))
+    price = max(point.solution.multipliers.budget, 1.0)
+    stiffness = np.where(ends[:, 1] == ground, 1.0, np.minimum((held_by + 0.5) / price, 1.0))
+    return _ParityGraph(nodes, ends, keys & 1, length, stiffness), link_arc, variable_length
+
+
+def _variables(point: Point, ends: Ints) -> Ints:
+    """The x of each arc. That of an arc to the ground is a t."""
+    colours = point.colours[point.is_fractional]
+    variables, is_pair = FIRST_COLOUR + colours[ends[:, 0]], ends[:, 1] < len(colours)
+    variables[is_pair] = point.problem.pairs.variables(colours[ends[is_pair]])
+    return variables
 
 
 def _best_cycles(arcs: _ParityGraph, tolerance: float, workers: Workers) -> Ints:

@@ -35,7 +35,7 @@ def _gather(point: Point, windows: Windows, random: np.random.Generator) -> tupl
     """Each of the first windows, joined by those that have most of their colours in common with it."""
     tense = windows.tension > LEAST_TENSION
     places = (owners(windows.first_edge)[tense], point.edges.colour[windows.edge[tense]])
-    holds = csr_array((np.ones(tense.sum()), places), shape=(len(windows.origin), len(point.graph.colour_length)))
+    holds = csr_array((np.ones(tense.sum()), places), shape=(len(windows.origin), len(point.colours)))
     holds.data[:] = 1.0
     colours = np.diff(holds.indptr)
     seeds = np.flatnonzero(colours >= 3)[:CLUSTERS]
@@ -43,7 +43,7 @@ def _gather(point: Point, windows: Windows, random: np.random.Generator) -> tupl
     cluster, member, shared = owners(common.indptr), common.indices, common.data
     is_close = (shared >= 2) & (member != seeds[cluster])
     cluster, member, shared = cluster[is_close], member[is_close], shared[is_close]
-    firmness = np.sqrt(np.minimum(point.graph.weight[windows.origin[member]], FIRM_COUNT))
+    firmness = np.sqrt(np.minimum(point.objective.count_at(windows.origin[member]), FIRM_COUNT))
     fit = (shared - 1) ** 2 / colours[member] * firmness * random.uniform(0.3, 1, len(member))
     best = np.argsort(cluster + 1 / (1 + fit))
     best = best[ranks(cluster[best]) < PARTNERS]

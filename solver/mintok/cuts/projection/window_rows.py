@@ -9,11 +9,17 @@ from mintok.cuts.projection.windows import TRACE, Windows
 from mintok.cuts.projection.wolfe import Batch, deepest_cuts
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.index import edge_ids
+from mintok.problem.matches import Edges, colour_among
 
 # Edges with no flow get coefficients too, or the LP would escape through them. They start at most this far before
 # a window, and a row takes this many.
 LIFT_REACH = 6
 MAX_LIFTED = 60
+LONGEST_LIFTED = 24
+# In place of the colour of an edge from outside the working set. Rows of named colours are padded with -1.
+OUTSIDE = -2
 
 
 class _Terms(NamedTuple):
@@ -32,17 +38,15 @@ def hull_rows(point: Point, windows: Windows, first_window: Ints, colours: int, 
     laid = offsets(windows.finish - windows.origin)
     shift = laid[:-1] - laid[first_window[group_of]] - windows.origin
 
-    def edge_terms(edge: Ints, window: Ints) -> _Terms:
+    def edge_terms(edges: Edges, window: Ints) -> _Terms:
         # Edges that both reach into a window overlap inside it or not at all, so they can be clipped to it.
-        colour, start = point.graph.edge_colour[edge], point.graph.edge_start[edge]
-        end = np.minimum(start + point.graph.colour_length[colour], windows.finish[window])
-        mask = (named[group_of[window]] == colour[:, None]) @ (1 << np.arange(colours))
-        start = np.maximum(start, windows.origin[window])
-        return _Terms(group_of[window], edge, mask, start + shift[window], end + shift[window])
+        start, end = np.maximum(edges.start, windows.origin[window]), np.minimum(edges.end, windows.finish[window])
+        mask = (named[group_of[window]] == edges.colour[:, None]) @ (1 << np.arange(colours))
+        return _Terms(group_of[window], edges.ids(), mask, start + shift[window], end + shift[window])
 
     parts = [
         _parity_terms(point, named),
-        edge_terms(point.edges.ids[windows.edge], window),
+        edge_terms(point.edges.take(windows.edge), window),
         edge_terms(*_edges_to_lift(point, windows, group_of)),
     ]
     terms = _Terms(*map(np.concatenate, zip(*parts, strict=True)))
@@ -50,7 +54,7 @@ def hull_rows(point: Point, windows: Windows, first_window: Ints, colours: int, 
     terms = _Terms(*(column[order] for column in terms))
     parities, flowing, lifted = (np.bincount(part.group, minlength=groups) for part in parts)
     sizes = np.column_stack([parities, parities + flowing, 1 << (named >= 0).sum(axis=1), np.diff(laid[first_window])])
-    value = point.values[terms.variable]
+    value = point.solution.values_of(terms.variable).astype(np.float64)
     batch = Batch(offsets(parities + flowing + lifted), sizes, value, terms.mask, terms.start, terms.end)
     found = deepest_cuts(batch, least_depth, point.workers)
 
@@ -76,7 +80,7 @@ def _name_colours(point: Point, windows: Windows, group: Ints, groups: int, colo
 
 def _parity_terms(point: Point, named: Ints) -> _Terms:
     """The named colours, and those of their pairs that have a variable in the LP."""
-    variable, pairs = point.variables.pairs_among(point.solution.columns)
+    variable, pairs, _ = point.fractional_pairs
     known = np.append(pairs[:, 0] << 32 | pairs[:, 1], 1 << 62)
     by_key = np.argsort(known)
     one, other = np.triu_indices(named.shape[1], 1)
@@ -87,30 +91,22 @@ def _parity_terms(point: Point, named: Ints) -> _Terms:
     nowhere = np.zeros(len(group) + len(pair), np.int64)
     return _Terms(
         np.concatenate([group, pair_group]),
-        np.concatenate([point.variables.first_colour + named[group, bit], variable[nearest[pair_group, pair]]]),
+        np.concatenate([FIRST_COLOUR + point.colours[named[group, bit]], variable[nearest[pair_group, pair]]]),
         np.concatenate([1 << bit, 1 << one[pair] | 1 << other[pair]]),
         nowhere,
         nowhere,
     )
 
 
-def _edges_to_lift(point: Point, windows: Windows, group_of: Ints) -> tuple[Ints, Ints]:
+def _edges_to_lift(point: Point, windows: Windows, group_of: Ints) -> tuple[Edges, Ints]:
     """The edges with no flow that could come to matter, with their windows: the working set's first, short first."""
-    graph = point.graph
-    first_slot = graph.first_slot[
-        np.maximum(graph.word_start[graph.word_of[windows.origin]], windows.origin - LIFT_REACH)
-    ]
-    slots = np.minimum(graph.first_slot[windows.finish] - first_slot, 8 * MAX_LIFTED)
-    edge, window = graph.slot_edge[ranges(first_slot, slots)], np.repeat(np.arange(len(slots)), slots)
-    can_pay = edge < graph.first_edge[graph.colours_above(point.solution.multipliers.budget)]
-    edge, window = edge[can_pay], window[can_pay]
-    colour = graph.edge_colour[edge]
-    length = graph.colour_length[colour]
-    idle = np.flatnonzero((graph.edge_start[edge] + length > windows.origin[window]) & (point.values[edge] <= TRACE))
-    is_outside = np.ones(len(graph.colour_length), np.int64)
-    is_outside[point.colours] = 0
-    order = idle[
-        np.argsort(group_of[window[idle]] << 32 | is_outside[colour[idle]] << 31 | length[idle], kind="stable")
-    ]
+    first = np.maximum(point.objective.word_at(windows.origin)[0], windows.origin - LIFT_REACH)
+    start, window = ranges(first, windows.finish - first), owners(offsets(windows.finish - first))
+    shortest = np.maximum(windows.origin[window] - start + 1, 2)
+    lengths = np.maximum(np.minimum(point.longest_paying[start], LONGEST_LIFTED) - shortest + 1, 0)
+    start, window, length = np.repeat(start, lengths), np.repeat(window, lengths), ranges(shortest, lengths)
+    colour = colour_among(point.matches, start, length)
+    idle = np.flatnonzero(point.solution.values_of(edge_ids(start, length)) <= TRACE)
+    order = idle[np.argsort(group_of[window[idle]] << 32 | (colour[idle] < 0) << 31 | length[idle], kind="stable")]
     order = order[ranks(group_of[window[order]]) < MAX_LIFTED]
-    return edge[order], window[order]
+    return Edges(start, start + length, np.where(colour < 0, OUTSIDE, colour)).take(order), window[order]

@@ -6,7 +6,7 @@ import numpy as np
 
 from mintok.arrays import Floats, Ints, members, offsets, ranges, ranks
 from mintok.lp.point import NEGLIGIBLE, Point
-from mintok.problem.graph import overlapping_runs
+from mintok.problem.matches import overlapping_runs
 
 # An edge has flow if its f is at least this far from 0 and 1.
 TRACE = 0.002
@@ -32,18 +32,18 @@ class Windows(NamedTuple):
 
 def point_random(point: Point) -> np.random.Generator:
     """Chance that differs from round to round, and is the same whenever the run is repeated."""
-    return np.random.default_rng([len(point.solution.columns), point.model.cuts.size])
+    return np.random.default_rng([point.model.columns.size, point.model.cuts.size])
 
 
 def find_windows(point: Point, random: np.random.Generator) -> Windows:
     """The windows with at least two edges of fractional colours, by falling weight and some chance."""
     flowing = np.flatnonzero((point.flow > TRACE) & (point.flow < 1 - TRACE))
-    start, end = point.edges.start[flowing], point.edges.end[flowing]
+    start, end = point.edges.start[flowing].astype(np.int64), point.edges.end[flowing].astype(np.int64)
     reach = np.maximum.accumulate(end)
     origin, finish = _cut_runs(start, reach, overlapping_runs(start, end), random)
     low = np.searchsorted(reach, origin, side="right")
     nearby = np.searchsorted(start, finish) - low
-    priority = np.sqrt(point.graph.weight[origin]) * random.exponential(size=len(origin)) * (nearby >= 3)
+    priority = np.sqrt(point.objective.count_at(origin)) * random.exponential(size=len(origin)) * (nearby >= 3)
     sample = np.argsort(-priority * (nearby <= 2 * MAX_EDGES), kind="stable")[:MAX_WINDOWS]
     sample = sample[nearby[sample] <= 2 * MAX_EDGES]
     origin, finish = origin[sample], finish[sample]

@@ -16,6 +16,7 @@ import numpy as np
 from mintok.arrays import members
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts, Rule
+from mintok.lp.variables import FIRST_COLOUR
 
 MAX_CUTS = 3000
 # Short cycles make sparse rows, so the search goes deeper only where it finds none.
@@ -60,9 +61,9 @@ def _overlaps(point: Point, limit: float) -> list[Overlap]:
     later = members(np.column_stack([following, beyond]).ravel(), 2 * np.arange(len(edges)))
     pairs = np.column_stack([np.repeat(edges, beyond - following), edges[later]])
     slack = np.maximum((point.edge_choice[pairs].sum(axis=1) + 1) / 2 - point.flow[pairs].sum(axis=1), 0.0)
-    order = np.lexsort((-point.graph.weight[point.edges.start[pairs[:, 0]]], slack // SLACK_GRAIN))
+    order = np.lexsort((-point.objective.count_at(point.edges.start[pairs[:, 0]]), slack // SLACK_GRAIN))
     order = order[slack[order] < limit][:MAX_OVERLAPS]
-    ids, colours = point.edges.ids[pairs[order]].tolist(), point.edges.colour[pairs[order]].tolist()
+    ids, colours = point.edges.ids(pairs[order]).tolist(), point.colours[point.edges.colour[pairs[order]]].tolist()
     return list(map(Overlap, map(tuple, ids), map(tuple, colours), slack[order].tolist()))
 
 
@@ -81,8 +82,8 @@ def _cycles(point: Point, limit: float) -> Iterator[list[Overlap]]:
 
     search = _PathSearch(graph)
     overlaps = [overlap for *_, overlaps in graph.edges(data="overlaps") for overlap in overlaps]
-    weight, edge_start = point.graph.weight, point.graph.edge_start
-    overlaps.sort(key=lambda overlap: (overlap.slack - 0.5) * weight.item(edge_start.item(overlap.edges[0])))
+    count, place = point.objective.count, point.index.place
+    overlaps.sort(key=lambda overlap: (overlap.slack - 0.5) * count.item(place(overlap.edges[0])[0]))
     paths: dict[tuple[int, int], list[Overlap]] = {}
     seen = set()
     for overlap in overlaps:
@@ -134,5 +135,5 @@ class _PathSearch:
 def _row(point: Point, cycle: list[Overlap]) -> Cut:
     edges = [edge for step in cycle for edge in step.edges]
     terms = Counter(edges)
-    terms.subtract(point.variables.first_colour + step.colours[0] for step in cycle)
+    terms.subtract(FIRST_COLOUR + step.colours[0] for step in cycle)
     return Cut(terms, len(cycle) // 2, Rule.OVERLAP_CYCLE, edges)

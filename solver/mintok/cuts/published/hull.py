@@ -17,6 +17,7 @@ from mintok.lp.highs.library import solve_program
 from mintok.lp.matrix import Matrix, Program
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts, Rule
+from mintok.lp.variables import FIRST_COLOUR
 
 # Enumeration doubles with each colour, and nearly so with each edge. The checker allows more of both.
 MAX_COLOURS = 7
@@ -66,13 +67,14 @@ def separate(point: Point, tolerance: float) -> Cuts:
 
 
 def _pieces(point: Point) -> list[_Piece]:
-    chosen, fractional = point.fractional_edges, set(point.fractional_colours.tolist())
-    ids, start, end, colour = (column[chosen] for column in point.edges)
+    chosen, fractional = point.fractional_edges, set(point.colours[point.is_fractional].tolist())
+    start, end, colour = point.edges.take(chosen)
+    ids, colour = point.edges.ids(chosen), point.colours[colour]
     apart = np.flatnonzero(start[1:] >= np.maximum.accumulate(end)[:-1]) + 1
     bounds = np.concatenate([[0], apart, [len(chosen)]])
     sizes = np.diff(bounds)
     first, sizes = (array[(sizes > 1) & (sizes <= MAX_PIECE_EDGES)] for array in (bounds[:-1], sizes))
-    counts = point.graph.weight[start[first]]
+    counts = point.objective.count_at(start[first])
     edges = list(zip(start.tolist(), end.tolist(), colour.tolist(), point.flow[chosen].round(3).tolist(), strict=True))
     pieces: dict[object, _Piece] = {}
     for index in np.argsort(-counts, kind="stable"):
@@ -187,6 +189,6 @@ def _rows(point: Point, group: Group, colours: list[int], coefficients: list[int
     for index, piece in enumerate(group):
         variants += [[*leading[:index], copy, *leading[index + 1 :]] for copy in piece.copies[1:MAX_COPIES]]
     for copies in variants:
-        variables = itertools.chain(*copies, (point.variables.first_colour + colour for colour in colours))
+        variables = itertools.chain(*copies, (FIRST_COLOUR + colour for colour in colours))
         terms = {variable: value for variable, value in zip(variables, coefficients, strict=True) if value}
         yield Cut(terms, rhs, Rule.HULL, [rhs, *itertools.chain(*terms.items())])

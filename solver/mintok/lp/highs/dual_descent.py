@@ -14,9 +14,13 @@ import numpy as np
 
 from mintok.arrays import Floats, Ints
 from mintok.kernel import kernel
+from mintok.lp.charges import Charges
 from mintok.lp.model import Model, Multipliers, Solution
 from mintok.lp.point import Point
-from mintok.lp.pricing import colours_in_reach
+from mintok.lp.pricing import colours_by_gain
+from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR
+from mintok.parallel import Workers
+from mintok.problem.matches import edges_of
 
 # Colours that cannot be worth this share of the budget's multiplier are left out.
 REACH = 0.9
@@ -49,34 +53,32 @@ class _Edges(NamedTuple):
 def spread(model: Model, solution: Solution, stop: Callable[[], bool]) -> Spread:
     """Lower the dual objective of a solution on this model until it meets the primal one, or hardly moves."""
     problem, (chosen, banned), multipliers = model.problem, model.fixings, solution.multipliers
-    graph, variables = problem.graph, problem.variables
-    named = [model.cuts.variable[model.cuts.coefficient < 0], variables.first_colour + model.colours]
-    reach = colours_in_reach(problem, REACH * multipliers.budget, np.concatenate(named))
-    colours = np.setdiff1d(np.arange(reach), banned, assume_unique=True)
-    charges = model.cuts.charges(multipliers.cuts, len(variables))
-    price = multipliers.budget + charges[variables.first_colour :][:reach]
+    colours = np.setdiff1d(_colours_in_reach(model, REACH * multipliers.budget), banned, assume_unique=True)
+    reach, working = len(colours), np.searchsorted(colours, model.colours)
+    charges = Charges.of(model.cuts, multipliers.cuts, problem.objective.positions)
+    price = multipliers.budget + charges.of_colours(colours)
     constant = multipliers.budget * problem.budget + (multipliers.cuts * model.cuts.rhs).sum()
-    constant += np.maximum(-charges[variables.first_parity :], 0).sum() - price[chosen].sum()
-    price[chosen] = 0.0
+    constant += np.maximum(-charges.pair_amount, 0).sum() - price[np.searchsorted(colours, chosen)].sum()
+    price[np.searchsorted(colours, chosen)] = 0.0
 
-    ids, start, end, colour = graph.edges_of(colours)
-    count = graph.weight[start]
+    start, end, colour = in_reach = edges_of(problem.index, colours, Workers())
+    ids, count = in_reach.ids(), problem.objective.count_at(start)
     odds = WORDS_SHARE * count / np.bincount(colour, count, reach)[colour]
-    first = np.searchsorted(start, np.arange(len(graph.text) + 1))
-    edges = _Edges(first, end, colour, count * (end - start - 1) - charges[ids], odds / (1 + odds))
+    first = np.searchsorted(start, np.arange(problem.objective.positions + 1))
+    edges = _Edges(first, end, colour, count * (end - start - 1) - charges.edges.of(ids), odds / (1 + odds))
 
     def evaluate(cover: Floats) -> tuple[Floats, Floats, float]:
         prefix = np.concatenate([[0.0], np.cumsum(cover)])
         profit = np.maximum(edges.gain - (prefix[end] - prefix[start]), 0.0)
         excess = np.bincount(colour, profit, reach) - price
-        return profit, excess, float(constant + cover.sum() + np.maximum(excess[colours], 0).sum())
+        return profit, excess, float(constant + cover.sum() + np.maximum(excess, 0).sum())
 
     cover = multipliers.cover
     profit, excess, saving = evaluate(cover)
     link = profit.copy()
     # The LP has balanced its fractional colours exactly. Coordinate descent can upset that and never find the way
     # back, so they move only if the others cannot close the gap.
-    balanced = np.isin(colour, Point(model, solution).fractional_colours)
+    balanced = np.isin(colour, working[Point(model, solution).is_fractional])
     for moving in (edges._replace(step=np.where(balanced, 0.0, edges.step)), edges):
         for _ in range(MAX_CHECKS):
             if saving - solution.saving < CLOSED_GAP or stop():
@@ -89,10 +91,20 @@ def spread(model: Model, solution: Solution, stop: Callable[[], bool]) -> Spread
                 cover, (profit, excess, saving) = better, evaluated
             if before - saving < LEAST_PROGRESS * (saving - solution.saving):
                 break
-    by_edge = np.zeros(graph.first_edge[reach])
-    by_edge[ids] = profit
-    outside = float(np.maximum(excess[np.setdiff1d(colours, model.colours)], 0).sum())
-    return Spread(multipliers._replace(cover=cover), by_edge[model.edges.ids], excess[model.colours], saving, outside)
+    outside = float(np.maximum(np.delete(excess, working), 0).sum())
+    link = profit[np.searchsorted(ids, model.edges.ids())]
+    return Spread(multipliers._replace(cover=cover), link, excess[working], saving, outside)
+
+
+def _colours_in_reach(model: Model, price: float) -> Ints:
+    """A colour is worth at most its whole gain, unless a cut rewards it or one of its edges."""
+    index, rewarded = model.problem.index, np.unique(model.cuts.variable[model.cuts.coefficient < 0])
+    of_edges = index.colours_at(rewarded[rewarded < FIRST_COLOUR])
+    named = np.concatenate(
+        [of_edges[of_edges >= 0], rewarded[(rewarded >= FIRST_COLOUR) & (rewarded < FIRST_PAIR)] - FIRST_COLOUR]
+    )
+    gainful, _ = colours_by_gain(index, int(price), index.priced_colours, Workers())
+    return np.unique(np.concatenate([gainful, model.colours, named[index.is_priced(named)]]))
 
 
 @kernel

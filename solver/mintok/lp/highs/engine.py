@@ -12,7 +12,7 @@ from mintok.lp.highs.dual_descent import Spread, spread
 from mintok.lp.highs.library import AT_LOWER, BASIC, Basis, Outcome, Settings, solve_program
 from mintok.lp.matrix import Layout, Program, write_out
 from mintok.lp.model import Model, Multipliers, Solution
-from mintok.lp.point import Point
+from mintok.parallel import Workers
 
 # Past this many rows, a round's new cuts and colours cost the simplex method more than a cold start costs HiPO.
 SIMPLEX_MAX_ROWS = 6000
@@ -60,8 +60,8 @@ class HighsEngine:
         self._misjudged: Ints = np.empty(0, np.int64)
         self._on_plateau = False
 
-    def solve(self, model: Model, start: Solution, effort: int, stop: Callable[[], bool]) -> Solution:
-        start, held = _restricted(start, model), np.empty(0, np.int64)
+    def solve(self, model: Model, start: Solution, effort: int, workers: Workers) -> Solution:
+        start, held, stop = _unsettled(start, model), np.empty(0, np.int64), workers.stop
         if 2 * len(model.gain) + model.cuts.size > SIMPLEX_MAX_ROWS:
             dual = spread(model, start, stop)
             # A round may add nothing that matters, and a large LP is too dear to solve again for that.
@@ -69,14 +69,15 @@ class HighsEngine:
                 return unchanged
             held = self._sure_colours(model, start, dual)
         lower = model.lower.copy()
-        lower[len(model.gain) + held] = 1.0
+        lower[held] = 1.0
         program, layout = write_out(model._replace(lower=lower))
         scale = 2.0 ** math.ceil(math.log2(model.gain.max(initial=MAX_COST) / MAX_COST))
         outcome = self._optimise(program._replace(cost=program.cost / scale), _keys(model, layout), stop)
         if outcome is None:
             return start
         multipliers = _multipliers(model, program, layout, outcome, scale)
-        solution = _restricted(start._replace(values=np.clip(outcome.values, lower, 1), multipliers=multipliers), model)
+        values = np.clip(outcome.values, program.lower, 1)
+        solution = _unsettled(start._replace(values=values, multipliers=multipliers), model)
         dual = spread(model, solution, stop)
         solution = _completed(solution, dual)
         if not solution.settled:
@@ -93,7 +94,7 @@ class HighsEngine:
 
         Holding hopeless colours at 0 does not pay: they own few edges, and each mistake costs a round.
         """
-        sure = (dual.reduced_gain > HOLD_SHARE * start.multipliers.budget) & (Point(model, start).choice > 0.999)
+        sure = (dual.reduced_gain > HOLD_SHARE * start.multipliers.budget) & (start.choice > 0.999)
         sure &= ~np.isin(model.colours, np.concatenate([self._misjudged, model.fixings.chosen]))
         return np.flatnonzero(sure & (sure.sum() + len(model.fixings.chosen) < model.problem.budget))
 
@@ -142,8 +143,8 @@ def _is_feasible(model: Model, solution: Solution) -> bool:
 
 def _keys(model: Model, layout: Layout) -> tuple[Ints, Ints]:
     """Names for the columns and the rows. A clash of two merely spoils the warm start."""
-    rows = [2 * model.edges.ids[layout.linked], 2 * layout.covered + 1, [-1], model.cuts.fingerprints().view(np.int64)]
-    return model.columns, np.concatenate(rows)
+    rows = [2 * model.edges.ids(layout.linked), 2 * layout.covered + 1, [-1], model.cuts.fingerprints().view(np.int64)]
+    return model.columns.variables(), np.concatenate(rows)
 
 
 def _look_up(keys: Ints, values: Ints, wanted: Ints, default: int) -> Ints:
@@ -152,11 +153,8 @@ def _look_up(keys: Ints, values: Ints, wanted: Ints, default: int) -> Ints:
     return np.where(keys[nearest] == wanted, values[nearest], default)
 
 
-def _restricted(solution: Solution, model: Model) -> Solution:
-    """An unsettled solution on the columns of `model`."""
-    values = np.maximum(solution.dense(model.problem.variables)[model.columns], model.lower)
-    saving = float((model.gain * values[: len(model.gain)]).sum())
-    return Solution(model.columns, values, np.zeros(len(model.gain)), solution.multipliers, saving, settled=False)
+def _unsettled(solution: Solution, model: Model) -> Solution:
+    return solution._replace(saving=float(model.gain @ solution.flow), settled=False)
 
 
 def _multipliers(model: Model, program: Program, layout: Layout, outcome: Outcome, scale: float) -> Multipliers:
@@ -164,6 +162,6 @@ def _multipliers(model: Model, program: Program, layout: Layout, outcome: Outcom
     # An interior point leaves a trace of a multiplier on every row, which would keep idle cuts in the LP for ever.
     duals[duals < np.clip(program.slack(outcome.values), 1e-9, 1e-3)] = 0.0
     duals *= scale
-    cover = np.zeros(len(model.problem.graph.text))
+    cover = np.zeros(model.problem.objective.positions)
     cover[layout.covered] = duals[len(layout.linked) : layout.budget_row]
     return Multipliers(cover, duals[layout.budget_row + 1 :], float(duals[layout.budget_row]))

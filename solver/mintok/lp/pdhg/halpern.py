@@ -1,133 +1,164 @@
 """The inner loop of the first-order engine: reflected Halpern PDHG on the packing LP.
 
-The iterate is kept as its move away from an anchor. With T one step of PDHG, iteration k sets the move z to
-w (2 T(z) - z), where w = (k + 1) / (k + 2). Moves shrink as the method converges, so single precision serves for
-them, while the anchor and its residuals are computed in double precision.
+One step T of PDHG, with diagonal steps tau and sigma, is
 
-Cover rows are prefix sums and a link row lives with its edge, so only the cuts need a matrix.
-Indices are unsigned, which spares Numba a test for negative ones at every access.
+    x' = clip(x + tau (gain - A^T y))        y' = max(y + sigma (A (2 x' - x) - rhs), 0)
+
+and iteration k moves z = (x, y) to w (2 T(z) - z) + (1 - w) z_0, where w = (k + 1) / (k + 2) and z_0 is the anchor.
+
+Cover rows are prefix sums and a link row lives with its edge, so only the cuts need a matrix. Indices are unsigned,
+which spares Numba a test for negative ones at every access. `Floats` here are all single or all double precision.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mintok.arrays import Floats, Ints
+from mintok.arrays import Float64s, Floats, Int64s
 from mintok.kernel import kernel
 from mintok.lp.pdhg.slices import Slices
 
-ZERO, TWO = np.float32(0), np.float32(2)
+UInt32s = NDArray[np.uint32]
+# In single precision, so that they do not widen what they meet.
+ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 
 
 class Blocks(NamedTuple):
-    """Runs of whole words that fit the processor's cache. Columns are edges, colours, parity variables; rows are
-    links (one to an edge), covers, the budget, cuts.
-    """
+    """The edges, in runs of whole words that fit the processor's cache."""
 
-    first_edge: Ints  # by block
-    first_row: Ints  # by block: its first cover row
-    first_cover: Ints  # by edge, counted from its block's first cover row
-    end_cover: Ints
-    colour: Ints  # by edge, counted from the first colour's column
-    colours: int
+    first_edge: Int64s  # by block
+    first_position: UInt32s
+    first_named: Int64s
+    start: UInt32s  # by edge
+    end: UInt32s
+    colour: UInt32s
+    gain: Floats
+    named: UInt32s  # the edges that cuts name. With the shared columns after them, they are the cut matrix's columns
 
 
-class Side(NamedTuple):
-    """The primal or the dual half of the iterate."""
+class Shared(NamedTuple):
+    """The columns that words share: colours, and then pair variables."""
 
-    move: Floats
-    least: Floats  # the move that takes a variable to its lower bound
-    step: Floats
-    slope: Floats  # at the anchor: a column's reduced gain, or by how much a row is exceeded
-    pull: Floats  # what the other side's move adds to a row's slope, or takes from a column's
+    lower: Floats
+    bonus: Floats  # by colour
+    rhs: Floats  # by coupling row: the budget, and then the cuts
+    link_unit: float  # link multipliers are summed as multiples of this, so that their order cannot matter
+
+
+class Vector(NamedTuple):
+    """A number for every column and row: the iterate, its anchor, or the steps."""
+
+    flow: Floats  # by edge
+    shared: Floats  # by colour and pair variable
+    link: Floats  # by edge
+    cover: Floats  # by position
+    coupling: Floats  # the budget, and then the cuts
 
 
 class Workspace(NamedTuple):
-    extrapolated: Floats  # by column: 2 T(move) - move
-    most: Floats  # for colours and parity variables: the move that takes one to 1
-    link_sums: Floats  # by thread and colour: the move of the multipliers of its link rows
-    prefix: Floats  # by thread, and cover row of a block
-    load_change: Floats
+    extrapolated: Floats  # by column of the cut matrix: 2 x' - x
+    cut_charge: Floats  # by column of the cut matrix: A^T y
+    activity: Floats  # by coupling row: A (2 x' - x)
+    link_sums: Int64s  # by thread and colour
+    prefix: Float64s  # by thread, and boundary of a block
+    load_change: Floats  # likewise
+    by_edge: Floats  # by thread, and edge of a block
 
 
 @kernel
-def step_colours(blocks: Blocks, primal: Side, dual: Side, work: Workspace, ahead: float, behind: float) -> None:
-    """Step the colours, the parity variables and the budget row. The new move is ahead * T(z) - behind * z."""
-    edges, budget_row = blocks.first_edge[-1], blocks.first_row[-1]
-    move, least, step = primal.move[edges:], primal.least[edges:], primal.step[edges:]
-    slope, pull, extrapolated = primal.slope[edges:], primal.pull[edges:], work.extrapolated[edges:]
-    for thread in range(len(work.link_sums)):
-        for colour in range(blocks.colours):
-            pull[colour] -= work.link_sums[thread, colour]
-            work.link_sums[thread, colour] = 0.0
-    for colour in range(blocks.colours):
-        pull[colour] += dual.move[budget_row]
-    for column in range(len(move)):
-        old = move[column]
-        new = min(max(old + step[column] * (slope[column] - pull[column]), least[column]), work.most[column])
-        pull[column] = ZERO
+def step_shared(shared: Shared, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats) -> None:
+    """Step the colours and pair variables. The new iterate is blend[0] T(z) - blend[1] z + blend[2] z_0."""
+    first = len(work.extrapolated) - len(now.shared)
+    charge, extrapolated = work.cut_charge[first:], work.extrapolated[first:]
+    ahead, behind, anchored = blend[0], blend[1], blend[2]
+    for colour in range(len(shared.bonus)):
+        paid = 0
+        for thread in range(len(work.link_sums)):
+            paid += work.link_sums[thread, colour]
+            work.link_sums[thread, colour] = 0
+        charge[colour] += now.coupling[0] - shared.bonus[colour] - paid * shared.link_unit
+    for column in range(len(extrapolated)):
+        old = now.shared[column]
+        new = min(max(old - step.shared[column] * charge[column], shared.lower[column]), ONE)
+        charge[column] = ZERO
         extrapolated[column] = TWO * new - old
-        move[column] = np.float32(ahead) * new - np.float32(behind) * old
+        now.shared[column] = ahead * new - behind * old + anchored * anchor.shared[column]
     chosen = 0.0
-    for colour in range(blocks.colours):
+    for colour in range(len(shared.bonus)):
         chosen += extrapolated[colour]
-    dual.pull[budget_row] = chosen
-    step_rows(dual, budget_row, budget_row + 1, ahead, behind)
+    work.activity[0] = chosen - shared.rhs[0]
 
 
 @kernel
-def step_rows(dual: Side, first: int, end: int, ahead: float, behind: float) -> None:
-    move, least, step = dual.move[first:end], dual.least[first:end], dual.step[first:end]
-    slope, pull = dual.slope[first:end], dual.pull[first:end]
-    for row in range(len(move)):
-        old = move[row]
-        new = max(old + step[row] * (slope[row] + pull[row]), least[row])
-        move[row] = np.float32(ahead) * new - np.float32(behind) * old
+def step_rows(now: Floats, anchor: Floats, step: Floats, excess: Floats, blend: Floats) -> None:
+    ahead, behind, anchored = blend[0], blend[1], blend[2]
+    for row in range(len(now)):
+        old = now[row]
+        now[row] = ahead * max(old + step[row] * excess[row], ZERO) - behind * old + anchored * anchor[row]
+
+
+@kernel
+def step_coupling(shared: Shared, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats) -> None:
+    for row in range(1, len(shared.rhs)):
+        work.activity[row] -= shared.rhs[row]
+    step_rows(now.coupling, anchor.coupling, step.coupling, work.activity, blend)
+    for row in range(len(shared.rhs)):
+        work.activity[row] = ZERO
 
 
 @kernel
 def step_blocks(
-    blocks: Blocks, primal: Side, dual: Side, work: Workspace, thread: int, ahead: float, behind: float
+    blocks: Blocks,
+    shared: Shared,
+    now: Vector,
+    anchor: Vector,
+    step: Vector,
+    work: Workspace,
+    blend: Floats,
+    share: tuple[int, int, int],
 ) -> None:
-    """Step the edges, links and covers of one thread's share of the blocks."""
-    prefix, load_change, link_sums = work.prefix[thread], work.load_change[thread], work.link_sums[thread]
-    choice = work.extrapolated[blocks.first_edge[-1] :]
-    count, threads = len(blocks.first_edge) - 1, len(work.prefix)
-    for block in range(count * thread // threads, count * (thread + 1) // threads):
+    """Step the edges, links and covers of the blocks from share[1] up to share[2], as thread share[0]."""
+    prefix, load_change, link_sums = work.prefix[share[0]], work.load_change[share[0]], work.link_sums[share[0]]
+    scratch, prefix_after, choice = work.by_edge[share[0]], prefix[1:], work.extrapolated[len(blocks.named) :]
+    ahead, behind, anchored, per_unit = blend[0], blend[1], blend[2], blend[3]
+    for block in range(share[1], share[2]):
         low, high = blocks.first_edge[block], blocks.first_edge[block + 1]
-        first_row, end_row = blocks.first_row[block], blocks.first_row[block + 1]
-        first, end, colour = blocks.first_cover[low:high], blocks.end_cover[low:high], blocks.colour[low:high]
-        move, least, step = primal.move[low:high], primal.least[low:high], primal.step[low:high]
-        slope, pull, flow = primal.slope[low:high], primal.pull[low:high], work.extrapolated[low:high]
-        link, link_pull = dual.move[low:high], dual.pull[low:high]
-        cover, load, prefix_after = dual.move[first_row:end_row], dual.pull[first_row:end_row], prefix[1:]
+        origin, finish = blocks.first_position[block], blocks.first_position[block + 1]
+        start, end, colour = blocks.start[low:high], blocks.end[low:high], blocks.colour[low:high]
+        flow, link, cover = now.flow[low:high], now.link[low:high], now.cover[origin:finish]
+        gain, flow_step, flow_anchor = blocks.gain[low:high], step.flow[low:high], anchor.flow[low:high]
+        first_named, end_named = np.uint64(blocks.first_named[block]), np.uint64(blocks.first_named[block + 1])
 
         total = 0.0
         for row in range(len(cover)):
             total += cover[row]
             prefix_after[row] = total
-        for edge in range(len(move)):
-            pull[edge] += np.float32(prefix[end[edge]] - prefix[first[edge]])
-        for edge in range(len(move)):
-            old = move[edge]
-            new = max(old + step[edge] * (slope[edge] - pull[edge] - link[edge]), least[edge])
-            pull[edge] = ZERO
-            flow[edge] = TWO * new - old
-            move[edge] = np.float32(ahead) * new - np.float32(behind) * old
-        for edge in range(len(move)):
-            load_change[first[edge]] += flow[edge]
-            load_change[end[edge]] -= flow[edge]
-            link_pull[edge] = flow[edge] - choice[colour[edge]]
-        step_rows(dual, low, high, ahead, behind)
-        for edge in range(len(move)):
-            link_sums[colour[edge]] += link[edge]
-        running = ZERO
-        for row in range(len(load)):
-            running += load_change[row]
+        for edge in range(len(flow)):
+            scratch[edge] = prefix[end[edge] - origin] - prefix[start[edge] - origin]
+        for column in range(first_named, end_named):
+            scratch[blocks.named[column] - np.uint64(low)] += work.cut_charge[column]
+        for edge in range(len(flow)):
+            old = flow[edge]
+            new = max(old + flow_step[edge] * (gain[edge] - scratch[edge] - link[edge]), ZERO)
+            scratch[edge] = TWO * new - old
+            flow[edge] = ahead * new - behind * old + anchored * flow_anchor[edge]
+        for column in range(first_named, end_named):
+            work.extrapolated[column] = scratch[blocks.named[column] - np.uint64(low)]
+        for edge in range(len(flow)):
+            load_change[start[edge] - origin] += scratch[edge]
+            load_change[end[edge] - origin] -= scratch[edge]
+            scratch[edge] -= choice[colour[edge]]
+        step_rows(link, anchor.link[low:high], step.link[low:high], scratch, blend)
+        for edge in range(len(flow)):
+            link_sums[colour[edge]] += np.int64(link[edge] * per_unit)
+        excess = -ONE
+        for row in range(len(cover)):
+            excess += load_change[row]
+            load_change[row] = excess
+        step_rows(cover, anchor.cover[origin:finish], step.cover[origin:finish], load_change, blend)
+        for row in range(len(cover) + 1):
             load_change[row] = ZERO
-            load[row] = running
-        load_change[len(load)] = ZERO
-        step_rows(dual, first_row, end_row, ahead, behind)
 
 
 @kernel
@@ -150,23 +181,22 @@ def multiply(matrix: Slices, vector: Floats, product: Floats, thread: int, threa
 
 
 @kernel
-def blend(iteration: int, iterations: int) -> tuple[float, float]:
-    """The last iteration is a plain step, which lands within the variables' bounds."""
-    weight = (iteration + 1) / (iteration + 2)
-    return (1.0, 0.0) if iteration == iterations - 1 else (2 * weight, weight)
-
-
-@kernel
 def advance(
-    blocks: Blocks, cuts: tuple[Slices, Slices], primal: Side, dual: Side, work: Workspace, span: tuple[int, int, int]
+    blocks: Blocks,
+    shared: Shared,
+    now: Vector,
+    anchor: Vector,
+    step: Vector,
+    work: Workspace,
+    blends: Floats,
+    cuts: tuple[Slices, Slices],
 ) -> None:
-    """Run the iterations from span[0] up to span[1], of span[2] in all, on one thread."""
-    first_cut = blocks.first_row[-1] + 1
+    """Run an iteration for each row of `blends`, on one thread."""
     thread = len(work.prefix) - 1  # 0, but a literal would compile the kernels a second time
-    for iteration in range(span[0], span[1]):
-        ahead, behind = blend(iteration, span[2])
-        step_colours(blocks, primal, dual, work, ahead, behind)
-        step_blocks(blocks, primal, dual, work, thread, ahead, behind)
-        multiply(cuts[0], work.extrapolated, dual.pull[first_cut:], thread, thread + 1)
-        step_rows(dual, first_cut, len(dual.move), ahead, behind)
-        multiply(cuts[1], dual.move[first_cut:], primal.pull, thread, thread + 1)
+    for iteration in range(len(blends)):
+        blend = blends[iteration]
+        multiply(cuts[1], now.coupling, work.cut_charge, thread, thread + 1)
+        step_shared(shared, now, anchor, step, work, blend)
+        step_blocks(blocks, shared, now, anchor, step, work, blend, (thread, thread, len(blocks.first_edge) - 1))
+        multiply(cuts[0], work.extrapolated, work.activity, thread, thread + 1)
+        step_coupling(shared, now, anchor, step, work, blend)

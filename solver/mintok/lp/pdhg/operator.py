@@ -1,141 +1,177 @@
-"""A model as the first-order method sees it: products with its matrix, and epochs of the inner loop."""
+"""A model as the first-order method sees it, and epochs of the inner loop on one thread or several."""
 
-from collections.abc import Callable
+import contextlib
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, owners
-from mintok.lp.model import Model
-from mintok.lp.pdhg import halpern
-from mintok.lp.pdhg.slices import slice_rows
-from mintok.problem.graph import overlapping_runs
+from mintok.arrays import Floats, mapped_copy, mapped_zeros, owners
+from mintok.lp.model import Model, Solution
+from mintok.lp.pdhg import halpern, restart
+from mintok.lp.pdhg.halpern import Vector
+from mintok.lp.pdhg.slices import Slices, slice_rows
+from mintok.parallel import Workers
 
-BLOCK_EDGES = 1024
+BLOCK_POSITIONS = 2048
 # Below this many edges and cut terms for each thread, handing out the work costs more than it saves.
 MIN_THREAD_LOAD = 150_000
+# A thread takes this many blocks at a time, or fewer where that is its whole share. So a slow core holds up no other.
+BLOCKS_AT_ONCE = 64
 # The clock is read about once in this many visits to an edge or a cut term.
 LOAD_BETWEEN_CHECKS = 50_000_000
 
+Share = tuple[int, int, int]
+
 
 class Operator:
-    """Columns are edges, colours, parity variables; rows are links (one to an edge), covers, the budget, cuts."""
+    """`anchor` holds the arrays of `start` themselves, and each restart overwrites them."""
 
-    def __init__(self, model: Model, threads: int) -> None:
-        self.model = model
-        self.edges, self.columns, self.covers = len(model.gain), len(model.columns), len(model.cover_positions)
-        self.budget_row = self.edges + self.covers
-        self.colour_columns = slice(self.edges, self.edges + len(model.colours))
-        self.cut_row = owners(model.cut_start)
-        self.load = self.edges + len(model.cut_column) + 1
-        self.threads = max(1, min(threads, self.load // MIN_THREAD_LOAD))
-        self.gain = np.concatenate([model.gain, np.zeros(self.columns - self.edges)])
-        self.rhs = np.concatenate([np.zeros(self.edges), np.ones(self.covers), [model.problem.budget], model.cuts.rhs])
-        self._blocks = _blocks(model)
-        self._cuts = (
-            slice_rows(model.cuts.size, self.cut_row, model.cut_column, model.cut_coefficient),
-            slice_rows(self.columns, model.cut_column, self.cut_row, model.cut_coefficient),
+    def __init__(self, model: Model, start: Solution, workers: Workers) -> None:
+        self.model, self.workers = model, workers
+        objective, edges, precision = model.problem.objective, model.edges, model.gain.dtype
+        self.load = model.load + objective.positions
+        self.threads = max(1, min(workers.threads, model.load // MIN_THREAD_LOAD))
+        self._pool: ThreadPoolExecutor | None = None
+
+        is_named = mapped_zeros(model.columns.size, bool)
+        is_named[model.cut_column] = is_named[edges.size :] = True
+        named = np.flatnonzero(is_named)
+        number = mapped_zeros(len(is_named), np.int32)
+        number[named] = np.arange(len(named))
+        row, column = owners(model.cut_start) + 1, number[model.cut_column]
+        self.cuts = (
+            slice_rows(model.cuts.size + 1, row, column, model.cut_coefficient),
+            slice_rows(len(named), column, row, model.cut_coefficient),
+        )
+        first_position = objective.word_start[objective.first_words(BLOCK_POSITIONS)].astype(np.int32)
+        first_edge = np.searchsorted(edges.start, first_position)
+        self.blocks = halpern.Blocks(
+            first_edge,
+            first_position.view(np.uint32),
+            np.searchsorted(named, first_edge),
+            *(column.view(np.uint32) for column in edges),
+            model.gain,
+            named[: len(named) - len(model.lower)].astype(np.uint32),
+        )
+        rhs = np.append(min(model.problem.budget, len(model.colours) + 1), model.cuts.rhs).astype(precision)
+        self.shared = halpern.Shared(
+            model.lower, model.bonus, rhs, 2.0 ** (math.ceil(math.log2(model.problem.most_gain)) - 56)
         )
 
-    def times(self, primal: Floats, absolute: bool = False) -> Floats:
-        """The left-hand side of every row; with `absolute`, under the matrix of absolute values."""
-        model, flow = self.model, primal[: self.edges]
-        coefficient = np.abs(model.cut_coefficient) if absolute else model.cut_coefficient
-        change = np.bincount(model.first_cover, flow, self.covers + 1) - np.bincount(
-            model.end_cover, flow, self.covers + 1
+        multipliers = start.multipliers
+        coupling = np.append(multipliers.budget, multipliers.cuts).astype(precision)
+        self.anchor = Vector(start.flow, start.values[edges.size :], start.link, multipliers.cover, coupling)
+        self.now = Vector(*map(mapped_copy, self.anchor))
+        self.step, self.moves = (
+            Vector(*(mapped_zeros(len(part), precision) for part in self.anchor)) for _ in range(2)
         )
-        return np.concatenate(
-            [
-                flow + primal[model.link_column] * (1 if absolute else -1),
-                np.cumsum(change[:-1]),
-                [primal[self.colour_columns].sum()],
-                np.bincount(self.cut_row, coefficient * primal[model.cut_column], model.cuts.size),
-            ]
+        # A row of a thread ends with a spare cache line, so that no two threads write to one.
+        positions, block_edges = (int(np.diff(first).max()) + 32 for first in (first_position, first_edge))
+        self.work = halpern.Workspace(
+            extrapolated=np.zeros(len(named), precision),
+            # The extra place takes the product of a slice's padding.
+            cut_charge=np.zeros(len(named) + 1, precision),
+            activity=np.zeros(len(rhs) + 1, precision),
+            link_sums=np.zeros((self.threads, len(model.colours) + 16), np.int64),
+            prefix=np.zeros((self.threads, positions)),
+            load_change=np.zeros((self.threads, positions), precision),
+            by_edge=np.zeros((self.threads, block_edges), precision),
         )
 
-    def charges(self, dual: Floats, absolute: bool = False) -> Floats:
-        """What the rows charge every column."""
-        model, link, cuts = self.model, dual[: self.edges], dual[self.budget_row + 1 :]
-        coefficient = np.abs(model.cut_coefficient) if absolute else model.cut_coefficient
-        prefix = np.concatenate([[0.0], np.cumsum(dual[self.edges : self.budget_row])])
-        charge = np.bincount(model.link_column, link, self.columns) * (1.0 if absolute else -1.0)
-        charge += np.bincount(model.cut_column, coefficient * cuts[self.cut_row], self.columns)
-        charge[: self.edges] += link + prefix[model.end_cover] - prefix[model.first_cover]
-        charge[self.colour_columns] += dual[self.budget_row]
-        return charge
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        with ThreadPoolExecutor(self.threads - 1) if self.threads > 1 else contextlib.nullcontext() as self._pool:
+            yield
 
-    def epoch(
-        self, point: tuple[Floats, Floats], steps: tuple[Floats, Floats], iterations: int, stop: Callable[[], bool]
-    ) -> tuple[Floats, Floats]:
-        """The primal and dual point after some iterations that are anchored at `point`."""
-        values, prices = point
-        primal = _side(self.model.lower - values, steps[0], self.gain - self.charges(prices))
-        dual = _side(-prices, steps[1], self.times(values) - self.rhs)
-        widest = int(np.diff(self._blocks.first_row).max(initial=0)) + 1
-        work = halpern.Workspace(
-            extrapolated=np.zeros(self.columns, np.float32),
-            most=(1 - values[self.edges :]).astype(np.float32),
-            link_sums=np.zeros((self.threads, len(self.model.colours)), np.float32),
-            prefix=np.zeros((self.threads, widest)),
-            load_change=np.zeros((self.threads, widest), np.float32),
+    def set_steps(self, weighting: restart.Weighting, coupling_scale: Floats) -> None:
+        work, step, moves, colours = self.work, self.step, self.moves, len(self.model.colours)
+        resting, shared = weighting.resting, slice(len(self.blocks.named), len(work.extrapolated))
+        weight = np.sqrt(resting + weighting.per_primal_move * moves.shared)
+        row_weight = np.sqrt(coupling_scale * (resting * coupling_scale + weighting.per_dual_move * moves.coupling))
+        row_weight = row_weight.astype(weight.dtype)
+        by_row, by_column = (matrix._replace(coefficient=np.abs(matrix.coefficient)) for matrix in self.cuts)
+        work.link_sums[:], work.extrapolated[shared] = 0, weight
+        halpern.multiply(by_column, row_weight, work.cut_charge, 0, 1)
+        objective = self.model.problem.objective
+        self._on_blocks(
+            lambda share: restart.set_word_steps(
+                objective, self.blocks, self.shared, moves, step, work, weighting, share
+            )
         )
+        charge = work.cut_charge[shared].copy()
+        charge[:colours] += work.link_sums.sum(axis=0)[:colours] * self.shared.link_unit + row_weight[0]
+        step.shared[:] = weighting.primal_weight * weight / np.maximum(charge, 1e-9)
+        halpern.multiply(by_row, work.extrapolated, work.activity, 0, 1)
+        work.activity[0] = weight[:colours].sum()
+        step.coupling[:] = row_weight / np.maximum(work.activity[:-1], 1e-3) / weighting.primal_weight
+        work.cut_charge[:] = work.activity[:] = 0
+
+    def epoch(self, iterations: int) -> None:
+        """Iterate from the anchor. The last iteration is a plain step, which lands within the variables' bounds."""
+        self.work.link_sums[:] = 0
+        self._on_blocks(lambda share: restart.sum_links(self.blocks, self.shared, self.now.link, self.work, share))
+        weight = np.arange(1, iterations + 1) / np.arange(2, iterations + 2)
+        blends = np.column_stack([2 * weight, weight, 1 - weight, np.full(iterations, 1 / self.shared.link_unit)])
+        blends = blends.astype(self.model.gain.dtype)
+        blends[-1, :3] = 1, 0, 0
         stride = max(LOAD_BETWEEN_CHECKS // self.load, 1)
         for first in range(0, iterations, stride):
-            stopping = stop()
-            span = (first, first + 1, first + 1) if stopping else (first, min(first + stride, iterations), iterations)
-            if self.threads == 1:
-                halpern.advance(self._blocks, self._cuts, primal, dual, work, span)
-            else:
-                self._advance_in_threads(primal, dual, work, span)
-            if stopping:
-                break
-        # Single precision leaves a variable that sits on its bound a hair away from it.
-        values = np.where(primal.move <= primal.least, self.model.lower, np.minimum(values + primal.move, 1.0))
-        return values, np.where(dual.move <= dual.least, 0.0, prices + dual.move)
+            if self.workers.stop():
+                return self._advance(blends[-1:])
+            self._advance(blends[first : first + stride])
 
-    def _advance_in_threads(
-        self, primal: halpern.Side, dual: halpern.Side, work: halpern.Workspace, span: tuple[int, int, int]
-    ) -> None:
-        first_cut, threads = self.budget_row + 1, self.threads
-        with ThreadPoolExecutor(threads - 1) as pool:
+    def restart(self, is_last: bool) -> tuple[Floats, Floats]:
+        """Anchor here. Return, for the columns and for the rows, the squared distance moved and the recent moves."""
+        stride = 1 << 18
+        parts = [(side, first) for side, part in enumerate(self.now) for first in range(0, len(part), stride)]
 
-            def share(task: Callable[..., None], before: tuple[object, ...], after: tuple[object, ...]) -> None:
-                others = [pool.submit(task, *before, thread, *after) for thread in range(1, threads)]
-                task(*before, 0, *after)
-                for other in others:
-                    other.result()
+        def move(part: tuple[int, int]) -> Floats:
+            side, first = part
+            totals = np.zeros((2, 2))
+            vectors = (self.now, self.anchor, self.step, self.moves)
+            now, anchor, step, moves = (vector[side][first : first + stride] for vector in vectors)
+            # After the last epoch the moves are of no use, and their pages can stay untouched.
+            moves = np.zeros_like(now) if is_last else moves
+            restart.move_anchor(now, anchor, step, moves, totals[int(Vector._fields[side] not in ("flow", "shared"))])
+            return totals
 
-            for iteration in range(span[0], span[1]):
-                blend = halpern.blend(iteration, span[2])
-                halpern.step_colours(self._blocks, primal, dual, work, *blend)
-                share(halpern.step_blocks, (self._blocks, primal, dual, work), blend)
-                share(halpern.multiply, (self._cuts[0], work.extrapolated, dual.pull[first_cut:]), (threads,))
-                halpern.step_rows(dual, first_cut, len(dual.move), *blend)
-                share(halpern.multiply, (self._cuts[1], dual.move[first_cut:], primal.pull), (threads,))
+        primal, dual = np.sum(Workers(self.threads).map(move, parts), axis=0)
+        return primal, dual
 
+    def _advance(self, blends: Floats) -> None:
+        state = (self.shared, self.now, self.anchor, self.step, self.work)
+        if self.threads == 1:
+            return halpern.advance(self.blocks, *state, blends, self.cuts)
+        work, (by_row, by_column) = self.work, self.cuts
+        for blend in blends:
+            self._multiply(by_column, self.now.coupling, work.cut_charge)
+            halpern.step_shared(*state, blend)
+            self._on_blocks(functools.partial(halpern.step_blocks, self.blocks, *state, blend))
+            self._multiply(by_row, work.extrapolated, work.activity)
+            halpern.step_coupling(*state, blend)
 
-def _side(least: Floats, step: Floats, slope: Floats) -> halpern.Side:
-    return halpern.Side(
-        move=np.zeros(len(least), np.float32),
-        least=least.astype(np.float32),
-        step=step.astype(np.float32),
-        slope=slope.astype(np.float32),
-        # The extra place takes the product of a slice's padding.
-        pull=np.zeros(len(least) + 1, np.float32),
-    )
+    def _multiply(self, matrix: Slices, vector: Floats, product: Floats) -> None:
+        if len(matrix.column) < MIN_THREAD_LOAD:
+            return halpern.multiply(matrix, vector, product, 0, 1)
+        self._on_threads(lambda thread: halpern.multiply(matrix, vector, product, thread, self.threads))
 
+    def _on_blocks(self, task: Callable[[Share], None]) -> None:
+        count = len(self.blocks.first_edge) - 1
+        stride = min(BLOCKS_AT_ONCE, -(-count // self.threads))
+        firsts = itertools.count(0, stride)
 
-def _blocks(model: Model) -> halpern.Blocks:
-    edges = len(model.gain)
-    uncrossed = overlapping_runs(model.first_cover, model.end_cover)
-    first_edge: Ints = np.union1d(uncrossed[np.searchsorted(uncrossed, np.arange(0, edges, BLOCK_EDGES))], [edges])
-    first_cover = np.append(model.first_cover, len(model.cover_positions))[first_edge]
-    base = np.repeat(first_cover[:-1], np.diff(first_edge))
-    return halpern.Blocks(
-        first_edge=first_edge,
-        first_row=edges + first_cover,
-        first_cover=(model.first_cover - base).astype(np.uint32),
-        end_cover=(model.end_cover - base).astype(np.uint32),
-        colour=(model.link_column - edges).astype(np.uint32),
-        colours=len(model.colours),
-    )
+        def take_blocks(thread: int) -> None:
+            while (first := next(firsts)) < count:
+                task((thread, first, min(first + stride, count)))
+
+        self._on_threads(take_blocks)
+
+    def _on_threads(self, task: Callable[[int], None]) -> None:
+        others = [self._pool.submit(task, thread) for thread in range(1, self.threads)] if self._pool else []
+        task(0)
+        for other in others:
+            other.result()

@@ -4,18 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Flags, Ints, fingerprints, members, offsets, owners, ranks
+from mintok.arrays import Ints, offsets, owners, ranks
 from mintok.kernel import kernel
-from mintok.problem.graph import Edges, Graph, overlapping_runs
-from mintok.problem.paths import best_savings
+from mintok.parallel import Workers
+from mintok.primal.local_search.spans import Spans, distinct_spans
+from mintok.problem.index import Index
 
-# The two limits below leave out edges that the starting vocabulary does not use, so they can only understate a saving.
-# A longer stretch is cut at a token boundary.
-LONGEST_PIECE = 24
+# Like the cutting of long stretches, this leaves out edges that the starting vocabulary does not use.
 # A piece keeps this many free colours, or fewer if the tables would have more entries than this for each piece.
 MAX_COLOURS = 12
 TABLE_ROOM = 2000
 MAX_TABLE = 1 << 26
+PIECES_AT_ONCE = 50_000
 
 
 class Pieces(NamedTuple):
@@ -32,19 +32,9 @@ class Pieces(NamedTuple):
     left_out: float  # the share of the colours' uses that found no room in a table
 
 
-class _Spans(NamedTuple):
-    """The edges of the pieces, in order of start. The number after the last free colour stands for all kept ones."""
-
-    first_edge: Ints
-    start: Ints  # counted from the piece's start
-    end: Ints
-    colour: Ints
-    in_use: Flags
-
-
-def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Pieces:
-    """`kept` colours stay chosen, and `free` has the likeliest first. `used` is the segmentation to start from."""
-    spans, weight = _distinct_spans(graph, kept, free, used)
+def split_into_pieces(index: Index, kept: Ints, free: Ints, start: Ints, workers: Workers) -> Pieces:
+    """`kept` colours stay chosen, and `free` has the likeliest first. `start` is the vocabulary to start from."""
+    spans, weight = distinct_spans(index, kept, free, start, workers)
     is_free = np.flatnonzero(spans.colour < len(free))
     keys, key_of = np.unique(
         owners(spans.first_edge)[is_free] * np.int64(len(free)) + spans.colour[is_free], return_inverse=True
@@ -63,7 +53,12 @@ def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Piec
     needs[is_free] = 1 << np.minimum(rank[key_of], limit)  # a bit beyond the table bars the edge
     first_entry = offsets(1 << sizes)
     table = np.zeros(first_entry[-1], np.int16)
-    _fill_tables(spans, needs, first_entry, table, np.zeros((spans.end.max(initial=0) + 1, 1 << limit), np.int16))
+    shape = (spans.end.max(initial=0) + 1, 1 << limit)
+
+    def fill(low: int, high: int) -> None:
+        _fill_tables(spans, needs, first_entry, table, np.zeros(shape, np.int16), low, high)
+
+    workers.share(fill, len(weight), PIECES_AT_ONCE)
 
     order = order[rank[order] < limit]
     by_colour = order[np.argsort(colour[order], kind="stable")]
@@ -81,9 +76,9 @@ def split_into_pieces(graph: Graph, kept: Ints, free: Ints, used: Edges) -> Piec
 
 
 @kernel
-def _fill_tables(spans: _Spans, needs: Ints, first_entry: Ints, table: Ints, best: Ints) -> None:
+def _fill_tables(spans: Spans, needs: Ints, first_entry: Ints, table: Ints, best: Ints, first: int, last: int) -> None:
     """`best` is scratch space: by boundary and choice, the most that the edges from there on save."""
-    for piece in range(len(first_entry) - 1):
+    for piece in range(first, last):
         entries = table[first_entry[piece] : first_entry[piece + 1]]
         low, edge = spans.first_edge[piece], spans.first_edge[piece + 1] - 1
         length = 0
@@ -102,66 +97,3 @@ def _fill_tables(spans: _Spans, needs: Ints, first_entry: Ints, table: Ints, bes
                 edge -= 1
         for choice in range(len(entries)):
             entries[choice] = best[0, choice]
-
-
-def _distinct_spans(graph: Graph, kept: Ints, free: Ints, used: Edges) -> tuple[_Spans, Ints]:
-    """The distinct pieces that hold a free colour, and how often each stands in the text."""
-    edges = graph.edges_of(np.concatenate([kept, free]))
-    number = np.full(int(edges.colour.max(initial=0)) + 1, len(free))
-    number[free] = np.arange(len(free))
-    start, end, colour = edges.start, edges.end, number[edges.colour]
-    positions = len(graph.text)
-
-    cuts_before = offsets(_forced_cuts(positions, start, end, used))
-    whole = cuts_before[end] == cuts_before[start + 1]
-    start, end, colour = start[whole], end[whole], colour[whole]
-    useful = _can_be_used(positions, start, end, colour == len(free))
-    start, end, colour = start[useful], end[useful], colour[useful]
-    used_end = np.zeros(positions, np.int64)
-    used_end[used.start] = used.end
-    in_use = used_end[start] == end
-
-    first_edge = overlapping_runs(start, end)
-    origin = start[first_edge[:-1]]
-    start, end = (side - origin[owners(first_edge)] for side in (start, end))
-    # Equal pieces merge. A collision would merely misguide the search, whose result is counted afresh.
-    fingerprint = fingerprints(first_edge, (colour << 40) + (start << 20) + end)
-    _, sample, kind = np.unique(fingerprint, return_index=True, return_inverse=True)
-    weight = np.bincount(kind, graph.weight[origin], len(sample)).astype(np.int64)
-    varies = np.flatnonzero(np.diff(offsets(colour < len(free))[first_edge])[sample])
-    varies = varies[np.argsort(sample[varies])]
-    entries = members(first_edge, sample[varies])
-    first_edge = offsets(np.diff(first_edge)[sample[varies]])
-    return _Spans(first_edge, start[entries], end[entries], colour[entries], in_use[entries]), weight[varies]
-
-
-def _forced_cuts(positions: int, start: Ints, end: Ints, used: Edges) -> Flags:
-    """By boundary. In a long stretch, each window gives up its token boundary that the fewest edges cross."""
-
-    def crossings(first: Ints, last: Ints) -> Ints:
-        return np.cumsum(np.bincount(first + 1, minlength=positions + 1) - np.bincount(last, minlength=positions + 1))
-
-    crossing = crossings(start, end)
-    run = np.cumsum(crossing == 0)
-    in_long_run = (np.bincount(run)[run] > LONGEST_PIECE) & (crossing > 0)
-    places = np.flatnonzero(in_long_run & (crossings(used.start, used.end) == 0))
-    window = places // (LONGEST_PIECE // 2)
-    order = np.lexsort((crossing[places], window))
-    cuts = np.zeros(positions + 1, bool)
-    cuts[places[order[np.diff(window[order], prepend=-1) > 0]]] = True
-    return cuts
-
-
-def _can_be_used(positions: int, start: Ints, end: Ints, is_kept: Flags) -> Flags:
-    """An edge is of no use where the best path through it, with every colour, does not beat the kept colours alone."""
-    saving = end - start - 1.0
-    forward, _ = best_savings(positions, start, end, saving)
-    mirrored = np.argsort(-end, kind="stable")
-    backward, _ = best_savings(positions, positions - end[mirrored], positions - start[mirrored], saving[mirrored])
-    shortfall = forward[-1] - (forward[start] + saving + backward[positions - end])
-    assured, _ = best_savings(positions, start[is_kept], end[is_kept], saving[is_kept])
-    first_edge = overlapping_runs(start, end)
-    borders = np.append(start, positions)[first_edge]
-    room = np.repeat(np.diff(forward[borders]) - np.diff(assured[borders]), np.diff(first_edge))
-    useful: Flags = shortfall < room + is_kept
-    return useful

@@ -1,15 +1,14 @@
 """Improving a vocabulary among the colours that the LP leaves in doubt."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from mintok.arrays import Flags, Ints, owners
 from mintok.lp.model import Problem
+from mintok.parallel import Workers
 from mintok.primal.local_search import anneal
 from mintok.primal.local_search.pieces import Pieces, split_into_pieces
-from mintok.problem.paths import segment
 
 # Temperatures, as shares of the price of a token. Where that price is small, single tokens set the scale.
 HOT = 0.1
@@ -29,7 +28,7 @@ class LocalSearch:
     problem: Problem
     price: float
     random: np.random.Generator
-    stop: Callable[[], bool]
+    workers: Workers
 
     def improve(self, vocabulary: Ints, free: Ints, work: int) -> tuple[Ints, float]:
         """Anneal from `vocabulary`, flipping only the `free` colours, of which the likeliest come first.
@@ -59,8 +58,8 @@ class LocalSearch:
         return np.union1d(kept, free[self._anneal(pieces, chosen ^ (worth[group] > 0), len(kept), WARM, work)])
 
     def _split(self, vocabulary: Ints, free: Ints) -> tuple[Ints, Pieces]:
-        kept, graph = np.setdiff1d(vocabulary, free), self.problem.graph
-        return kept, split_into_pieces(graph, kept, free, segment(graph, vocabulary))
+        kept = np.setdiff1d(vocabulary, free)
+        return kept, split_into_pieces(self.problem.index, kept, free, vocabulary, self.workers)
 
     def _anneal(self, pieces: Pieces, chosen: Flags, kept: int, hottest: float, work: int) -> Flags:
         budget, price = self.problem.budget - kept, self.price
@@ -70,7 +69,7 @@ class LocalSearch:
         work = min(work, ENOUGH_WORK * (len(pieces.use_piece) + 1))
         stages = max(STAGES, work // WORK_BETWEEN_CHECKS)
         for temperature in np.geomspace(hottest, COLD, stages) * max(price, LEAST_PRICE):
-            if self.stop():
+            if self.workers.stop():
                 break
             schedule = anneal.Schedule(int(budget), float(price), float(temperature), work // stages)
             price = anneal.anneal(pieces, state, schedule, proposal)

@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mintok
@@ -14,7 +15,7 @@ from mintok.cli import main
 from mintok.lp.rows import Cuts, Rule
 from mintok_check import check_certificate
 
-PAGE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
@@ -40,7 +41,7 @@ def test_the_page_prints_what_it_says(capsys):
 def test_the_pages_separator_gives_a_valid_row(page):
     point = triangle_point()
     cuts = Cuts.of(page["triangles"](point))
-    assert cuts.violation(point.values) == pytest.approx([0.5])
+    assert point.solution.violation(cuts) == pytest.approx([0.5])
     assert_valid(point.problem, cuts)
 
 
@@ -95,7 +96,7 @@ def test_an_own_rounding_has_its_own_count():
     [
         ({"cuts": [lambda point: [({0: 1}, 0)]]}, "mintok.Cut"),
         ({"cuts": [lambda point: [mintok.Cut({10**6: 1}, 0)]]}, "does not exist"),
-        ({"cuts": [lambda point: [mintok.Cut({0: 0.5}, 0)]]}, "integers"),
+        ({"cuts": [lambda point: [mintok.Cut({point.token_variable(b"ab"): 0.5}, 0)]]}, "integers"),
         ({"rounding": lambda point: ["ab"]}, "bytes"),
         ({"rounding": lambda point: [b"ab", b"bc", b"ca"]}, "room for 2"),
     ],
@@ -114,8 +115,10 @@ def test_the_point_names_its_tokens_and_edges():
     for word, edges in words.items():
         for edge in edges:
             assert point.edge_variable(word, edge.start, edge.end) == edge.variable
-            assert point.values[edge.variable] == edge.flow
-            assert point.values[point.token_variable(edge.token)] == point.tokens()[edge.token]
+            assert point.solution.values_of(np.array([edge.variable, point.token_variable(edge.token)])).tolist() == [
+                edge.flow,
+                point.tokens()[edge.token],
+            ]
 
 
 def test_what_is_no_token_or_edge_is_refused():

@@ -9,18 +9,20 @@ from lp_points import TRIANGLE, model_of, point_at, solved, triangle_point
 from mintok.arrays import owners
 from mintok.cuts.published import hull
 from mintok.lp.point import Point
+from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.index import start_of
 
 
 def words_named(point, cuts):
-    graph, on_edge = point.graph, cuts.variable < point.variables.first_colour
-    word = graph.word_of[graph.edge_start[cuts.variable[on_edge]]]
+    on_edge = cuts.variable < FIRST_COLOUR
+    word = point.objective.word_of[start_of(cuts.variable[on_edge])]
     return [len(set(word[owners(cuts.start)[on_edge] == row])) for row in range(cuts.size)]
 
 
 def cutting_off(point):
     cuts = hull.separate(point, 0.01)
-    assert (cuts.violation(point.values) > 0.01).all()
-    assert (cuts.coefficient[cuts.variable < point.variables.first_colour] > 0).all()
+    assert (point.solution.violation(cuts) > 0.01).all()
+    assert (cuts.coefficient[cuts.variable < FIRST_COLOUR] > 0).all()
     assert_valid(point.problem, cuts)
     return cuts
 
@@ -52,7 +54,7 @@ def test_a_word_with_the_same_piece_gets_the_same_row():
     point = halves({"abc": 9, "bca": 9, "cab": 9, "xabc": 1}, [b"ab", b"bc", b"ca"])
     cuts = cutting_off(point)
     assert words_named(point, cuts) == [3, 3]
-    assert set(point.edges.ids[point.fractional_edges]) <= set(cuts.variable)
+    assert set(point.edges.ids(point.fractional_edges)) <= set(cuts.variable)
 
 
 def test_a_mixture_of_integer_solutions_gives_no_row():

@@ -9,7 +9,7 @@ import pytest
 import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case, tiny_corpus
 from languages import LANGUAGES, RUSSIAN
-from lp_points import TRIANGLE, cold_start, model_of, point_at, solved, triangle_point
+from lp_points import TRIANGLE, all_colours, cold_start, model_of, point_at, solved, triangle_point
 from mintok.arrays import owners
 from mintok.cuts import same_colour
 from mintok.cuts.published import cycle
@@ -23,6 +23,7 @@ from mintok.lp.highs.library import Outcome, solve_program
 from mintok.lp.matrix import write_out
 from mintok.lp.model import Fixings, Multipliers
 from mintok.lp.rows import Cut, Cuts
+from mintok.parallel import Workers
 
 
 @pytest.fixture(params=["simplex", "hipo"])
@@ -55,7 +56,7 @@ def textbook_lp_value(problem):
 
 
 def bound_of(model, multipliers):
-    return prove(model.problem, model.cuts, multipliers, model.fixings, model.colours).value
+    return prove(model.problem, model.cuts, multipliers, model.fixings, model.colours, Workers()).value
 
 
 def test_value_and_bound_are_those_of_the_textbook_lp(method, calls):
@@ -63,7 +64,7 @@ def test_value_and_bound_are_those_of_the_textbook_lp(method, calls):
         model = model_of(small_problem(seed))
         solution, value = solved(model).solution, textbook_lp_value(model.problem)
         assert solution.settled
-        assert model.problem.graph.total_bytes - solution.saving == pytest.approx(value, abs=0.01)
+        assert model.problem.objective.total_bytes - solution.saving == pytest.approx(value, abs=0.01)
         assert bound_of(model, solution.multipliers) == pytest.approx(value, abs=0.01)
     assert {solver for solver, _, _ in calls} == {method}
 
@@ -71,12 +72,12 @@ def test_value_and_bound_are_those_of_the_textbook_lp(method, calls):
 def test_the_cover_rows_are_the_maximal_sets_of_overlapping_edges():
     for seed in range(25):
         problem = small_problem(seed)
-        model = model_of(problem, colours=np.arange(seed % 3, problem.graph.candidates, 3))
+        model = model_of(problem, colours=all_colours(problem)[seed % 3 :: 3])
         program, layout = write_out(model)
         column, row = owners(program.matrix.start), program.matrix.row
         written = [frozenset(column[row == index]) for index in range(len(layout.linked), layout.budget_row)]
         start, end = model.edges.start, model.edges.end
-        over = {frozenset(np.flatnonzero((start <= at) & (at < end))) for at in model.cover_positions}
+        over = {frozenset(np.flatnonzero((start <= at) & (at < end))) for at in range(problem.objective.positions)}
         maximal = {edges for edges in over if len(edges) > 1 and not any(edges < other for other in over)}
         assert (set(written), len(written)) == (maximal, len(maximal))
 
@@ -87,7 +88,7 @@ def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
         problem, engine = small_problem(seed), HighsEngine()
         cuts = cycle.separate(solved(model_of(problem), engine), 0.01)
         for _ in range(5):
-            colours = np.flatnonzero(random.random(problem.graph.candidates) < 0.7)
+            colours = all_colours(problem)[random.random(problem.index.priced_colours) < 0.7]
             some_cuts = cuts.take(np.flatnonzero(random.random(cuts.size) < 0.5))
             model = model_of(problem, some_cuts, colours, Fixings(chosen=random.choice(colours, 1)))
             warm = solved(model, engine).solution.saving
@@ -99,20 +100,20 @@ def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
 def test_a_large_lp_is_solved_again_only_if_its_solution_no_longer_holds(calls, monkeypatch):
     monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
     point = triangle_point()
-    assert HighsEngine().solve(point.model, point.solution, 0, lambda: False).settled
+    assert HighsEngine().solve(point.model, point.solution, 0, Workers()).settled
     assert len(calls) == 1
     start = point.solution._replace(multipliers=point.solution.multipliers._replace(cuts=np.zeros(1)))
     model = model_of(point.problem, cycle.separate(point, 0.01))
-    assert HighsEngine().solve(model, start, 0, lambda: False).saving == pytest.approx(14, abs=1e-4)
+    assert HighsEngine().solve(model, start, 0, Workers()).saving == pytest.approx(14, abs=1e-4)
 
 
 def test_a_colour_that_was_wrongly_held_at_one_is_set_free(monkeypatch):
     monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
     model, engine = model_of(problem_of(mintok.Corpus.from_counts({"ab": 9, "cd": 8, "ef": 3}), 258)), HighsEngine()
     start = point_at(model.problem, {b"ef": 1.0}).solution
-    first = engine.solve(model, start, 0, lambda: False)
+    first = engine.solve(model, start, 0, Workers())
     assert (first.saving, first.settled) == (pytest.approx(12, abs=1e-4), False)
-    again = engine.solve(model, start, 0, lambda: False)
+    again = engine.solve(model, start, 0, Workers())
     assert (again.saving, again.settled) == (pytest.approx(17, abs=1e-4), True)
 
 
@@ -148,31 +149,28 @@ def test_spreading_never_weakens_a_bound_and_never_passes_the_lp():
     random, gained = np.random.default_rng(0), 0
     for seed in range(25):
         model = model_of(small_problem(seed))
-        graph = model.problem.graph
-        start = cold_start(model)._replace(
-            multipliers=Multipliers(graph.weight * random.random(len(graph.text)), np.empty(0), 20 * random.random())
-        )
+        objective = model.problem.objective
+        cover = objective.count[objective.word_of] * random.random(objective.positions)
+        start = cold_start(model)._replace(multipliers=Multipliers(cover, np.empty(0), 20 * random.random()))
         before, after = (spread(model, start, lambda stopping=stopping: stopping) for stopping in (True, False))
         assert after.saving <= before.saving
-        assert graph.total_bytes - after.saving <= textbook_lp_value(model.problem) + 1e-6
-        assert bound_of(model, after.multipliers) >= graph.total_bytes - after.saving - 0.01
+        assert objective.total_bytes - after.saving <= textbook_lp_value(model.problem) + 1e-6
+        assert bound_of(model, after.multipliers) >= objective.total_bytes - after.saving - 0.01
         gained += after.saving < before.saving - 1
     assert gained > 20
 
 
-def test_spreading_prices_out_the_colours_that_the_lp_never_saw():
-    closed = 0
+def test_a_solution_is_settled_only_if_its_multipliers_price_out_the_colours_that_the_lp_never_saw():
+    outcomes = set()
     for seed in range(25):
         problem = small_problem(seed)
-        point = solved(model_of(problem))
-        model = model_of(
-            problem, colours=point.colours[(point.choice > 1e-6) | (point.colours < len(point.colours) // 2)]
-        )
+        point, colours = solved(model_of(problem)), all_colours(problem)
+        needed = point.colours[point.choice > 1e-6][seed % 2 :]
+        model = model_of(problem, colours=np.union1d(needed, colours[: len(colours) // 2 * (1 - seed % 2)]))
         solution = solved(model).solution
-        gap = textbook_lp_value(problem) - bound_of(model, solution.multipliers)
-        assert gap < 0.02 or not solution.settled
-        closed += gap < 0.02
-    assert closed >= 13
+        assert not solution.settled or textbook_lp_value(problem) - bound_of(model, solution.multipliers) < 0.02
+        outcomes.add(solution.settled)
+    assert outcomes == {True, False}
 
 
 @pytest.mark.parametrize("factor", [1, 10**10 + 1])
@@ -203,7 +201,7 @@ def test_an_lp_that_no_method_solves_is_an_error(method, monkeypatch):
 
 
 def test_an_infeasible_lp_and_a_refused_option_are_errors(method):
-    model = model_of(problem_of(TRIANGLE, 258), Cuts.of([Cut({0: 1}, -1)]))
+    model = model_of(problem_of(TRIANGLE, 258), Cuts.of([Cut({2: 1}, -1)]))
     with pytest.raises(mintok.SolverError, match="infeasible"):
         solved(model)
     with pytest.raises(mintok.SolverError, match="could not set solver"):
@@ -213,7 +211,7 @@ def test_an_infeasible_lp_and_a_refused_option_are_errors(method):
 def test_a_stop_returns_the_start_unsettled(method):
     model = model_of(small_problem(0))
     start = cold_start(model)
-    solution = HighsEngine().solve(model, start, 0, lambda: True)
+    solution = HighsEngine().solve(model, start, 0, Workers(1, lambda: True))
     assert not solution.settled
     assert solution.multipliers is start.multipliers
     assert np.array_equal(solution.values, start.values)
@@ -237,7 +235,7 @@ def test_a_violated_run_gets_the_rows_of_all_its_lengths_at_once():
     problem = problem_of(mintok.Corpus.from_counts({"aaaaaa": 1, "bbbb": 1}), 257)
     cuts = same_colour.separate(point_at(problem, {b"aa": 0.5}), 0.01)
     assert_valid(problem, cuts)
-    assert set(map(problem.graph.token, cuts.witnesses.numbers[1::2])) == {b"a" * length for length in range(2, 6)}
+    assert set(map(problem.index.token, cuts.witnesses.numbers[1::2])) == {b"a" * length for length in range(2, 6)}
 
 
 def test_pricing_finds_a_missing_colour_that_spreading_hides():

@@ -12,7 +12,7 @@ WORDS = mintok.Corpus.from_counts({"abcd": 5, "xyz": 3, "pq": 4})
 
 
 def rounded(name, point):
-    return set(map(point.graph.token, load_rounding(name)(point)))
+    return set(map(point.index.token, load_rounding(name)(point)))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from mintok.cuts.published.cycle import overlap_graph, separate
 def test_the_row_cuts_off_the_lp_point_and_closes_the_gap():
     point = triangle_point()
     cuts = separate(point, 0.01)
-    assert cuts.violation(point.values) == pytest.approx([0.5])
+    assert point.solution.violation(cuts) == pytest.approx([0.5])
     assert_valid(point.problem, cuts)
     assert (point.solution.saving, solved(model_of(point.problem, cuts)).solution.saving) == pytest.approx((15, 14))
 
@@ -22,14 +22,14 @@ def test_a_ring_gets_its_row_only_if_it_is_odd(length):
     point = ring("abcdefghijk"[:length])
     assert nx.is_isomorphic(overlap_graph(point), nx.cycle_graph(length))
     cuts = separate(point, 0.01)
-    assert cuts.violation(point.values) == pytest.approx([0.5] * (length % 2))
+    assert point.solution.violation(cuts) == pytest.approx([0.5] * (length % 2))
     assert_valid(point.problem, cuts)
 
 
 def test_a_colour_that_overlaps_itself_is_a_cycle_of_one():
     point = point_at(problem_of(mintok.Corpus.from_counts({"aaa": 1}), 257), {b"aa": 0.5})
     cuts = separate(point, 0.01)
-    assert cuts.violation(point.values) == pytest.approx([0.5])
+    assert point.solution.violation(cuts) == pytest.approx([0.5])
     assert_valid(point.problem, cuts)
 
 
@@ -44,7 +44,7 @@ def test_each_word_that_holds_an_overlap_gets_a_row():
     point = point_at(problem_of(corpus, 258), dict.fromkeys([b"ab", b"bc", b"ca"], 0.5))
     cuts = separate(point, 0.01)
     assert cuts.size == 3
-    assert set(point.edges.ids[point.fractional_edges]) <= set(cuts.variable)
+    assert set(point.edges.ids(point.fractional_edges)) <= set(cuts.variable)
 
 
 def test_the_published_pipeline_finds_the_brute_force_optimum():
