@@ -47,7 +47,7 @@ def test_cutting_long_words_never_overstates_a_saving():
         corpus, rng = tiny_corpus(seed, lengths=(60, 90)), np.random.default_rng(seed)
         problem = problem_of(corpus, 268, max_token_length=4)
         start, free = np.sort(rng.permutation(all_colours(problem))[:12]), rng.permutation(all_colours(problem))[:25]
-        found, _ = LocalSearch(problem, 5.0, rng, Workers()).improve(start, free, 10**5)
+        found, _ = LocalSearch(problem, 30.0, rng, Workers()).improve(start, free, 10**6)
         assert len(found) <= 12
         before, after = (count(corpus, set(problem.index.tokens(colours))) for colours in (start, found))
         assert after <= before
