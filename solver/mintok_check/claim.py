@@ -18,7 +18,6 @@ from mintok_check.substrings import Substrings
 from mintok_check.tree import Tree
 from mintok_check.words import Words, read_words
 
-FORMAT_VERSION = 1
 CERTIFICATE_NAME = "certificate.json.gz"
 
 _CLAIM = ("format_version", "vocab_size", "tokens", "lower_bound", "scope", "special_count", "vocabulary_hex")

@@ -15,24 +15,16 @@ from mintok_check.budget import Budget
 from mintok_check.fields import Refused
 from mintok_check.words import Words
 
-MAX_SLOTS, MAX_EDGES = costs.MAX_ENUMERATED_SLOTS, costs.MAX_ENUMERATED_EDGES
-
 Choice = tuple[int, tuple[bytes, ...] | None]  # a token count and the colours that give it; None for a guess
 Group = list[tuple[bytes, int]]  # words and their counts
 Starts = dict[bytes, int]  # for each colour of a word, a bit at each offset where it stands
 
 
-def enumerate_optimum(words: Words, slots: int, pause: Callable[[], None] | None = None) -> Choice | None:
-    try:
-        return optimum_by_enumeration(words, slots, Budget(pause=pause))
-    except Refused:
-        return None
-
-
 def optimum_by_enumeration(words: Words, slots: int, budget: Budget) -> Choice:
     """The fewest tokens, and a vocabulary that gives them."""
-    if slots > MAX_SLOTS or words.edges > MAX_EDGES:
-        raise Refused(f"the enumeration is too large: the limits are {MAX_SLOTS} slots and {MAX_EDGES:,} edges")
+    most_slots, most_edges = costs.MAX_ENUMERATED_SLOTS, costs.MAX_ENUMERATED_EDGES
+    if slots > most_slots or words.edges > most_edges:
+        raise Refused(f"the enumeration is too large: the limits are {most_slots} slots and {most_edges:,} edges")
     budget.spend(2 * (words.edges + len(words.lengths)) * costs.STEPS_FOR_ITEM, "its enumeration")
     counts = words.list.as_dict()
     occurrences: Counter[bytes] = Counter()

@@ -10,7 +10,6 @@ import numpy as np
 
 from mintok_check.integers import Array, as_array
 
-MAX_JSON_BYTES = 2**30
 MAX_NUMBER = 2**128
 MAX_PACKED = 2**20  # numbers in one string
 
