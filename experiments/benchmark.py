@@ -1,10 +1,9 @@
 """Time whole runs on one core, and print the tables of docs/benchmarks.md.
 
-python -m experiments.benchmark BOOKS_DIR [--quick] [--dictionary gcide.dict.dz] [--only TABLE ...]
+python -m experiments.benchmark BOOKS_DIR [--quick] [--large DIR] [--only TABLE ...]
 """
 
 import argparse
-import gzip
 import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,11 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import mintok
+from experiments.corpora import FILES, Corpora
 from experiments.timed_run import Run, measure, solve_and_verify
 from mintok.cuts import DEFAULT_FAMILIES, load_family
 from mintok.lp.point import Point
-from mintok.problem.limits import Size
-from mintok.problem.scope import Scope
 
 PRIDE = "pride_and_prejudice_gutenberg.txt"
 BUILT_IN = "pride-and-prejudice"
@@ -56,23 +54,21 @@ BOOKS = [
     Case("Rulin Waishi", "zh_rulin_waishi.txt", 512, 90),
     Case("Alice, unsplit", "alice.txt", 512, 900, 1.0, ("--pretokenizer", "none", "--max-token-length", "16"), False),
 ]
-DICTIONARY = [Case("dictionary", "", size, 1200, 0.2, LATIN_1, False) for size in (8192, 32768)]
-GROWTH_MEGABYTES = (4, 12, 40)
 
 
 class Benchmark:
     """Each table is a method that yields its header and then its rows."""
 
-    def __init__(self, books: Path, dictionary: Path | None, quick: bool, runs: Path) -> None:
-        self.books, self.dictionary, self.quick, self.runs = books, dictionary, quick, runs
+    def __init__(self, books: Path, quick: bool, runs: Path) -> None:
+        self.books, self.runs = books, runs
         self.cases = [case for case in BOOKS if (case.quick or not quick) and self._is_there(case)]
         self._done: dict[tuple[Case, Path | str], Run] = {}
 
     def _is_there(self, case: Case) -> bool:
         return case.file == BUILT_IN or (self.books / case.file).exists()
 
-    def run(self, case: Case, text: Path | None = None) -> Run:
-        source = text or (BUILT_IN if case.file == BUILT_IN else self.books / case.file)
+    def run(self, case: Case) -> Run:
+        source = BUILT_IN if case.file == BUILT_IN else self.books / case.file
         if (case, source) not in self._done:
             folder = self.runs / f"{Path(source).stem}-{case.size}-{len(self._done)}"
             self._done[case, source] = solve_and_verify(source, case.size, case.arguments(), folder)
@@ -81,9 +77,8 @@ class Benchmark:
     def proofs(self) -> Iterator[list[str]]:
         header = "text,size,target,status,tokens,bound,gap,BPE,nodes,time,memory,certificate,verify"
         yield header.split(",")
-        large = DICTIONARY if self.dictionary and not self.quick else []
-        for case in [*self.cases, *large]:
-            run = self.run(case, self.dictionary if case in large else None)
+        for case in self.cases:
+            run = self.run(case)
             result = run.solve.output
             yield [
                 case.name,
@@ -125,39 +120,6 @@ class Benchmark:
                 arguments = ("solve", BUILT_IN, "--vocab-size", 512, "--out", self.runs / "first", "--force", "--json")
                 yield [name, f"{measure('mintok', *arguments, cache=Path(cache)).seconds:.1f} s"]
 
-    def growth(self) -> Iterator[list[str]]:
-        yield ["text", "edges", "rounds", "time", "memory", "µs per edge", "bytes per edge"]
-        for megabytes in GROWTH_MEGABYTES if self.dictionary else ():
-            text = self._dictionary_part(megabytes)
-            edges = Size.of(mintok.Corpus.from_files(text, encoding=LATIN_1[1]), Scope()).edges
-            run = self.run(DICTIONARY[0], text).solve
-            figures = [f"{edges:,}", str(run.output["rounds"]), f"{run.seconds:.0f} s", f"{run.gigabytes:.2f} GB"]
-            yield [
-                f"{megabytes} MB",
-                *figures,
-                f"{run.seconds / edges * 1e6:.1f}",
-                f"{run.gigabytes / edges * 1e9:.0f}",
-            ]
-
-    def threads(self) -> Iterator[list[str]]:
-        yield ["case", "one thread", "two threads"]
-        pairs: list[tuple[Case, Path | None]] = [(case, None) for case in self.cases if case.size in (768, 2048)]
-        if self.dictionary:
-            pairs.append((DICTIONARY[0], self._dictionary_part(12)))
-        for case, text in pairs:
-            runs = (self.run(case, text), self.run(case._replace(flags=(*case.flags, "--threads", "2")), text))
-            cells = (f"{run.solve.seconds:.1f} s, {run.solve.output['rounds']} rounds" for run in runs)
-            yield [f"{case.name}{', first 12 MB' if text else ''}, {case.size:,}", *cells]
-
-    def _dictionary_part(self, megabytes: int) -> Path:
-        assert self.dictionary is not None
-        with gzip.open(self.dictionary) as file:
-            content, is_whole = file.read(megabytes * 10**6), not file.read(1)
-        if is_whole:
-            return self.dictionary
-        (part := self.runs / f"dictionary-{megabytes}.txt").write_bytes(content)
-        return part
-
 
 def compile_kernels() -> None:
     """Reach every kernel of a default run, so that no timed run compiles one."""
@@ -167,32 +129,40 @@ def compile_kernels() -> None:
             load_family(family)(point, 0.1)
         return []
 
-    mintok.solve(mintok.Corpus.from_files(BUILT_IN), 400, cuts=[reach_families], gap=1.0)
+    mintok.solve(mintok.Corpus.from_files(BUILT_IN), 400, cuts=["default", reach_families], gap=0.1)
+    mintok.solve(mintok.Corpus.from_files(BUILT_IN), 2000, gap=0.3, threads=2)
+    # The last token of a large count needs double precision, and a long text the compiled scanner.
+    mintok.solve(mintok.Corpus.from_counts({"abc": 10**9, "bca": 10**9, "cab": 10**9 + 1}), 258, lp="first-order")
+    mintok.Corpus.from_text("a long text " * 1_000_000)
 
 
 QUICK_TABLES = ("proofs", "early", "baseline")
-TABLES = (*QUICK_TABLES, "compilation", "growth", "threads")
+CORPUS_TABLES = ("corpora", "threads", "growth")
+TABLES = (*QUICK_TABLES, "compilation", *CORPUS_TABLES)
 
 
 def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description="Time whole runs on one core, beside HiGHS's MIP solver.")
+    parser = argparse.ArgumentParser(description="Time whole runs on one core, beside a MIP solver and BPE trainers.")
     parser.add_argument("books", type=Path, help="a folder of the books in docs/studies.md; missing ones are skipped")
+    parser.add_argument("--large", type=Path, metavar="DIR", help=f"a folder with any of {', '.join(FILES.values())}")
     parser.add_argument("--dictionary", type=Path, help="gcide.dict.dz, from Debian's dict-gcide")
-    parser.add_argument("--quick", action="store_true", help="the five-minute subset")
+    parser.add_argument("--quick", action="store_true", help="the shorter cases on books")
     parser.add_argument("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"from {', '.join(TABLES)}")
     parser.add_argument("--out", type=Path, default=Path("runs/benchmark"), help="where the runs are kept")
     args = parser.parse_args(argv)
-    for path in (args.books, args.dictionary):
+    for path in (args.books, args.large, args.dictionary):
         if path and not path.exists():
             parser.error(f"{path} does not exist")
     args.out.mkdir(parents=True, exist_ok=True)
-    benchmark = Benchmark(args.books, args.dictionary, args.quick, args.out)
+    sources = {name: args.large / file for name, file in FILES.items() if args.large and (args.large / file).exists()}
+    corpora = Corpora(sources | ({"dictionary": args.dictionary} if args.dictionary else {}), args.out)
+    books = Benchmark(args.books, args.quick, args.out)
     # A child's peak memory starts at its parent's, so this process stays small.
     compiler = multiprocessing.get_context("spawn").Process(target=compile_kernels)
     compiler.start()
     compiler.join()
     for name in args.only or (QUICK_TABLES if args.quick else TABLES):
-        table: Callable[[], Iterator[list[str]]] = getattr(benchmark, name)
+        table: Callable[[], Iterator[list[str]]] = getattr(corpora if name in CORPUS_TABLES else books, name)
         print(f"\n{name}\n")
         for index, row in enumerate(table()):
             print(f"| {' | '.join(row)} |" + ("" if index else "\n|" + " --- |" * len(row)), flush=True)

@@ -33,7 +33,7 @@ def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(pages, dtype)
 
 
-def mapped_copy(array: NDArray[Any], dtype: DTypeLike = None) -> NDArray[Any]:
+def mapped_copy(array: NDArray[Any], dtype: DTypeLike | None = None) -> NDArray[Any]:
     copy = mapped_zeros(len(array), dtype or array.dtype)
     copy[:] = array
     return copy

@@ -150,7 +150,7 @@ def test_spreading_never_weakens_a_bound_and_never_passes_the_lp():
     for seed in range(25):
         model = model_of(small_problem(seed))
         objective = model.problem.objective
-        cover = objective.count[objective.word_of] * random.random(objective.positions)
+        cover = objective.counts[objective.word_of] * random.random(objective.positions)
         start = cold_start(model)._replace(multipliers=Multipliers(cover, np.empty(0), 20 * random.random()))
         before, after = (spread(model, start, lambda stopping=stopping: stopping) for stopping in (True, False))
         assert after.saving <= before.saving

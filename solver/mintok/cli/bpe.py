@@ -9,8 +9,8 @@ from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import make_folder
+from mintok.problem.budget import learned_slots
 from mintok.progress import Progress
-from mintok.tokenizer.budget import learned_slots
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

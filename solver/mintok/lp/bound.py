@@ -112,7 +112,7 @@ def prove_by_paths(problem: Problem, colours: Ints, fixings: Fixings, workers: W
     objective, saving_from = problem.objective, segment(problem.index, colours, workers).saving_from
     saving_after = np.append(saving_from[1:], 0)
     saving_after[objective.word_start[1:] - 1] = 0
-    cover = (saving_from - saving_after) * objective.count[objective.word_of].astype(np.float64)
+    cover = (saving_from - saving_after) * objective.counts[objective.word_of].astype(np.float64)
     return prove(problem, Cuts.of(()), Multipliers(cover, np.empty(0), 0.0), fixings, colours, workers, scale=1)
 
 
@@ -153,5 +153,5 @@ def _round_sums(word_start: Int64s, cover: Float64s, scale: int, rounded: Int64s
         total, done = 0.0, 0
         for position in range(word_start[word], word_start[word + 1]):
             total += cover[position - word_start[low]]
-            rounded[position] = max(np.int64(total * scale + 0.5) - done, 0)
+            rounded[position] = max(int(total * scale + 0.5) - done, 0)
             done += rounded[position]

@@ -32,8 +32,8 @@ class Charges(NamedTuple):
 
     edges: EdgeCharges
     colours: Int64s
-    colour_amount: Float64s
-    pair_amount: Float64s
+    colour_amount: Floats
+    pair_amount: Floats
 
     @staticmethod
     def of(cuts: Cuts, multipliers: Floats, positions: int) -> "Charges":

@@ -45,7 +45,8 @@ def flow_program(problem: Problem, special_count: int) -> Program:
     objective, (candidates, places) = problem.objective, _all_edges(problem)
     colours, edges, positions = len(candidates), places.size, objective.positions
     specials = [float(special_count)] * (special_count > 0)
-    start, end = np.append(places.start, np.arange(positions)), np.append(places.end, np.arange(positions) + 1)
+    start: Ints = np.append(places.start, np.arange(positions))
+    end: Ints = np.append(places.end, np.arange(positions) + 1)
     arc = colours + np.arange(len(start))
     # The row of a word's end follows from its other rows.
     inside = end < objective.word_at(start)[1]

@@ -39,7 +39,7 @@ class Problem:
         """No colour's edges together save more: a word of n bytes has at most n - m + 1 edges of m bytes."""
         size = np.diff(self.objective.word_start).astype(np.float64)
         length = np.minimum((size + 2) / 2, self.index.longest)
-        return float(self.objective.count @ ((size - length + 1) * (length - 1))) + self.objective.total_bytes
+        return float(self.objective.counts @ ((size - length + 1) * (length - 1))) + self.objective.total_bytes
 
     def longest_paying(self, price: float, workers: Workers) -> UInt16s:
         """As `Index.longest_paying`, at a price that is rounded down so that the answer serves many rounds."""

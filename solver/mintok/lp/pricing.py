@@ -93,7 +93,7 @@ def _walk(
         if item == 0:
             for ahead in range(min(BATCH, high - rank)):
                 position = np.uint32(index.order[rank + ahead])
-                count_of[ahead] = objective.count[np.uint32(objective.word_of[position])] * prices.scale
+                count_of[ahead] = objective.counts[np.uint32(objective.word_of[position])] * prices.scale
                 base_of[ahead] = before[position]
                 if len(charges.amount):
                     slot_of[ahead] = charges.first[position]
@@ -109,17 +109,17 @@ def _walk(
         if rank == high:
             break
         # A whole word beyond the priced prefixes takes the next level. No other suffix shares that level with it.
-        prefixes = max(np.int64(index.priced[rank]), 1)
+        prefixes = max(int(index.priced[rank]), 1)
         depth = prefixes + (index.whole[rank] > 0)
         for level in range(kept + 1, depth + 1):
             worth[level], place[level] = 0, -1
-            colour[level] = rank << LENGTH_BITS | (level if level <= prefixes else np.int64(index.whole[rank]))
+            colour[level] = rank << LENGTH_BITS | (level if level <= prefixes else int(index.whole[rank]))
             if next_named < len(named) and named[next_named] == colour[level]:
                 place[level] = next_named
                 next_named += 1
         position, count, base = index.order[rank], count_of[item], base_of[item]
         for level in range(2, depth + 1):
-            length = level if level <= prefixes else np.int64(index.whole[rank])
+            length = level if level <= prefixes else int(index.whole[rank])
             profit = count * (length - 1) - (before[np.uint64(position + length)] - base)
             if length - 2 < slots_of[item]:
                 profit -= np.int64(charges.amount[slot_of[item] + length - 2])

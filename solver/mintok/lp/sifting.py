@@ -53,7 +53,7 @@ def sift(
     objective, matches = problem.objective, match(problem.index, colours, workers)
     multipliers = last.multipliers._replace(cover=mapped_copy(last.multipliers.cover, precision))
     charges = Charges.of(cuts, multipliers.cuts, objective.positions).edges
-    nothing = np.empty(0, precision)
+    nothing: Floats = np.empty(0, precision)
     old = _Working(
         last.columns.edges, nothing, last.flow.astype(precision, copy=False), last.link.astype(precision, copy=False)
     )
@@ -108,7 +108,7 @@ def _sift(
         while colour >= 0:
             chain[links], colour = colour, matches.shorter[colour]
             links += 1
-        copies = float(objective.count[objective.word_of[start]])
+        copies = float(objective.counts[objective.word_of[start]])
         for link in range(links - 1, -1, -1):
             length = matches.length[chain[link]]
             end, gain = start + length, copies * (length - 1)

@@ -20,7 +20,7 @@ from mintok.text.corpus import Corpus
 class _Text(NamedTuple):
     word_start: Ints
     word_of: Ints
-    count: Ints
+    counts: Ints
     first_slot: Ints  # by position: the edge of n bytes has the slot first_slot[position] + n - 2
     usable: Flags  # by slot: whether its colour has been taken
     word_tokens: Ints  # by word: its fewest tokens with the colours taken
@@ -47,7 +47,7 @@ def _gain(text: _Text, starts: Ints, length: int, longest: int, take: bool) -> f
                 if text.usable[slot + step]:
                     rest = min(rest, text.fewest[offset + step + 2])
             text.fewest[offset] = rest + 1
-        gain += text.count[word] * (text.word_tokens[word] - text.fewest[0])
+        gain += text.counts[word] * (text.word_tokens[word] - text.fewest[0])
         if take:
             text.word_tokens[word] = text.fewest[0]
     for start in starts:
@@ -65,7 +65,7 @@ class _Selection:
         first_slot = offsets(room - 1)
         usable, scratch = np.zeros(first_slot[-1], np.bool_), np.zeros(lengths.max() + 1, np.int64)
         self._text = _Text(
-            objective.word_start, objective.word_of, objective.count, first_slot, usable, lengths, scratch
+            objective.word_start, objective.word_of, objective.counts, first_slot, usable, lengths, scratch
         )
 
     def _by_falling_gain(self) -> Iterator[tuple[int, float]]:

@@ -17,7 +17,7 @@ def fill_by_merges(point: Point) -> Ints:
         return kept
     merged = extend_by_merges(
         _segmented_words(point, kept),
-        point.objective.count.tolist(),
+        point.objective.counts.tolist(),
         set(index.tokens(kept)),
         point.budget - len(kept),
         lambda token: len(index.colours_of([token])) > 0,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Bytes, Flags, Float64s, Int32s, Int64s, Ints, UInt16s, offsets, owners, ranges
+from mintok.arrays import Bytes, Flags, Floats, Int32s, Int64s, Ints, UInt16s, offsets, owners, ranges
 from mintok.kernel import kernel
 from mintok.parallel import Workers
 from mintok.problem.objective import PART_POSITIONS, Objective
@@ -89,7 +89,7 @@ class Index(NamedTuple):
         _count_edges(self.shared, colours, edges)
         return edges
 
-    def gains(self, colours: Ints) -> Float64s:
+    def gains(self, colours: Ints) -> Floats:
         """The tokens that each colour would save if every edge of it were used."""
         edges = self.occurrences(colours)
         copies = self.objective.count_at(self.order[ranges(colours >> LENGTH_BITS, edges)])
@@ -148,7 +148,7 @@ def _apply_lengths(index: Index, low: int, high: int) -> None:
             common = shared[rank + 1] if own != word[rank - low + 1] else min(common, shared[rank + 1])
         first, end = objective.word_start[own], objective.word_start[own + 1]
         index.in_scope[rank] = min(end - order[rank], index.longest)
-        if index.has_dominance and end - first <= index.longest and objective.count[own] >= index.min_count:
+        if index.has_dominance and end - first <= index.longest and objective.counts[own] >= index.min_count:
             index.priced[rank] = max(index.priced[rank], common)
             if order[rank] == first and end - first > max(index.priced[rank], 1):
                 index.whole[rank] = end - first
@@ -180,7 +180,7 @@ def _mark_longest(
             depth = limit[rank]
             for length in range(kept + 1, depth + 1):
                 first_rank[length], count_before[length] = rank, count
-            count += index.objective.count[index.objective.word_of[index.order[rank]]]
+            count += index.objective.counts[index.objective.word_of[index.order[rank]]]
 
 
 @kernel

@@ -18,7 +18,7 @@ class Objective(NamedTuple):
     text: Bytes
     word_start: Int64s  # by word, and last the number of positions
     word_of: Int32s  # by position
-    count: Int64s  # by word
+    counts: Int64s  # by word
     total_bytes: int  # the objective with no learned token
 
     @staticmethod
@@ -34,7 +34,7 @@ class Objective(NamedTuple):
 
     def count_at(self, positions: Ints) -> Float64s:
         """Exact, since no count exceeds 2**48."""
-        return self.count[self.word_of[positions]].astype(np.float64)
+        return self.counts[self.word_of[positions]].astype(np.float64)
 
     def word_at(self, positions: Ints) -> tuple[Int64s, Int64s]:
         """Where the words of these positions start and end."""
@@ -43,14 +43,14 @@ class Objective(NamedTuple):
 
     def least_tokens(self, longest_token: int) -> int:
         """A bound that needs no proof."""
-        return int(self.count @ -(-np.diff(self.word_start) // longest_token))
+        return int(self.counts @ -(-np.diff(self.word_start) // longest_token))
 
     def first_words(self, stride: int) -> Int64s:
         """The first word of each run of words of about `stride` positions, and last the number of words."""
-        return np.union1d(np.searchsorted(self.word_start, np.arange(0, self.positions, stride)), [len(self.count)])
+        return np.union1d(np.searchsorted(self.word_start, np.arange(0, self.positions, stride)), [len(self.counts)])
 
     def parts(self) -> list[tuple[int, int]]:
         """Ranges of words."""
         if self.positions <= PART_POSITIONS:
-            return [(0, len(self.count))]
+            return [(0, len(self.counts))]
         return list(itertools.pairwise(self.first_words(PART_POSITIONS).tolist()))

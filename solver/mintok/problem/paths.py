@@ -56,7 +56,7 @@ def _best_paths(
                     best, choice[position] = through, colour
                 colour = matches.shorter[colour]
             saving_from[position] = best
-        saved += best * objective.count[word]
+        saved += best * objective.counts[word]
         token_end = first
         for position in range(first, end):
             if position < token_end:

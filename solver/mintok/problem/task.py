@@ -5,12 +5,12 @@ from typing import Any
 
 from mintok.errors import InputError
 from mintok.parallel import Workers
+from mintok.problem.budget import learned_slots
 from mintok.problem.index import Index, build_index
 from mintok.problem.limits import require_room
 from mintok.problem.objective import Objective
 from mintok.problem.scope import Scope, require_whole
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.budget import learned_slots
 
 
 @dataclass(frozen=True)

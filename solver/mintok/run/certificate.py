@@ -45,7 +45,7 @@ def make_certificate(task: Task, state: SearchState) -> bytes:
         "words": {
             "bytes": [_base64(text[first : first + CHUNK_BYTES]) for first in range(0, len(text), CHUNK_BYTES)],
             "lengths": _packed(pack(np.diff(objective.word_start))),
-            "counts": _packed(pack(objective.count)),
+            "counts": _packed(pack(objective.counts)),
         },
         "colours": [token.hex() for token in tables.colours],
     }

@@ -100,7 +100,8 @@ class Checkpoint:
             finished: list[Node] = []
             for record in reversed(outline["nodes"]):
                 children = [finished.pop() for _ in range(record["children"])]
-                finished.append(Node(**read_node(record) | {"children": children}))
+                fields: dict[str, Any] = read_node(record) | {"children": children}
+                finished.append(Node(**fields))
         except KeyError as error:
             raise self._damaged from error
         problem = Problem(index, budget, pairs)

@@ -25,7 +25,7 @@ def settle_by_enumeration(root: Node, point: Point, incumbent: Incumbent) -> Non
     text = objective.text.tobytes()
     words = [text[start:end] for start, end in itertools.pairwise(objective.word_start.tolist())]
     optimum = enumerate_optimum(
-        words, objective.count.tolist(), budget, index.longest, index.min_count, point.workers.check
+        words, objective.counts.tolist(), budget, index.longest, index.min_count, point.workers.check
     )
     if optimum is not None:
         incumbent.offer(index.colours_of(optimum[1]))

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mintok.arrays import members
 from mintok.cuts import Separator, load_family
 from mintok.errors import InputError
-from mintok.lp.point import Point
+from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.search.options import OwnSeparator
 from mintok.search.stages import EXACT_TOLERANCE, Stage
 
 MAX_COEFFICIENT = 2**20
-# The built-in families see the words in order of count, each times a chance from here to 1, up to this many edges.
+# The built-in families see the words in order of count, each times a chance from here to 1, up to about this
+# many fractional edges.
 MAX_FRACTIONAL_EDGES = 300_000
 LEAST_CHANCE = 0.2
 # They rest while the LP's cuts have more terms than this, which keeps a long run within its memory.
@@ -44,17 +46,16 @@ class Separation:
 
 def _focus(point: Point) -> Point:
     """In a large text, show only the most frequent words. The LP escapes a cut in a rare word at little cost."""
-    fractional = point.fractional_edges
-    if len(fractional) <= MAX_FRACTIONAL_EDGES:
+    objective, sample = point.objective, point.flow[:: 1 + point.edges.size // MAX_FRACTIONAL_EDGES]
+    fractional = np.count_nonzero((sample > NEGLIGIBLE) & (sample < 1 - NEGLIGIBLE))
+    shown = MAX_FRACTIONAL_EDGES * len(sample) // max(fractional, 1)
+    if shown >= point.edges.size:
         return point
-    objective = point.objective
-    word = objective.word_of[point.edges.start]
     random = np.random.default_rng([point.edges.size, point.model.cuts.size])
-    order = np.argsort(-objective.count * random.uniform(LEAST_CHANCE, 1, len(objective.count)), kind="stable")
-    edges_so_far = np.cumsum(np.bincount(word[fractional], minlength=len(order))[order])
-    is_shown = np.zeros(len(order), bool)
-    is_shown[order[: np.searchsorted(edges_so_far, MAX_FRACTIONAL_EDGES) + 1]] = True
-    return Point(point.model, point.solution, point.workers, np.flatnonzero(is_shown[word]))
+    order = np.argsort(-objective.counts * random.uniform(LEAST_CHANCE, 1, len(objective.counts)))
+    first_edge = np.searchsorted(point.edges.start, objective.word_start.astype(np.int32))
+    words = np.sort(order[: np.searchsorted(np.cumsum(np.diff(first_edge)[order]), shown) + 1])
+    return Point(point.model, point.solution, point.workers, members(first_edge, words))
 
 
 def _own(separator: OwnSeparator) -> Separator:

@@ -47,7 +47,7 @@ class Links(NamedTuple):
     gap_position: Ints  # by gap, not by link
 
     def take(self, chosen: Ints) -> "Links":
-        return Links(*(column[chosen] for column in self[:-1]), self.gap_position)
+        return Links._make([*(column[chosen] for column in self[:-1]), self.gap_position])
 
 
 def find_links(point: Point, limit: float) -> Links:

@@ -82,7 +82,7 @@ def _cycles(point: Point, limit: float) -> Iterator[list[Overlap]]:
 
     search = _PathSearch(graph)
     overlaps = [overlap for *_, overlaps in graph.edges(data="overlaps") for overlap in overlaps]
-    count, place = point.objective.count, point.index.place
+    count, place = point.objective.counts, point.index.place
     overlaps.sort(key=lambda overlap: (overlap.slack - 0.5) * count.item(place(overlap.edges[0])[0]))
     paths: dict[tuple[int, int], list[Overlap]] = {}
     seen = set()

@@ -68,8 +68,8 @@ def separate(point: Point, tolerance: float) -> Cuts:
 
 def _pieces(point: Point) -> list[_Piece]:
     chosen, fractional = point.fractional_edges, set(point.colours[point.is_fractional].tolist())
-    start, end, colour = point.edges.take(chosen)
-    ids, colour = point.edges.ids(chosen), point.colours[colour]
+    start, end, place = point.edges.take(chosen)
+    ids, colour = point.edges.ids(chosen), point.colours[place]
     apart = np.flatnonzero(start[1:] >= np.maximum.accumulate(end)[:-1]) + 1
     bounds = np.concatenate([[0], apart, [len(chosen)]])
     sizes = np.diff(bounds)

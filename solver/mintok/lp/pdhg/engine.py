@@ -34,7 +34,7 @@ class FirstOrderEngine:
         price = max(start.multipliers.budget, 1.0)
         most_count, coupling_scale = MAX_WORD_SCALE * price, _coupling_scales(model, price)
         mean_scale = (
-            np.minimum(objective.count, most_count) * np.diff(objective.word_start)
+            np.minimum(objective.counts, most_count) * np.diff(objective.word_start)
         ).sum() / objective.positions
         columns, rows = model.columns.size, model.edges.size + objective.positions
         weighting = Weighting(1.0, 0.0, 0.0, most_count, self.primal_weight)
@@ -47,8 +47,9 @@ class FirstOrderEngine:
                 if workers.stop():
                     break
                 self._rebalance(primal_distance, dual_distance)
-                per_move = columns / (primal_moves + 1e-9), rows * mean_scale / (dual_moves + 1e-9)
-                weighting = Weighting(RESTING_WEIGHT, *map(float, per_move), most_count, self.primal_weight)
+                per_primal_move = float(columns / (primal_moves + 1e-9))
+                per_dual_move = float(rows * mean_scale / (dual_moves + 1e-9))
+                weighting = Weighting(RESTING_WEIGHT, per_primal_move, per_dual_move, most_count, self.primal_weight)
         np.minimum(start.values, 1, out=start.values)
         coupling = operator.anchor.coupling.astype(np.float64)
         multipliers = Multipliers(start.multipliers.cover, coupling[1:], float(coupling[0]))

@@ -53,7 +53,9 @@ class Operator:
             first_edge,
             first_position.view(np.uint32),
             np.searchsorted(named, first_edge),
-            *(column.view(np.uint32) for column in edges),
+            edges.start.view(np.uint32),
+            edges.end.view(np.uint32),
+            edges.colour.view(np.uint32),
             model.gain,
             named[: len(named) - len(model.lower)].astype(np.uint32),
         )

@@ -54,7 +54,7 @@ def set_word_steps(
         flow_moves, link_moves, cover_moves = moves.flow[low:high], moves.link[low:high], moves.cover[origin:finish]
         word_of = objective.word_of[origin:finish]
         for row in range(len(cover_step)):
-            cover_step[row] = min(float(objective.count[np.uint32(word_of[row])]), weighting.most_count)
+            cover_step[row] = min(float(objective.counts[np.uint32(word_of[row])]), weighting.most_count)
         for edge in range(len(start)):
             link_step[edge] = cover_step[start[edge] - origin]
         for edge in range(len(start)):

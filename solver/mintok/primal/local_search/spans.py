@@ -109,7 +109,7 @@ def _cut_words(
                     table[START, done], table[END, done] = table[START, edge] - shift, table[END, edge] - shift
                     table[COLOUR, done], table[IN_USE, done] = table[COLOUR, edge], table[IN_USE, edge]
                     done += 1
-                count[pieces], first_edge[pieces + 1] = objective.count[word], done
+                count[pieces], first_edge[pieces + 1] = objective.counts[word], done
                 pieces += 1
             first = last
     return done, pieces

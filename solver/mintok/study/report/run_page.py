@@ -11,6 +11,7 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
+from mintok.problem.budget import learned_slots
 from mintok.progress import Advance, Progress
 from mintok.run.folder import CERTIFICATE_NAME, GAP_NAME, RESULT_NAME
 from mintok.run.summary import summary_lines
@@ -19,7 +20,6 @@ from mintok.study.report.gap_page import with_gap
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.tokens import Tokens
 from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.budget import learned_slots
 from mintok.tokenizer.encoders import WordEncoder, by_merges
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check import Rejected, read_claim, read_word_counts
