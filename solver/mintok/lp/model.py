@@ -22,6 +22,8 @@ from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
 from mintok.problem.matches import Edges
 from mintok.problem.objective import Objective
 
+_NEAR = 16
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -94,21 +96,23 @@ def _find(edges: Edges, others: Int64s, variables: Int64s, found: Int32s) -> Non
     """A row's edges lie close together, so the search for each starts from the one before."""
     count, near = len(edges.start), 0
     for item in range(len(variables)):
-        wanted = variables[item]
+        wanted, low, high = variables[item], 0, len(others)
         if wanted >= FIRST_COLOUR:
-            place = np.searchsorted(others, wanted)
-            found[item] = count + place if place < len(others) and others[place] == wanted else -1
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if others[middle] < wanted else (low, middle)
+            found[item] = count + low if low < len(others) and others[low] == wanted else -1
             continue
-        start = wanted >> LENGTH_BITS
+        start, high = wanted >> LENGTH_BITS, count
         end = start + (wanted & MAX_TOKEN_LENGTH)
-        if not (near < count and 0 <= start - edges.start[near] <= 8):
-            near = np.searchsorted(edges.start, start)
-        while near > 0 and edges.start[near - 1] >= start:
-            near -= 1
-        while near < count and (edges.start[near] < start or (edges.start[near] == start and edges.end[near] < end)):
-            near += 1
-        found[item] = near if near < count and edges.start[near] == start and edges.end[near] == end else -1
-        near = max(near - 1, 0)
+        if _NEAR <= near < count - _NEAR and edges.start[near - _NEAR] < start < edges.start[near + _NEAR]:
+            low, high = near - _NEAR, near + _NEAR
+        while low < high:
+            middle = (low + high) >> 1
+            is_below = edges.start[middle] < start or (edges.start[middle] == start and edges.end[middle] < end)
+            low, high = (middle + 1, high) if is_below else (low, middle)
+        near = low
+        found[item] = low if low < count and edges.start[low] == start and edges.end[low] == end else -1
 
 
 class Solution(NamedTuple):

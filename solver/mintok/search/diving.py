@@ -4,11 +4,15 @@ from mintok.lp.point import Point
 from mintok.parallel import Workers
 from mintok.primal.dive import ITERATIONS, dive
 from mintok.search.incumbent import Incumbent
+from mintok.search.tree import Node
 
-# With fewer fractional colours, local search finds better vocabularies, and sooner.
+# With fewer fractional colours than the first figure, local search finds better vocabularies, and sooner. Down to the
+# second, a dive still follows where local search has left a gap of this share, as it does in very long words.
 LEAST_FRACTIONAL = 4000
+LEAST_FRACTIONAL_IN_WIDE_GAP = 200
+WIDE_GAP = 0.005
 # After a dive, the LP gets this many times its iterations before the next.
-REST = 1.0
+REST = 3.0
 # Each dive raises its push more gently than the one before.
 GROWTHS = (1.4, 1.25, 1.15, 1.1)
 
@@ -19,9 +23,11 @@ class Diving:
         self.dives = 0
         self.owed = 0.0  # iterations of the LP until the next dive
 
-    def is_due(self, point: Point, iterations: int) -> bool:
+    def is_due(self, point: Point, root: Node, iterations: int) -> bool:
         self.owed -= iterations
-        return self.owed <= 0 and point.is_fractional.sum() >= LEAST_FRACTIONAL
+        is_wide = len(root.history) > 2 and root.value < (1 - WIDE_GAP) * self.incumbent.tokens
+        least = min(LEAST_FRACTIONAL, LEAST_FRACTIONAL_IN_WIDE_GAP) if is_wide else LEAST_FRACTIONAL
+        return self.owed <= 0 and point.is_fractional.sum() >= least
 
     def run(self, point: Point) -> None:
         model, growth = point.model, GROWTHS[min(self.dives, len(GROWTHS) - 1)]

@@ -159,7 +159,7 @@ class Search:
             self.root_point = point if self.keeps_root_point else None
         if node.stage == PRICING or not self.options.local_search:
             return
-        if node is self.tree.root and self.diving.is_due(point, iterations):
+        if node is self.tree.root and not self.engine.is_exact and self.diving.is_due(point, node, iterations):
             with self.progress.phase("Diving for a vocabulary"):
                 self.diving.run(point)
         with self.progress.phase("Searching near the best vocabulary"):

@@ -83,7 +83,8 @@ def _cut_words(
     high: int,
 ) -> tuple[int, int]:
     """Return the numbers of edges and pieces written, or -1 edges if there is no room."""
-    matches, done, pieces = colours.matches, 0, 0
+    matches, pieces = colours.matches, 0
+    done = first_edge[0]  # 0, but a literal would compile the kernels below a second time
     for word in range(low, high):
         origin, end, has_free = objective.word_start[word], done, False
         for position in range(origin, objective.word_start[word + 1]):
