@@ -93,7 +93,7 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
     if text:
         from mintok_check.text import check_text
 
-        taken_as_given = check_text(text, scope, word_list.as_dict(), specials)
+        taken_as_given = check_text(text, scope, word_list.as_dict(), specials, version)
 
     # A string is one name however often it stands. The listed colours come first.
     colours = _byte_strings(certificate, "colours", budget)

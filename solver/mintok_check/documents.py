@@ -59,13 +59,13 @@ class Nameless(io.RawIOBase):
         return int(self.file.readinto(buffer))
 
 
-def read_blocks(name: str) -> Iterator[bytes]:
+def read_blocks(name: str, gzip_only: bool = False) -> Iterator[bytes]:
     with contextlib.nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
         stream: Any = io.BufferedReader(Nameless(file), 1 << 16)
         head = stream.peek()
         try:
             # xopen takes every text that starts with "BZh" for bzip2, and misses the frame that pzstd writes first.
-            if not re.match(rb"BZh(?![1-9](1AY&SY|\x17rE8P))", head):
+            if not re.match(rb"(?!\x1f\x8b\x08)" if gzip_only else rb"BZh(?![1-9](1AY&SY|\x17rE8P))", head):
                 stream = xopen(stream, "rb", threads=0, format="zst" if head.startswith(b"P*M\x18") else None)
             while block := stream.read(BLOCK_BYTES):
                 yield block
@@ -75,7 +75,7 @@ def read_blocks(name: str) -> Iterator[bytes]:
 
 def read_chunks(name: str, reading: dict[str, Any]) -> Iterator[str]:
     """Unless the reading is raw: decode, drop a byte order mark, and turn CRLF and CR into LF."""
-    blocks = read_blocks(name)
+    blocks = read_blocks(name, reading["gzip_only"])
     if reading["raw"]:
         # Each byte that is not UTF-8 becomes a surrogate: one symbol that is no letter, digit or space.
         yield from codecs.iterdecode(blocks, "utf-8", "surrogateescape")

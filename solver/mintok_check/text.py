@@ -26,9 +26,11 @@ from mintok_check.splitting import WordCounter
 EMPTY_HASH = hashlib.sha256().hexdigest()
 
 
-def check_text(inputs: Sequence[str], scope: dict[str, Any], counts: dict[bytes, int], special_count: int) -> list[str]:
+def check_text(
+    inputs: Sequence[str], scope: dict[str, Any], counts: dict[bytes, int], special_count: int, version: int = 2
+) -> list[str]:
     """Require that `inputs` have this hash and these counts. Returns those of them that hold counts and no text."""
-    found, found_specials, digest = recount(inputs, scope)
+    found, found_specials, digest = recount(inputs, scope, version)
     files = list(list_files(inputs))
     is_plain = "format" not in scope["reading"]
     has_records = any(format_of(name, {"format": "extension"}) != "text" for name in files)
@@ -61,12 +63,13 @@ def unicode_remark(scope: dict[str, Any]) -> str:
     )
 
 
-def recount(inputs: Sequence[str], scope: dict[str, Any]) -> tuple[dict[bytes, int], int, str]:
+def recount(inputs: Sequence[str], scope: dict[str, Any], version: int = 2) -> tuple[dict[bytes, int], int, str]:
     """The word counts, the number of special tokens and the hash of `inputs`, read as `scope` says.
 
     Where another library split the words, there is only the hash.
     """
     counter, reading = read_scope(scope)
+    reading["gzip_only"] = version == 1  # which matters where --raw took the bytes of, say, an xz file
     is_foreign = scope.get("pretokenizer") == "foreign"
     given: Counter[bytes] = Counter()
     file_hashes: list[str] = []

@@ -1,4 +1,4 @@
-"""The published odd-cycle cuts. tests/test_cut_validity.py also holds them against the checker's rule."""
+"""The published odd-cycle cuts. tests/cuts/test_cut_validity.py also holds them against the checker's rule."""
 
 import networkx as nx
 import pytest

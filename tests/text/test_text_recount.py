@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import random
 import re
 import sys
@@ -148,3 +149,11 @@ def test_a_pattern_that_unrolls_without_end(monkeypatch):
     monkeypatch.setattr(splitting, "COMPILING_SECONDS", 0.05)
     with pytest.raises(Refused, match="too large to compile"):
         recount(["unread"], SCOPE | {"pattern": "((a{999}){999}){999}"})
+
+
+def test_a_version_1_run_took_the_bytes_of_an_xz_file_as_they_are(tmp_path):
+    (path := tmp_path / "text.xz").write_bytes(packed := lzma.compress(b"the theatre"))
+    corpus = Corpus.from_files(path, raw=True)
+    for version, content in ((1, packed), (2, b"the theatre")):
+        counts, _, _ = recount([str(path)], corpus.scope(), version)
+        assert sum(len(word) * count for word, count in counts.items()) == len(content)

@@ -11,7 +11,7 @@ _STATUS = {
     "gap_reached": "gap_reached: the gap is within the one asked for",
     "time_limit": "time_limit: not proved optimal; --resume carries on",
     "interrupted": "interrupted: not proved optimal; --resume carries on, and mintok verify checks the bound",
-    "stalled": "stalled: the cuts gain no more, and branching is off or the certificate is full",
+    "stalled": "stalled: the cuts gain no more, and branching is off or the tree is full",
     "unverified": "unverified: the bounds met, but on cuts that the checker does not know",
 }
 
