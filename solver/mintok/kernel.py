@@ -18,9 +18,7 @@ def kernel(function: Function) -> Function:
     Numba's cache watches only the file that defines a kernel, so a kernel calls kernels of its own file alone,
     and after a change to the options here the __pycache__ folders must go.
     """
-    options = numba.njit(
-        nogil=True, no_cfunc_wrapper=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"}
-    )
+    options = numba.njit(nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"})
     compiled: Any = options(function)
     with contextlib.suppress(RuntimeError, OSError):  # no folder can hold a cache
         compiled._cache = _ForgivingCache(function)  # what cache=True does with Numba's own class

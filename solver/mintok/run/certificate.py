@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +14,7 @@ from mintok.lp.model import Problem
 from mintok.lp.packing import pack
 from mintok.lp.rows import Rule
 from mintok.lp.variables import FIRST_COLOUR
+from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, ONE_WORD_RULE
 from mintok.problem.task import Task
 from mintok.run.padding import least_size, padded
@@ -25,10 +25,11 @@ from mintok_check.fields import without_collection
 FORMAT_VERSION = 2
 # A string of a packed list holds at most this many bytes, and so at most this many numbers.
 CHUNK_BYTES = 1 << 20
+MEMBER_BYTES = 1 << 22
 
 
 @without_collection()
-def make_certificate(task: Task, state: SearchState) -> bytes:
+def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
     corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
     tables = Tables(state.problem)
     tree = list(_nodes(state, tables))
@@ -49,20 +50,15 @@ def make_certificate(task: Task, state: SearchState) -> bytes:
         },
         "colours": [token.hex() for token in tables.colours],
     }
-    buffer = io.BytesIO()
-    with gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=1, mtime=0) as file:
-        file.write(_compact(claim)[:-1].encode())
-        for key, entries in (("cuts", map(_compact, tables.cuts)), ("tree", tree)):
-            file.write(f',\n"{key}":['.encode())
-            file.write(",\n".join(entries).encode())
-            file.write(b"]")
-        file.write(b"}\n")
-        unpacked = file.tell()
+    cuts, nodes = _compact(tables.cuts), ",\n".join(tree)
+    content = memoryview(f'{_compact(claim)[:-1]},\n"cuts":{cuts},\n"tree":[{nodes}]}}\n'.encode())
+    # A gzip file may have several members, so threads can share the work.
+    members = workers.share(lambda low, high: gzip.compress(content[low:high], 1, mtime=0), len(content), MEMBER_BYTES)
     lengths, tokens, colours = np.diff(objective.word_start), len(state.incumbent.colours), list(tables.colours)
     least = least_size(
-        unpacked, lengths, index.longest, tokens=tokens, colours=colours, cuts=tables.cuts, proofs=tables.proofs
+        len(content), lengths, index.longest, tokens=tokens, colours=colours, cuts=tables.cuts, proofs=tables.proofs
     )
-    return padded(buffer.getvalue(), least)
+    return padded(b"".join(members), least)
 
 
 def _base64(data: Bytes) -> str:

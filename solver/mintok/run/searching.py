@@ -73,6 +73,8 @@ def search(
             state.incumbent.offer_trimmed(index.colours_of(start))
     table, due = RoundTable(progress), clock.seconds + CHECKPOINT_SECONDS[0]
 
+    last_saved: bytes | Path | None = None  # set where the search must stop during a checkpoint, which is then the last
+
     def save() -> bytes | Path:
         with progress.phase("Writing the checkpoint"):
             if folder is None:
@@ -83,18 +85,19 @@ def search(
             return folder / CHECKPOINT_NAME
 
     def observe(record: Round) -> None:
-        nonlocal due
+        nonlocal due, last_saved
         table.show(record)
         if folder and record.seconds >= due:
-            save()
+            saved = save()
+            last_saved = saved if clock.stop() else None
             pause = (clock.seconds - record.seconds) / CHECKPOINT_SHARE
             due = clock.seconds + min(max(pause, CHECKPOINT_SECONDS[0]), CHECKPOINT_SECONDS[1])
 
     with clock.catching_signals():
         status = Search(state, options, clock, specials, observe, progress).run()
-        saved = save()
+        saved = last_saved or save()
         with progress.phase("Writing the certificate"):
-            certificate = make_certificate(task, state)
+            certificate = make_certificate(task, state, Workers(options.threads))
         reached = state.tree.reached(state.incumbent.tokens)
         return Found(
             status=status,

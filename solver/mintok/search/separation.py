@@ -47,7 +47,7 @@ class Separation:
 def _focus(point: Point) -> Point:
     """In a large text, show only the most frequent words. The LP escapes a cut in a rare word at little cost."""
     objective, sample = point.objective, point.flow[:: 1 + point.edges.size // MAX_FRACTIONAL_EDGES]
-    fractional = np.count_nonzero((sample > NEGLIGIBLE) & (sample < 1 - NEGLIGIBLE))
+    fractional = int(((sample > NEGLIGIBLE) & (sample < 1 - NEGLIGIBLE)).sum())
     shown = MAX_FRACTIONAL_EDGES * len(sample) // max(fractional, 1)
     if shown >= point.edges.size:
         return point
