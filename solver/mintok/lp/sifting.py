@@ -4,6 +4,7 @@ Most edges of the working set's colours carry no flow and cost far more in cover
 does not miss them, so they get no column until the multipliers bring them near to a profit. The bound prices them all.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -71,11 +72,15 @@ def sift(
     room, count, parts = int(matches.occurrences.sum()), 0, objective.parts()
     flow = mapped_zeros(room + len(colours) + len(cuts.variable), precision)
     new = _Working(Edges.empty(room), mapped_zeros(room, precision), flow, mapped_zeros(room, precision))
-    for first in range(0, len(parts), 2 * workers.threads):
-        for part in workers.map(sift_part, parts[first : first + 2 * workers.threads]):
-            for whole, piece in zip(new.arrays(), part.arrays(), strict=True):
-                whole[count : count + len(piece)] = piece
-            count += len(part.gain)
+
+    def place(placed: tuple[_Working, int]) -> None:
+        for whole, piece in zip(new.arrays(), placed[0].arrays(), strict=True):
+            whole[placed[1] :][: len(piece)] = piece
+
+    for first in range(0, len(parts), 4 * workers.threads):
+        sifted = workers.map(sift_part, parts[first : first + 4 * workers.threads])
+        *firsts, count = itertools.accumulate((len(part.gain) for part in sifted), initial=count)
+        workers.map(place, zip(sifted, firsts, strict=True))
     new = new.first(count)
     model = build_model(problem, new.edges, new.gain, colours, cuts, fixings)
     values = flow[: model.columns.size]
