@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,6 +109,14 @@ def test_what_cannot_fit_is_refused_before_anything_is_built(monkeypatch):
     monkeypatch.setattr(limits, "MAX_POSITIONS", 10)
     with pytest.raises(mintok.InputError, match="11 bytes in all, and the limit is 10"):
         mintok.solve(corpus, 260)
+
+
+def test_highs_and_a_model_file_have_a_lower_limit(monkeypatch, command):
+    monkeypatch.setattr(limits, "MAX_MATRIX_EDGES", 10)
+    Path("text").write_text("the theatre")
+    assert "the limit for HiGHS is 10" in command("solve text --vocab-size 260 --lp highs").refusal
+    assert "a whole model is 10" in command("export-model text --vocab-size 260 --out model.lp").refusal
+    assert command("solve text --vocab-size 260 --json").json["status"] == "optimal"
 
 
 def test_a_machine_of_16_gb_admits_sixty_million_positions():

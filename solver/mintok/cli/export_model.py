@@ -35,9 +35,11 @@ def _run(args: argparse.Namespace) -> int:
     from mintok.lp.flow import flow_names, flow_program
     from mintok.lp.formats import lp_lines, mps_lines
     from mintok.lp.model import Problem
+    from mintok.problem.limits import require_room_for_matrix
     from mintok.problem.task import Task
 
     task = Task(corpus, args.vocab_size, args.max_token_length, args.min_count)
+    require_room_for_matrix(corpus, task.candidates, "a whole model")
     problem = Problem(task.build_index(dominance=False), task.budget)
     program = flow_program(problem, corpus.special_count)
     columns, rows = flow_names(problem, corpus.special_count)

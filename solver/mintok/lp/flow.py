@@ -11,7 +11,6 @@ The solver never uses it. It is what `mintok export-model` writes, and what the 
 import numpy as np
 
 from mintok.arrays import Ints
-from mintok.errors import InputError
 from mintok.lp.matrix import Matrix, Program
 from mintok.lp.model import Problem
 from mintok.lp.pricing import colours_by_gain
@@ -21,18 +20,12 @@ from mintok.problem.matches import Edges, edges_of
 
 # Solvers limit the length of a name, so a longer token is named by a place where it stands.
 MAX_SPELLED_BYTES = 32
-# Unlike the solver, this program holds every edge.
-MAX_EDGES = 60_000_000
 
 
 def _all_edges(problem: Problem) -> tuple[Ints, Edges]:
     """The problem's index must leave out no dominated colour."""
     index = problem.index
     assert not index.has_dominance
-    if (edges := int(np.maximum(index.priced, 1).sum(dtype=np.int64)) - len(index.priced)) > MAX_EDGES:
-        raise InputError(
-            f"the text has {edges:,} edges, and a whole model may have {MAX_EDGES:,}. Give a smaller --max-token-length"
-        )
     colours = np.sort(colours_by_gain(index, 0, index.priced_colours, Workers())[0])
     return colours, edges_of(index, colours, Workers())
 

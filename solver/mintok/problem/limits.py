@@ -14,6 +14,8 @@ MAX_POSITIONS = 100_000_000
 # Edges take no memory, but each round prices them all. Only very long words have this many for each position.
 FREE_EDGES = 100_000_000
 MAX_EDGES_PER_POSITION = 64
+# A matrix for HiGHS, or in a file, is written out in full.
+MAX_MATRIX_EDGES = 60_000_000
 # The peak of a whole run. docs/benchmarks.md has the measurements that these round up.
 BASE_BYTES = 500_000_000
 BYTES_PER_POSITION = 150
@@ -59,4 +61,12 @@ def require_room(corpus: Corpus, scope: Scope) -> None:
             f"the text {excess}. Its longest pretoken has {max(map(len, corpus.words)):,} bytes and is in "
             f"{corpus.longest_place}. Give {'a smaller ' if scope.max_token_length else ''}--max-token-length"
             f"{'' if scope.max_token_length else ', such as 16'}"
+        )
+
+
+def require_room_for_matrix(corpus: Corpus, scope: Scope, purpose: str) -> None:
+    if (edges := Size.of(corpus, scope).edges) > MAX_MATRIX_EDGES:
+        raise InputError(
+            f"the text has {edges:,} edges (places where a candidate token stands), and the limit for {purpose} is "
+            f"{MAX_MATRIX_EDGES:,}. Give a smaller --max-token-length"
         )

@@ -9,7 +9,7 @@ from mintok.errors import InputError
 from mintok.files import writing_atomically
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
-from mintok.problem.limits import Size
+from mintok.problem.limits import Size, require_room_for_matrix
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
@@ -119,6 +119,8 @@ def _first_state(
 ) -> tuple[SearchState, int]:
     """Also return BPE's count. A result needs the index and BPE, so no time limit stops them."""
     corpus, size, workers = task.corpus, Size.of(task.corpus, task.candidates), Workers(options.threads)
+    if options.lp == "highs":
+        require_room_for_matrix(corpus, task.candidates, "HiGHS")
     progress.say(
         f"{len(corpus.words):,} words, {size.positions:,} positions, {size.edges:,} edges; "
         f"this takes up to about {size.memory / 1e9:.1f} GB"

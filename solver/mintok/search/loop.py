@@ -24,7 +24,7 @@ from mintok.search.heuristics import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
-from mintok.search.stages import LEAST_PRICING_POSITIONS, PRICING, STAGES, has_priced, needs_refining
+from mintok.search.stages import LEAST_PRICING_POSITIONS, PRICING, STAGES, entering_share, has_priced, needs_refining
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
@@ -117,7 +117,7 @@ class Search:
         assert node.relaxation is not None
         relaxation = node.relaxation = node.relaxation.after(point.solution, bound, keep_colours=lacks_colours)
         node.history.append(max([bound.value, *node.history[-1:]]))
-        share = 1.0 if node.stage > PRICING or len(node.history) <= 2 else 0.5
+        share = entering_share(node.stage, len(node.history))
         entering = entrants(self.problem, bound, np.concatenate([point.colours, node.fixings.banned]), share)
         node.relaxation = relaxation.admitting(entering)
         if node.stage == PRICING and has_priced(node.history, self.incumbent.tokens):
@@ -129,9 +129,8 @@ class Search:
             if node.reached < self.incumbent.tokens:
                 with self.progress.phase("Looking for cuts"):
                     node.relaxation = node.relaxation.adding(self.separation.run(point, STAGES[node.stage]))
-                exhausted = node.relaxation.cuts.size == relaxation.cuts.size and self._is_solved(
-                    point, bound, entering
-                )
+                has_new_cuts = node.relaxation.cuts.size > relaxation.cuts.size
+                exhausted = not has_new_cuts and self._is_solved(point, bound, entering)
                 if not self.workers.stop() and not (lacks_colours and len(entering)):
                     self._decide(node, point, bound if checkable else None, exhausted)
         self._record(point)

@@ -34,6 +34,11 @@ WINDOW = 3
 LEAST_PROGRESS = 0.12
 
 
+def entering_share(stage: int, rounds: int) -> float:
+    """The most colours to price in, as a share of the budget. Short rounds soon have too little time to settle them."""
+    return 0.5 if stage == PRICING and rounds > 2 else 1.0
+
+
 def has_priced(history: list[float], incumbent: int) -> bool:
     """`history` holds the bound after each round of the stage."""
     return len(history) > WINDOW and history[-1] - history[-2] <= LEAST_PRICING_PROGRESS * incumbent
