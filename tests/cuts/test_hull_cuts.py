@@ -1,4 +1,4 @@
-"""Cuts from the integer solutions of a few words. tests/cuts/test_cut_validity.py also holds them against the checker."""
+"""Cuts from the integer solutions of a few words. test_cut_validity.py also holds them against the checker."""
 
 import numpy as np
 import pytest
