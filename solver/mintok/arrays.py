@@ -11,7 +11,6 @@ Bytes = NDArray[np.uint8]
 UInt16s = NDArray[np.uint16]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
-Float32s = NDArray[np.float32]
 Float64s = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 # Where the width varies or does not matter.

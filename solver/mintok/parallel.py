@@ -22,10 +22,6 @@ class Workers:
         if self.stop():
             raise Stopped
 
-    def unstoppable(self) -> "Workers":
-        """For short work that a result cannot do without."""
-        return Workers(self.threads)
-
     def map(self, task: Callable[[Part], Outcome], parts: Iterable[Part]) -> list[Outcome]:
         """The parts do not depend on the number of threads, so neither does the outcome."""
 

@@ -39,7 +39,7 @@ def _run(args: argparse.Namespace) -> int:
     from mintok.problem.task import Task
 
     task = Task(corpus, args.vocab_size, args.max_token_length, args.min_count)
-    require_room_for_matrix(corpus, task.candidates, "a whole model")
+    require_room_for_matrix(task.size, "a whole model")
     problem = Problem(task.build_index(dominance=False), task.budget)
     program = flow_program(problem, corpus.special_count)
     columns, rows = flow_names(problem, corpus.special_count)

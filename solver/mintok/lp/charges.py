@@ -27,6 +27,9 @@ class EdgeCharges(NamedTuple):
         return np.where(slot < self.first[start_of(edges) + 1], self.amount.take(slot, mode="clip"), 0.0)
 
 
+NO_CHARGES = EdgeCharges(np.empty(0, np.int32), np.empty(0))
+
+
 class Charges(NamedTuple):
     """Sums of whole multipliers are exact while they stay below 2**53."""
 
@@ -41,7 +44,7 @@ class Charges(NamedTuple):
         others = np.flatnonzero((cuts.variable >= FIRST_COLOUR) & (amount != 0))
         variables, which = np.unique(cuts.variable[others], return_inverse=True)
         summed, colours = np.bincount(which, amount[others], len(variables)), np.searchsorted(variables, FIRST_PAIR)
-        edges = EdgeCharges(np.empty(0, np.int32), np.empty(0))
+        edges = NO_CHARGES
         if len(others) < np.count_nonzero(amount):
             first = mapped_zeros(positions + 1, np.int32)
             edges = EdgeCharges(first, _charge_edges(cuts.variable, amount, first))

@@ -10,13 +10,12 @@ import numpy as np
 
 from mintok.arrays import Int64s, Ints
 from mintok.kernel import kernel
-from mintok.lp.charges import EdgeCharges
+from mintok.lp.charges import NO_CHARGES, EdgeCharges
 from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, Index
 
 # Ranks whose scattered data is fetched in one go, so that the processor waits for many reads at once.
 BATCH = 256
-NO_CHARGES = EdgeCharges(np.empty(0, np.int32), np.empty(0))
 
 
 class Prices(NamedTuple):

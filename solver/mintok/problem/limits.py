@@ -42,8 +42,7 @@ def machine_memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
-def require_room(corpus: Corpus, scope: Scope) -> None:
-    size = Size.of(corpus, scope)
+def require_room(size: Size, corpus: Corpus, scope: Scope) -> None:
     held = f"the text's distinct pretokens have {size.positions:,} bytes in all"
     if size.positions > MAX_POSITIONS:
         raise InputError(f"{held}, and the limit is {MAX_POSITIONS:,}. Use a sample of it")
@@ -64,9 +63,9 @@ def require_room(corpus: Corpus, scope: Scope) -> None:
         )
 
 
-def require_room_for_matrix(corpus: Corpus, scope: Scope, purpose: str) -> None:
-    if (edges := Size.of(corpus, scope).edges) > MAX_MATRIX_EDGES:
+def require_room_for_matrix(size: Size, purpose: str) -> None:
+    if size.edges > MAX_MATRIX_EDGES:
         raise InputError(
-            f"the text has {edges:,} edges (places where a candidate token stands), and the limit for {purpose} is "
-            f"{MAX_MATRIX_EDGES:,}. Give a smaller --max-token-length"
+            f"the text has {size.edges:,} edges (places where a candidate token stands), and the limit for {purpose} "
+            f"is {MAX_MATRIX_EDGES:,}. Give a smaller --max-token-length"
         )

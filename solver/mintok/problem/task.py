@@ -1,13 +1,14 @@
 """What a run is asked: a corpus, a size and a scope, checked before anything large is built."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from mintok.errors import InputError
 from mintok.parallel import Workers
 from mintok.problem.budget import learned_slots
 from mintok.problem.index import Index, build_index
-from mintok.problem.limits import require_room
+from mintok.problem.limits import Size, require_room
 from mintok.problem.objective import Objective
 from mintok.problem.scope import Scope, require_whole
 from mintok.text.corpus import Corpus
@@ -27,7 +28,7 @@ class Task:
         learned_slots(self.vocab_size, self.corpus.special_tokens)
         if self.candidates.max_token_length is None and self.corpus.pretokenizer.name == "none":
             raise InputError("--pretokenizer none needs --max-token-length, such as 16")
-        require_room(self.corpus, self.candidates)
+        require_room(self.size, self.corpus, self.candidates)
 
     @property
     def budget(self) -> int:
@@ -37,6 +38,10 @@ class Task:
     @property
     def candidates(self) -> Scope:
         return Scope(self.max_token_length, self.min_count)
+
+    @cached_property
+    def size(self) -> Size:
+        return Size.of(self.corpus, self.candidates)
 
     def scope(self) -> dict[str, Any]:
         """All that a claim depends on, as JSON data."""

@@ -1,15 +1,15 @@
 """A search from its start or its checkpoint to its certificate, with checkpoints on the way."""
 
 import io
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mintok.errors import InputError
 from mintok.files import writing_atomically
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
-from mintok.problem.limits import Size, require_room_for_matrix
+from mintok.problem.limits import require_room_for_matrix
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
@@ -118,20 +118,20 @@ def _first_state(
     task: Task, options: Options, clock: Clock, progress: Progress, checkpoint: Checkpoint | None
 ) -> tuple[SearchState, int]:
     """Also return BPE's count. A result needs the index and BPE, so no time limit stops them."""
-    corpus, size, workers = task.corpus, Size.of(task.corpus, task.candidates), Workers(options.threads)
+    corpus, size, workers = task.corpus, task.size, Workers(options.threads)
     if options.lp == "highs":
-        require_room_for_matrix(corpus, task.candidates, "HiGHS")
+        require_room_for_matrix(size, "HiGHS")
     progress.say(
         f"{len(corpus.words):,} words, {size.positions:,} positions, {size.edges:,} edges; "
         f"this takes up to about {size.memory / 1e9:.1f} GB"
     )
     dominance = checkpoint.has_dominance if checkpoint else not options.is_plain_relaxation
-    with progress.phase("Training BPE and sorting the substrings"), ThreadPoolExecutor(1) as beside:
-        training = beside.submit(train_bpe, corpus.words, corpus.counts, task.budget) if options.threads > 1 else None
-        bpe = None if training else train_bpe(corpus.words, corpus.counts, task.budget)
-        index = task.build_index(dominance, workers)
-        bpe = training.result() if training else bpe
-    assert bpe is not None
+    jobs: list[Callable[[], Any]] = [
+        lambda: train_bpe(corpus.words, corpus.counts, task.budget),
+        lambda: task.build_index(dominance, workers),
+    ]
+    with progress.phase("Training BPE and sorting the substrings"):
+        bpe, index = workers.map(lambda job: job(), jobs)
     with progress.phase("Starting the search"):
         if checkpoint:
             return checkpoint.restore(index, task.budget, options.threads), bpe.tokens

@@ -29,7 +29,7 @@ class SearchState:
         objective, incumbent = problem.objective, Incumbent(problem, workers.threads)
         incumbent.offer(vocabulary)
         least = objective.least_tokens(problem.index.longest)
-        relaxation = Relaxation.starting_from(problem, incumbent.colours, workers.unstoppable())
+        relaxation = Relaxation.starting_from(problem, incumbent.colours, incumbent.workers)
         root = Node(Fixings(), relaxation, least, least, float(least))
         if least < incumbent.tokens:
             multipliers, scale = relaxation.solution.multipliers, scale_for(objective, incumbent.tokens - least)
