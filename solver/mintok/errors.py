@@ -1,6 +1,16 @@
-"""The two ways a command can fail."""
+"""The two ways a command can fail, and how a message names an argument.
 
+A message names an argument as Python spells it, in backticks: `min_count`, `force=True`, `pretokenizer="none"`. The
+command shows the same message through `with_flags`: --min-count, --force, --pretokenizer none.
+"""
+
+import numbers
+import re
+from collections.abc import Mapping
 from typing import Any
+
+# What stands right after a quotation mark is the user's own text.
+_ARGUMENT = re.compile(r"""(?<!['"\w])`(\w+)(?:=(?:True|"([^"`]*)"|([^`]+)))?`""")
 
 
 class InputError(ValueError):
@@ -10,7 +20,25 @@ class InputError(ValueError):
 class SolverError(RuntimeError):
     """The solver failed, or its own certificate was not accepted. The command exits with 1.
 
-    `result` is the unchecked `Result` if the search ended and the checker reached no verdict, and otherwise None.
+    Attributes:
+        result: The unchecked `Result` if the search ended and the checker reached no verdict, and otherwise None.
     """
 
     result: Any = None
+
+
+def with_flags(message: str, flags: Mapping[str, str]) -> str:
+    """`message` with each argument that `flags` knows spelt as that flag."""
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match[1], match[2] or match[3]
+        if name not in flags:
+            return match[0]
+        return f"{flags[name]} {value}" if value else flags[name]
+
+    return _ARGUMENT.sub(flag, message)
+
+
+def require_whole(argument: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"`{argument}` must be a whole number of at least {least}, not {value!r}")

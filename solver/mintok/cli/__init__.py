@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from mintok import __version__
+from mintok.cli.messages import flags_of, tell
 from mintok.cli.streams import guarded_streams
 from mintok.errors import InputError, SolverError
 from mintok.signals import on_stop_signal
@@ -33,12 +34,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
+    args = argparse.Namespace(flags={})
     try:
         with on_stop_signal(_unwind):
-            args = _parser().parse_args(argv)
+            _parser().parse_args(argv, args)
             return int(args.run(args))
     except (InputError, SolverError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        tell("error", [str(error)], args)
         return 2 if isinstance(error, InputError) else 1
     except MemoryError:
         print("error: out of memory; --max-token-length makes the problem smaller", file=sys.stderr)
@@ -61,4 +63,6 @@ def _parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         importlib.import_module(f"{__name__}.{name}").register(subparsers)
+    for command in subparsers.choices.values():
+        command.set_defaults(flags=flags_of(command))
     return parser

@@ -2,13 +2,13 @@
 
 import argparse
 import json
-import sys
 from typing import TYPE_CHECKING
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.gap import add_search_options
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.cli.messages import tell
 from mintok.cli.solve import exiting_on_signals
 from mintok.display import show_token
 from mintok.errors import InputError
@@ -42,8 +42,7 @@ def _run(args: argparse.Namespace) -> int:
     with exiting_on_signals():
         from mintok.tokenizer.importing import tokenizers_among
 
-        for warning in tokenizers_among([*args.inputs, *(args.held_out or ())]):
-            print(f"warning: {warning}", file=sys.stderr)
+        tell("warning", tokenizers_among([*args.inputs, *(args.held_out or ())]), args)
         corpus = read_corpus(args.inputs, args)
         held_out = read_corpus(args.held_out, args) if args.held_out else None
         from mintok.study.compare import compare
@@ -51,8 +50,7 @@ def _run(args: argparse.Namespace) -> int:
         options = {name: getattr(args, name) for name in ("time_limit", "gap", "max_token_length", "seed", "threads")}
         comparison = compare(corpus, args.vocab_size, held_out, progress=True, **options)
     print(json.dumps(comparison.as_json()) if args.json else _summary(comparison), flush=True)
-    for warning in comparison.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    tell("warning", comparison.warnings, args)
     return INTERRUPTED if comparison.status == "interrupted" else 0
 
 

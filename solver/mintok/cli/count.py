@@ -2,15 +2,15 @@
 
 import argparse
 import os
-import sys
 from pathlib import Path
 
 from mintok.cli.inputs import INPUT_HELP, add_input_options, reading_of
+from mintok.cli.messages import tell
 from mintok.display import show_text
-from mintok.errors import InputError
+from mintok.errors import InputError, require_whole
 from mintok.files import make_folder, writing_atomically
 from mintok.progress import Progress
-from mintok.text.corpus import check_threads, reading_notes
+from mintok.text.corpus import reading_notes
 from mintok.text.counts_file import write_counts
 from mintok.text.inputs import add_files, empty_tally
 from mintok.text.opening import COUNTS_SUFFIX, is_counts_file
@@ -39,7 +39,7 @@ def _run(args: argparse.Namespace) -> int:
         raise InputError(f"--out must end in {COUNTS_SUFFIX}, by which other commands know the file, and is {name}")
     if os.path.exists(out) and not is_counts_file(args.out):
         raise InputError(f"{name} exists and is no counts file of mintok's: choose another --out, or remove it")
-    check_threads(args.threads)
+    require_whole("threads", args.threads, 1)
     notes: list[str] = []
     files = list_files(args.inputs, notes, exclude=out)
     tally = empty_tally(files, args.pretokenizer, args.pattern, args.special, reading_of(args))
@@ -59,7 +59,6 @@ def _run(args: argparse.Namespace) -> int:
             raise InputError(f"there is no text in {name_of(args.inputs)}")
         with progress.phase("writing"):
             distinct, pretokens = write_counts(tally, file)
-    for note in reading_notes(tally):
-        print(f"note: {note}", file=sys.stderr)
+    tell("note", reading_notes(tally), args)
     print(f"{tally.characters:,} characters, {pretokens:,} pretokens, {distinct:,} distinct: saved in {name}")
     return 0

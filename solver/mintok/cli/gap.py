@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import sys
 from typing import TYPE_CHECKING
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.inputs import INPUT_HELP, add_input_options
+from mintok.cli.messages import tell
 from mintok.cli.solve import exiting_on_signals
 from mintok.study import DEFAULT_SECONDS
 
@@ -62,8 +62,7 @@ def _run(args: argparse.Namespace) -> int:
         options = {name: getattr(args, name) for name in _PASSED_ON}
         found = gap(args.tokenizer, args.inputs, special_tokens=args.special, progress=True, **options)
     print(json.dumps(found.as_json()) if args.json else _summary(found), flush=True)
-    for warning in found.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    tell("warning", found.warnings, args)
     return INTERRUPTED if found.status == "interrupted" else 0
 
 

@@ -1,10 +1,10 @@
 """The options that say how a command reads its inputs."""
 
 import argparse
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mintok.cli.messages import tell
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
@@ -60,6 +60,5 @@ def read_corpus(
         threads=getattr(args, "threads", 1),
         progress=True,
     )
-    for note in corpus.notes:
-        print(f"note: {note}", file=sys.stderr)
+    tell("note", corpus.notes, args)
     return corpus

@@ -2,10 +2,10 @@
 
 import argparse
 import json
-import sys
 
 from mintok.cli.encode import opened_tokenizer
 from mintok.cli.inputs import add_reading_options
+from mintok.cli.messages import tell
 from mintok.display import show_text
 
 
@@ -31,8 +31,7 @@ def _run(args: argparse.Namespace) -> int:
     reading = {name: getattr(args, name) for name in ("encoding", "raw", "field", "format")}
     with opened_tokenizer(args.directory) as tokenizer:
         packed = tokenizer.pack(args.inputs, args.out, **reading, threads=args.threads, progress=True)
-    for note in packed.notes:
-        print(f"note: {note}", file=sys.stderr)
+    tell("note", packed.notes, args)
     if args.json:
         print(json.dumps(packed._asdict(), indent=1))
     else:

@@ -1,0 +1,24 @@
+"""Errors, warnings and notes on standard error, with the command's flags where Python would name arguments."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+
+from mintok.errors import with_flags
+
+# The arguments whose flag is not simply their name with hyphens.
+_ARGUMENTS_OF = {"--special": ("special_tokens",), "INPUT": ("paths", "corpus")}
+
+
+def flags_of(command: argparse.ArgumentParser) -> dict[str, str]:
+    """The command's flags, by the name of the Python argument."""
+    flags = {}
+    for action in command._actions:
+        flag = action.option_strings[-1] if action.option_strings else str(action.metavar)
+        flags |= dict.fromkeys((action.dest, *_ARGUMENTS_OF.get(flag, ())), flag)
+    return flags
+
+
+def tell(kind: str, messages: Iterable[str], args: argparse.Namespace) -> None:
+    for message in messages:
+        print(f"{kind}: {with_flags(message, args.flags)}", file=sys.stderr)
