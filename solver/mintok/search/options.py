@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
@@ -11,6 +11,7 @@ from mintok.errors import InputError
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
 from mintok.problem.scope import require_whole
+from mintok.search.parameters import Parameters
 
 if TYPE_CHECKING:
     from mintok.lp.point import Point
@@ -31,6 +32,7 @@ class Options:
     local_search: bool = True
     branch: bool = True
     threads: int = 1
+    parameters: Parameters = field(default_factory=Parameters)
 
     def __post_init__(self) -> None:
         for name, limit in (("the time limit", self.time_limit), ("the gap", self.gap)):
@@ -63,6 +65,7 @@ class Options:
             "threads": int(self.threads),
             "cuts": [name(family) for family in self.cuts],
             "rounding": name(self.rounding),
+            "parameters": self.parameters.changes(),
         }
 
 

@@ -2,7 +2,28 @@
 the cuts when they stop paying.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
+
+from mintok.tuning import ParameterGroup, parameter
+
+
+@dataclass(frozen=True)
+class StageParameters(ParameterGroup):
+    """The length of a node's rounds, and when it moves on to its next stage.
+
+    Attributes:
+        iteration_scale: Multiplies the first-order iterations of a round in every stage.
+        tolerance_scale: Multiplies the least violation of a new cut in every stage.
+        window: Progress is measured over this many rounds.
+        min_progress: A stage ends when a window closes less than this share of the gap.
+    """
+
+    name = "stages"
+    iteration_scale: float = parameter(1.0, 0.1, 1000)
+    tolerance_scale: float = parameter(1.0, 0.01, 4)
+    window: int = parameter(3, 1)
+    min_progress: float = parameter(0.12, 0.001, 1)
 
 
 class Stage(NamedTuple):
