@@ -1,20 +1,33 @@
 """A text as the solver sees it: its distinct pretokens and their counts."""
 
+import functools
 import numbers
 import operator
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.progress import Progress
+from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.counting import Longest
 from mintok.text.decoding import DEFAULT_FIELD, Reading, bytes_text, decode_blocks, text_bytes
-from mintok.text.digest import table_hash
+from mintok.text.digest import Digest, table_hash
 from mintok.text.documents import Document, given_documents
-from mintok.text.inputs import add_files, empty_tally
+from mintok.text.inputs import add_files, empty_tally, require_alike
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
-from mintok.text.sources import PathName, list_files, name_of, total_size
+from mintok.text.sources import (
+    STANDARD_INPUT,
+    PathName,
+    full_name,
+    list_inputs,
+    name_of,
+    path_names,
+    source_names,
+    total_size,
+)
 from mintok.text.specials import checked_special_tokens
 from mintok.text.tally import Tally
 
@@ -24,10 +37,11 @@ MAX_TOTAL_BYTES = 2**48
 
 @dataclass(frozen=True)
 class Corpus:
-    """Build one with `from_files`, `from_iterator`, `from_text` or `from_counts`.
+    """Build one with `from_files`, `from_iterator`, `from_text` or `from_counts`, or join some with `from_sources`.
 
     `total_bytes` and `characters` measure the pretokens, so they leave out the special tokens. `notes` holds what
-    the user should hear about how the input was understood.
+    the user should hear about how the input was understood. `sources` holds the parts that the text is the sum of, if
+    they were counted apart.
     """
 
     words: tuple[bytes, ...] = field(repr=False)
@@ -45,6 +59,10 @@ class Corpus:
     count_by_special: tuple[int, ...] = field(default=(), repr=False)
     has_records: bool = field(default=False, repr=False)
     unicode: str = field(default_factory=unicode_version, repr=False)
+    sources: tuple["Corpus", ...] = field(default=(), repr=False)
+    _digest: Digest = field(default_factory=Digest, repr=False, compare=False)
+    # Set where several inputs were counted as one.
+    _count_apart: Callable[[], "Corpus"] | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def from_files(
@@ -59,25 +77,60 @@ class Corpus:
         counts: bool = False,
         field: str | None = None,
         format: str | None = None,
+        by_source: bool = False,
         threads: int = 1,
         progress: bool = False,
     ) -> "Corpus":
         """Read text, JSONL, Parquet and .counts files, folders, "-" or "pride-and-prejudice".
 
         With `counts`, they are count tables. The pretokenizer is by default nanochat, or that of a .counts file.
+        Each path is one source. `by_source` counts them apart now; otherwise a run that needs that reads them again.
         """
-        names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        if not names:
-            raise InputError("there is no text: no input was given")
+        names = path_names(paths)
         check_threads(threads)
         notes: list[str] = []
         reading = Reading.choose(encoding, raw, counts, field, format)
-        files = list_files(names, notes)
+        inputs = list_inputs(names, notes)
+        files = [file for listed in inputs for file in listed]
         tally = empty_tally(files, pretokenizer, pattern, special_tokens, reading)
         tally.notes += notes
+        if by_source and len(names) > 1:
+            return cls._from_inputs(tally, names, inputs, threads, progress)
+        blank = tally.blank()
         with Progress(progress).phase("counting", total_size(files), "bytes") as advance:
             add_files(tally, files, threads, advance)
-            return cls.from_tally(tally, name_of(names))
+            corpus = cls.from_tally(tally, name_of(names))
+        if len(names) == 1:
+            return corpus
+        inputs = [[_absolute(file) for file in listed] for listed in inputs]
+        again = functools.partial(cls._read_again, blank, list(map(_absolute, names)), inputs, threads, progress)
+        return replace(corpus, _count_apart=again)
+
+    @classmethod
+    def from_sources(cls, sources: Mapping[str, "Corpus"] | Sequence["Corpus"]) -> "Corpus":
+        """Join corpora that were read and split alike, each as one source. A mapping's keys are their names."""
+        given = list(
+            sources.values() if isinstance(sources, Mapping) else sources if isinstance(sources, Sequence) else ()
+        )
+        if not given or not all(isinstance(source, Corpus) for source in given):
+            raise InputError("`sources` must be a list of mintok.Corpus, or a dict of them by name, and not empty")
+        if isinstance(sources, Mapping):
+            given = [replace(source, name=show_text(str(name))) for name, source in sources.items()]
+        total = next((source for source in given if source.has_records), given[0])._blank_tally()
+        for source in given:
+            require_alike(total, source._blank_tally(), source.name)
+        return cls._joined(total, given, name_of([source.name for source in given], str))
+
+    def by_source(self) -> "Corpus":
+        """The same corpus with its `sources`, of which there may be just one."""
+        if self.sources:
+            return self
+        if self._count_apart is None:
+            return replace(self, sources=(self,))
+        apart = self._count_apart()
+        if apart.input_sha256 != self.input_sha256:
+            raise InputError(f"{self.name} changed after it was counted: count it again, with `by_source=True`")
+        return replace(self, sources=apart.sources)
 
     @classmethod
     def from_iterator(
@@ -180,7 +233,54 @@ class Corpus:
             count_by_special=tuple(tally.special_counts[token] for token in tally.special_tokens),
             has_records=tally.digest.records is not None,
             unicode=tally.unicode,
+            _digest=tally.digest,
         )
+
+    @classmethod
+    def _from_inputs(
+        cls, total: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool
+    ) -> "Corpus":
+        """Count the files of each input as one source. `total` is empty, and says how."""
+        size = total_size(file for files in inputs for file in files)
+        with Progress(progress).phase("counting", size, "bytes") as advance:
+
+            def counted(name: str, files: list[str]) -> "Corpus":
+                add_files(tally := total.blank(), files, threads, advance)
+                total.notes += tally.notes
+                return cls.from_tally(tally, name)
+
+            return cls._joined(total, map(counted, source_names(names), inputs), name_of(names))
+
+    @classmethod
+    def _read_again(
+        cls, blank: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool
+    ) -> "Corpus":
+        for file in (file for files in inputs for file in files):
+            if file != BUILTIN_NAME and (file == STANDARD_INPUT or not os.path.isfile(file)):
+                raise InputError(
+                    f"{full_name(file)} cannot be read again to count the sources apart: give from_files `by_source=True`"
+                )
+        return cls._from_inputs(blank.blank(), names, inputs, threads, progress)
+
+    @classmethod
+    def _joined(cls, total: Tally, sources: Iterable["Corpus"], name: str) -> "Corpus":
+        kept = []
+        spellings: dict[bytes, bytes] = {}  # so that a word of many sources is held once
+        for source in sources:
+            words = tuple(map(spellings.setdefault, source.words, source.words))
+            kept.append(replace(source, words=words, sources=(), _count_apart=None))
+            total.add_words(words, source.counts)
+            total.special_counts.update(dict(zip(source.special_tokens, source.count_by_special, strict=True)))
+            total.characters += source.characters
+            total.note_longest(Longest(max(map(len, words)), source.longest_place))
+            total.digest.update(source._digest)
+        return replace(cls.from_tally(total, name), sources=tuple(kept))
+
+    def _blank_tally(self) -> Tally:
+        """A tally with no counts, that reads and splits as this corpus was."""
+        tally = Tally(self.pretokenizer, self.special_tokens, self.reading)
+        tally.unicode, tally.digest.records = self.unicode, 0 if self.has_records else None
+        return tally
 
     def scope(self) -> dict[str, Any]:
         """What a claim about this corpus covers, as JSON data."""
@@ -195,6 +295,10 @@ class Corpus:
             "reading": reading,
             "special_tokens": list(self.special_tokens),
         }
+
+
+def _absolute(path: str) -> str:
+    return path if path in (STANDARD_INPUT, BUILTIN_NAME) else os.path.abspath(path)
 
 
 def check_threads(threads: int) -> None:

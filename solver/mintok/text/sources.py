@@ -3,7 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from mintok.display import show_text
@@ -22,13 +23,39 @@ _RUN_FILES = {"result.json", "rounds.csv", "tokenizer.json", "tokenizer_config.j
 _RUN_FILES |= {*_RUN_MARKS, "gap.json", "special_tokens_map.json", "report.html", "report"}
 
 
+def path_names(paths: PathName | Iterable[PathName], argument: str = "paths") -> list[str]:
+    """One path or many, as a list that is not empty. `argument` is their name in the caller's signature."""
+    given = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]
+    if not given:
+        raise InputError(f"there is no text: no input was given in `{argument}`")
+    for path in given:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"`{argument}` must be a path or a list of paths, not {type(path).__name__}")
+    return list(map(str, map(os.fspath, given)))
+
+
 def short_name(path: str) -> str:
     """A label that gives away no folder of the user's machine."""
     return "standard input" if path == STANDARD_INPUT else show_text(os.path.basename(os.path.abspath(path)))
 
 
-def name_of(paths: Sequence[str]) -> str:
-    return ", ".join(map(short_name, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+def name_of(paths: Sequence[str], label: Callable[[str], str] = short_name) -> str:
+    return ", ".join(map(label, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+
+
+def source_names(paths: Sequence[str]) -> list[str]:
+    """Short names. Where several are the same, as in eng/train.txt and deu/train.txt, the folders that differ show."""
+    names = list(map(short_name, paths))
+    namesakes = defaultdict(list)
+    for number, name in enumerate(names):
+        namesakes[name].append(number)
+    for numbers in namesakes.values():
+        places = [os.path.abspath(paths[number]) for number in numbers]
+        if len(set(places)) > 1:
+            common = os.path.commonpath(list(map(os.path.dirname, places)))
+            for number, place in zip(numbers, places, strict=True):
+                names[number] = show_text(os.path.relpath(place, common))
+    return names
 
 
 def format_by_name(path: str) -> str:
@@ -47,21 +74,27 @@ def total_size(files: Iterable[str]) -> int | None:
 
 def list_files(paths: Iterable[str], notes: list[str], exclude: PathName | None = None) -> list[str]:
     """The inputs, with each folder replaced by the files under it. The output file `exclude` is not one of those."""
-    files: list[str] = []
+    return [file for files in list_inputs(paths, notes, exclude) for file in files]
+
+
+def list_inputs(paths: Iterable[str], notes: list[str], exclude: PathName | None = None) -> list[list[str]]:
+    """The files of each input."""
+    inputs: list[list[str]] = []
     for path in paths:
         if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path):
-            files.append(path)
+            inputs.append([path])
         elif found := _without_counts(_files_under(path, notes, exclude), notes):
-            files += found
+            inputs.append(found)
         else:
             raise InputError(f"there is no text: the folder {full_name(path)} holds no files")
+    files = [file for listed in inputs for file in listed]
     if files.count(STANDARD_INPUT) > 1:
         raise InputError("standard input (-) can be read only once")
     for file in files:
         # Before any reading, so that a misspelt last name does not cost the time of counting the rest.
         if file not in (STANDARD_INPUT, BUILTIN_NAME) and not os.path.exists(file):
             raise InputError(f"cannot read {full_name(file)}: no such file or folder")
-    return files
+    return inputs
 
 
 def _files_under(folder: str, notes: list[str], exclude: PathName | None) -> list[str]:

@@ -51,6 +51,12 @@ class Tally:
     def special_count(self) -> int:
         return self.special_counts.total()
 
+    def blank(self) -> "Tally":
+        """A tally with no counts, that reads and splits as this one does."""
+        blank = Tally(self.pretokenizer, self.special_tokens, self.reading)
+        blank.unicode = self.unicode
+        return blank
+
     def hashed(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents again. Each joins the digest once its chunks have been read."""
         for document in documents:
@@ -91,7 +97,7 @@ class Tally:
         characters = 0
         for batch in batches:
             before = len(words)
-            self._note(count_by_pattern(batch, self.pretokenizer, words, self.longest.length))
+            self.note_longest(count_by_pattern(batch, self.pretokenizer, words, self.longest.length))
             characters += sum(map(len, itertools.islice(reversed(words), len(words) - before)))
             _check_size(len(words), characters)
         self.add_words(list(map(text_bytes, words)), words.values())
@@ -119,16 +125,16 @@ class Tally:
 
         if threads == 1:
             for batch in batches:
-                self._note(count(batch))
+                self.note_longest(count(batch))
             return
         with ThreadPoolExecutor(threads) as pool:
             running: deque[Future[Longest]] = deque()
             for batch in batches:
                 running.append(pool.submit(count, batch))
                 if len(running) > 2 * threads:
-                    self._note(running.popleft().result())
+                    self.note_longest(running.popleft().result())
             for future in running:
-                self._note(future.result())
+                self.note_longest(future.result())
         for table in others:
             self._table.add(*table.contents())
             _check_size(len(self._table), self._table.distinct_bytes)
@@ -146,7 +152,7 @@ class Tally:
         words = [word for word, count in counts.items() if word and count]
         self.add_words(words, map(counts.__getitem__, words))
         self.characters += sum(len(bytes_text(word)) * counts[word] for word in words)
-        self._note(Longest(max(map(len, words), default=0), place))
+        self.note_longest(Longest(max(map(len, words), default=0), place))
 
     def add_words(self, words: Sequence[bytes], counts: Iterable[int]) -> None:
         """Add to the counts alone, and not to `characters` or `longest`."""
@@ -181,7 +187,7 @@ class Tally:
         self.add_words(*other.sorted_counts())
         self.special_counts.update(other.special_counts)
         self.characters += other.characters
-        self._note(other.longest)
+        self.note_longest(other.longest)
         self.digest.update(other.digest)
         self.notes += other.notes
 
@@ -195,7 +201,7 @@ class Tally:
         words = tuple(sorted(self._words))
         return words, tuple(map(self._words.__getitem__, words))
 
-    def _note(self, longest: Longest) -> None:
+    def note_longest(self, longest: Longest) -> None:
         self.longest = max(self.longest, longest, key=operator.attrgetter("length"))
 
 
