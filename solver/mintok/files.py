@@ -13,6 +13,7 @@ from mintok.display import show_text
 from mintok.errors import InputError
 
 PARTIAL_SUFFIX = ".partial"
+LOCK_NAME = ".mintok.lock"
 
 
 @contextlib.contextmanager
@@ -56,20 +57,22 @@ def _flush_to_disk(file: BinaryIO) -> None:
 @contextlib.contextmanager
 def locking_folder(folder: Path, user: str) -> Iterator[None]:
     """Keep any other `user` out of a folder. The system drops the lock when the process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / LOCK_NAME)
     try:
-        handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise InputError(f"cannot open the folder {show_text(str(folder))}: {error.strerror}") from error
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another {user} is using {show_text(str(folder))}") from None
+    except OSError:
+        pass  # some network file systems have no locks; a folder that cannot be written is reported at the first write
     try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another {user} is using {show_text(str(folder))}") from None
-        except OSError:
-            pass  # some network file systems have no locks
         yield
     finally:
-        os.close(handle)
+        # While the lock is held, since filelock gives up a file that was removed under it.
+        with contextlib.suppress(OSError):
+            (folder / LOCK_NAME).unlink()
+        lock.release()
 
 
 def make_folder(folder: Path) -> Path:

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 from mintok_check.budget import Budget
 from mintok_check.claim import CERTIFICATE_NAME, CLAIM_KEYS, Proved, Verdict, check, streamed, version_of
 from mintok_check.fields import Refused, Rejected, field, without_collection
-from mintok_check.folder import Ties, tie_folder
 from mintok_check.reading import Reader
+from mintok_check.ties import Ties, tie_folder
 from mintok_check.words import read_words
 
 Pause = Callable[[], None] | None

@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from mintok_check.claim import Proved
-from mintok_check.folder import Ties
 from mintok_check.scope import LIMITS
+from mintok_check.ties import Ties
 
 
 def as_json(proved: Proved, ties: Ties) -> dict[str, Any]:
