@@ -14,7 +14,7 @@ from pathlib import Path
 from mintok import cli
 from mintok.errors import InputError
 from mintok.files import make_folder, write_atomically
-from mintok.study.report.sweep_page import sweep_plots
+from mintok.study.report.sweep_plots import sweep_plots
 from mintok.study.results import RESULTS_NAME, read_results, results_csv
 
 EXPERIMENTS = Path(__file__).resolve().parent
@@ -55,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def publish(sweep: Path, results: Path) -> None:
     rows = read_results(sweep / RESULTS_NAME)
     files = {f"{sweep.name}.csv": results_csv(rows)}
-    files |= {f"{sweep.name}-{plot.name}.svg": plot.svg for plot in sweep_plots(rows)}
+    files |= {f"{sweep.name}-{plot.name}.svg": plot.chart.svg() for plot in sweep_plots(rows)}
     for name, content in files.items():
         write_atomically(make_folder(results) / name, content)
     print(f"Wrote {', '.join(files)} in {results}.")

@@ -23,7 +23,7 @@ from mintok.files import make_folder, write_atomically
 from mintok.progress import Progress
 from mintok.study.measured.counting import Reader, Source
 from mintok.study.measured.measuring import Measured
-from mintok.study.report import drawing
+from mintok.study.report.chart import colour, new_chart
 from mintok.study.spreadsheet import csv_text
 from mintok.study.usage import gap_percent
 from mintok.text.decoding import Reading
@@ -149,7 +149,7 @@ def _train(dictionary: Path, model: Path) -> Path:
 
 def plot(rows: Sequence[Row]) -> str:
     names = list(dict.fromkeys(row["tokenizer"] for row in rows))
-    blue, red, green = drawing.COLOURS[:3]
+    blue, red, green = map(colour, range(3))
     # Each kind of mark: its label, whether a row is of it, its offset within the tokenizer's band, and its style.
     marks: list[tuple[str, Any, float, dict[str, Any]]] = [
         ("dictionary", lambda row: row["text"] == DICTIONARY, -0.24, {"color": blue, "marker": "s"}),
@@ -162,8 +162,8 @@ def plot(rows: Sequence[Row]) -> str:
         ("one language alone", lambda row: "language" in row, 0.24, {"color": "grey", "marker": "|", "alpha": 0.5}),
         ("English alone", lambda row: row.get("language") == "eng", 0.24, {"color": green, "marker": "o"}),
     ]
-    with drawing.new_canvas(1.0 + 0.45 * len(names)) as canvas:
-        axes, legend = canvas.axes, []
+    with new_chart(1.0 + 0.45 * len(names)) as chart:
+        axes, legend = chart.axes, []
         for label, is_kind, offset, style in marks:
             shown = [row for row in rows if is_kind(row) and "gap_percent" in row]
             places = [names.index(row["tokenizer"]) + offset for row in shown]
@@ -175,7 +175,8 @@ def plot(rows: Sequence[Row]) -> str:
         axes.set(xscale="log", xlabel="tokens above the bound (%, log scale)", ylim=(len(names) - 0.5, -0.5))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         axes.grid(axis="x")
-        return canvas.svg(legend)
+        chart.add_legend(legend)
+    return chart.svg()
 
 
 if __name__ == "__main__":

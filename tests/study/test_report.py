@@ -202,9 +202,9 @@ def test_a_stored_sweep_of_tokenizers(command):
 
 def test_long_tables_stay_out_of_the_page(command, run, monkeypatch):
     monkeypatch.setattr("mintok.study.report.run_page.MOST_WORDS", 2)
-    monkeypatch.setattr("mintok.study.report.page.MOST_EMBEDDED_CHARACTERS", 0)
+    monkeypatch.setattr("mintok.study.report.page.MOST_EMBEDDED_BYTES", 0)
     assert command("report run").status == 0
     assert len(read_table(run / "report" / "words.csv")) == 2
     page = Html(run / "report.html")
-    assert "The table leaves out" in page.text and "All are in report/words.csv" in page.text
+    assert "The table leaves out" in page.text and "The CSV is report/words.csv" in page.text
     assert not any("text/csv" in address for address in page.addresses)

@@ -10,7 +10,8 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser = subparsers.add_parser(
         "report",
         help="draw a run or a sweep as one HTML page",
-        description="Write report.html, which needs no other file, and its plots as SVG and tables as CSV in report/.",
+        description="Write report.html, which needs no other file. "
+        "The folder report/ gets its plots as SVG and PDF, and its tables as CSV and LaTeX.",
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder of a run or of a sweep")
     parser.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: that folder)")

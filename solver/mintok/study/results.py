@@ -4,11 +4,13 @@ import csv
 import dataclasses
 import io
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.study.spreadsheet import csv_text, unguarded
@@ -16,6 +18,13 @@ from mintok.study.spreadsheet import csv_text, unguarded
 FORMAT_VERSION = 2
 RESULTS_NAME = "results.csv"
 PENDING, FAILED, NO_CLAIM = "pending", "failed", "no_claim"
+_STATUS_WORDS = {
+    "gap_reached": "within the gap asked for",
+    "time_limit": "out of time",
+    "unchecked": "not checked",
+    "unverified": "not verified",
+    NO_CLAIM: "without a claim",
+}
 # Version 1 lacks these columns.
 _SINCE_VERSION_2 = (
     "tokenizer",
@@ -28,7 +37,7 @@ _SINCE_VERSION_2 = (
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A cell with no result has no figures: they are 0 here, and empty in the file."""
+    """A cell with no result has no figures: they are 0 or None here, and empty in the file."""
 
     cell: str
     text: str
@@ -41,11 +50,11 @@ class Row:
     tokens: int = 0
     lower_bound: int = 0
     gap_percent: float = 0.0
-    bpe_tokens: int = 0
-    bpe_gap_percent: float = 0.0
-    bpe_gap_percent_at_most: float = 0.0
-    bpe_extra_slots: int = 0
-    bpe_extra_slots_at_most: int = 0
+    bpe_tokens: int | None = None
+    bpe_gap_percent: float | None = None
+    bpe_gap_percent_at_most: float | None = None
+    bpe_extra_slots: int | None = None
+    bpe_extra_slots_at_most: int | None = None
     bytes: int = 0
     characters: int = 0
     special_count: int = 0
@@ -75,9 +84,28 @@ class Row:
     def has_result(self) -> bool:
         return self.status not in (PENDING, FAILED, NO_CLAIM)
 
+    @property
+    def is_proved(self) -> bool:
+        return self.status == "optimal"
+
+    @property
+    def is_weighted(self) -> bool:
+        """Then `tokens`, `lower_bound` and `bpe_tokens` are values of the objective, and not the text's length."""
+        return any(setting.startswith(("weights=", "fair=")) for setting in self.options.split())
+
 
 _FIELDS = dataclasses.fields(Row)
 _FIGURES = {field.name for field in _FIELDS if field.type in (int, float) and field.default == 0}
+
+
+def status_in_words(status: str) -> str:
+    return _STATUS_WORDS.get(status, show_text(status))
+
+
+def tally(statuses: Iterable[str]) -> str:
+    """Such as "6 optimal, 2 out of time"."""
+    counts = Counter(statuses).most_common()
+    return ", ".join(f"{count} {status_in_words(status)}" for status, count in counts) or "none"
 
 
 def results_csv(rows: Iterable[Row]) -> str:
@@ -116,6 +144,7 @@ def _row(record: dict[str, str]) -> Row:
             if not math.isfinite(values[field.name]):
                 raise ValueError(f"{field.name} is {written}")
     row = Row(**values)
-    if row.has_result and min(row.vocab_size, row.lower_bound, min(row.tokens, row.bpe_tokens) - row.special_count) < 1:
+    counts = [count - row.special_count for count in (row.tokens, row.bpe_tokens) if count is not None]
+    if row.has_result and not row.is_weighted and min(row.vocab_size, row.lower_bound, *counts) < 1:
         raise ValueError(f"the row of {row.cell!r} lacks its counts")
     return row

@@ -41,7 +41,8 @@ def with_gap(page: Page, folder: Path, result: dict[str, Any], best: WordEncoder
     }
     if gap.warnings:
         facts["warning"] = show_text(". ".join(gap.warnings))
-    loss = drawing.Loss(tokenizer["name"], gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
+    counts = (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
+    loss = drawing.Loss(tokenizer["name"], *counts, is_proved=gap.status == "optimal")
     return dataclasses.replace(
         page,
         title=f"{tokenizer['name']} on {show_text(result['text']['name'])}",

@@ -2,7 +2,7 @@
 
 import base64
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import NamedTuple
@@ -10,12 +10,45 @@ from typing import NamedTuple
 import jinja2
 
 import mintok
+from mintok.display import show_text
+from mintok.study.report import latex
+from mintok.study.report.chart import Chart
 from mintok.study.report.tokens import Tokens
 from mintok.study.spreadsheet import csv_text
 
 Value = str | int | float | Tokens | None
-# A longer table is only beside the page, which then stays small enough to mail.
-MOST_EMBEDDED_CHARACTERS = 1_000_000
+# A longer file is only beside the page, which then stays small enough to mail.
+MOST_EMBEDDED_BYTES = 1_000_000
+_FORMATS = {
+    "svg": ("SVG", "image/svg+xml"),
+    "pdf": ("PDF", "application/pdf"),
+    "csv": ("CSV", "text/csv;charset=utf-8"),
+    "tex": ("LaTeX", "application/x-tex;charset=utf-8"),
+}
+
+
+class File(NamedTuple):
+    """A plot or a table in one format."""
+
+    stem: str
+    extension: str
+    content: bytes
+
+    @property
+    def name(self) -> str:
+        return f"{self.stem}.{self.extension}"
+
+    @property
+    def format_name(self) -> str:
+        return _FORMATS[self.extension][0]
+
+    @property
+    def is_embedded(self) -> bool:
+        return len(self.content) <= MOST_EMBEDDED_BYTES
+
+    @property
+    def data_url(self) -> str:
+        return f"data:{_FORMATS[self.extension][1]};base64,{base64.b64encode(self.content).decode()}"
 
 
 @dataclass(frozen=True)
@@ -23,13 +56,25 @@ class Plot:
     name: str
     title: str
     caption: str
-    svg: str
+    chart: Chart
+
+    @functools.cached_property
+    def files(self) -> tuple[File, File]:
+        return File(self.name, "svg", self.chart.svg().encode()), File(self.name, "pdf", self.chart.pdf())
 
 
 class Column(NamedTuple):
     key: str  # the CSV's header
-    heading: str | None = None  # the page's; None for a column that only the CSV has
+    heading: str | None = None  # None for a column that only the CSV has
     number_format: str | None = None
+    in_words: Callable[[str], str] = show_text  # how a reader sees a string, which the CSV has as it is
+
+    def show(self, value: Value) -> str:
+        if value is None:
+            return ""
+        if isinstance(value, Tokens):
+            return value.in_one_line
+        return self.in_words(value) if isinstance(value, str) else format(value, self.number_format or "")
 
 
 @dataclass(frozen=True)
@@ -39,17 +84,32 @@ class Table:
     caption: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Value]]
-    rows_shown: int | None = None  # on the page; the CSV has them all
+    most_rows_shown: int | None = None  # on the page and in LaTeX; the CSV has them all
     is_wide: bool = False
 
     @property
-    def is_embedded(self) -> bool:
-        return len(self.csv) <= MOST_EMBEDDED_CHARACTERS
+    def shown_columns(self) -> list[Column]:
+        return [column for column in self.columns if column.heading]
+
+    @property
+    def shown_rows(self) -> list[list[tuple[Column, Value]]]:
+        return [
+            [(column, value) for column, value in zip(self.columns, row, strict=True) if column.heading]
+            for row in self.rows[: self.most_rows_shown]
+        ]
 
     @functools.cached_property
-    def csv(self) -> str:
+    def files(self) -> tuple[File, File]:
+        return File(self.name, "csv", self._csv().encode()), File(self.name, "tex", self._latex().encode())
+
+    def _csv(self) -> str:
         rows = ([str(value) if isinstance(value, Tokens) else value for value in row] for row in self.rows)
         return csv_text([column.key for column in self.columns], rows)
+
+    def _latex(self) -> str:
+        alignment = "".join("r" if column.number_format else "l" for column in self.shown_columns)
+        rows = ([column.show(value) for column, value in row] for row in self.shown_rows)
+        return latex.tabular(self.title, alignment, [str(column.heading) for column in self.shown_columns], rows)
 
 
 @dataclass(frozen=True)
@@ -60,15 +120,15 @@ class Page:
     plots: Sequence[Plot] = ()
     tables: Sequence[Table] = ()
 
-    def files(self) -> dict[str, str]:
-        plots = {f"{plot.name}.svg": plot.svg for plot in self.plots}
-        return plots | {f"{table.name}.csv": table.csv for table in self.tables}
+    @property
+    def files(self) -> list[File]:
+        parts: list[Plot | Table] = [*self.plots, *self.tables]
+        return [file for part in parts for file in part.files]
 
     def html(self) -> str:
         environment = jinja2.Environment(
             autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
         )
-        environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
         environment.tests["tokens"] = lambda value: isinstance(value, Tokens)
         template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
-        return template.render(page=self, version=mintok.__version__, zip=zip, format=format)
+        return template.render(page=self, version=mintok.__version__, format=format)

@@ -136,18 +136,19 @@ def _bounds_plots(folder: Path, result: dict[str, Any]) -> list[Plot]:
     moments = [*rounds, result]
     seconds = [float(moment["seconds"]) for moment in moments]
     best, bound = ([int(moment[key]) for moment in moments] for key in ("tokens", "lower_bound"))
+    is_proved = result["status"] == "optimal"
     return [
         Plot(
             "bounds",
             "The bounds over time",
             "The optimum lies between the two solid lines. Early bounds may lie below the frame.",
-            drawing.bounds_over_time(seconds, best, bound, result["bpe_tokens"]),
+            drawing.bounds_over_time(seconds, best, bound, result["bpe_tokens"], is_proved),
         ),
         Plot(
             "closing",
             "The gap between the bounds",
             "The best count less the lower bound. At 0 the vocabulary is proved optimal.",
-            drawing.gap_over_time(seconds, [high - low for high, low in zip(best, bound, strict=True)]),
+            drawing.gap_over_time(seconds, [high - low for high, low in zip(best, bound, strict=True)], is_proved),
         ),
     ]
 

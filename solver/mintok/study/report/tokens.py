@@ -50,6 +50,12 @@ class Tokens:
     def is_cut_short(self) -> bool:
         return sum(map(len, self.tokens)) > BYTES_SHOWN
 
+    @property
+    def in_one_line(self) -> str:
+        """As on the page, with a bar between tokens in place of their boxes."""
+        tokens = ("".join(part.shown for part in token).replace("|", r"\x7c") for token in self.parts)
+        return "|".join(tokens) + "…" * self.is_cut_short
+
     def __str__(self) -> str:
         return "|".join(show_token(token).replace("|", r"\x7c") for token in self.tokens)
 

@@ -16,10 +16,15 @@ from mintok.study.sweep.folder import SWEEP_NAME, read_title
 PAGE_NAME = "report.html"
 FILES_NAME = "report"
 # Only some runs and sweeps have these, so one from an earlier report could pass for current.
-_OCCASIONAL_FILES = (
-    *("held-out.svg", "unsolved.csv", "tokenizers.svg", "tokenizers.csv"),
-    *("losses.svg", "losing-words.csv", "sources.csv"),
+_OCCASIONAL_PLOTS = ("gap", "held-out", "extra-slots", "tokenizers", "losses", "source-costs")
+_OCCASIONAL_TABLES = (
+    *("unsolved", "tokenizers", "losing-words", "sources", "held-out"),
+    *("only-optimum", "only-bpe", "longest-bpe", "words"),
 )
+_OCCASIONAL_FILES = {
+    *(f"{name}.{extension}" for name in _OCCASIONAL_PLOTS for extension in ("svg", "pdf")),
+    *(f"{name}.{extension}" for name in _OCCASIONAL_TABLES for extension in ("csv", "tex")),
+}
 
 
 def write_report(folder: Path, out: Path, progress: bool = False) -> Path:
@@ -27,11 +32,11 @@ def write_report(folder: Path, out: Path, progress: bool = False) -> Path:
     reporter = Progress(progress)
     with reporter.phase("drawing"):
         page = _page_of(folder, reporter)
-        files, beside = page.files(), make_folder(out / FILES_NAME)
-    for name, content in files.items():
-        write_atomically(beside / name, content)
-    for name in _OCCASIONAL_FILES:
-        if name not in files and (beside / name).is_file():
+        files, beside = page.files, make_folder(out / FILES_NAME)
+    for file in files:
+        write_atomically(beside / file.name, file.content)
+    for name in _OCCASIONAL_FILES - {file.name for file in files}:
+        if (beside / name).is_file():
             (beside / name).unlink()
     write_atomically(out / PAGE_NAME, page.html())
     return out / PAGE_NAME
