@@ -9,6 +9,7 @@ import numpy as np
 import mintok
 from mintok.lp.model import Problem
 from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 
 
@@ -26,7 +27,7 @@ def tiny_case(seed):
 
 
 def problem_of(corpus, vocab_size, dominance=False, **scope):
-    task = Task(corpus, vocab_size, **scope)
+    task = Task(corpus, vocab_size, Scope.of(**scope))
     return Problem(task.build_index(dominance), task.budget)
 
 

@@ -58,7 +58,7 @@ def require_room(size: Size, corpus: Corpus, scope: Scope) -> None:
             excess = f"has candidate tokens of more than {MAX_TOKEN_LENGTH:,} bytes, which is the limit"
         raise InputError(
             f"the text {excess}. Its longest pretoken has {max(map(len, corpus.words)):,} bytes and is in "
-            f"{corpus.longest_place}. Give {'a smaller ' if scope.max_token_length else ''}--max-token-length"
+            f"{corpus.longest_place}. Give {'a smaller ' if scope.max_token_length else ''}`max_token_length`"
             f"{'' if scope.max_token_length else ', such as 16'}"
         )
 
@@ -67,5 +67,5 @@ def require_room_for_matrix(size: Size, purpose: str) -> None:
     if size.edges > MAX_MATRIX_EDGES:
         raise InputError(
             f"the text has {size.edges:,} edges (places where a candidate token stands), and the limit for {purpose} "
-            f"is {MAX_MATRIX_EDGES:,}. Give a smaller --max-token-length"
+            f"is {MAX_MATRIX_EDGES:,}. Give a smaller `max_token_length`"
         )

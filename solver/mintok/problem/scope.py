@@ -1,32 +1,198 @@
-"""Which substrings may be tokens."""
+"""Which vocabularies a run may choose from."""
 
-import numbers
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from mintok.display import show_token
 from mintok.errors import InputError
+from mintok.errors import require_whole as require_whole
+from mintok.problem.patterns import compile_pattern, find_matches
 
+MAX_TOKEN_LENGTH = 65_535
 
-def require_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+Tokens = str | bytes | Iterable[str | bytes]
 
 
 @dataclass(frozen=True)
 class Scope:
-    """A *candidate* is a substring of a word, of two bytes or more, that passes these limits."""
+    """A vocabulary is *in scope* if it holds the required tokens, and all its other learned tokens are candidates.
+
+    A *candidate* is a substring of a word, of two bytes or more, that is within the *limits* (`max_token_length` and
+    `min_count`) and passes the *filters* (the last four fields). A required token need do none of that, and takes a
+    slot even if the text lacks it. `Scope.of` makes a scope from a user's arguments.
+    """
 
     max_token_length: int | None = None
     min_count: int = 1
+    required: frozenset[bytes] = field(default=frozenset(), repr=False)
+    forbidden: frozenset[bytes] = field(default=frozenset(), repr=False)
+    forbidden_patterns: tuple[str, ...] = ()
+    whole_characters: bool = False
+    allowed: frozenset[bytes] | None = field(default=None, repr=False)  # None allows any token
 
     def __post_init__(self) -> None:
-        require_whole("--min-count", self.min_count, 1)
+        require_whole("min_count", self.min_count, 1)
         if self.max_token_length is not None:
-            require_whole("--max-token-length", self.max_token_length, 1)
+            require_whole("max_token_length", self.max_token_length, 1)
+
+    @staticmethod
+    def of(
+        max_token_length: int | None = None,
+        min_count: int = 1,
+        *,
+        require: Tokens | None = None,
+        forbid: Tokens | None = None,
+        forbid_pattern: str | Iterable[str] | None = None,
+        whole_characters: bool = False,
+        extend: Tokens | None = None,
+        prune: Tokens | None = None,
+    ) -> "Scope":
+        """The arguments are those of `mintok.solve`, but `extend` and `prune` are the tokens of their tokenizers.
+
+        The tokens of `extend` are given, so only `forbid` can contradict them. Any filter can contradict `require`.
+        """
+        if not isinstance(whole_characters, bool):
+            raise InputError(f"`whole_characters` must be True or False, not {whole_characters!r}")
+        required, base = _learned(_read_tokens("require", require)), _learned(_read_tokens("extend", extend))
+        forbidden = _read_tokens("forbid", forbid)
+        _refuse(forbidden - _learned(forbidden), "`forbid` has {}, but every vocabulary holds the 256 single bytes")
+        _refuse(required & forbidden, "both `require` and `forbid` have {}")
+        _refuse(base & forbidden, "`forbid` has {}, but `extend` keeps every token of its tokenizer")
+        patterns = _read_patterns(forbid_pattern)
+        allowed = None if prune is None else _learned(_read_tokens("prune", prune))
+
+        new = list(required - base)
+        if whole_characters:
+            broken = [token for token in new if not _is_utf8(token)]
+            _refuse(broken, "`require` has {}, but `whole_characters` allows only valid UTF-8")
+        if allowed is not None:
+            _refuse(set(new) - allowed, "`require` has {}, but the tokenizer of `prune` does not")
+        for pattern in patterns:
+            if matched := [token for token, found in zip(new, find_matches(pattern, new), strict=True) if found]:
+                raise InputError(f"`require` has {_some(matched)}, but `forbid_pattern` {pattern!r} matches there")
+        return Scope(max_token_length, min_count, required | base, forbidden, patterns, whole_characters, allowed)
+
+    def beside(self, special_tokens: Sequence[str]) -> "Scope":
+        """The scope of the learned tokens, where these special tokens have slots of their own."""
+        specials = _read_tokens("special_tokens", special_tokens)
+        _refuse(self.forbidden & specials, "`forbid` has {}, but a special token is in every vocabulary")
+        return dataclasses.replace(self, required=self.required - specials) if self.required & specials else self
+
+    @property
+    def has_filters(self) -> bool:
+        return bool(self.forbidden or self.forbidden_patterns or self.whole_characters) or self.allowed is not None
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether there is more to the scope than its limits."""
+        return bool(self.required) or self.has_filters
+
+    def passing(self, tokens: Iterable[bytes]) -> list[bytes]:
+        """Those of the tokens that pass the filters, in their order. The limits are not tested."""
+        kept = [token for token in tokens if token not in self.forbidden]
+        if self.allowed is not None:
+            kept = [token for token in kept if token in self.allowed]
+        if self.whole_characters:
+            kept = list(filter(_is_utf8, kept))
+        for pattern in self.forbidden_patterns:
+            kept = [token for token, found in zip(kept, find_matches(pattern, kept), strict=True) if not found]
+        return kept
+
+    def permits(self, token: bytes) -> bool:
+        """Whether the token is required or passes the filters. The limits are not tested."""
+        return token in self.required or bool(self.passing([token]))
+
+    def longest_candidate(self, longest_word: int) -> int:
+        longest = int(min(self.max_token_length or longest_word, longest_word))
+        return longest if self.allowed is None else min(longest, max(map(len, self.allowed), default=1))
 
     def longest_token(self, longest_word: int) -> int:
-        return int(min(self.max_token_length or longest_word, longest_word))
+        """No longer token, required or not, can stand in a word."""
+        return max(self.longest_candidate(longest_word), min(max(map(len, self.required), default=1), longest_word))
 
     def as_json(self) -> dict[str, Any]:
+        """A constraint that is not used has no key."""
         longest = None if self.max_token_length is None else int(self.max_token_length)
-        return {"max_token_length": longest, "min_count": int(self.min_count)}
+        constraints = {
+            "required_hex": _in_hex(self.required),
+            "forbidden_hex": _in_hex(self.forbidden),
+            "forbidden_patterns": list(self.forbidden_patterns),
+            "whole_characters": self.whole_characters,
+        }
+        used = {key: value for key, value in constraints.items() if value}
+        if self.allowed is not None:
+            used["allowed_hex"] = _in_hex(self.allowed)
+        return {"max_token_length": longest, "min_count": int(self.min_count)} | used
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> "Scope":
+        """From a result's or a certificate's scope."""
+        required, forbidden, allowed = (
+            frozenset(map(bytes.fromhex, stored.get(key, ())))
+            for key in ("required_hex", "forbidden_hex", "allowed_hex")
+        )
+        return Scope(
+            stored["max_token_length"],
+            stored["min_count"],
+            required,
+            forbidden,
+            tuple(stored.get("forbidden_patterns", ())),
+            stored.get("whole_characters", False),
+            allowed if "allowed_hex" in stored else None,
+        )
+
+
+def _read_tokens(argument: str, given: Tokens | None) -> frozenset[bytes]:
+    tokens = set()
+    for token in _listed(given):
+        if not isinstance(token, str | bytes):
+            raise InputError(f"a token of `{argument}` must be a string or bytes, not {token!r:.60}")
+        try:
+            spelling = token.encode("utf-8", "surrogateescape") if isinstance(token, str) else token
+        except UnicodeEncodeError:
+            raise InputError(f"the token {token!a:.60} of `{argument}` has half of a surrogate pair") from None
+        if not 0 < len(spelling) <= MAX_TOKEN_LENGTH:
+            raise InputError(f"a token of `{argument}` has {len(spelling):,} bytes, not 1 to {MAX_TOKEN_LENGTH:,}")
+        tokens.add(spelling)
+    return frozenset(tokens)
+
+
+def _read_patterns(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    patterns = _listed(given)
+    for pattern in patterns:
+        if not isinstance(pattern, str):
+            raise InputError(f"`forbid_pattern` takes regular expressions as strings, not {pattern!r:.60}")
+        if not pattern:
+            raise InputError("`forbid_pattern` is empty, and would forbid every token")
+        compile_pattern(pattern)
+    return tuple(sorted(set(patterns)))
+
+
+def _listed(given: Any) -> list[Any]:
+    """One value or several."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+
+
+def _learned(tokens: frozenset[bytes]) -> frozenset[bytes]:
+    return frozenset(token for token in tokens if len(token) > 1)
+
+
+def _is_utf8(token: bytes) -> bool:
+    return token.decode("utf-8", "ignore").encode() == token
+
+
+def _in_hex(tokens: Iterable[bytes]) -> list[str]:
+    return sorted(token.hex() for token in tokens)
+
+
+def _refuse(tokens: Collection[bytes], message: str) -> None:
+    if tokens:
+        raise InputError(message.format(_some(tokens)))
+
+
+def _some(tokens: Collection[bytes]) -> str:
+    return f"'{show_token(min(tokens))}'" + (f" and {len(tokens) - 1:,} more" if len(tokens) > 1 else "")

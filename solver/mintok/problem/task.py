@@ -1,16 +1,17 @@
-"""What a run is asked: a corpus, a size and a scope, checked before anything large is built."""
+"""What a run is asked: a corpus, a size, a scope and a goal, checked before anything large is built."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mintok.errors import InputError
+from mintok.errors import InputError, require_whole
 from mintok.parallel import Workers
 from mintok.problem.budget import learned_slots
+from mintok.problem.goal import Goal
 from mintok.problem.index import Index, build_index
 from mintok.problem.limits import Size, require_room
 from mintok.problem.objective import Objective
-from mintok.problem.scope import Scope, require_whole
+from mintok.problem.scope import Scope
 from mintok.text.corpus import Corpus
 
 
@@ -18,35 +19,49 @@ from mintok.text.corpus import Corpus
 class Task:
     corpus: Corpus
     vocab_size: int
-    max_token_length: int | None = None
-    min_count: int = 1
+    constraints: Scope = field(default_factory=Scope)
+    min_count: InitVar[int] = 1  # only while callers still pass the two limits in place of a Scope
+    goal: Goal = field(default_factory=Goal, kw_only=True)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, min_count: int) -> None:
         if not isinstance(self.corpus, Corpus):
             raise InputError(f"the text must be a mintok.Corpus, not {type(self.corpus).__name__}")
-        require_whole("the vocabulary size", self.vocab_size, -(2**63))
-        learned_slots(self.vocab_size, self.corpus.special_tokens)
-        if self.candidates.max_token_length is None and self.corpus.pretokenizer.name == "none":
-            raise InputError("--pretokenizer none needs --max-token-length, such as 16")
-        require_room(self.size, self.corpus, self.candidates)
+        require_whole("vocab_size", self.vocab_size, -(2**63))
+        object.__setattr__(self, "corpus", self.goal.prepare(self.corpus))
+        scope = self.constraints if isinstance(self.constraints, Scope) else Scope(self.constraints, min_count)
+        scope = scope.beside(self.corpus.special_tokens)
+        object.__setattr__(self, "constraints", scope)
+        if len(scope.required) > self.budget:
+            raise InputError(
+                f"{len(scope.required):,} learned tokens are required, and a `vocab_size` of {self.vocab_size:,} has "
+                f"room for {self.budget:,}: it must be at least {self.vocab_size - self.free_slots:,}"
+            )
+        if scope.max_token_length is None and scope.allowed is None and self.corpus.pretokenizer.name == "none":
+            raise InputError('`pretokenizer="none"` needs `max_token_length`, such as 16')
+        require_room(self.size, self.corpus, scope)
 
     @property
     def budget(self) -> int:
-        """K, the number of tokens to learn."""
+        """K, the number of learned tokens, the required ones among them."""
         return learned_slots(int(self.vocab_size), self.corpus.special_tokens)
 
     @property
-    def candidates(self) -> Scope:
-        return Scope(self.max_token_length, self.min_count)
+    def free_slots(self) -> int:
+        """The number of tokens to choose."""
+        return self.budget - len(self.constraints.required)
+
+    @property
+    def max_token_length(self) -> int | None:
+        return self.constraints.max_token_length
 
     @cached_property
     def size(self) -> Size:
-        return Size.of(self.corpus, self.candidates)
+        return Size.of(self.corpus, self.constraints)
 
     def scope(self) -> dict[str, Any]:
         """All that a claim depends on, as JSON data."""
-        return self.corpus.scope() | self.candidates.as_json()
+        return self.corpus.scope() | self.constraints.as_json() | self.goal.as_json(self.corpus)
 
     def build_index(self, dominance: bool = True, workers: Workers | None = None) -> Index:
         objective = Objective.of(self.corpus.words, self.corpus.counts)
-        return build_index(objective, self.candidates, dominance, workers or Workers())
+        return build_index(objective, self.constraints, dominance, workers or Workers())

@@ -1,0 +1,43 @@
+"""Searching tokens for a user's forbidden patterns, without hanging on a slow one."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+import regex
+
+from mintok.errors import InputError
+from mintok_check.fields import Refused
+from mintok_check.splitting import try_compiling
+
+# One search may take this much processor time. Setting that limit costs five times a typical search, so it is set
+# only on tokens long enough for backtracking to run away.
+SEARCH_SECONDS = 1.0
+SHORT_TOKEN = 16
+
+
+@functools.lru_cache(maxsize=256)
+def compile_pattern(pattern: str) -> regex.Pattern[str]:
+    try:
+        if "{" in pattern:  # counted repeats are unrolled, and can fill the memory
+            try_compiling(pattern)
+        return regex.compile(pattern)
+    except Refused:
+        raise InputError(f"`forbid_pattern` {pattern!r} is too large to compile") from None
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        raise InputError(f"`forbid_pattern` {pattern!r} is not a valid regular expression: {error}") from error
+
+
+def find_matches(pattern: str, tokens: Sequence[bytes]) -> list[bool]:
+    """Whether the pattern finds a match in each token. A byte of no whole character is one of U+DC80 to U+DCFF."""
+    search: Callable[..., object] = compile_pattern(pattern).search
+    texts = (token.decode("utf-8", "surrogateescape") for token in tokens)
+    try:
+        return [
+            (search(text) if len(text) <= SHORT_TOKEN else search(text, timeout=SEARCH_SECONDS)) is not None
+            for text in texts
+        ]
+    except (TimeoutError, MemoryError) as error:
+        raise InputError(
+            f"`forbid_pattern` {pattern!r} backtracks too much. "
+            "Rewrite it so that its repeats can match a token in one way only"
+        ) from error
