@@ -17,7 +17,7 @@ Advance = Callable[[float], None]
 
 @dataclass
 class _Phase:
-    name: str
+    name: str | Callable[[], str]  # a function is asked anew for each line
     total: float | None
     unit: str
     done: float = 0.0
@@ -31,7 +31,8 @@ class _Phase:
             extent = f"{min(self.done / self.total, 1):.0%}, "
         else:
             extent = f"{self.done:,.0f} {self.unit}, " if self.done else ""
-        return f"{self.name}: {extent}{time.monotonic() - self.started:.0f} s"
+        name = self.name() if callable(self.name) else self.name
+        return f"{name}: {extent}{time.monotonic() - self.started:.0f} s"
 
 
 class Progress:
@@ -53,7 +54,7 @@ class Progress:
                 self._last_heard = time.monotonic()
 
     @contextlib.contextmanager
-    def phase(self, name: str, total: float | None = None, unit: str = "") -> Iterator[Advance]:
+    def phase(self, name: str | Callable[[], str], total: float | None = None, unit: str = "") -> Iterator[Advance]:
         """Yield a function that adds to the work done, which counts towards `total` if that is known."""
         phase, ended = _Phase(name, total, unit), threading.Event()
         if not self.enabled:
