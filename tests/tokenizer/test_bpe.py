@@ -8,7 +8,7 @@ import pytest
 import plain_bpe
 from mintok import Corpus, InputError
 from mintok.tokenizer import bpe_pairs
-from mintok.tokenizer.bpe import extend_by_merges, train_bpe
+from mintok.tokenizer.bpe import continue_bpe, train_bpe
 
 
 def random_words(rng):
@@ -46,7 +46,7 @@ def test_extending_equals_the_twin_when_merges_are_barred_or_spell_old_tokens():
         known = {token for word in segmented for token in word if rng.random() < 0.8}
         barred = rng.choice([3, 5, 100])
         arguments = segmented, counts, known, rng.choice([0, 3, 10**12]), lambda token, n=barred: len(token) % n > 0
-        assert extend_by_merges(*arguments) == plain_bpe.extend_by_merges(*arguments)
+        assert continue_bpe(*arguments).vocabulary == plain_bpe.extend_by_merges(*arguments)
 
 
 def test_a_pause_can_abandon_training_at_any_point():

@@ -73,7 +73,7 @@ def test_a_changed_folder_is_refused_by_name(theirs, change, message):
 def test_a_run_with_an_edited_config_opens_only_as_it_was_solved(command, setting):
     Tokenizer([b"the"], special_tokens=["<x>"]).save("run")
     record = json.loads(Path("run/tokenizer_config.json").read_bytes())["mintok"]
-    Path("run/result.json").write_text(json.dumps(record | {"format_version": 2}))
+    Path("run/result.json").write_text(json.dumps(record))
     Path("text").write_text("the")
     edit("run/tokenizer_config.json", **setting)
     for line in ("encode run text", "decode run text", "pack run text --out ids.bin"):

@@ -8,6 +8,7 @@ def _alphabet() -> str:
 
 
 BYTE_ALPHABET = _alphabet()
+SINGLE_BYTES = tuple(bytes([byte]) for byte in range(256))
 _BYTE_OF = {character: byte for byte, character in enumerate(BYTE_ALPHABET)}
 
 

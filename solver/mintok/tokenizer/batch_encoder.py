@@ -3,8 +3,7 @@
 import array
 import itertools
 import threading
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,10 +11,12 @@ from mintok.arrays import Bytes, Int32s, Int64s
 from mintok.kernel import kernel
 from mintok.text.batches import END_OF_DOCUMENT, Batch
 from mintok.text.decoding import text_bytes
-from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.scanner import word_ends
 from mintok.text.word_table import WordTable
-from mintok.tokenizer.segmenter import Segmenter, segment_words
+from mintok.tokenizer.segmenter import NO_TOKEN, segment_words
+
+if TYPE_CHECKING:
+    from mintok.tokenizer.tokenizer import Tokenizer
 
 # A thread forgets its words when it holds this many, or this many bytes of them, which bounds its memory.
 CACHED_WORDS = 1_000_000
@@ -33,8 +34,8 @@ def _compiled_dict(keys: Int64s, values: Int64s) -> dict[int, int]:
 
 
 @kernel
-def _spell_out(words: Int32s, ids: Int32s, id_starts: Int64s, breaks: Int64s, separator: int) -> Int32s:
-    """The ids of the words in turn, with `separator` after the first `breaks[i]` words for each i."""
+def _spell_out(words: Int32s, ids: Int32s, id_starts: Int64s, breaks: Int64s, separators: Int32s) -> Int32s:
+    """The ids of the words in turn, with `separators[i]` after the first `breaks[i]` words for each i."""
     total = len(breaks)
     for word in words:
         total += id_starts[word + 1] - id_starts[word]
@@ -47,7 +48,7 @@ def _spell_out(words: Int32s, ids: Int32s, id_starts: Int64s, breaks: Int64s, se
                 spelt[written] = ids[place]
                 written += 1
         if part < len(breaks):
-            spelt[written] = separator
+            spelt[written] = separators[part]
             written += 1
         first = end
     return spelt
@@ -61,7 +62,7 @@ class _WordCache(threading.local):
         self.ids = np.zeros(0, np.int32)
         self.id_starts = np.zeros(1, np.int64)
 
-    def add(self, data: Bytes, ends: Int64s, automaton: tuple[Any, ...]) -> Int32s:
+    def add(self, data: Bytes, ends: Int64s, automaton: tuple[Any, ...], token_ids: Int32s) -> Int32s:
         """Segment those of the words that are new, and return the numbers of all."""
         if len(self.table) >= CACHED_WORDS or self.table.distinct_bytes >= CACHED_BYTES:
             self.table = WordTable()
@@ -75,33 +76,42 @@ class _WordCache(threading.local):
         ):
             if len(held) < needed:
                 held.resize(needed + needed // 4, refcheck=False)
-        fewest, last = np.empty((2, np.diff(starts).max(initial=0) + 1), np.int32)
-        _segment_words(automaton, self.table.data, starts, fewest, last, self.ids, self.id_starts[known:])
+        room = np.diff(starts).max(initial=0) + 1
+        best, last = np.empty(room), np.empty(room, np.int32)
+        _segment_words(automaton, self.table.data, starts, best, last, self.ids, self.id_starts[known:])
+        new = slice(self.id_starts[known], self.id_starts[len(self.table)])
+        self.ids[new] = token_ids[self.ids[new]]
         return words
 
 
 class BatchEncoder:
-    """It may be called from several threads at once. A special token's spelling is text to it."""
+    """It may be called from several threads at once. Batches are cut at the tokenizer's plain added tokens alone."""
 
-    def __init__(self, learned: Sequence[bytes], pretokenizer: Pretokenizer, separator: int | None) -> None:
-        self._pretokenizer, self._separator = pretokenizer, separator
-        plain = Segmenter(learned)
+    def __init__(self, tokenizer: "Tokenizer") -> None:
+        self._pretokenizer, self._token_ids = tokenizer.pretokenizer, np.array(tokenizer.ids, np.int32)
+        # The id that follows a stretch, by its closer. The negative closers index from the end.
+        plain_ids = [tokenizer.special_ids[token] for token in tokenizer.plain_tokens]
+        self._separators = np.array([*plain_ids, NO_TOKEN, NO_TOKEN], np.int32)
+        if tokenizer.eos is not None:
+            self._separators[END_OF_DOCUMENT] = tokenizer.special_ids[tokenizer.eos]
+        plain = tokenizer.segmenter
         child = _compiled_dict(np.fromiter(plain.child, np.int64), np.fromiter(plain.child.values(), np.int64))
         tables = plain.fallback, plain.longest, plain.shorter, plain.length
-        self._automaton = child, *(np.array(table, np.int32) for table in tables)
+        self._automaton = child, *(np.array(table, np.int32) for table in tables), np.array(plain.score)
         self._cache = _WordCache()
 
     def encode(self, batch: Batch) -> Int32s:
-        """The batch's ids, with the separator, if there is one, at the end of each document."""
+        """The batch's ids, with the EOS token, if there is one, at the end of each document."""
         data, stretch_ends = batch.packed()
         if self._pretokenizer.is_preset_pattern:
             ends = word_ends(data, stretch_ends, self._pretokenizer)
         else:
             ends = self._ends_by_pattern(batch.stretches)
-        words = self._cache.add(data, ends, self._automaton)
-        is_separated = (np.array(batch.closers) == END_OF_DOCUMENT) & (self._separator is not None)
+        words = self._cache.add(data, ends, self._automaton, self._token_ids)
+        separators = self._separators[batch.closers]
+        is_separated = separators != NO_TOKEN
         breaks = np.searchsorted(ends, stretch_ends[is_separated], "right")
-        return _spell_out(words, self._cache.ids, self._cache.id_starts, breaks, self._separator or 0)
+        return _spell_out(words, self._cache.ids, self._cache.id_starts, breaks, separators[is_separated])
 
     def _ends_by_pattern(self, stretches: list[str]) -> Int64s:
         lengths = array.array("q")

@@ -7,11 +7,13 @@ The most frequent pair is merged first. Ties go to the pair with the oldest left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from mintok.arrays import Int32s, Int64s
 from mintok.errors import InputError
+from mintok.tokenizer.alphabet import SINGLE_BYTES
 from mintok.tokenizer.bpe_pairs import GAP, GAP_PAIR, PairTable
 
 # Cells and pairs are numbered in 32 bits, and there are at most two new pairs for each cell.
@@ -37,7 +39,7 @@ def train_bpe(
 ) -> Bpe:
     """Merge the most frequent pair until there are `size` learned tokens, or every word is one token."""
     table, length = _table_of_bytes(list(words), counts, pause)
-    spellings = _single_bytes()
+    spellings = list(SINGLE_BYTES)
     merges = []
     # No two merges spell the same token. Text between two token boundaries is merged as it would be alone, so
     # wherever a later merge would spell a token again, the first merge has already made it.
@@ -47,7 +49,7 @@ def train_bpe(
     return Bpe(merges, spellings[256:], length - table.saved)
 
 
-def extend_by_merges(
+def continue_bpe(
     segmented: list[list[bytes]],
     counts: Iterable[int],
     known: set[bytes],
@@ -55,25 +57,23 @@ def extend_by_merges(
     allowed: Callable[[bytes], bool],
     *,
     pause: Callable[[], None] = _carry_on,
-) -> list[bytes]:
-    """At most `size` allowed tokens that are not in `known`, found by merging on from the given segmentations."""
-    spellings = _single_bytes() + sorted(token for token in set(chain.from_iterable(segmented)) if len(token) > 1)
+) -> Bpe:
+    """Merge on from these splits, until there are `size` allowed tokens that are not in `known`: the vocabulary."""
+    spellings = [*SINGLE_BYTES, *sorted(token for token in set(chain.from_iterable(segmented)) if len(token) > 1)]
     ids = {spelling: token for token, spelling in enumerate(spellings)}
-    table = _table_of_tokens(segmented, counts, ids, pause)
+    table, length = _table_of_tokens(segmented, counts, ids, pause)
+    merges = []
     learned: dict[bytes, None] = {}
     while len(learned) < size and (pair := table.offer()):
-        spelling = spellings[pair[0]] + spellings[pair[1]]
-        if spelling in known or allowed(spelling):
+        left, right = spellings[pair[0]], spellings[pair[1]]
+        if (spelling := left + right) in known or allowed(spelling):
             if ids.setdefault(spelling, len(spellings)) == len(spellings):
                 spellings.append(spelling)
             table.merge_offered(ids[spelling])
+            merges.append((left, right))
             if spelling not in known:
                 learned[spelling] = None
-    return list(learned)
-
-
-def _single_bytes() -> list[bytes]:
-    return [bytes([byte]) for byte in range(256)]
+    return Bpe(merges, list(learned), length - table.saved)
 
 
 def _empty_cells(lengths: Int64s, counts: Iterable[int]) -> tuple[Int32s, Int64s]:
@@ -106,12 +106,13 @@ def _table_of_bytes(words: list[bytes], counts: Iterable[int], pause: Callable[[
 
 def _table_of_tokens(
     segmented: list[list[bytes]], counts: Iterable[int], ids: dict[bytes, int], pause: Callable[[], None]
-) -> PairTable:
+) -> tuple[PairTable, int]:
+    """The table of these splits, and the number of tokens in the text."""
     token_lengths = list(map(len, ids))
     tokens = np.fromiter(map(ids.__getitem__, chain.from_iterable(segmented)), np.int32)
     pause()
-    word_ends = np.cumsum(np.fromiter(map(len, segmented), np.int64, len(segmented)))
-    tokens = np.insert(tokens, np.append(0, word_ends), GAP)
+    sizes = np.fromiter(map(len, segmented), np.int64, len(segmented))
+    tokens = np.insert(tokens, np.append(0, np.cumsum(sizes)), GAP)
     widths = np.array([*token_lengths, 1])[tokens]
     starts = np.cumsum(widths) - widths
     lengths = np.diff(starts[tokens == GAP]) - 1
@@ -121,4 +122,8 @@ def _table_of_tokens(
     cells[:] = np.repeat(~starts.astype(np.int32), widths)
     cells[starts] = numbers
     left, right = (keys >> 32).astype(np.int32) - 1, keys.astype(np.int32) - 1
-    return PairTable(cells, left, right, lengths, weights, token_lengths, pause)
+    return PairTable(cells, left, right, lengths, weights, token_lengths, pause), int(sizes @ weights)
+
+
+def extend_by_merges(*arguments: Any) -> list[bytes]:
+    return continue_bpe(*arguments).vocabulary

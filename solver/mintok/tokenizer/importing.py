@@ -3,17 +3,20 @@
 import codecs
 import contextlib
 import hashlib
+import itertools
 import json
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
-from mintok.tokenizer.formats.imported import Imported, NoClaim
+from mintok.text.pretokenizer import Pretokenizer
+from mintok.tokenizer.formats.imported import ByteLevel, Imported, NoClaim
+from mintok.tokenizer.formats.model_config import CONFIG_NAMES, with_config
 from mintok.tokenizer.formats.own import OwnTokenizer
 from mintok.tokenizer.saved import find_record
 from mintok.tokenizer.tokenizer import Tokenizer
@@ -28,6 +31,8 @@ TokenizerSource = str | os.PathLike[str] | Tokenizer
 # The endings of a vocabulary's file and of its merges: Hugging Face's names, and those of OpenAI's release.
 _FILE_PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 _FOLDER_SEARCH = ("tokenizer.json", "*vocab.json", "encoder.json", "*.tiktoken", "tokenizer.model", "*.model")
+# Only a file with one of these names is what a tokenizer_config.json beside it describes.
+_CONFIGURED = ("tokenizer.json", "vocab.json", "merges.txt", "tokenizer.model")
 # The members of a tokenizer.json that decide its count.
 _COUNTING_MEMBERS = ("added_tokens", "normalizer", "pre_tokenizer", "model")
 
@@ -46,7 +51,9 @@ def load_tokenizer(source: TokenizerSource) -> Imported:
         imported.name = "the tokenizer"
         return imported
     if not isinstance(source, str | os.PathLike):
-        raise InputError(f"tokenizer must be a path, hf:OWNER/NAME or a mintok.Tokenizer, not {type(source).__name__}")
+        raise InputError(
+            f"a tokenizer must be a path, hf:OWNER/NAME or a mintok.Tokenizer, not {type(source).__name__}"
+        )
     given = os.fspath(source)
     path, name = _fetched(given), show_text(given)
     if not given or not os.path.exists(path):
@@ -67,6 +74,32 @@ def load_tokenizer(source: TokenizerSource) -> Imported:
     return imported
 
 
+def load_byte_level(
+    source: TokenizerSource, pretokenizer: Pretokenizer | None, special_tokens: Sequence[str]
+) -> tuple[Imported, ByteLevel]:
+    """The pretokenizer and the special tokens fill in what the format leaves out. NoClaim says why it will not do."""
+    imported = load_tokenizer(source)
+    parts = imported.byte_level(pretokenizer)
+    if not isinstance(imported, OwnTokenizer):
+        assert not isinstance(source, Tokenizer)
+        path = _fetched(os.fspath(source), CONFIG_NAMES)
+        try:
+            if path.is_dir() or path.name in _CONFIGURED:
+                parts = with_config(parts, path if path.is_dir() else path.parent)
+        except InputError:
+            raise
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            raise NoClaim(f"the added tokens in its config files are damaged ({error!r})") from error
+    if parts.lists_added:
+        return imported, parts
+    # As in OpenAI's encodings, a special token that has no entry takes the first id that is free.
+    taken = {*parts.ordinary.values(), *parts.added.values()}
+    free = (token_id for token_id in itertools.count() if token_id not in taken)
+    given = [token for token in special_tokens if token not in parts.added]
+    ids = {token: parts.ordinary[token.encode()] if token.encode() in parts.ordinary else next(free) for token in given}
+    return imported, parts.with_added(ids)
+
+
 def tokenizers_among(inputs: Iterable[str]) -> list[str]:
     """A warning for each input that has the name of a tokenizer's file, or is a folder that holds one."""
     patterns, warnings = (*_FOLDER_SEARCH, "tokenizer_config.json"), []
@@ -78,12 +111,12 @@ def tokenizers_among(inputs: Iterable[str]) -> list[str]:
     return list(map(show_text, warnings))
 
 
-def _fetched(given: str) -> Path:
+def _fetched(given: str, companions: Iterable[str] = ()) -> Path:
     if not given.startswith(HUB_PREFIX):
         return Path(given)
     from mintok.tokenizer.formats.hub import fetch
 
-    return fetch(given.removeprefix(HUB_PREFIX))
+    return fetch(given.removeprefix(HUB_PREFIX), companions)
 
 
 def _open_folder(folder: Path) -> Imported:
@@ -150,7 +183,9 @@ def _open_vocabulary_and_merges(vocabulary_file: Path, merges_file: Path) -> Imp
 
 
 def _own(tokenizer: Tokenizer) -> Imported:
-    parts = [[token.hex() for token in tokenizer.vocabulary], tokenizer.pretokenizer.pattern, tokenizer.special_tokens]
+    vocabulary = [token.hex() for token in tokenizer.vocabulary]
+    parts: list[Any] = [vocabulary, tokenizer.pretokenizer.pattern, tokenizer.special_tokens]
+    parts += [tokenizer.lineage.ids, tokenizer.lineage.bonuses] if tokenizer.lineage else []
     return _hashed(OwnTokenizer(tokenizer), json.dumps(parts).encode())
 
 

@@ -11,11 +11,10 @@ import numpy as np
 
 from mintok.arrays import Int32s
 from mintok.display import show_text
-from mintok.errors import InputError
+from mintok.errors import InputError, require_whole
 from mintok.files import make_folder, writing_atomically
 from mintok.progress import Progress
 from mintok.text.batches import END_OF_DOCUMENT, Batch, in_batches
-from mintok.text.corpus import check_threads
 from mintok.text.decoding import Reading
 from mintok.text.documents import read_documents
 from mintok.text.sources import list_files, name_of, total_size
@@ -42,30 +41,30 @@ def pack(
     tokenizer: "Tokenizer", names: Sequence[str], out: Path, reading: Reading, threads: int, progress: bool
 ) -> Packed:
     notes: list[str] = []
-    check_threads(threads)
+    require_whole("threads", threads, 1)
     files = list_files(names, notes, exclude=out)
     _check_names(files, out)
     dtype = np.dtype("<u2" if tokenizer.vocab_size <= 1 << 16 else "<u4")
-    eos_id = None
-    if tokenizer.eos is not None:
-        eos_id = 256 + len(tokenizer.vocabulary) + tokenizer.special_tokens.index(tokenizer.eos)
-    documents = tokens = characters = 0
+    eos_id = None if tokenizer.eos is None else tokenizer.special_ids[tokenizer.eos]
+    documents = tokens = 0
+    has_text = False
     make_folder(out.parent)
     with writing_atomically(out) as file, Progress(progress).phase("packing", total_size(files), "bytes") as advance:
-        encoder = BatchEncoder(tokenizer.vocabulary, tokenizer.pretokenizer, eos_id)
+        encoder = BatchEncoder(tokenizer)
         # A shard without a record comes as a document without chunks.
         read = (document for document in read_documents(files, reading, notes, advance) if document.chunks)
         _write_header(file, out, dtype, 0)
-        for batch, ids in _encoded(in_batches(read, tokenizer.pretokenizer), encoder, min(threads, _MOST_THREADS)):
+        batches = in_batches(read, tokenizer.pretokenizer, tokenizer.plain_tokens)
+        for batch, ids in _encoded(batches, encoder, min(threads, _MOST_THREADS)):
             file.write(ids.astype(dtype).data)
             documents += batch.closers.count(END_OF_DOCUMENT)
-            characters += batch.characters
+            has_text = has_text or batch.characters > 0 or max(batch.closers) >= 0
             tokens += len(ids)
-        if not characters:
+        if not has_text:
             raise InputError(f"there is no text in {name_of(names)}")
         _write_header(file, out, dtype, tokens)
     if eos_id is None and documents > 1:
-        notes.append("the tokenizer has no EOS token (solve --eos), so nothing separates the documents")
+        notes.append("the tokenizer has no EOS token, so nothing separates the documents")
     return Packed(documents, tokens, dtype.name, eos_id, tuple(dict.fromkeys(notes)))
 
 
@@ -73,9 +72,9 @@ def _check_names(files: Sequence[str], out: Path) -> None:
     if not files:
         raise InputError("there is no text: no input was given")
     if out.suffix.lower() not in (".bin", ".npy"):
-        raise InputError(show_text(f"out (--out) must be a file named *.bin or *.npy, not {out}"))
+        raise InputError(show_text(f"`out` must be a file named *.bin or *.npy, not {out}"))
     if os.path.exists(out) and any(os.path.exists(file) and os.path.samefile(file, out) for file in files):
-        raise InputError(show_text(f"{out} is an input, and would be replaced: choose another out (--out)"))
+        raise InputError(show_text(f"{out} is an input, and would be replaced: choose another `out`"))
 
 
 def _write_header(file: BinaryIO, out: Path, dtype: np.dtype, length: int) -> None:

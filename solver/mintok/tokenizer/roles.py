@@ -4,6 +4,7 @@ import bisect
 import dataclasses
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.text.corpus import Corpus
 from mintok.text.specials import checked_special_tokens
+
+ROLES = ("bos", "eos", "pad")
 
 
 @dataclass(frozen=True)
@@ -42,26 +45,34 @@ class Roles:
     def __post_init__(self) -> None:
         checked_special_tokens(token for token in (self.bos, self.eos, self.pad) if token is not None)
         if not isinstance(self.chat_template, str | None):
-            raise InputError(f"chat_template must be a str, not {type(self.chat_template).__name__}")
+            raise InputError(f"`chat_template` must be a str, not {type(self.chat_template).__name__}")
 
     @property
     def tokens(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(token for token in (self.bos, self.eos, self.pad) if token is not None))
 
+    def over(self, other: "Roles") -> "Roles":
+        """These roles, and those of `other` where these have none."""
+        return dataclasses.replace(other, **{name: value for name, value in vars(self).items() if value is not None})
+
     def add_to(self, corpus: Corpus) -> Corpus:
-        """The corpus as if it had been counted with these special tokens too, which holds if it spells none."""
-        missing = tuple(token for token in self.tokens if token not in corpus.special_tokens)
-        for token in missing:
-            if _may_spell(corpus, token.encode()):
-                raise InputError(
-                    f"{corpus.name} was counted without the special token {token!r}, and may spell it. Count the "
-                    "text again with that token in special_tokens (--special), or choose another spelling"
-                )
-        return dataclasses.replace(
-            corpus,
-            special_tokens=corpus.special_tokens + missing,
-            count_by_special=corpus.count_by_special + (0,) * len(missing),
-        )
+        return with_special_tokens(corpus, self.tokens)
+
+
+def with_special_tokens(corpus: Corpus, tokens: Iterable[str]) -> Corpus:
+    """The corpus as if it had been counted with these special tokens too, which holds if it spells none."""
+    missing = tuple(token for token in tokens if token not in corpus.special_tokens)
+    for token in missing:
+        if _may_spell(corpus, token.encode()):
+            raise InputError(
+                f"{corpus.name} was counted without the special token {token!r}, and may spell it. Count the "
+                "text again with that token in `special_tokens`, or choose another spelling"
+            )
+    return dataclasses.replace(
+        corpus,
+        special_tokens=corpus.special_tokens + missing,
+        count_by_special=corpus.count_by_special + (0,) * len(missing),
+    )
 
 
 def read_template(path: Path) -> str:

@@ -17,15 +17,16 @@ from mintok.files import make_folder, read_json_object, write_atomically
 from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import Pretokenizer, unicode_version
 from mintok.tokenizer import export
-from mintok.tokenizer.roles import read_template
+from mintok.tokenizer.lineage import MAP_NAMES, Lineage
+from mintok.tokenizer.roles import ROLES, read_template
 
 if TYPE_CHECKING:
     from mintok.tokenizer.tokenizer import Tokenizer
 
-FORMAT_VERSION = 1
 RESULT, EXPORT, CONFIG, TEMPLATE = "result.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"
-_READABLE_VERSIONS = {RESULT: (1, 2), CONFIG: (1,)}
-_ROLES = ("bos", "eos", "pad")
+SPECIAL_TOKENS_MAP = "special_tokens_map.json"
+# Only a record with a lineage has version 2, so a mintok that would give it other ids refuses it, and reads the rest.
+PLAIN_VERSION, LINEAGE_VERSION = 1, 2
 
 
 class ChangedExport(InputError):
@@ -33,7 +34,7 @@ class ChangedExport(InputError):
 
 
 def save_folder(tokenizer: "Tokenizer", directory: Path) -> list[str]:
-    folder, pretokenizer = make_folder(directory), tokenizer.pretokenizer
+    folder, pretokenizer, lineage = make_folder(directory), tokenizer.pretokenizer, tokenizer.lineage
     scope: dict[str, Any] = {
         "pretokenizer": pretokenizer.name,
         "pattern": pretokenizer.pattern,
@@ -41,16 +42,24 @@ def save_folder(tokenizer: "Tokenizer", directory: Path) -> list[str]:
     }
     if pretokenizer.pattern is not None:
         scope["unicode"] = tokenizer.unicode or unicode_version()
-    record = {
-        "format_version": FORMAT_VERSION,
+    record: dict[str, Any] = {
+        "format_version": LINEAGE_VERSION if lineage else PLAIN_VERSION,
         "scope": scope,
         "vocabulary_hex": [token.hex() for token in tokenizer.vocabulary],
     }
-    roles = {f"{role}_token": getattr(tokenizer, role) for role in _ROLES} | {"chat_template": tokenizer.chat_template}
+    roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES} | {"chat_template": tokenizer.chat_template}
     config = {key: value for key, value in roles.items() if value is not None}
+    for name in MAP_NAMES.values():
+        with contextlib.suppress(OSError):
+            (folder / name).unlink()
+    if lineage:
+        record["lineage"], config = lineage.as_json(), lineage.config | config
+        tokens = [tokenizer.decode_bytes([token_id]) for token_id in range(tokenizer.vocab_size)]
+        entries = ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in lineage.map_json(tokens))
+        write_atomically(folder / MAP_NAMES[lineage.mode], f"[\n{entries}\n]\n")
     warnings = []
     try:
-        exported = export.tokenizer_json(tokenizer.vocabulary, pretokenizer, tokenizer.special_tokens)
+        exported = export.tokenizer_json(tokenizer)
     except export.NotExportable as reason:
         still = "" if pretokenizer == FOREIGN else ". mintok encode and mintok.Tokenizer.load still read the folder"
         warnings.append(
@@ -86,21 +95,18 @@ def load_folder(kind: "type[Tokenizer]", given: Path) -> "Tokenizer":
     path, record = find_record(given)
     if record is None:
         raise InputError(show_text(f"{given} is not the folder of a mintok run or tokenizer: it has no result.json"))
-    if record.get("format_version") not in _READABLE_VERSIONS[path.name]:
-        raise InputError(
-            f"{show_text(str(path))} has format_version {record.get('format_version')!r}, and this mintok reads "
-            + " and ".join(map(str, _READABLE_VERSIONS[path.name]))
-        )
+    if (version := record.get("format_version")) not in (PLAIN_VERSION, LINEAGE_VERSION):
+        raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads 1 and 2"))
     folder, is_as_solved = path.parent, given.name == RESULT
     config: dict[str, Any] = {}
     with contextlib.suppress(InputError) if is_as_solved else contextlib.nullcontext():
-        config = _read_config(folder)
+        config = read_config(folder)
     try:
         scope = record["scope"]
         is_foreign = scope["pattern"] is None and scope.get("pretokenizer") == FOREIGN.name
         pretokenizer = FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"])
         specials, template = scope["special_tokens"], config.get("chat_template")
-        named = {role: _content(config.get(f"{role}_token")) for role in _ROLES}
+        named = {role: token_content(config.get(f"{role}_token")) for role in ROLES}
         tokenizer = kind(
             map(bytes.fromhex, record["vocabulary_hex"]),
             pretokenizer,
@@ -108,6 +114,7 @@ def load_folder(kind: "type[Tokenizer]", given: Path) -> "Tokenizer":
             **{role: token for role, token in named.items() if token in specials},
             chat_template=template if isinstance(template, str) else None,
             unicode=scope.get("unicode"),
+            lineage=Lineage.from_json(record["lineage"]) if version == LINEAGE_VERSION else None,
         )
     except KeyError as error:
         raise InputError(show_text(f"{path} is damaged: it has no {error}")) from error
@@ -124,10 +131,10 @@ def load_folder(kind: "type[Tokenizer]", given: Path) -> "Tokenizer":
     return tokenizer
 
 
-def _read_config(folder: Path) -> dict[str, Any]:
+def read_config(folder: Path) -> dict[str, Any]:
     """The settings as `transformers` gathers them, also from the files that its older releases write."""
     config: dict[str, Any] = {}
-    for name in (CONFIG, "special_tokens_map.json"):
+    for name in (CONFIG, SPECIAL_TOKENS_MAP):
         if os.path.isfile(folder / name):
             config |= read_json_object(folder / name)
     if os.path.isfile(folder / TEMPLATE):
@@ -135,7 +142,7 @@ def _read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def _content(token: Any) -> Any:
+def token_content(token: Any) -> Any:
     return token.get("content") if isinstance(token, dict) else token
 
 
@@ -148,9 +155,7 @@ def _first_change(tokenizer: "Tokenizer", folder: Path, config: dict[str, Any]) 
     if os.path.isfile(folder / EXPORT):
         exported = read_json_object(folder / EXPORT)
         try:
-            if change := export.first_difference(
-                exported, tokenizer.vocabulary, tokenizer.pretokenizer, tokenizer.special_tokens
-            ):
+            if change := export.first_difference(exported, tokenizer):
                 return f"{EXPORT} {change}"
             digest = config.get("mintok", {}).get("split_sha256")
         except (KeyError, TypeError, AttributeError):
@@ -164,7 +169,7 @@ def _first_change(tokenizer: "Tokenizer", folder: Path, config: dict[str, Any]) 
         elif key.endswith(("_token", "_special_tokens")) or key == "added_tokens_decoder":
             if isinstance(value, dict) and "content" not in value:
                 value = list(value.values())
-            for token in map(_content, value if isinstance(value, list) else [value]):
+            for token in map(token_content, value if isinstance(value, list) else [value]):
                 if isinstance(token, str) and token not in tokenizer.special_tokens:
                     return f"{CONFIG} adds the token {token!r}"
     return None

@@ -6,6 +6,7 @@ same function, and gives it arrays in place of lists.
 
 from collections import deque
 from collections.abc import Sequence
+from math import inf
 from typing import Any
 
 NO_TOKEN = -1
@@ -14,11 +15,13 @@ NO_TOKEN = -1
 class Segmenter:
     """A shortest path over the word's positions, whose edges an Aho-Corasick automaton finds in one pass.
 
-    Ids 0 to 255 are the bytes, and `learned[i]` has id 256 + i. Among equally short segmentations the last token is
-    the longest, then the one before it, and so on, as in Hugging Face's Unigram model.
+    Ids 0 to 255 are the bytes, and `learned[i]` has id 256 + i. The path with the highest sum of `scores` wins, and by
+    default each token scores -1. Among equal sums the last token is the longest, then the one before it, and so on.
+    Hugging Face's Unigram model adds the same floats in the same order, so the two agree on any word.
     """
 
-    def __init__(self, learned: Sequence[bytes]) -> None:
+    def __init__(self, learned: Sequence[bytes], scores: Sequence[float] | None = None) -> None:
+        self.score = scores or [-1.0] * (256 + len(learned))
         # State 0 is the empty string and state 1 + b the byte b, so falling back always ends at a state with a child.
         # The child of a state by a byte is under the key `state << 8 | byte`.
         self.child = {byte: 1 + byte for byte in range(256)}
@@ -59,18 +62,18 @@ class Segmenter:
 
     def ids(self, word: bytes) -> list[int]:
         ids, id_starts = [0] * len(word), [0, 0]
-        automaton = self.child, self.fallback, self.longest, self.shorter, self.length
-        segment_words(automaton, word, (0, len(word)), [0, *ids], [0, *ids], ids, id_starts)
+        automaton = self.child, self.fallback, self.longest, self.shorter, self.length, self.score
+        segment_words(automaton, word, (0, len(word)), [0.0, *ids], [0, *ids], ids, id_starts)
         return ids[: id_starts[1]]
 
 
-def segment_words(automaton: Any, data: Any, starts: Any, fewest: Any, last: Any, ids: Any, id_starts: Any) -> None:
+def segment_words(automaton: Any, data: Any, starts: Any, best: Any, last: Any, ids: Any, id_starts: Any) -> None:
     """Write the ids of word w, `data[starts[w]:starts[w + 1]]`, from `ids[id_starts[w]]` on, and set the next start.
 
-    `fewest[n]` becomes the number of tokens for a word's first n bytes, and `last[n]` the last of those tokens.
+    best[n] = max of best[n - length[t]] + score[t] over the tokens t that end after n bytes, and `last[n]` is that t.
     """
-    child, fallback, longest, shorter, length = automaton
-    fewest[0] = 0
+    child, fallback, longest, shorter, length, score = automaton
+    best[0] = 0.0
     for word in range(len(starts) - 1):
         size = starts[word + 1] - starts[word]
         state = 0
@@ -79,13 +82,18 @@ def segment_words(automaton: Any, data: Any, starts: Any, fewest: Any, last: Any
             while state << 8 | byte not in child:
                 state = fallback[state]
             state = child[state << 8 | byte]
-            best, token = end, longest[state]
+            highest, token = -inf, longest[state]
             while token != NO_TOKEN:
-                if fewest[end - length[token]] < best:
-                    best, last[end] = fewest[end - length[token]], token
+                total = best[end - length[token]] + score[token]
+                if total > highest:
+                    highest, last[end] = total, token
                 token = shorter[token]
-            fewest[end] = best + 1
-        place = id_starts[word + 1] = id_starts[word] + fewest[size]
+            best[end] = highest
+        place, end = id_starts[word], size
+        while end:
+            place += 1
+            end -= length[last[end]]
+        id_starts[word + 1] = place
         while size:
             place -= 1
             ids[place] = last[size]

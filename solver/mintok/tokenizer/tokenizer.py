@@ -5,7 +5,7 @@ import itertools
 import numbers
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,8 @@ from mintok.text.decoding import Reading, bytes_text, text_bytes
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
 from mintok.text.sources import PathName
 from mintok.text.specials import checked_special_tokens, split_at_specials
+from mintok.tokenizer.alphabet import SINGLE_BYTES
+from mintok.tokenizer.lineage import Lineage
 from mintok.tokenizer.roles import Roles
 from mintok.tokenizer.saved import find_record as find_record
 from mintok.tokenizer.saved import load_folder, save_folder
@@ -31,11 +33,11 @@ _LONGEST_CACHED_WORD = 256
 class _WordIds(dict[str, list[int]]):
     """The ids of each pretoken, worked out on first sight."""
 
-    def __init__(self, segmenter: Segmenter) -> None:
-        self.segmenter = segmenter
+    def __init__(self, segmenter: Segmenter, token_ids: Sequence[int]) -> None:
+        self._segmenter, self._token_ids = segmenter, token_ids
 
     def __missing__(self, word: str) -> list[int]:
-        ids = self.segmenter.ids(text_bytes(word))
+        ids = [self._token_ids[token] for token in self._segmenter.ids(text_bytes(word))]
         if len(self) >= _CACHED_WORDS:
             self.clear()
         if len(word) <= _LONGEST_CACHED_WORD:
@@ -46,9 +48,19 @@ class _WordIds(dict[str, list[int]]):
 class Tokenizer:
     """Writes each pretoken with the fewest tokens, and gives any bytes back unchanged.
 
-    Ids 0 to 255 are the bytes. The learned tokens follow in sorted order, then the special tokens as given, then any
-    of `bos`, `eos` and `pad` that is not among them. `unicode` is the Unicode version that the vocabulary was found
-    under, if that is known.
+    Ids 0 to 255 are the bytes. The learned tokens follow in sorted order, then the special tokens. One that extends
+    or prunes a base has its ids from that base instead.
+
+    Args:
+        vocabulary: The learned tokens.
+        pretokenizer: The name of a preset, or a `Pretokenizer`.
+        special_tokens: Strings that are cut out of a text first, in the order of their ids.
+        bos: The token that begins a document. Like `eos` and `pad`, it becomes a special token if it is none yet.
+        eos: The token that ends a document.
+        pad: The token that pads a batch.
+        chat_template: A Jinja template for the export.
+        unicode: The Unicode version that the vocabulary was found under, if that is known.
+        lineage: What it has from a base. `solve` sets this.
     """
 
     def __init__(
@@ -62,6 +74,7 @@ class Tokenizer:
         pad: str | None = None,
         chat_template: str | None = None,
         unicode: str | None = None,
+        lineage: Lineage | None = None,
     ) -> None:
         given = list(vocabulary)
         if not all(isinstance(token, bytes) and token for token in given):
@@ -71,25 +84,43 @@ class Tokenizer:
         roles = Roles(bos, eos, pad, chat_template)
         self.special_tokens = checked_special_tokens([*checked_special_tokens(special_tokens), *roles.tokens])
         self.bos, self.eos, self.pad, self.chat_template, self.unicode = bos, eos, pad, chat_template, unicode
-        ordinary = [*(bytes([byte]) for byte in range(256)), *self.vocabulary]
-        self._special_ids = {token: token_id for token_id, token in enumerate(self.special_tokens, len(ordinary))}
-        self._tokens = dict(enumerate([*ordinary, *(token.encode() for token in self.special_tokens)]))
+        self.lineage = lineage
+        if lineage:
+            lineage.check(self.vocabulary, self.special_tokens)
+        self._in_own_order = [*SINGLE_BYTES, *self.vocabulary, *(token.encode() for token in self.special_tokens)]
+        # The id of each of those.
+        self.ids: Sequence[int] = lineage.ids if lineage else range(len(self._in_own_order))
+        self.special_ids = dict(zip(self.special_tokens, self.ids[256 + len(self.vocabulary) :], strict=True))
+        self._tokens = dict(zip(self.ids, self._in_own_order, strict=True))
 
     @property
     def vocab_size(self) -> int:
         """The number of ids: bytes, learned tokens and special tokens."""
         return len(self._tokens)
 
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.bos, self.eos, self.pad, self.chat_template)
+
+    @property
+    def plain_tokens(self) -> tuple[str, ...]:
+        """The special tokens that a base added as ordinary text. Their spelling always becomes their id."""
+        return self.lineage.plain_tokens if self.lineage else ()
+
     def __repr__(self) -> str:
         return f"Tokenizer(vocab_size={self.vocab_size}, pretokenizer={self.pretokenizer.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = {name: getattr(self, name) for name in ("bos", "eos", "pad", "chat_template", "unicode")}
-        return type(self), (self.vocabulary, self.pretokenizer, self.special_tokens), settings
+        settings = vars(self.roles) | {"unicode": self.unicode, "lineage": self.lineage}
+        return functools.partial(type(self), **settings), (self.vocabulary, self.pretokenizer, self.special_tokens)
+
+    @functools.cached_property
+    def segmenter(self) -> Segmenter:
+        return Segmenter(self.vocabulary, self.lineage.scores if self.lineage else None)
 
     @functools.cached_property
     def _word_ids(self) -> _WordIds:
-        return _WordIds(Segmenter(self.vocabulary))
+        return _WordIds(self.segmenter, self.ids)
 
     @functools.cached_property
     def unicode_warning(self) -> str | None:
@@ -104,7 +135,7 @@ class Tokenizer:
 
     def segment(self, word: bytes) -> list[bytes]:
         """The fewest tokens that spell `word`, taken as one pretoken."""
-        return [self._tokens[token] for token in self._word_ids.segmenter.ids(word)]
+        return [self._in_own_order[token] for token in self.segmenter.ids(word)]
 
     def encode(self, text: str | bytes, special: bool = True) -> list[int]:
         """The ids of `text`, with no BOS or EOS added. Unless `special`, a special token's spelling stays text."""
@@ -115,9 +146,9 @@ class Tokenizer:
         if self.unicode_warning:
             warnings.warn(self.unicode_warning, UnicodeWarning, stacklevel=2)
         ids: list[int] = []
-        for index, part in enumerate(split_at_specials(text, self.special_tokens if special else ())):
+        for index, part in enumerate(split_at_specials(text, self.special_tokens if special else self.plain_tokens)):
             if index % 2:
-                ids.append(self._special_ids[part])
+                ids.append(self.special_ids[part])
             else:
                 ids += itertools.chain.from_iterable(map(self._word_ids.__getitem__, self._pretokens(part)))
         return ids

@@ -1,5 +1,7 @@
 """Fetching a tokenizer from the Hugging Face hub, into that library's cache. Nothing else here uses the network."""
 
+import contextlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import huggingface_hub
@@ -18,12 +20,15 @@ _CHOICES = (
 )
 
 
-def fetch(address: str) -> Path:
-    """The tokenizer's file, for OWNER/NAME or OWNER/NAME@REVISION."""
+def fetch(address: str, companions: Iterable[str] = ()) -> Path:
+    """The tokenizer's file, for OWNER/NAME or OWNER/NAME@REVISION. Those `companions` that exist lie beside it."""
     repository, _, revision = address.partition("@")
     for names in _CHOICES:
         try:
             files = [huggingface_hub.hf_hub_download(repository, name, revision=revision or None) for name in names]
+            for name in companions:
+                with contextlib.suppress(EntryNotFoundError):
+                    huggingface_hub.hf_hub_download(repository, name, revision=revision or None)
             return Path(files[0])
         except Exception as error:  # each release of the library has its own HTTP client, with its own errors
             # A file that is only missing from the cache means that the hub could not be reached.

@@ -10,13 +10,13 @@ import tokenizers
 
 from mintok.errors import InputError
 from mintok.text.decoding import bytes_text, text_bytes
-from mintok.text.pretokenizer import PRESETS, Pretokenizer
+from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens
 from mintok.tokenizer.alphabet import spell, unspell
-from mintok.tokenizer.byte_pattern import rewrite_over_bytes
+from mintok.tokenizer.formats import hugging_face_steps as steps
 from mintok.tokenizer.formats import pieces
 from mintok.tokenizer.formats.hugging_face_model import Model, reveal_dropping
-from mintok.tokenizer.formats.imported import Imported, NoClaim, Span, Written, split_by_pattern
+from mintok.tokenizer.formats.imported import ADDS_SPACE, ByteLevel, Imported, NoClaim, Span, Written, split_by_pattern
 
 _DROPPED = "characters or bytes that it drops, having no token for them"
 _REPLACEMENT = "\ufffd"
@@ -76,10 +76,9 @@ class TokenizerJson(_LibraryTokenizer):
             data = json.loads(self._tokenizer.to_str())
             if reveal_dropping(data["model"]):
                 self._tokenizer, self.unknown_means = tokenizers.Tokenizer.from_str(json.dumps(data)), _DROPPED
-        normalisers, splitters = (
-            _steps(data["normalizer"], "normalizers"),
-            _steps(data["pre_tokenizer"], "pretokenizers"),
-        )
+        normalisers = steps.flattened(data["normalizer"], "normalizers")
+        splitters = steps.flattened(data["pre_tokenizer"], "pretokenizers")
+        self._data, self._normalisers, self._splitters = data, normalisers, splitters
         self.kind = f"Hugging Face {data['model']['type']}"
         self.steps = tuple(step["type"] for step in normalisers + splitters)
         self._is_byte_level = "ByteLevel" in self.steps
@@ -97,7 +96,7 @@ class TokenizerJson(_LibraryTokenizer):
         is_exported = any(step["type"] == "ByteLevel" for step in normalisers)
         self._lacks_pattern = self._is_byte_level and not splitters and not is_exported
         if self._is_byte_level and not self._lacks_pattern:
-            self.pretokenizer = recorded or _likely_pattern(splitters, is_exported)
+            self.pretokenizer = recorded or steps.likely_pattern(splitters, is_exported)
         self._recorder = _Recorder()
         self._cuts: pieces.WhiteSpaceCuts | None = None
 
@@ -116,6 +115,41 @@ class TokenizerJson(_LibraryTokenizer):
             self._cuts = pieces.WhiteSpaceCuts(self._model.token_table())
             self.steps += (pieces.STEP,)
         self._tokenizer.pre_tokenizer = last if own is None else tokenizers.pre_tokenizers.Sequence([own, last])
+
+    def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
+        if not self._is_byte_level:
+            return super().byte_level(pretokenizer)
+        added = self._data["added_tokens"]
+        if self._has_dropout:
+            raise NoClaim("it drops merges at random (dropout)")
+        if any(step.get("add_prefix_space") for step in self._splitters):
+            raise NoClaim(ADDS_SPACE)
+        if others := [step["type"] for step in self._normalisers if step["type"] not in ("NFC", "ByteLevel")]:
+            raise NoClaim(f"it normalises text ({', '.join(others)}), and mintok's tokenizers never change a text")
+        if whole := [token["content"] for token in added if token["single_word"]]:
+            raise NoClaim(f"it takes {whole[0]!r} only as a whole word (single_word), which mintok's tokenizers cannot")
+        parts = self._model.byte_level(self._probed_pattern(pretokenizer))
+        return parts.with_added({token["content"]: token["id"] for token in added})._replace(
+            plain_tokens=tuple(token["content"] for token in added if not token["special"]),
+            notes=tuple(steps.text_changes(self._data)),
+        )
+
+    def _probed_pattern(self, given: Pretokenizer | None) -> Pretokenizer:
+        """Our pattern for its steps. The two libraries' regex engines differ, so it is tried on awkward texts."""
+        if self._lacks_pattern:
+            return self.take_pattern(given)
+        ours, normaliser = self.pretokenizer or steps.joined_pattern(self._splitters), self._tokenizer.normalizer
+        if ours is None:
+            raise NoClaim(f"mintok has no one pattern that splits text as its steps do ({', '.join(self.steps)})")
+        for text in steps.probes() if self._splitters else ():
+            theirs = self._tokenizer.pre_tokenizer.pre_tokenize_str(
+                normaliser.normalize_str(text) if normaliser else text
+            )
+            if [word for word, _ in theirs] != [spell(word.encode()) for word in ours.split(text)]:
+                raise NoClaim(
+                    f"its steps ({', '.join(self.steps)}) split {text!r} otherwise than its pattern in mintok"
+                )
+        return ours
 
     def _marks_spaces(self) -> bool:
         normaliser = self._tokenizer.normalizer
@@ -180,7 +214,7 @@ class VocabularyAndMerges(_LibraryTokenizer):
                 raise ValueError(
                     f"merge {number}, {' '.join(pair)[:40]!r}, does not join two of its tokens into a third"
                 )
-        settings: dict[str, Any] = {"type": "BPE", "vocab": vocabulary, "unk_token": None}
+        settings: dict[str, Any] = {"type": "BPE", "vocab": vocabulary, "merges": pairs, "unk_token": None}
         reveal_dropping(settings)
         with _loading():
             model = tokenizers.models.BPE(vocabulary, pairs, unk_token=settings["unk_token"])
@@ -191,6 +225,9 @@ class VocabularyAndMerges(_LibraryTokenizer):
         self.take_pattern(pretokenizer)
         self.special_tokens = checked_special_tokens(special_tokens)
         self.places, self.learned_slots, self.vocab_size = self._model.vocabulary(self.special_tokens)
+
+    def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
+        return self._model.byte_level(self.take_pattern(pretokenizer))._replace(lists_added=False)
 
     def split(self, text: str) -> list[Span]:
         assert self.pretokenizer is not None
@@ -214,29 +251,3 @@ def _loading() -> Iterator[None]:
         raise
     except BaseException as error:  # the library raises plain Exceptions, and a panic in Rust is not even that
         raise ValueError(f"tokenizers cannot load it ({error})") from error
-
-
-def _steps(component: dict[str, Any] | None, members: str) -> list[dict[str, Any]]:
-    if component is None:
-        return []
-    if component["type"] == "Sequence":
-        return [step for member in component[members] for step in _steps(member, members)]
-    return [component]
-
-
-def _likely_pattern(splitters: list[dict[str, Any]], is_exported: bool) -> Pretokenizer | None:
-    """The pattern of ours that a lone splitting step seems to be."""
-    if not splitters:
-        return Pretokenizer.choose("none")
-    if len(splitters) > 1:
-        return None
-    if splitters[0]["type"] == "ByteLevel":
-        return Pretokenizer.choose("gpt2")
-    pattern = splitters[0].get("pattern", {}).get("Regex")
-    if is_exported:
-        names = (name for name, preset in PRESETS.items() if preset)
-        name = next((name for name in names if rewrite_over_bytes(str(PRESETS[name]), is_preset=True) == pattern), None)
-        return Pretokenizer.choose(name) if name else None
-    with contextlib.suppress(InputError):
-        return Pretokenizer.choose(pattern=pattern) if pattern else None
-    return None

@@ -3,9 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
-from mintok.tokenizer.alphabet import unspell
+import tokenizers
+
+from mintok.text.pretokenizer import Pretokenizer
+from mintok.tokenizer.alphabet import SINGLE_BYTES, spell, unspell
+from mintok.tokenizer.encoders import WordEncoder
 from mintok.tokenizer.formats import pieces
-from mintok.tokenizer.formats.imported import ANYWHERE, FIRST, LAST, MIDDLE, WHOLE, Written
+from mintok.tokenizer.formats.imported import ANYWHERE, FIRST, LAST, MIDDLE, WHOLE, ByteLevel, NoClaim, Written
 
 # A BPE with no unknown token drops what it cannot write. Given this one, it shows where.
 _STAND_IN = "\0mintok's unknown token\0"
@@ -24,7 +28,7 @@ class Model:
     """`settings` is the JSON that the library writes for `model`."""
 
     def __init__(self, model: Any, settings: dict[str, Any], is_byte_level: bool) -> None:
-        self._model, self._is_byte_level = model, is_byte_level
+        self._model, self._settings, self._is_byte_level = model, settings, is_byte_level
         self._prefix = settings.get("continuing_subword_prefix") or ""
         self._suffix = settings.get("end_of_word_suffix") or ""
         self._has_byte_fallback = bool(settings.get("byte_fallback"))
@@ -60,6 +64,27 @@ class Model:
             if token and not (self._is_byte_level and unspell(entry) is None):
                 places[token] = places.get(token, 0) | where
         return places, slots, size
+
+    def byte_level(self, pretokenizer: Pretokenizer) -> ByteLevel:
+        kind = self._settings["type"]
+        if self.has_marks:
+            raise NoClaim(f"it marks a token's place in a word with {self._prefix or self._suffix}")
+        entries = {number: entry for number, entry in self._entries.items() if entry != _STAND_IN}
+        ordinary = {token: number for number, entry in entries.items() if (token := unspell(entry))}
+        parts = ByteLevel(ordinary, {}, max(entries, default=-1) + 1, pretokenizer, self._bpe_encoder)
+        if kind == "BPE":
+            merged = (unspell(left + right) for left, right in self._settings["merges"])
+            return parts._replace(merge_order=list(dict.fromkeys(filter(None, merged))))
+        if kind != "Unigram" or any(byte not in ordinary for byte in SINGLE_BYTES):
+            raise NoClaim(f"its {kind} model writes some words as an unknown token")
+        return parts._replace(encoder=lambda _: lambda word: list(self.written(self.ids(spell(word))).tokens))
+
+    def _bpe_encoder(self, learned: Collection[bytes]) -> WordEncoder:
+        tokens = [*SINGLE_BYTES, *learned]
+        ids = {spell(token): number for number, token in enumerate(tokens)}
+        merges = [(a, b) for a, b in self._settings["merges"] if a + b in ids and a in ids and b in ids]
+        model = tokenizers.models.BPE(ids, merges, ignore_merges=self._settings.get("ignore_merges", False))
+        return lambda word: [tokens[token.id] for token in model.tokenize(spell(word))]
 
     def ids(self, text: str) -> list[int]:
         return [token.id for token in self._model.tokenize(text)]

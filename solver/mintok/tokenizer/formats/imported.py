@@ -1,12 +1,14 @@
-"""What mintok asks of a tokenizer that it measures, whatever the format."""
+"""What mintok asks of a tokenizer that it measures, extends or prunes, whatever the format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from mintok.errors import InputError
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import checked_special_tokens, split_at_specials
+from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.roles import Roles
 
 # A library's own form of a pretoken, which `write` takes. An int is an index into `special_tokens` instead.
 Span = Hashable
@@ -14,6 +16,8 @@ Span = Hashable
 # Where in a word a token may stand, as bits. WordPiece's ## and CLIP's </w> allow a token only some of them.
 WHOLE, FIRST, MIDDLE, LAST = 1, 2, 4, 8
 ANYWHERE = WHOLE | FIRST | MIDDLE | LAST
+
+ADDS_SPACE = "it puts a space before each text (add_prefix_space), and mintok's tokenizers never change a text"
 
 
 class NoClaim(InputError):
@@ -29,6 +33,47 @@ class Written(NamedTuple):
     @property
     def word(self) -> bytes:
         return b"".join(self.tokens)
+
+
+class ByteLevel(NamedTuple):
+    """A tokenizer whose tokens are plain bytes and whose split is a pattern: all that a new one can take over.
+
+    Attributes:
+        ordinary: The ids of the tokens that its model writes.
+        added: The ids of the tokens that are cut out of a text first.
+        size: The highest id, plus one.
+        pretokenizer: Its split.
+        encoder: Makes the library's encoder for all 256 bytes and, if it is a BPE, only the given learned tokens.
+        merge_order: The learned tokens in the order in which merges make them. Empty unless it is a BPE.
+        lists_added: Whether the format has a list of added tokens.
+        plain_tokens: Those of `added` that are not marked special.
+        bonuses: As in `Lineage`, if it has its own.
+        roles: Its BOS, EOS and pad tokens and its chat template.
+        config: As in `Lineage`.
+        notes: What will not be taken over. Each follows the tokenizer's name in a sentence.
+    """
+
+    ordinary: dict[bytes, int]
+    added: dict[str, int]
+    size: int
+    pretokenizer: Pretokenizer
+    encoder: Callable[[Collection[bytes]], WordEncoder]
+    merge_order: Sequence[bytes] = ()
+    lists_added: bool = True
+    plain_tokens: tuple[str, ...] = ()
+    bonuses: Mapping[bytes, int] = {}
+    roles: Roles = Roles()
+    config: Mapping[str, Any] = {}
+    notes: tuple[str, ...] = ()
+
+    def with_added(self, tokens: Mapping[str, int]) -> "ByteLevel":
+        """An added token takes the place of an ordinary one with its id."""
+        added = {**tokens, **self.added}
+        ids = set(added.values())
+        if len(ids) < len(added):
+            raise NoClaim("its files give two added tokens the same id")
+        ordinary = {token: token_id for token, token_id in self.ordinary.items() if token_id not in ids}
+        return self._replace(ordinary=ordinary, added=added, size=max(self.size, max(ids, default=0) + 1))
 
 
 class Imported(ABC):
@@ -67,21 +112,29 @@ class Imported(ABC):
             own = f" ({self.pretokenizer.name})" if self.pretokenizer else ""
             raise InputError(
                 f"{self.name} has its own pretokenizer{own}, and the gap is measured with that one: "
-                "leave out --pretokenizer and --pattern"
+                "leave out `pretokenizer` and `pattern`"
             )
         for token in checked_special_tokens(special_tokens):
             if token not in self.special_tokens:
                 raise InputError(
-                    f"{self.name} lists its own special tokens, and {token!r} is not one: leave out --special"
+                    f"{self.name} lists its own special tokens, and {token!r} is not one: leave out `special_tokens`"
                 )
 
-    def take_pattern(self, pretokenizer: Pretokenizer | None) -> None:
+    def take_pattern(self, pretokenizer: Pretokenizer | None) -> Pretokenizer:
         if pretokenizer is None:
             raise InputError(
-                f"{self.name} carries no pattern: say how its text is split with --pretokenizer "
-                f"({', '.join(PRESETS)}) or --pattern"
+                f"{self.name} carries no pattern: say how its text is split with `pretokenizer` "
+                f"({', '.join(PRESETS)}) or `pattern`"
             )
         self.pretokenizer = pretokenizer
+        return pretokenizer
+
+    def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
+        """Call this in place of `complete`. `pretokenizer` is for a format that has none."""
+        raise NoClaim(
+            f"it is a {self.kind} tokenizer over characters, and only a byte-level one, such as GPT-2's, can keep its "
+            "ids here. `start` takes its tokens without their ids"
+        )
 
     @abstractmethod
     def split(self, text: str) -> list[Span]:

@@ -3,7 +3,7 @@
 import base64
 import importlib.metadata
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import tiktoken
@@ -12,8 +12,9 @@ from mintok.errors import InputError
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens, split_at_specials
-from mintok.tokenizer.encoders import single_bytes
-from mintok.tokenizer.formats.imported import ANYWHERE, Imported, Span, Written
+from mintok.tokenizer.alphabet import SINGLE_BYTES
+from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.formats.imported import ANYWHERE, ByteLevel, Imported, Span, Written
 from mintok.tokenizer.formats.pieces import grouped
 
 # A lone "=" is the empty token, with which Whisper's file ends.
@@ -36,17 +37,17 @@ class Ranks(Imported):
                 raise ValueError(f"line {number} is not a token in base64, a space and a rank")
         if len(set(ranks.values())) < len(ranks):
             raise ValueError("two tokens have the same rank")
+        self._ranks = ranks
         self.places = dict.fromkeys(filter(None, ranks), ANYWHERE)
         self.vocab_size, self.learned_slots = len(ranks), sum(len(token) != 1 for token in ranks)
         # The library panics at a byte that has no rank, so those get the last ones, and count as unknown.
-        lacking = [byte for byte in single_bytes(bytes(range(256))) if byte not in ranks]
+        lacking = [byte for byte in SINGLE_BYTES if byte not in ranks]
         self._token_by_id = [*sorted(self.places, key=ranks.__getitem__), *lacking]
         self._first_lacking = len(self.places)
         self._lengths = np.array(list(map(len, self._token_by_id)))
 
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
-        self.take_pattern(pretokenizer)
-        assert pretokenizer is not None
+        pretokenizer = self.take_pattern(pretokenizer)
         self.special_tokens = checked_special_tokens(special_tokens)
         for token in map(str.encode, self.special_tokens):
             if len(token) > 1 and self.places.pop(token, 0):
@@ -60,6 +61,22 @@ class Ranks(Imported):
         except ValueError:
             self._encoding = _encoding(_WHOLE_TEXT, ranks)
             self.splits_by_pretokenizer = True  # the pattern is in a syntax that only mintok reads
+
+    def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
+        def encoder(learned: Collection[bytes]) -> WordEncoder:
+            tokens = [*SINGLE_BYTES, *sorted(learned, key=self._ranks.__getitem__)]
+            encoding = _encoding(_WHOLE_TEXT, {token: rank for rank, token in enumerate(tokens)})
+            return lambda word: [tokens[rank] for rank in encoding._encode_single_piece(word)]
+
+        return ByteLevel(
+            {token: rank for token, rank in self._ranks.items() if token},
+            {},
+            max(self._ranks.values()) + 1,
+            self.take_pattern(pretokenizer),
+            encoder,
+            [token for token in self._token_by_id if len(token) > 1],
+            lists_added=False,
+        )
 
     def split(self, text: str) -> list[Span]:
         spans: list[Span] = []

@@ -1,0 +1,241 @@
+"""The tokenizer that a run extends or prunes, and the making of the new tokenizer from it."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mintok.display import show_text
+from mintok.errors import InputError
+from mintok.text.corpus import Corpus
+from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.specials import checked_special_tokens
+from mintok.tokenizer import export
+from mintok.tokenizer.alphabet import SINGLE_BYTES
+from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.formats.imported import ByteLevel, NoClaim
+from mintok.tokenizer.importing import TokenizerSource, load_byte_level
+from mintok.tokenizer.lineage import BONUS_PER_BYTE, EXTEND, PRUNE, Lineage
+from mintok.tokenizer.roles import Roles, with_special_tokens
+from mintok.tokenizer.tokenizer import Tokenizer
+
+# Each unused id becomes a special token, which every text is searched for.
+MOST_UNUSED_IDS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    """A byte-level tokenizer to extend or prune. `Base.load` opens one.
+
+    Count the text with its `pretokenizer` and `special_tokens`, then give it to `solve` as `extend` or `prune`.
+    """
+
+    name: str
+    sha256: str = field(repr=False)
+    parts: ByteLevel = field(repr=False)
+    mode: str | None = None
+
+    @classmethod
+    def load(
+        cls,
+        tokenizer: "TokenizerSource | Base",
+        pretokenizer: str | Pretokenizer | None = None,
+        special_tokens: Iterable[str] = (),
+    ) -> "Base":
+        """Open a tokenizer as a base.
+
+        Args:
+            tokenizer: A path, hf:OWNER/NAME or a `Tokenizer`.
+            pretokenizer: How it splits text, if its format does not say: a tiktoken file, or vocab.json.
+            special_tokens: Its special tokens, in the order of their ids, for the same formats.
+
+        Raises:
+            InputError: If it cannot be read, or mintok cannot split and write text as it does.
+        """
+        if isinstance(tokenizer, Base):
+            return tokenizer
+        given = None if pretokenizer is None else Pretokenizer.choose(pretokenizer)
+        try:
+            imported, parts = load_byte_level(tokenizer, given, checked_special_tokens(special_tokens))
+            if (unused := parts.size - len(parts.ordinary) - len(parts.added)) > MOST_UNUSED_IDS:
+                raise NoClaim(f"{unused:,} of its ids have no token, and the limit is {MOST_UNUSED_IDS:,}")
+        except NoClaim as error:
+            raise InputError(show_text(f"cannot extend or prune {tokenizer}: {error}")) from error
+        base = cls(imported.name, imported.sha256, parts)
+        base._require_split(given or base.pretokenizer)
+        return base
+
+    @classmethod
+    def choose(
+        cls,
+        extend: "TokenizerSource | Base | None",
+        prune: "TokenizerSource | Base | None",
+        pretokenizer: str | Pretokenizer | None = None,
+        special_tokens: Iterable[str] = (),
+    ) -> "Base | None":
+        """The base that a run's arguments name, with its mode."""
+        if extend is not None and prune is not None:
+            raise InputError("give `extend` or `prune`, not both: prune in one run, and extend its folder in the next")
+        for mode, tokenizer in ((EXTEND, extend), (PRUNE, prune)):
+            if tokenizer is not None:
+                base = cls.load(tokenizer, pretokenizer, special_tokens)
+                return base if base.mode == mode else dataclasses.replace(base, mode=mode)
+        return None
+
+    @property
+    def vocab_size(self) -> int:
+        """Its highest id, plus one."""
+        return self.parts.size
+
+    @property
+    def pretokenizer(self) -> Pretokenizer:
+        return self.parts.pretokenizer
+
+    @property
+    def special_tokens(self) -> tuple[str, ...]:
+        """Its special and added tokens, by id."""
+        return tuple(sorted(self._special_ids, key=self._special_ids.__getitem__))
+
+    @property
+    def roles(self) -> Roles:
+        return self.parts.roles
+
+    @functools.cached_property
+    def learned(self) -> tuple[bytes, ...]:
+        """Its tokens of two bytes or more, sorted."""
+        return tuple(sorted(token for token in self.parts.ordinary if len(token) > 1))
+
+    @functools.cached_property
+    def encode_word(self) -> WordEncoder:
+        """Its own way of writing a pretoken, with any byte that it lacks as a token."""
+        return self.parts.encoder(self.learned)
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the new tokenizer will behave otherwise than a user of this one may expect."""
+        notes = list(self.parts.notes)
+        if lacking := self._lacking_bytes:
+            notes.append(f"lacks {len(lacking)} of the 256 single bytes. They get new ids, and count in `vocab_size`")
+        if unused := len(self._special_ids) - len(self.parts.added):
+            notes.append(f"has no token for {unused:,} of its ids. Special tokens named <|unused_ID|> hold them")
+        try:
+            export.tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens))
+        except export.NotExportable as reason:
+            notes.append(f"will give no tokenizer.json, since Hugging Face's libraries would differ: {reason}")
+        return [f"{self.name} {note}" for note in notes]
+
+    @functools.cached_property
+    def _special_ids(self) -> dict[str, int]:
+        """An extension holds each unused id with a special token, since a model may have a use for it."""
+        if self.mode != EXTEND:
+            return self.parts.added
+        unused = set(range(self.vocab_size)).difference(self.parts.ordinary.values(), self.parts.added.values())
+        return self.parts.added | {f"<|unused_{token_id}|>": token_id for token_id in unused}
+
+    @property
+    def _lacking_bytes(self) -> list[bytes]:
+        return [byte for byte in SINGLE_BYTES if byte not in self.parts.ordinary]
+
+    def check_size(self, vocab_size: int, special_tokens: Iterable[str] = ()) -> None:
+        """Refuse a size that cannot hold an extension with these special tokens."""
+        new = len(self._lacking_bytes) + len(set(special_tokens).difference(self._special_ids))
+        if self.mode == EXTEND and isinstance(vocab_size, int) and vocab_size < self.vocab_size + new:
+            besides = f", and needs {new:,} more for single bytes and new special tokens" if new else ""
+            raise InputError(
+                f"with `extend`, `vocab_size` is the new total. {self.name} has {self.vocab_size:,} ids{besides}, "
+                f"so it must be at least {self.vocab_size + new:,}, not {vocab_size:,}"
+            )
+
+    def adopt(self, corpus: Corpus) -> Corpus:
+        """The corpus with this tokenizer's special tokens, if it was split as this tokenizer splits."""
+        self._require_split(corpus.pretokenizer)
+        self._require_not_ordinary(corpus.special_tokens)
+        return with_special_tokens(corpus, self.special_tokens)
+
+    def roles_under(self, given: Roles) -> Roles:
+        """The given roles, and its own for the rest."""
+        self._require_not_ordinary(given.tokens)
+        return given.over(self.roles)
+
+    def _require_split(self, used: Pretokenizer) -> None:
+        own = self.pretokenizer
+        if used.pattern != own.pattern:
+            argument = f"`pattern` {own.pattern}" if own.name == "custom" else f'`pretokenizer="{own.name}"`'
+            raise InputError(
+                f"{self.name} has its own pretokenizer, and the text must be split by that one, not by {used.name}: "
+                f"count the text with {argument}"
+            )
+
+    def _require_not_ordinary(self, special_tokens: Iterable[str]) -> None:
+        for token in special_tokens:
+            if token not in self._special_ids and token.encode() in self.parts.ordinary:
+                raise InputError(f"{token!r} is an ordinary token of {self.name}, so it cannot be a special token too")
+
+    def derive(self, vocabulary: Iterable[bytes], corpus: Corpus, roles: Roles) -> Tokenizer:
+        """The tokenizer with these learned tokens. The base's tokens come first, in the order of their old ids."""
+        assert self.mode is not None
+        learned = sorted(vocabulary)
+        old_id: dict[Any, int] = {**self.parts.ordinary, **self._special_ids}
+        tokens: list[bytes | str] = [*SINGLE_BYTES, *learned, *corpus.special_tokens]
+        kept = sorted((token for token in tokens if token in old_id), key=old_id.__getitem__)
+        new = [token for token in tokens if token not in old_id]
+        id_of = {token: token_id for token_id, token in enumerate(kept + new)}
+        if self.mode == EXTEND:
+            assert len(kept) == self.vocab_size
+            old_ids = [self._old_ids(token if isinstance(token, bytes) else token.encode()) for token in new]
+        else:
+            old_ids = [(old_id[token],) if token in old_id else () for token in kept + new]
+        # A new token is used only where it saves one.
+        bonuses = self.parts.bonuses or _bonuses_of_merges(self.parts.merge_order)
+        lineage = Lineage(
+            self.mode,
+            ids=tuple(map(id_of.__getitem__, tokens)),
+            bonuses=tuple(bonuses.get(t, 0) if t in old_id else -BONUS_PER_BYTE * len(t) for t in learned),
+            old_ids=tuple(old_ids),
+            plain_tokens=self.parts.plain_tokens,
+            config=dict(self.parts.config),
+        )
+        return Tokenizer(
+            learned, corpus.pretokenizer, corpus.special_tokens, unicode=corpus.unicode, lineage=lineage, **vars(roles)
+        )
+
+    def _old_ids(self, word: bytes) -> tuple[int, ...]:
+        return tuple(self.parts.ordinary[token] for token in self.encode_word(word) if token in self.parts.ordinary)
+
+    def describe(self, tokenizer: Tokenizer, corpus: Corpus) -> dict[str, Any]:
+        """What became of the base in `tokenizer`, on this text, as JSON data. docs/adapting.md explains the keys."""
+        held = {*SINGLE_BYTES, *tokenizer.vocabulary}
+        tokens = changed = resplit = 0
+        for word, count in zip(corpus.words, corpus.counts, strict=True):
+            before = self.encode_word(word)
+            tokens += count * len(before)
+            after = tokenizer.segment(word)
+            if after != before:
+                changed += count
+                is_by_old_tokens = all(len(token) == 1 or token in self.parts.ordinary for token in after)
+                resplit += count * (is_by_old_tokens and held.issuperset(before))
+        old_tokens = sum(token in self.parts.ordinary for token in held) + len(self._special_ids)
+        return {
+            "mode": self.mode,
+            "name": self.name,
+            "sha256": self.sha256,
+            "vocab_size": self.vocab_size,
+            "tokens": tokens + corpus.special_count,
+            "new_ids": tokenizer.vocab_size - old_tokens,
+            "changed_share": changed / sum(corpus.counts),
+            "resplit_share": resplit / sum(corpus.counts),
+        }
+
+
+def _bonuses_of_merges(merge_order: Sequence[bytes]) -> Mapping[bytes, int]:
+    """BPE makes the earliest merge that it can, so a token earns 1 / rank for each merge inside it.
+
+    Its two halves are taken to be the earlier tokens that earn most, since a tiktoken file does not name them.
+    """
+    bonuses = dict.fromkeys(SINGLE_BYTES, 0)
+    for rank, token in enumerate(merge_order, 1):
+        splits = ((token[:cut], token[cut:]) for cut in range(1, len(token)))
+        halves = (bonuses[left] + bonuses[right] for left, right in splits if left in bonuses and right in bonuses)
+        bonuses[token] = BONUS_PER_BYTE // rank + max(halves, default=0)
+    return bonuses

@@ -1,0 +1,79 @@
+"""What a tokenizer that extends or prunes a base has from it: its ids, and its way of breaking ties."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mintok.errors import InputError
+
+EXTEND, PRUNE = "extend", "prune"
+MAP_NAMES = {EXTEND: "new_tokens.json", PRUNE: "id_map.json"}
+
+# A token scores its bonus less TOKEN_COST, and the split with the highest score wins. A bonus is at most BONUS_PER_BYTE
+# a byte either way, so in a pretoken of under 2**19 bytes no bonuses pay for one more token. Scores are whole numbers,
+# which every JSON parser reads exactly.
+TOKEN_COST = 2**42
+BONUS_PER_BYTE = 2**22
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Tokens are listed in mintok's own order: the 256 bytes, the learned tokens sorted, then the special tokens.
+
+    Attributes:
+        mode: "extend" or "prune".
+        ids: The id of each token.
+        bonuses: For each learned token, what it earns among equally short splits.
+        old_ids: For each of the last ids, the base's ids for the same bytes. The ids before those are the base's own.
+        plain_tokens: The special tokens that the base adds as ordinary text, such as runs of spaces.
+        config: Further entries of the base's tokenizer_config.json, such as its mask token.
+    """
+
+    mode: str
+    ids: tuple[int, ...]
+    bonuses: tuple[int, ...]
+    old_ids: tuple[tuple[int, ...], ...]
+    plain_tokens: tuple[str, ...]
+    config: dict[str, Any]
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Lineage":
+        return cls(
+            record["mode"],
+            tuple(record["ids"]),
+            tuple(record["bonuses"]),
+            tuple(map(tuple, record["old_ids"])),
+            tuple(record["plain_tokens"]),
+            dict(record["config"]),
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(json.loads(json.dumps(vars(self))))
+
+    def check(self, learned: Sequence[bytes], special_tokens: Sequence[str]) -> None:
+        size = 256 + len(learned) + len(special_tokens)
+        fits = (
+            self.mode in MAP_NAMES
+            and sorted(self.ids) == list(range(size))
+            and len(self.old_ids) <= size
+            and len(self.bonuses) == len(learned)
+            and all(abs(b) <= BONUS_PER_BYTE * len(token) for b, token in zip(self.bonuses, learned, strict=True))
+            and set(self.plain_tokens) <= set(special_tokens)
+        )
+        if not fits:
+            raise InputError("the `lineage` does not fit the vocabulary and the special tokens")
+
+    @property
+    def scores(self) -> list[float]:
+        """For the bytes and the learned tokens."""
+        return [float(bonus - TOKEN_COST) for bonus in (*[0] * 256, *self.bonuses)]
+
+    def map_json(self, tokens: Sequence[bytes]) -> Any:
+        """The content of id_map.json or new_tokens.json. `tokens` are by id."""
+        if self.mode == PRUNE:
+            return [old[0] if old else None for old in self.old_ids]
+        return [
+            {"id": new, "text": tokens[new].decode("utf-8", "replace"), "hex": tokens[new].hex(), "old_ids": old}
+            for new, old in enumerate(self.old_ids, len(self.ids) - len(self.old_ids))
+        ]
