@@ -1,11 +1,13 @@
 """Tying a run's tokenizer.json, which Hugging Face's libraries load, to its certificate."""
 
 import hashlib
+import itertools
 import json
 from typing import Any
 
 from mintok_check.claim import Proved
 from mintok_check.fields import field, listed, require
+from mintok_check.lineage import TOKEN_COST, Lineage
 
 # GPT-2's alphabet: a visible Latin-1 byte stands for itself, and the others take the characters from U+0100 on.
 _HIDDEN = [byte for byte in range(256) if byte <= 0x20 or 0x7F <= byte <= 0xA0 or byte == 0xAD]
@@ -13,27 +15,27 @@ _STAND_INS = {byte: 0x100 + index for index, byte in enumerate(_HIDDEN)}
 _VERBATIM = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
 
 
-def tie_export(export: dict[str, Any], record: dict[str, Any], proved: Proved) -> tuple[list[str], list[str]]:
+def tie_export(
+    export: dict[str, Any], record: dict[str, Any], proved: Proved, lineage: Lineage | None = None
+) -> tuple[list[str], list[str]]:
     """What agrees, and what cannot be checked. `record` is the tokenizer's record, if there is one."""
     scope = proved.verdict.scope
 
     def agree(condition: object, what: str) -> None:
         require(condition, f"tokenizer.json and the certificate disagree on {what}")
 
-    # A Unigram model whose pieces all have one negative score finds the fewest tokens.
-    tokens = [*(bytes([byte]) for byte in range(256)), *sorted(proved.vocabulary)]
     model = field(export, "model")
     agree(field(model, "type") == "Unigram", "the model")
-    pieces = [[token.decode("latin-1").translate(_STAND_INS), -1.0] for token in tokens]
-    agree(field(model, "vocab") == pieces, "the vocabulary")
+    agree(field(model, "vocab") == _pieces(proved, lineage), "the vocabulary")
     agree(model.get("unk_id") is None and not model.get("byte_fallback"), "the model")
     agree(field(export, "normalizer") == {"type": "ByteLevel"}, "the normalizer")
     agree(field(field(export, "decoder"), "type") == "ByteLevel", "the decoder")
 
     added = listed(field(export, "added_tokens"), "the added tokens")
-    expected = [
-        {"id": at, "content": token, **_VERBATIM} for at, token in enumerate(scope["special_tokens"], len(tokens))
-    ]
+    first = 256 + len(proved.vocabulary)
+    ids = lineage.ids[first:] if lineage else itertools.count(first)
+    specials = sorted(zip(ids, scope["special_tokens"], strict=False))
+    expected = [{"id": token_id, "content": token, **_VERBATIM} for token_id, token in specials]
     stated = [{key: field(token, key) for key in ("id", "content", *_VERBATIM)} for token in added]
     agree(stated == expected, "the special tokens")
 
@@ -52,3 +54,16 @@ def tie_export(export: dict[str, Any], record: dict[str, Any], proved: Proved) -
         )
     # Whether two regular expressions for two engines have the same matches is past this checker.
     return checked, ["pattern (it is rewritten over bytes)", *not_checked]
+
+
+def _pieces(proved: Proved, lineage: Lineage | None) -> list[list[Any]]:
+    """By id. A Unigram model whose pieces all have one negative score, or very nearly, finds the fewest tokens."""
+    tokens = [*(bytes([byte]) for byte in range(256)), *sorted(proved.vocabulary)]
+    spellings = [token.decode("latin-1").translate(_STAND_INS) for token in tokens]
+    if lineage is None:
+        return [[spelling, -1.0] for spelling in spellings]
+    bonuses = [0] * 256 + lineage.bonuses
+    pieces = [[spelling, bonus - TOKEN_COST] for spelling, bonus in zip(spellings, bonuses, strict=True)]
+    # A special token only holds its id here: it scores less than its characters, so the model never writes it.
+    pieces += [[token, -TOKEN_COST * (len(token) + 1)] for token in proved.verdict.scope["special_tokens"]]
+    return [piece for _, piece in sorted(zip(lineage.ids, pieces, strict=True))]

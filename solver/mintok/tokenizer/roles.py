@@ -68,8 +68,13 @@ def with_special_tokens(corpus: Corpus, tokens: Iterable[str]) -> Corpus:
                 f"{corpus.name} was counted without the special token {token!r}, and may spell it. Count the "
                 "text again with that token in `special_tokens`, or choose another spelling"
             )
+    return _with_absent(corpus, missing)
+
+
+def _with_absent(corpus: Corpus, missing: tuple[str, ...]) -> Corpus:
     return dataclasses.replace(
         corpus,
+        sources=tuple(_with_absent(source, missing) for source in corpus.sources),
         special_tokens=corpus.special_tokens + missing,
         count_by_special=corpus.count_by_special + (0,) * len(missing),
     )

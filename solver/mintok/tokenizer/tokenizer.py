@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mintok.errors import InputError
 from mintok.text.decoding import Reading, bytes_text, text_bytes
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
-from mintok.text.sources import PathName
+from mintok.text.sources import PathName, path_names
 from mintok.text.specials import checked_special_tokens, split_at_specials
 from mintok.tokenizer.alphabet import SINGLE_BYTES
 from mintok.tokenizer.lineage import Lineage
@@ -177,8 +177,8 @@ class Tokenizer:
 
         if self.unicode_warning:
             warnings.warn(self.unicode_warning, UnicodeWarning, stacklevel=2)
-        names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        return pack(self, names, Path(out), Reading.choose(encoding, raw, False, field, format), threads, progress)
+        reading = Reading.choose(encoding, raw, False, field, format)
+        return pack(self, path_names(paths), Path(out), reading, threads, progress)
 
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
         try:
