@@ -15,7 +15,7 @@ from mintok import cli
 from mintok.errors import InputError
 from mintok.files import make_folder, write_atomically
 from mintok.study.report.sweep_plots import sweep_plots
-from mintok.study.results import RESULTS_NAME, read_results, results_csv
+from mintok.study.sweep.table import RESULTS_NAME, read_results, results_csv
 
 EXPERIMENTS = Path(__file__).resolve().parent
 STUDIES = {path.stem: path for path in sorted((EXPERIMENTS / "studies").glob("*.toml"))}

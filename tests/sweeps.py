@@ -1,22 +1,26 @@
-"""Small sweeps, and the processes that run them. Import the fixture by name."""
+"""Small sweeps, and the processes that run them. Import the fixtures by name."""
 
+import contextlib
 import csv
 import json
 import random
+import shutil
 import subprocess
 import sys
 import time
 
 import pytest
 
+from mintok.cli import main
+from mintok.study.sweep import cell_process, job, running
+
 # Short words that recur, which the solver proves at once.
 ENGLISH = "the cat sat on the mat and the rat ate the hat that the cat had and then the cat ate the rat\n" * 3
 PERSIAN = "ما در باد و ما در آب و او با ما در باد\n" * 3
 UNSEEN = "then the bat sat on that hat\n"
-EIGHT_CELLS = """
+FOUR_CELLS = """
 title = "Millers"
 vocab_sizes = [260, 264]
-pretokenizers = ["nanochat", "gpt2"]
 time_limit = 30
 
 [texts.english]
@@ -61,6 +65,46 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "the awaited event never came"
         time.sleep(0.02)
     return value
+
+
+def solve_in_this_process(monkeypatch):
+    """Most of a tiny cell's time goes into starting Python."""
+
+    def attempt(cell_job, folder, _):
+        with open(folder / job.LOG_NAME, "a", encoding="utf-8") as log, contextlib.redirect_stderr(log):
+            return cell_process.solve_job(cell_job, folder)
+
+    def run_in_turn(jobs, _):
+        for folder, cell_job in jobs.items():
+            yield job.Started(folder)
+            yield job.Ended(folder, job.run_job(cell_job, folder, lambda: True))
+
+    monkeypatch.setattr(job, "_attempt", attempt)
+    monkeypatch.setattr(running, "run_locally", run_in_turn)
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    solve_in_this_process(monkeypatch)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A folder with the texts, FOUR_CELLS as sweep.toml, and that sweep in out/."""
+    folder = tmp_path_factory.mktemp("sweep")
+    write_texts(folder)
+    (folder / "sweep.toml").write_text(FOUR_CELLS)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        solve_in_this_process(monkeypatch)
+        assert main(["sweep", str(folder / "sweep.toml"), "--out", str(folder / "out")]) == 0
+    return folder
+
+
+@pytest.fixture
+def out(finished, tmp_path):
+    """The folder of a copy of the finished sweep, which lies beside its config and texts."""
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    return tmp_path / "out"
 
 
 @pytest.fixture

@@ -7,19 +7,21 @@ import pytest
 from experiments import tokenizer_gaps
 from experiments.run_study import EXPERIMENTS, STUDIES, main
 from foreign import sentencepiece_model
-from mintok.study.results import read_results
-from mintok.study.sweep.config import read_config
+from mintok.study.sweep.config import limit_at, read_config
+from mintok.study.sweep.table import read_results
 from sweeps import ENGLISH, read_table, write_texts
+from sweeps import in_process as in_process
 
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_study_is_bounded_and_its_books_are_documented(study):
     config, page = read_config(STUDIES[study]), (EXPERIMENTS.parent / "docs" / "studies.md").read_text("utf-8")
-    assert all(config.time_limit.at(size) for size in config.vocab_sizes)
-    sources = [source for text in config.texts for source in (text.source, text.held_out) if source]
+    assert all(limit_at(config.time_limit, size) for size in config.vocab_sizes)
+    sources = [source for text in config.texts.values() for source in (text, text.held_out) if source]
     assert all(f"`{path.rpartition('/')[2]}`" in page for source in sources for path in source.inputs)
 
 
+@pytest.mark.usefixtures("in_process")
 def test_the_command_writes_a_table_and_its_plots(tmp_path):
     write_texts(tmp_path)
     (tmp_path / "tiny.toml").write_text('vocab_sizes = 260\ntexts.a.inputs = "english.txt"')

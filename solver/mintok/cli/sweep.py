@@ -1,12 +1,11 @@
 """`mintok sweep`: solve a grid of texts, sizes, pretokenizers and options."""
 
 import argparse
-import sys
-from collections import Counter
 from pathlib import Path
 
 from mintok.cli import INTERRUPTED
 from mintok.display import show_text
+from mintok.progress import Progress
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -25,21 +24,18 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(args: argparse.Namespace) -> int:
-    from mintok.study.results import FAILED, RESULTS_NAME
     from mintok.study.sweep.running import run_sweep
+    from mintok.study.sweep.table import FAILED, RESULTS_NAME, tally
 
+    progress = Progress(True)
     try:
-        rows = run_sweep(args.config, args.out, _say, 1 if args.workers is None else args.workers, args.scheduler)
+        rows = run_sweep(args.config, args.out, progress, 1 if args.workers is None else args.workers, args.scheduler)
     except KeyboardInterrupt:
-        _say("interrupted: the same command carries on from here")
+        progress.say("interrupted: the same command carries on from here")
         return INTERRUPTED
     failed = [row for row in rows if row.status == FAILED]
     for row in failed:
-        _say(f"error: {row.cell}: {row.error}")
-    tally = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in rows).most_common())
-    print(show_text(f"Cells: {tally}. The table is {args.out / RESULTS_NAME}, and mintok report draws it."))
+        progress.say(show_text(f"error: {row.cell}: {row.error}"))
+    statuses = tally(row.status for row in rows)
+    print(show_text(f"Cells: {statuses}. The table is {args.out / RESULTS_NAME}, and mintok report draws it."))
     return 1 if failed else 0
-
-
-def _say(message: str) -> None:
-    print(show_text(message), file=sys.stderr, flush=True)

@@ -91,13 +91,18 @@ def withdraw_claims(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def stored_scope(folder: Path) -> dict[str, Any] | None:
-    """The scope in a folder's checkpoint. None if there is none, or if it is damaged, which resuming will report."""
+def stored_outline(folder: Path) -> dict[str, Any]:
+    """A folder's checkpoint without its arrays. Empty if there is none, or if it is damaged, which resuming reports."""
     import numpy as np
 
     with contextlib.suppress(Exception), np.load(folder / CHECKPOINT_NAME, allow_pickle=False) as archive:
-        return dict(json.loads(archive["outline"].tobytes())["scope"])
-    return None
+        return dict(json.loads(archive["outline"].tobytes()))
+    return {}
+
+
+def stored_scope(folder: Path) -> dict[str, Any] | None:
+    scope = stored_outline(folder).get("scope")
+    return scope if isinstance(scope, dict) else None
 
 
 def default_folder(text_name: str, vocab_size: int, resume: bool) -> Path:

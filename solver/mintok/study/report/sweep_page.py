@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from mintok.display import show_text
 from mintok.study.report.page import Column, Page, Table
 from mintok.study.report.sweep_plots import sweep_plots
-from mintok.study.results import Row, status_in_words, tally
+from mintok.study.sweep.manifest import Manifest
+from mintok.study.sweep.table import PENDING, RUNNING, Row, status_in_words, tally
 from mintok.text.foreign import FOREIGN
 
 _STATUS = Column("status", "status", in_words=status_in_words)
@@ -28,7 +30,10 @@ _COLUMNS = (
 )
 
 
-def sweep_page(title: str, rows: Sequence[Row]) -> Page:
+def sweep_page(manifest: Manifest, rows: Sequence[Row]) -> Page:
+    rows = [
+        replace(row, status=RUNNING) if row.status == PENDING and row.cell in manifest.running else row for row in rows
+    ]
     solved = [row for row in rows if row.has_result]
     lead = f"Cells: {tally(row.status for row in rows)}."
     if any(row.verified for row in rows):
@@ -42,9 +47,9 @@ def sweep_page(title: str, rows: Sequence[Row]) -> Page:
     tables = [make(some) for make, some in makers if some]
     if unsolved := [(show_text(row.cell), row.status, show_text(row.error)) for row in rows if not row.has_result]:
         columns = [Column("cell", "cell"), _STATUS, Column("error", "error")]
-        caption = "Running the sweep again tries each of them."
+        caption = "As the sweep last saw them. If it has stopped, running it again tries each of them."
         tables.append(Table("unsolved", "Cells with no result", caption, columns, unsolved, is_wide=True))
-    return Page(show_text(title), lead, plots=sweep_plots(solved), tables=tables)
+    return Page(show_text(manifest.title), lead, plots=sweep_plots(solved), tables=tables)
 
 
 def _results(rows: Sequence[Row]) -> Table:

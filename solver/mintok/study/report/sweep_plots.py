@@ -8,7 +8,7 @@ from mintok.study.report import drawing
 from mintok.study.report.drawing import Estimate, Series, Stroke
 from mintok.study.report.gap_page import LOSSES_CAPTION
 from mintok.study.report.page import Plot
-from mintok.study.results import Row
+from mintok.study.sweep.table import Row
 
 _GAP = "BPE's extra tokens (%)"
 _BAND = "Where the optimum is not proved, the mark is hollow, and a band reaches from it to the bound."

@@ -10,8 +10,8 @@ from mintok.progress import Progress
 from mintok.study.report.page import Page
 from mintok.study.report.run_page import run_page
 from mintok.study.report.sweep_page import sweep_page
-from mintok.study.results import RESULTS_NAME, read_results
-from mintok.study.sweep.folder import SWEEP_NAME, read_title
+from mintok.study.sweep.manifest import SWEEP_NAME, Manifest
+from mintok.study.sweep.table import RESULTS_NAME, read_results
 
 PAGE_NAME = "report.html"
 FILES_NAME = "report"
@@ -44,7 +44,7 @@ def write_report(folder: Path, out: Path, progress: bool = False) -> Path:
 
 def _page_of(folder: Path, progress: Progress) -> Page:
     if os.path.exists(folder / SWEEP_NAME):
-        return sweep_page(read_title(folder), read_results(folder / RESULTS_NAME))
+        return sweep_page(Manifest.read(folder), read_results(folder / RESULTS_NAME))
     if os.path.exists(folder / "result.json"):
         return run_page(folder, progress)
     if not os.path.isdir(folder):

@@ -1,120 +1,178 @@
 """The cells of a config's grid, with their texts read and every task checked."""
 
 import contextlib
+import functools
 import itertools
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.display import show_text
 from mintok.errors import InputError
+from mintok.problem.goal import Goal
+from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.study.measured.counting import count_text
 from mintok.study.measured.measuring import Measured
-from mintok.study.sweep.config import Config, Source, Splitting, Text
+from mintok.study.sweep.axes import SearchAxes, option_sets, settings_of, short_hash
+from mintok.study.sweep.config import Config, Files, Splitting, Text, limit_at
 from mintok.study.sweep.job import Job
 from mintok.text.corpus import Corpus
+from mintok.text.pretokenizer import Pretokenizer
 from mintok.tokenizer.formats.imported import Imported, NoClaim
+
+_LONGEST_FOLDER_NAME = 255  # in bytes
+# A measured tokenizer is set against vocabularies with no constraint, and against its plain count.
+_TOKENIZER_OPTIONS = (*SearchAxes.model_fields, "max_token_length", "min_count", "by_source")
 
 
 @dataclass(frozen=True)
 class Cell:
+    text_name: str
     text: Text
     splitter: str  # the config's name for the pretokenizer, or for the tokenizer that is measured
+    options: dict[str, Any]  # as the config has them, but for those at their defaults
+    job: Job
     task: Task
     held_out: Corpus | None
-    options: dict[str, Any]  # those arguments of `solve` that differ from its defaults
-    time_limit: float | None
-    gap: float | None
     measured: Measured | None = None
-
-    @property
-    def settings(self) -> list[str]:
-        return [f"{key}={str(value).lower()}" for key, value in self.options.items()]
 
     @property
     def name(self) -> str:
         """It leaves out the limits and the rest of the grid, so that a cell keeps its folder when those change."""
-        return "_".join([self.text.name, self.splitter, str(self.task.vocab_size), *self.settings])
+        start = f"{self.text_name}_{self.splitter}_{self.task.vocab_size}"
+        name = "_".join([start, *(setting.in_folder_name for setting in settings_of(self.options))])
+        return name if len(name.encode()) <= _LONGEST_FOLDER_NAME else f"{start}_{short_hash(name)}"
 
     @property
-    def job(self) -> Job:
-        limits = {"time_limit": self.time_limit, "gap": self.gap}
-        roles = {role: value for role, value in vars(self.text.roles).items() if value is not None}
-        extra = {"start": self.measured.start} if self.measured else roles
-        return Job(self.task.corpus, self.task.vocab_size, self.options | limits | extra)
+    def time_limit(self) -> float | None:
+        return self.job.arguments["time_limit"]
+
+    @property
+    def gap(self) -> float | None:
+        return self.job.arguments["gap"]
 
 
 class Unclaimed(NamedTuple):
     """A tokenizer that no bound covers on a text."""
 
+    text_name: str
     text: Text
     tokenizer: str
     vocab_size: int
     reason: str
 
 
-def plan_cells(config: Config, say: Callable[[str], None]) -> tuple[list[Cell], list[Unclaimed]]:
-    planned: list[Cell] = []
+def plan_cells(config: Config, progress: Progress) -> tuple[list[Cell], list[Unclaimed]]:
+    cells: list[Cell] = []
     unclaimed = []
-    for text, splitting in itertools.product(config.texts, config.splittings if config.vocab_sizes else ()):
-        with _placing_errors(config, f"texts.{text.name} with {splitting.name}"):
-            planned += _cells_of(config, text, splitting, say)
+    planners = []
+    for name, text in config.texts.items():
+        with _placing_errors(f"texts.{name}"):
+            planners.append(_TextPlanner(config, name, text, progress))
+    for planner, splitting in itertools.product(planners, config.pretokenizers if config.vocab_sizes else ()):
+        with _placing_errors(f"texts.{planner.name} with {splitting.name}"):
+            cells += planner.cells(splitting)
     for given in config.tokenizers:
-        with _placing_errors(config, f"the tokenizer {given.name}"):
+        with _placing_errors(f"the tokenizer {given.name}"):
             imported = given.open()
-        for text in config.texts:
-            with _placing_errors(config, f"texts.{text.name} with {given.name}"):
+        for planner in planners:
+            with _placing_errors(f"texts.{planner.name} with {given.name}"):
                 try:
-                    planned += _tokenizer_cells(config, text, given.name, imported, say)
+                    cells += planner.tokenizer_cells(given.name, imported)
                 except NoClaim as reason:
-                    say(f"note: {text.name}: {reason}")
-                    unclaimed.append(Unclaimed(text, given.name, imported.vocab_size, str(reason)))
-    cells: dict[str, Cell] = {}
-    for cell in planned:
+                    planner.note(str(reason))
+                    unclaimed.append(
+                        Unclaimed(planner.name, planner.text, given.name, imported.vocab_size, str(reason))
+                    )
+    _require_own_folders(cells)
+    return cells, unclaimed
+
+
+def _require_own_folders(cells: list[Cell]) -> None:
+    owners: dict[str, Cell] = {}
+    for cell in cells:
         # A Mac's file system ignores case, and how an accent is composed.
         folder = unicodedata.normalize("NFC", cell.name).casefold()
-        if cells.setdefault(folder, cell) is not cell:
-            raise InputError(show_text(f"{config.path}: two cells would share the folder {cell.name}"))
-    return planned, unclaimed
+        if owners.setdefault(folder, cell) is not cell:
+            raise InputError(f"two cells would share the folder {cell.name}")
 
 
 @contextlib.contextmanager
-def _placing_errors(config: Config, place: str) -> Iterator[None]:
+def _placing_errors(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(show_text(f"{config.path}: {place}: {error}")) from error
+        raise InputError(f"{place}: {error}") from error
 
 
-def _tokenizer_cells(
-    config: Config, text: Text, name: str, imported: Imported, say: Callable[[str], None]
-) -> Iterator[Cell]:
-    def count(source: Source) -> Measured:
-        return Measured(imported, *count_text(imported, source.inputs, source.reading, Progress(True)))
+class _TextPlanner:
+    """Makes the cells of one text. Those that split it alike share one reading of it."""
 
-    measured, held_out = count(text.source), count(text.held_out).corpus if text.held_out else None
-    for note in measured.corpus.notes + (held_out.notes if held_out else ()):
-        say(f"note: {text.name}: {note}")
-    size = measured.vocab_size
-    for options in config.option_sets:
-        task = Task(measured.corpus, size, options.get("max_token_length"), options.get("min_count", 1))
-        yield Cell(text, name, task, held_out, options, config.time_limit.at(size), config.gap.at(size), measured)
+    def __init__(self, config: Config, name: str, text: Text, progress: Progress) -> None:
+        self.name, self.text, self._config, self._progress = name, text, config, progress
+        self._roles = text.roles()
+        self._option_sets = list(option_sets(config.options, text))
+        goals = [_goal(options) for options in self._option_sets]
+        for goal in goals:
+            goal.require_sources(len(text.inputs))
+        self._is_by_source = any(goal.by_source for goal in goals)
+        self._corpora = functools.cache(self._read)
+
+    def cells(self, splitting: Splitting) -> Iterator[Cell]:
+        for size, options in itertools.product(self._config.vocab_sizes, self._option_sets):
+            if splitting.max_token_length is not None:
+                if "max_token_length" in options:
+                    raise InputError("max_token_length stands both in the pretokenizer and in [options]: keep one")
+                options = options | {"max_token_length": splitting.max_token_length}
+            pretokenizer = splitting.pretokenizer()
+            if pretokenizer.pattern is None and "max_token_length" not in options:
+                raise InputError(
+                    'this pretokenizer needs a longest token: write { name = "none", max_token_length = 16 }'
+                )
+            corpus, held_out = self._corpora(pretokenizer, (*self.text.special_tokens, *self._roles.tokens))
+            job = self._job(corpus, size, options | vars(self._roles))
+            yield Cell(self.name, self.text, splitting.name, options, job, _task(job), held_out)
+
+    def tokenizer_cells(self, name: str, imported: Imported) -> Iterator[Cell]:
+        def count(files: Files) -> Measured:
+            return Measured(imported, *count_text(imported, files.inputs, files.reading, self._progress))
+
+        measured = count(self.text)
+        held_out = count(self.text.held_out).corpus if self.text.held_out else None
+        self._say_notes(measured.corpus, held_out)
+        seen = []
+        for every_option in self._option_sets:
+            options = {key: value for key, value in every_option.items() if key in _TOKENIZER_OPTIONS}
+            if options not in seen:
+                seen.append(options)
+                job = self._job(measured.corpus, measured.vocab_size, options | {"start": measured.start})
+                yield Cell(self.name, self.text, name, options, job, _task(job), held_out, measured)
+
+    def _job(self, corpus: Corpus, size: int, arguments: dict[str, Any]) -> Job:
+        limits = {"time_limit": limit_at(self._config.time_limit, size), "gap": limit_at(self._config.gap, size)}
+        return Job(corpus, size, {key: value for key, value in arguments.items() if value is not None} | limits)
+
+    def _read(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]) -> tuple[Corpus, Corpus | None]:
+        corpus = self.text.read(pretokenizer, special_tokens, self._is_by_source)
+        held_out = self.text.held_out.read(pretokenizer, special_tokens) if self.text.held_out else None
+        self._say_notes(corpus, held_out)
+        return corpus, held_out
+
+    def _say_notes(self, corpus: Corpus, held_out: Corpus | None) -> None:
+        for note in corpus.notes + (held_out.notes if held_out else ()):
+            self.note(note)
+
+    def note(self, note: str) -> None:
+        self._progress.say(show_text(f"note: {self.name}: {note}"))
 
 
-def _cells_of(config: Config, text: Text, splitting: Splitting, say: Callable[[str], None]) -> Iterator[Cell]:
-    corpus = text.source.read(splitting.pretokenizer, text.special_tokens)
-    held_out = text.held_out.read(splitting.pretokenizer, text.special_tokens) if text.held_out else None
-    for note in corpus.notes + (held_out.notes if held_out else ()):
-        say(f"note: {text.name}: {note}")
-    for size, options in itertools.product(config.vocab_sizes, config.option_sets):
-        if splitting.max_token_length is not None:
-            if "max_token_length" in options:
-                raise InputError("max_token_length stands both in the pretokenizer and in [options]: keep one")
-            options = options | {"max_token_length": splitting.max_token_length}
-        if splitting.pretokenizer.pattern is None and "max_token_length" not in options:
-            raise InputError('this pretokenizer needs a longest token: write { name = "none", max_token_length = 16 }')
-        task = Task(corpus, size, options.get("max_token_length"), options.get("min_count", 1))
-        yield Cell(text, splitting.name, task, held_out, options, config.time_limit.at(size), config.gap.at(size))
+def _goal(options: dict[str, Any]) -> Goal:
+    return Goal.choose(options.get("by_source", False), options.get("weights"), options.get("fair", False))
+
+
+def _task(job: Job) -> Task:
+    scope = Scope(job.arguments.get("max_token_length"), job.arguments.get("min_count", 1))
+    return Task(job.corpus, job.vocab_size, scope, goal=_goal(job.arguments))

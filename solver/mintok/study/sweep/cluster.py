@@ -22,10 +22,10 @@ from mintok.errors import InputError, SolverError
 from mintok.files import make_folder, read_file, write_atomically
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
 from mintok.study.sweep import remote
-from mintok.study.sweep.job import LOG_NAME, Job
+from mintok.study.sweep.job import LOG_NAME, POLL_SECONDS, Ended, Job, Started
 
 CONNECT_SECONDS = 10
-FETCH_SECONDS = 5
+FETCH_SECONDS = 2
 
 
 @dataclass
@@ -41,7 +41,7 @@ class _Submitted:
 def connect(address: str) -> distributed.Client:
     if not address.strip():
         # Given no address, Dask would start a cluster of its own.
-        raise InputError("--scheduler needs an address, such as tcp://studio.local:8786")
+        raise InputError("`scheduler` needs an address, such as tcp://studio.local:8786")
     # Dask logs a traceback for each connection that drops. The sweep says what matters in a line.
     for logger in ("distributed", "distributed.client"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)
@@ -57,13 +57,14 @@ def connect(address: str) -> distributed.Client:
 
 def run_on_cluster(
     jobs: Mapping[Path, Job], address: str, say: Callable[[str], None]
-) -> Generator[tuple[Path, str | None], None, None]:
-    """Yield each job's folder as it ends, with why it failed. Closing the generator cancels the rest."""
+) -> Generator[Started | Ended, None, None]:
+    """Closing the generator cancels the jobs that are left."""
     with connect(address) as client:
         if not client.nthreads():
             say("The scheduler has no workers yet. The cells start when one joins.")
         submitted = {folder: _submit(client, folder, job) for folder, job in jobs.items()}
         requests: dict[str, Future[Any]] = {}
+        started: set[Path] = set()
         asked_at = time.monotonic()
         # Whatever needs a worker's answer runs in the background: a Mac that sleeps neither answers nor hangs up.
         while submitted:
@@ -72,15 +73,20 @@ def run_on_cluster(
                     entry.download = _in_background(entry.future.result)
                 if entry.download is not None and entry.download.done():
                     submitted.pop(folder).future.release()
-                    yield folder, _collect(entry.download, folder)
-            for folder in _save_checkpoints(_take_snapshots(requests), submitted):
+                    yield Ended(folder, _collect(entry.download, folder))
+            snapshots = _take_snapshots(requests)
+            for folder, entry in submitted.items():
+                if str(entry.future.key) in snapshots and folder not in started:
+                    started.add(folder)
+                    yield Started(folder)
+            for folder in _save_checkpoints(snapshots, submitted):
                 say(f"{folder.name} lost its worker, and carries on from its last checkpoint.")
                 submitted[folder].future.cancel()
                 submitted[folder] = _submit(client, folder, jobs[folder])
             if time.monotonic() > asked_at + FETCH_SECONDS:
                 _ask_for_snapshots(client, submitted, requests)
                 asked_at = time.monotonic()
-            time.sleep(0.1)
+            time.sleep(POLL_SECONDS)
 
 
 def _in_background(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> Future[Any]:

@@ -15,6 +15,7 @@ LOG_NAME = "log.txt"
 # The exit status of a process that was told to stop, and saved its work.
 STOPPED = 130
 ATTEMPTS = 3
+POLL_SECONDS = 0.1
 _GRACE_SECONDS = 10
 _ONE_CORE = dict.fromkeys(("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"), "1")
 
@@ -25,6 +26,15 @@ class Job(NamedTuple):
     corpus: Corpus
     vocab_size: int
     arguments: dict[str, Any]
+
+
+class Started(NamedTuple):
+    folder: Path
+
+
+class Ended(NamedTuple):
+    folder: Path
+    failure: str | None
 
 
 def run_job(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> str | None:
@@ -46,7 +56,7 @@ def run_job(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> str | None
 
 def _attempt(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> int:
     # -P keeps the user's working folder off the import path.
-    command = [sys.executable, "-P", "-m", "mintok.study.sweep.solving", os.path.abspath(folder)]
+    command = [sys.executable, "-P", "-m", "mintok.study.sweep.cell_process", os.path.abspath(folder)]
     with open(folder / LOG_NAME, "ab") as log:
         # In a session of its own, the process hears of Ctrl-C once, from here, and not from the terminal as well.
         process = subprocess.Popen(
@@ -58,7 +68,7 @@ def _attempt(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> int:
         pickle.dump(job, lifeline)
         lifeline.flush()
         while process.poll() is None and is_wanted():
-            _wait(process, 0.2)
+            _wait(process, POLL_SECONDS)
         process.terminate()
         _wait(process, _GRACE_SECONDS)
         process.kill()

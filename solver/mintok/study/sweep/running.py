@@ -5,66 +5,104 @@ import importlib.util
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from mintok.display import show_text
-from mintok.errors import InputError
+from mintok.errors import InputError, require_whole
 from mintok.files import read_json_object, write_atomically
+from mintok.progress import Progress
 from mintok.run.folder import RESULT_NAME
-from mintok.study.results import FAILED, PENDING, RESULTS_NAME, Row, results_csv
 from mintok.study.sweep.cells import Cell, plan_cells
-from mintok.study.sweep.config import Config, Source, read_config
-from mintok.study.sweep.folder import CELLS_NAME, hold_sweep_folder, reads_records
-from mintok.study.sweep.job import Job
+from mintok.study.sweep.config import Config, Files, read_config
+from mintok.study.sweep.job import Ended, Job, Started
 from mintok.study.sweep.local import run_locally
-from mintok.study.sweep.rows import RowMaker, bare_row, unclaimed_row
+from mintok.study.sweep.manifest import CELLS_NAME, Manifest, hold_sweep_folder, reads_records
+from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
+from mintok.study.sweep.status import describe_row, describe_running
+from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv
 from mintok.text.sources import format_by_name, list_files
 
 Say = Callable[[str], None]
+F = TypeVar("F", bound=Files)
+_SCOPE_KEYS_IN_WORDS = {
+    "input_sha256": "text",
+    "split_by": "tokenizer or library",
+    "required_hex": "set of required tokens, or tokenizer to extend",
+    "forbidden_hex": "set of forbidden tokens",
+    "allowed_hex": "tokenizer to prune",
+}
 
 
-def run_sweep(config_path: Path, out: Path, say: Say, workers: int = 1, scheduler: str | None = None) -> list[Row]:
+def run_sweep(
+    config_path: Path, out: Path, progress: Progress, workers: int = 1, scheduler: str | None = None
+) -> list[Row]:
     """Solve each cell that is not finished, and keep results.csv current. A cell that fails gets a row that says so."""
-    if workers < 1:
-        raise InputError(f"--workers must be at least 1, not {workers}")
+
+    def say(line: str) -> None:
+        progress.say(show_text(line))
+
+    require_whole("workers", workers, 1)
     if scheduler is not None and importlib.util.find_spec("distributed") is None:
-        raise InputError('--scheduler needs Dask: in the folder of mintok\'s source, run pip install ".[cluster]"')
-    config = read_config(config_path)
-    planned, unclaimed = plan_cells(config if reads_records(out) else _as_plain_text(config, say), say)
+        raise InputError('`scheduler` needs Dask: in the folder of mintok\'s source, run pip install ".[cluster]"')
+    config, is_current = read_config(config_path), reads_records(out)
+    try:
+        with progress.phase("reading the texts"):
+            planned, unclaimed = plan_cells(config if is_current else _as_plain_text(config, say), progress)
+    except InputError as error:
+        raise InputError(show_text(f"{config_path}: {error}")) from error
     cells = {out / CELLS_NAME / cell.name: cell for cell in planned}
-    with hold_sweep_folder(out, config.title):
+    with hold_sweep_folder(out, config.title) as manifest:
         jobs = {folder: cell.job for folder, cell in cells.items() if not _is_finished(cell, folder)}
         say(f"Cells: {len(cells)} in all, {len(cells) - len(jobs)} finished, {len(jobs)} to run.")
         table = _Table(out / RESULTS_NAME, cells, list(map(unclaimed_row, unclaimed)))
-        for folder in cells:
-            if folder not in jobs:
-                table.enter(folder)
+        with progress.phase("measuring the finished cells"):
+            for folder in cells:
+                if folder not in jobs:
+                    table.enter(folder)
         table.save()
         if jobs:
-            with contextlib.closing(_start(jobs, workers, scheduler, say)) as endings:
-                for done, (folder, failure) in enumerate(endings, len(cells) - len(jobs) + 1):
-                    row = table.enter(folder, failure)
-                    table.save()
-                    say(f"[{done}/{len(cells)}] {_describe(row)}")
+            with contextlib.closing(_start(jobs, workers, scheduler, say)) as events:
+                _follow(events, table, manifest, progress)
         return table.all_rows
 
 
-def _as_plain_text(config: Config, say: Say) -> Config:
-    def plain(source: Source) -> Source:
-        if source.reading.format or all(format_by_name(file) == "text" for file in list_files(source.inputs, [])):
-            return source
-        say('note: this sweep began by reading JSONL as plain text, and goes on so unless a text says format = "jsonl"')
-        return replace(source, reading=replace(source.reading, format="text"))
+def _follow(
+    events: Generator[Started | Ended, None, None], table: "_Table", manifest: Manifest, progress: Progress
+) -> None:
+    """Keep the table, the manifest and the terminal up to date."""
+    running: list[Path] = []
+    with progress.phase(lambda: show_text(describe_running(running))):
+        for event in events:
+            if isinstance(event, Started):
+                running.append(event.folder)
+                progress.say(show_text(f"Started {event.folder.name}."))
+            else:
+                running = [folder for folder in running if folder != event.folder]
+                with progress.phase(show_text(f"checking {event.folder.name}")):
+                    row = table.enter(event.folder, event.failure)
+                table.save()
+                done = sum(row.status != PENDING for row in table.rows.values())
+                progress.say(show_text(f"[{done}/{len(table.rows)}] {describe_row(row)}"))
+            replace(manifest, running=tuple(folder.name for folder in running)).write(table.path.parent)
 
-    texts = [
-        replace(text, source=plain(text.source), held_out=text.held_out and plain(text.held_out))
-        for text in config.texts
-    ]
-    return replace(config, texts=texts)
+
+def _as_plain_text(config: Config, say: Say) -> Config:
+    def plain(files: F) -> F:
+        if files.format or all(format_by_name(file) == "text" for file in list_files(files.inputs, [])):
+            return files
+        say('note: this sweep began by reading JSONL as plain text, and goes on so unless a text says format = "jsonl"')
+        return files.model_copy(update={"format": "text"})
+
+    texts = {
+        name: plain(text).model_copy(update={"held_out": text.held_out and plain(text.held_out)})
+        for name, text in config.texts.items()
+    }
+    return config.model_copy(update={"texts": texts})
 
 
 def _start(
     jobs: Mapping[Path, Job], workers: int, scheduler: str | None, say: Say
-) -> Generator[tuple[Path, str | None], None, None]:
+) -> Generator[Started | Ended, None, None]:
     if scheduler is None:
         return run_locally(jobs, workers)
     from mintok.study.sweep.cluster import run_on_cluster
@@ -77,14 +115,12 @@ def _is_finished(cell: Cell, folder: Path) -> bool:
     try:
         result = read_json_object(folder / RESULT_NAME)
         status, gap, ran_for = result["status"], float(result["gap_percent"]), result["options"]["time_limit"]
-        # Another Unicode version need not change a word, and the solver compares those.
-        scope = {key: value for key, value in cell.task.scope().items() if key != "unicode"}
-        changed = [key for key, value in scope.items() if result["scope"].get(key) != value]
+        changed = _changed_keys(cell, result["scope"])
     except (ValueError, KeyError, TypeError, AttributeError):
         return False  # no result yet, or a damaged one, which the solver will name
     if changed:
-        what = {"input_sha256": "text", "split_by": "tokenizer or library"}.get(changed[0], changed[0])
-        raise InputError(show_text(f"{folder} was solved with another {what}: delete it, or choose another --out"))
+        what = _SCOPE_KEYS_IN_WORDS.get(changed[0], changed[0])
+        raise InputError(show_text(f"{folder} was solved with another {what}: delete it, or choose another `out`"))
     if status == "interrupted" or result.get("checked") is False:
         return False
     if status in ("optimal", "stalled") or (cell.gap is not None and gap <= cell.gap):
@@ -92,9 +128,16 @@ def _is_finished(cell: Cell, folder: Path) -> bool:
     return status == "time_limit" and cell.time_limit is not None and cell.time_limit <= (ran_for or 0)
 
 
+def _changed_keys(cell: Cell, stored: dict[str, Any]) -> list[str]:
+    # Another Unicode version need not change a word, and the solver compares those. With "auto", the run chose.
+    free = {"unicode", "min_count"} if cell.options.get("min_count") == "auto" else {"unicode"}
+    scope = cell.task.scope()
+    return [key for key in scope | stored if key not in free and scope.get(key) != stored.get(key)]
+
+
 class _Table:
     def __init__(self, path: Path, cells: Mapping[Path, Cell], unclaimed: list[Row]) -> None:
-        self._path, self._cells, self._unclaimed, self._maker = path, cells, unclaimed, RowMaker()
+        self.path, self._cells, self._unclaimed, self._maker = path, cells, unclaimed, RowMaker()
         self.rows = {folder: bare_row(cell, PENDING) for folder, cell in cells.items()}
 
     def enter(self, folder: Path, failure: str | None = None) -> Row:
@@ -113,14 +156,4 @@ class _Table:
         return [*self.rows.values(), *self._unclaimed]
 
     def save(self) -> None:
-        write_atomically(self._path, results_csv(self.all_rows))
-
-
-def _describe(row: Row) -> str:
-    if not row.has_result:
-        return f"{row.cell}: {row.status}"
-    gap = "" if row.verified else f" (gap {row.gap_percent:.4f}%)"
-    rival = (
-        f"{row.tokenizer} {row.tokenizer_gap_percent:+.2f}%" if row.tokenizer else f"BPE {row.bpe_gap_percent:+.2f}%"
-    )
-    return f"{row.cell}: {row.status}, {row.tokens:,} tokens{gap}, {rival}, {row.seconds:.1f} s"
+        write_atomically(self.path, results_csv(self.all_rows))

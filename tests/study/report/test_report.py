@@ -14,12 +14,12 @@ import pytest
 import mintok
 from mintok.study.baseline import BpeCurve
 from mintok.study.report.tokens import BYTES_SHOWN, Tokens
-from mintok.study.results import read_results, results_csv
 from mintok.study.spreadsheet import csv_text
+from mintok.study.sweep.table import read_results, results_csv
 from mintok.tokenizer.bpe import train_bpe
 from sweeps import read_table
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "sweep-v1"
+SAMPLE = Path(__file__).parents[2] / "samples" / "sweep-v1"
 SCRIPT = "<script>alert(1)</script>"
 WORDS = {SCRIPT: 9, "=SUM(A1)": 9, " دانه": 9, "磨坊主": 9, "a|\x1b": 9, "the": 20, "then": 3}
 

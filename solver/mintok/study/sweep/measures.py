@@ -14,9 +14,10 @@ from mintok.run.result import Result
 from mintok.search.record import gap_percent
 from mintok.study.baseline import BpeCurve
 from mintok.study.measured.record import write_record
-from mintok.study.results import NO_CLAIM, Row
+from mintok.study.sweep.axes import settings_of
 from mintok.study.sweep.cells import Cell, Unclaimed
 from mintok.study.sweep.machine import MACHINE_NAME
+from mintok.study.sweep.table import NO_CLAIM, Row
 from mintok.study.usage import Usage
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check import Rejected, check_run
@@ -29,12 +30,12 @@ _MACHINE_COLUMNS = ("versions", "system", "processor", "cores", "memory_gib")
 def bare_row(cell: Cell, status: str, **figures: Any) -> Row:
     return Row(
         cell=cell.name,
-        text=cell.text.name,
+        text=cell.text_name,
         language=show_text(cell.text.language),
         pretokenizer=cell.task.corpus.pretokenizer.name if cell.measured else cell.splitter,
         tokenizer=cell.splitter if cell.measured else "",
         vocab_size=cell.task.vocab_size,
-        options=" ".join(cell.settings),
+        options=show_text(" ".join(setting.in_table for setting in settings_of(cell.options))),
         status=status,
         held_out=cell.held_out.name if cell.held_out else "",
         time_limit=cell.time_limit,
@@ -46,8 +47,8 @@ def bare_row(cell: Cell, status: str, **figures: Any) -> Row:
 
 def unclaimed_row(entry: Unclaimed) -> Row:
     return Row(
-        cell=f"{entry.text.name}_{entry.tokenizer}",
-        text=entry.text.name,
+        cell=f"{entry.text_name}_{entry.tokenizer}",
+        text=entry.text_name,
         language=show_text(entry.text.language),
         pretokenizer="",
         tokenizer=entry.tokenizer,
@@ -112,7 +113,7 @@ class RowMaker:
 
     def _measure(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
         corpus, budget = cell.task.corpus, cell.task.budget
-        key = (cell.text.name, cell.splitter, cell.measured is None)
+        key = (cell.text_name, cell.splitter, cell.measured is None)
         if key not in self._curves:
             self._curves[key] = BpeCurve(corpus.words, corpus.counts)
         curve = self._curves[key]
@@ -144,7 +145,7 @@ class RowMaker:
 def _verify(cell: Cell, folder: Path) -> None:
     """The solver checked its proof where it ran. This checks the files that came back, against the text itself."""
     try:
-        check_run(folder, cell.text.source.inputs)
+        check_run(folder, cell.text.inputs)
     except (Rejected, OSError, ValueError) as reason:
         raise InputError(f"its certificate did not verify ({reason}); delete {folder} to solve it afresh") from reason
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from mintok.progress import Progress
 from mintok.study.sweep.cells import plan_cells
 from mintok.study.sweep.config import read_config
 from sweeps import write_texts
@@ -15,7 +16,7 @@ SIZED = "vocab_sizes = [300]" + TEXT
 def cells_of(folder, config):
     write_texts(folder)
     (folder / "sweep.toml").write_bytes(config.encode())
-    return plan_cells(read_config(folder / "sweep.toml"), print)[0]
+    return plan_cells(read_config(folder / "sweep.toml"), Progress())[0]
 
 
 def test_the_grid_is_the_product_of_its_axes(tmp_path):
@@ -48,7 +49,7 @@ def test_held_out_text_can_have_its_own_encoding(tmp_path):
 
 
 def test_the_example_in_the_docs_is_a_valid_config(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "sweeps.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "sweeps.md").read_text("utf-8")
     for index, block in enumerate(page.split("```toml\n")[1:]):
         (tmp_path / f"{index}.toml").write_text(block.partition("```")[0], "utf-8")
         assert read_config(tmp_path / f"{index}.toml").texts

@@ -16,6 +16,11 @@ from mintok.study.sweep.machine import MACHINE_NAME, describe_machine
 def main(folder: Path) -> int:
     job: Job = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
+    return solve_job(job, folder)
+
+
+def solve_job(job: Job, folder: Path) -> int:
+    """Returns the exit status."""
     try:
         write_atomically(folder / MACHINE_NAME, json.dumps(describe_machine(), indent=1) + "\n")
         result = mintok.solve(job.corpus, job.vocab_size, out=folder, resume=True, progress=True, **job.arguments)

@@ -18,6 +18,7 @@ from mintok.study.spreadsheet import csv_text, unguarded
 FORMAT_VERSION = 2
 RESULTS_NAME = "results.csv"
 PENDING, FAILED, NO_CLAIM = "pending", "failed", "no_claim"
+RUNNING = "running"  # only in a report: the file has such a cell as pending
 _STATUS_WORDS = {
     "gap_reached": "within the gap asked for",
     "time_limit": "out of time",
@@ -82,7 +83,7 @@ class Row:
 
     @property
     def has_result(self) -> bool:
-        return self.status not in (PENDING, FAILED, NO_CLAIM)
+        return self.status not in (PENDING, RUNNING, FAILED, NO_CLAIM)
 
     @property
     def is_proved(self) -> bool:

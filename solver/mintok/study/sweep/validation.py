@@ -1,0 +1,89 @@
+"""Checking a config with pydantic, and putting its first mistake in the words of someone who writes TOML."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from mintok.errors import InputError
+
+T = TypeVar("T")
+# What follows the key's place, by pydantic's type of error.
+_COMPLAINTS = {
+    "missing": "is missing",
+    "too_short": "is empty",
+    "string_type": "must be a string, not {input!r}",
+    "int_type": "must be a whole number, not {input!r}",
+    "float_type": "must be a number, not {input!r}",
+    "bool_type": "must be true or false, not {input!r}",
+    "dict_type": "must be a table, not {input!r}",
+    "model_type": "must be a table, not {input!r}",
+    "list_type": "must be a list, not {input!r}",
+    "greater_than_equal": "must be at least {ge:g}, not {input!r}",
+    "value_error": "{error}",
+}
+
+
+class Section(BaseModel):
+    """A TOML table. It is strict, since true would otherwise pass for a whole number."""
+
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key, list(cls.model_fields), 1)
+                hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(cls.model_fields)}"
+                raise PydanticCustomError("unknown_key", "unknown key", {"key": key, "hint": hint})
+        return table
+
+
+def explain(failure: ValidationError, homes: Mapping[str, str]) -> str:
+    """`homes` says where each known key belongs: in TOML, a line added at the end falls into the last table."""
+    error = failure.errors()[0]
+    details = error.get("ctx", {})
+    place = [part for part in error["loc"] if isinstance(part, str) and part != "[key]"]
+    if error["type"] == "unknown_key":
+        key, path = details["key"], ".".join([*place, details["key"]])
+        advice = f"{key} belongs {homes[key]}" if key in homes else details["hint"]
+        return f"unknown key {path}; {advice}"
+    if isinstance(details.get("error"), InputError):  # a whole sentence, where the others only end one
+        return ": ".join(filter(None, [".".join(place), str(details["error"])]))
+    complaint = _COMPLAINTS.get(error["type"], "is wrong: {msg}")
+    return f"{'.'.join(place)} {complaint.format_map(error | details)}"
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(values: list[T]) -> list[T]:
+    for index, value in enumerate(values):
+        if value in values[:index]:
+            raise ValueError(f"has {getattr(value, 'name', value)!r} twice")
+    return values
+
+
+def _suits_a_folder(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,39}", name):
+        raise ValueError(f"needs a name that suits a folder, of 1 to 40 letters, digits, dots and hyphens: {name!r}")
+    return name
+
+
+# Lists without repeats, for which a lone value may stand.
+AnyNumberOf = Annotated[list[T], BeforeValidator(as_list), AfterValidator(_distinct)]
+OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(as_list), AfterValidator(_distinct)]
+Name = Annotated[str, AfterValidator(_suits_a_folder)]

@@ -1,0 +1,133 @@
+"""What a sweep solves, measures and refuses. The cells are solved in the test's own process."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mintok
+from foreign import sentencepiece_model
+from mintok.cli import main
+from mintok.study.sweep.manifest import hold_sweep_folder
+from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.encoders import by_merges
+from mintok_check import check_run
+from sweeps import ENDLESS_CELL, ENGLISH, UNSEEN, read_table, result_stamps, write_texts
+from sweeps import finished as finished
+from sweeps import in_process as in_process
+from sweeps import out as out
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
+
+def test_each_cell_is_a_run_that_verifies(out):
+    rows = read_table(out / "results.csv")
+    assert len(rows) == 4
+    for row in rows:
+        verdict = check_run(out / "cells" / row["cell"], [str(out.parent / f"{row['text']}.txt")])
+        assert (row["status"], row["verified"]) == ("optimal", "true")
+        assert int(row["tokens"]) == verdict.tokens == verdict.lower_bound
+        assert f"mintok {mintok.__version__}" in row["versions"] and row["processor"]
+
+
+def test_a_row_measures_bpe_and_the_held_out_text(out):
+    row = read_table(out / "results.csv")[1]
+    corpus, unseen = mintok.Corpus.from_text(ENGLISH), mintok.Corpus.from_text(UNSEEN + ENGLISH[:30])
+    slots = int(row["vocab_size"]) - 256
+    bpe = [train_bpe(corpus.words, corpus.counts, size) for size in range(40)]
+    enough = next(size for size in range(40) if bpe[size].tokens <= int(row["tokens"]))
+    assert int(row["bpe_extra_slots"]) == enough - slots > 0
+
+    before = result_stamps(out)
+    (out.parent / "unseen.txt").write_text(UNSEEN + ENGLISH[:30], "utf-8")
+    assert main(["sweep", str(out.parent / "sweep.toml"), "--out", str(out)]) == 0
+    assert result_stamps(out) == before
+    row, encode = read_table(out / "results.csv")[1], by_merges(bpe[slots].merges)
+    tokenizer = mintok.Tokenizer.load(out / "cells" / row["cell"])
+    assert int(row["held_out_tokens"]) == len(tokenizer.encode(UNSEEN + ENGLISH[:30]))
+    by_bpe = sum(len(encode(word)) * count for word, count in zip(unseen.words, unseen.counts, strict=True))
+    assert int(row["held_out_bpe_tokens"]) == by_bpe
+
+
+def test_the_terminal_tells_of_each_cell(command, out):
+    shutil.rmtree(out / "cells" / "english_nanochat_260")
+    *_, started, ended = command("sweep sweep.toml --out out").errors.splitlines()
+    row = read_table(out / "results.csv")[0]
+    assert started == "Started english_nanochat_260."
+    assert ended.startswith(
+        f"[4/4] english_nanochat_260: optimal, {row['tokens']} tokens, BPE {float(row['bpe_gap_percent']):+.2f}%, "
+        f"held out {row['held_out_tokens']} (BPE {float(row['held_out_bpe_gap_percent']):+.2f}%), "
+    )
+
+
+def test_a_failing_cell_does_not_stop_the_others(command, out):
+    broken, *_, missing = sorted((out / "cells").iterdir())
+    (broken / "result.json").unlink()
+    (broken / "checkpoint.npz").write_bytes(b"torn")
+    shutil.rmtree(missing)
+    outcome = command("sweep sweep.toml --out out")
+    assert outcome.status == 1 and f"error: {broken.name}: the checkpoint" in outcome.errors
+    rows = {row["cell"]: row for row in read_table(out / "results.csv")}
+    failed = rows.pop(broken.name)
+    assert (failed["status"], failed["tokens"]) == ("failed", "") and "damaged" in failed["error"]
+    assert {row["status"] for row in rows.values()} == {"optimal"}
+
+
+def test_a_claim_that_does_not_verify_never_reaches_the_table(command, out):
+    path = out / "cells" / "english_nanochat_260" / "result.json"
+    result = json.loads(path.read_text())
+    path.write_text(json.dumps(result | {"tokens": result["tokens"] - 1, "lower_bound": result["tokens"] - 1}))
+    assert command("sweep sweep.toml --out out").status == 1
+    row = read_table(out / "results.csv")[0]
+    assert (row["status"], row["verified"]) == ("failed", "false") and "did not verify" in row["error"]
+
+
+def test_a_changed_text_is_refused(command, out):
+    (out.parent / "english.txt").write_text("another text")
+    assert "was solved with another text" in command("sweep sweep.toml --out out").refusal
+
+
+def test_a_folder_that_is_in_use_is_refused(command, out):
+    with hold_sweep_folder(out, "first"):
+        assert "another sweep is using" in command("sweep sweep.toml --out out").refusal
+    assert "is not a sweep's folder" in command("sweep sweep.toml --out out/cells/english_nanochat_260").refusal
+    assert "at least 1" in command("sweep sweep.toml --out out --workers 0").refusal
+
+
+def test_only_a_longer_time_limit_reopens_a_cell(command, tmp_path):
+    write_texts(tmp_path)
+    stamps = []
+    for seconds in (0, 0, 0.01):
+        (tmp_path / "sweep.toml").write_text(f"time_limit = {seconds}{ENDLESS_CELL}")
+        assert "1 out of time" in command("sweep sweep.toml --out out").text
+        stamps.append(result_stamps(tmp_path / "out"))
+    assert stamps[0] == stamps[1] != stamps[2]
+    assert "Resuming" in next(tmp_path.glob("out/cells/*/log.txt")).read_text()
+
+
+def test_tokenizers_are_an_axis(command):
+    Path("a.jsonl").write_text(json.dumps({"body": ENGLISH}) + "\n")
+    narrow = sentencepiece_model("narrow.model", "ab ab", 10, byte_fallback=False)
+    wide = sentencepiece_model("wide.model", ENGLISH, 280)
+    config = 'tokenizers = ["narrow.model", "wide.model"]\ntexts.a = { inputs = "a.jsonl", field = "body" }'
+    Path("s.toml").write_text(config)
+    assert "1 optimal, 1 without a claim" in command("sweep s.toml --out out").text
+    row, unclaimed = read_table("out/results.csv")
+    alone = command("gap wide.model a.jsonl --field body --json").json
+    assert (row["tokenizer"], int(row["tokenizer_tokens"])) == ("wide", len(wide.encode(ENGLISH)))
+    assert (int(row["lower_bound"]), int(row["learned_slots"])) == (alone["lower_bound"], alone["learned_slots"])
+    assert f"has {narrow.encode(ENGLISH).count(narrow.unk_id())} unknown tokens" in unclaimed["error"]
+    assert "0 to run" in command("sweep s.toml --out out").errors
+    assert command("report out").status == command(f"report out/cells/{row['cell']}").status == 0
+    assert Path("out/report/tokenizers.svg").exists() and Path(f"out/cells/{row['cell']}/report/losses.svg").exists()
+
+
+def test_a_sweep_from_before_records_goes_on_reading_them_as_text(command):
+    Path("a.jsonl").write_text('{"text": "ab"}')
+    Path("s.toml").write_text('vocab_sizes = 256\ntexts.a.inputs = "a.jsonl"')
+    Path("old").mkdir()
+    Path("old/sweep.json").write_text('{"format_version": 1, "title": "s"}')
+    for _ in range(2):
+        assert "as plain text" in command("sweep s.toml --out old").errors
+        assert read_table("old/results.csv")[0]["tokens"] == "14"
