@@ -1,12 +1,14 @@
 """The certified gaps of common tokenizers on the dictionary and on NTREX, as one table and one plot.
 
     python -m experiments.tokenizer_gaps DICTIONARY NTREX_FOLDER [--lines N]
+    python -m experiments.tokenizer_gaps --redraw
 
 The tokenizers come from the Hugging Face hub, and one is trained here. Each finished pair of a tokenizer and a text is
 kept in runs/studies/tokenizers/, so the same command carries on where it stopped; delete that folder to measure afresh.
 """
 
 import argparse
+import csv
 import gzip
 import itertools
 import json
@@ -16,16 +18,18 @@ from pathlib import Path
 from typing import Any
 
 import sentencepiece
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 import mintok
 from mintok.files import make_folder, write_atomically
 from mintok.progress import Progress
+from mintok.search.record import gap_percent
 from mintok.study.measured.counting import Reader, Source
 from mintok.study.measured.measuring import Measured
-from mintok.study.report.chart import colour, new_chart
+from mintok.study.report.chart import Chart, colour, new_chart
+from mintok.study.report.drawing import UNPROVED, hollow_mark
 from mintok.study.spreadsheet import csv_text
-from mintok.study.usage import gap_percent
 from mintok.text.decoding import Reading
 from mintok.tokenizer.importing import load_tokenizer
 
@@ -54,14 +58,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("dictionary", type=Path, help="gcide.dict.dz")
-    parser.add_argument("ntrex", type=Path, help="a folder with one .txt file for each language")
+    parser.add_argument("dictionary", type=Path, nargs="?", help="gcide.dict.dz")
+    parser.add_argument("ntrex", type=Path, nargs="?", help="a folder with one .txt file for each language")
     parser.add_argument("--lines", type=int, metavar="N", help="take only the first lines of each language")
     parser.add_argument("--gap", type=float, default=1.0, metavar="PERCENT", help="for each search (default: 1)")
     parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="the same (default: 300)")
+    parser.add_argument("--redraw", action="store_true", help="measure nothing, and draw the table that is there")
     parser.add_argument("--runs", type=Path, default=EXPERIMENTS.parent / "runs/studies/tokenizers", metavar="DIR")
     parser.add_argument("--results", type=Path, default=EXPERIMENTS / "results", metavar="DIR")
     args = parser.parse_args(argv)
+    table = args.results / "tokenizers.csv"
+    if not args.redraw:
+        if args.ntrex is None:
+            parser.error("give the dictionary and the folder of NTREX, or --redraw")
+        rows = measure_all(args)
+        make_folder(args.results)
+        write_atomically(table, csv_text(COLUMNS, ([row.get(column) for column in COLUMNS] for row in rows)))
+    with open(table, encoding="utf-8", newline="") as file:
+        write_atomically(table.with_suffix(".svg"), plot(list(csv.DictReader(file))).svg())
+    return 0
+
+
+def measure_all(args: argparse.Namespace) -> list[Row]:
     runs = make_folder(args.runs)
     languages = _first_lines(sorted(args.ntrex.glob("*.txt")), args.lines, runs)
     texts = {DICTIONARY: ([args.dictionary], Reading("iso8859-1")), NTREX: (languages, Reading())}
@@ -74,10 +92,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             found = measure(source, files, reading, gap=args.gap, time_limit=args.time_limit)
             write_atomically(kept, json.dumps(found))
         rows += [{"tokenizer": name, "text": text} | row for row in json.loads(kept.read_text("utf-8"))]
-    table = csv_text(COLUMNS, ([row.get(column) for column in COLUMNS] for row in rows))
-    write_atomically(make_folder(args.results) / "tokenizers.csv", table)
-    write_atomically(args.results / "tokenizers.svg", plot(rows))
-    return 0
+    return rows
 
 
 def measure(tokenizer: str, files: Sequence[Path], reading: Reading, **limits: Any) -> list[Row]:
@@ -147,28 +162,27 @@ def _train(dictionary: Path, model: Path) -> Path:
     return model
 
 
-def plot(rows: Sequence[Row]) -> str:
+def plot(rows: Sequence[dict[str, str]]) -> Chart:
+    """From the rows of the table."""
     names = list(dict.fromkeys(row["tokenizer"] for row in rows))
-    blue, red, green = map(colour, range(3))
-    # Each kind of mark: its label, whether a row is of it, its offset within the tokenizer's band, and its style.
-    marks: list[tuple[str, Any, float, dict[str, Any]]] = [
-        ("dictionary", lambda row: row["text"] == DICTIONARY, -0.24, {"color": blue, "marker": "s"}),
-        (
-            "NTREX together",
-            lambda row: row["text"] == NTREX and "language" not in row,
-            0,
-            {"color": red, "marker": "D"},
-        ),
-        ("one language alone", lambda row: "language" in row, 0.24, {"color": "grey", "marker": "|", "alpha": 0.5}),
-        ("English alone", lambda row: row.get("language") == "eng", 0.24, {"color": green, "marker": "o"}),
+    together = [row for row in rows if not row["language"]]
+    # Each kind of mark: its label, its rows, its offset within the tokenizer's band, its colour, marker and size.
+    marks = [
+        ("dictionary", [row for row in together if row["text"] == DICTIONARY], -0.24, colour(0), "s", 5),
+        ("NTREX together", [row for row in together if row["text"] == NTREX], 0, colour(1), "D", 5),
+        ("one language alone", [row for row in rows if row["language"]], 0.24, "#868d9680", "o", 3),
+        ("English alone", [row for row in rows if row["language"] == "eng"], 0.24, colour(2), "o", 5),
     ]
     with new_chart(1.0 + 0.45 * len(names)) as chart:
         axes, legend = chart.axes, []
-        for label, is_kind, offset, style in marks:
-            shown = [row for row in rows if is_kind(row) and "gap_percent" in row]
+        for label, own_rows, offset, ink, marker, size in marks:
+            shown = [row for row in own_rows if row["gap_percent"]]
+            gaps = [float(row["gap_percent"]) for row in shown]
             places = [names.index(row["tokenizer"]) + offset for row in shown]
-            (line,) = axes.plot([row["gap_percent"] for row in shown], places, linestyle="", markersize=5, **style)
-            legend.append((line, label))
+            fills = [ink if row["status"] == "optimal" else "white" for row in shown]
+            axes.scatter(gaps, places, size**2, marker=marker, facecolors=fills, edgecolors=ink, linewidths=1)
+            legend.append((Line2D([], [], color=ink, marker=marker, markersize=size, linestyle=""), label))
+        legend.append((hollow_mark(), UNPROVED))
         for band in range(0, len(names), 2):
             axes.axhspan(band - 0.5, band + 0.5, color="#f2f4f6", zorder=0)
         axes.set_yticks(range(len(names)), [name.replace(" ", "\n") for name in names])
@@ -176,7 +190,7 @@ def plot(rows: Sequence[Row]) -> str:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         axes.grid(axis="x")
         chart.add_legend(legend)
-    return chart.svg()
+    return chart
 
 
 if __name__ == "__main__":

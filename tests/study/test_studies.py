@@ -1,11 +1,13 @@
 """The studies' configs, their command, and the tables that it has written."""
 
 import gzip
+import re
+import shutil
 
 import pytest
 
 from experiments import tokenizer_gaps
-from experiments.run_study import EXPERIMENTS, STUDIES, main
+from experiments.run_study import EXPERIMENTS, SHOWN_PLOTS, STUDIES, main
 from foreign import sentencepiece_model
 from mintok.study.sweep.config import limit_at, read_config
 from mintok.study.sweep.table import read_results
@@ -29,6 +31,22 @@ def test_the_command_writes_a_table_and_its_plots(tmp_path):
     (row,) = read_results(tmp_path / "results" / "tiny.csv")
     assert row.status == "optimal" and row.verified
     assert "BPE's extra tokens" in (tmp_path / "results" / "tiny-gap.svg").read_text("utf-8")
+
+
+def test_each_stored_plot_is_on_a_page():
+    root = EXPERIMENTS.parent
+    pages = "".join(page.read_text("utf-8") for page in [root / "README.md", *root.glob("docs/*.md")])
+    stored = {plot.name for plot in EXPERIMENTS.glob("results/*.svg")}
+    assert stored == set(re.findall(r"experiments/results/([\w-]+\.svg)", pages))
+    assert {f"{study}-{plot}.svg" for study, plots in SHOWN_PLOTS.items() for plot in plots} <= stored
+
+
+def test_a_stored_table_is_redrawn_with_the_plots_that_the_page_shows(tmp_path):
+    shutil.copy(EXPERIMENTS / "results" / "pretokenizers.csv", tmp_path)
+    assert main(["pretokenizers", "--redraw", f"--results={tmp_path}"]) == 0
+    assert {plot.name for plot in tmp_path.glob("*.svg")} == {
+        plot.name for plot in EXPERIMENTS.glob("results/pretokenizers-*.svg")
+    }
 
 
 def test_each_published_optimum_was_verified():

@@ -21,7 +21,7 @@ _BEST_COLOUR, _BPE_COLOUR, _BOUND_COLOUR, _GAP_COLOUR = map(colour, range(4))
 _DARK_GREY, _GREY = "#30343a", "#868d96"
 _MARKERS = "osD^vPh"
 _BAND_OPACITY = 0.25
-_UNPROVED = "optimum not proved"
+UNPROVED = "optimum not proved"
 
 
 class Estimate(NamedTuple):
@@ -94,7 +94,7 @@ def bounds_over_time(
         axes.set_xlim(left=0)
         axes.yaxis.set(major_locator=MaxNLocator(6, integer=True), major_formatter=_with_commas())
         axes.grid()
-        chart.add_legend(legend if is_proved else [*legend, (_hollow_mark(), _UNPROVED)])
+        chart.add_legend(legend if is_proved else [*legend, (hollow_mark(), UNPROVED)])
     return chart
 
 
@@ -160,7 +160,7 @@ def _legend_of_lines(series: Sequence[Series]) -> Legend:
     if len(strokes) > 1:
         legend += [(Line2D([], [], color=_GREY, ls=one.dashes, marker=one.marker), one.label) for one in strokes]
     if not _all_proved(series):
-        legend.append(((Patch(color=_GREY, alpha=_BAND_OPACITY), _hollow_mark()), _UNPROVED))
+        legend.append(((Patch(color=_GREY, alpha=_BAND_OPACITY), hollow_mark()), UNPROVED))
     return legend
 
 
@@ -185,14 +185,15 @@ def _bars_at_one_size(series: Sequence[Series], quantity: str) -> Chart:
             point, ink = one.points[0], colour(one.style)
             place = labels.index(one.label) + thickness * (strokes.index(one.stroke) - (len(strokes) - 1) / 2)
             axes.barh(place, point.low, 0.85 * thickness, **_bar_style(ink, point.is_proved, one.stroke.hatch))
-            axes.barh(place, point.high - point.low, 0.85 * thickness, point.low, color=ink, alpha=_BAND_OPACITY)
+            if (rest := point.high - point.low) > 0:
+                axes.barh(place, rest, 0.85 * thickness, point.low, color=ink, alpha=_BAND_OPACITY)
             figure = f"{point.low:,}" if isinstance(point.low, int) else f"{point.low:,.2f}"
             axes.annotate(figure, (max(point.high, 0), place), (3, 0), textcoords="offset points", va="center", size=8)
         axes.margins(x=0.15)
         axes.axvline(0, color="black", linewidth=0.8)
         legend = [(Patch(**_bar_style(_GREY, True, one.hatch)), one.label) for one in strokes if len(strokes) > 1]
         if not _all_proved(series):
-            legend.append((Patch(**_bar_style(_GREY, False)), _UNPROVED))
+            legend.append((Patch(**_bar_style(_GREY, False)), UNPROVED))
         if any(one.points[0].high > one.points[0].low for one in series):
             legend.append((Patch(color=_GREY, alpha=_BAND_OPACITY), "up to the bound"))
         chart.add_legend(legend)
@@ -216,7 +217,7 @@ def losses(entries: Sequence[Loss]) -> Chart:
             (Patch(**_bar_style(_DARK_GREY, any_proved, "xxxx")), "encoder"),
         ]
         if not all(loss.is_proved for loss in entries):
-            legend += [(Patch(**unsettled), "not settled"), (Patch(visible=False), f"hollow: {_UNPROVED}")]
+            legend += [(Patch(**unsettled), "not settled"), (Patch(visible=False), f"hollow: {UNPROVED}")]
         chart.add_legend(legend)
     return chart
 
@@ -245,7 +246,7 @@ def _all_proved(series: Sequence[Series]) -> bool:
     return all(point.is_proved for one in series for point in one.points)
 
 
-def _hollow_mark() -> Line2D:
+def hollow_mark() -> Line2D:
     return Line2D([], [], color=_GREY, marker="o", markerfacecolor="white", linestyle="")
 
 

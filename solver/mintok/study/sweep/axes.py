@@ -70,6 +70,12 @@ class SearchAxes(Section):
     def _spell_out(cls, choices: list[str]) -> list[str]:
         return [",".join(map(str, Options(cuts=families_of(cuts)).cuts)) or "none" for cuts in choices]
 
+    @field_validator("parameters")
+    @classmethod
+    def _suit_their_groups(cls, groups: dict[str, dict[str, list[Any]]]) -> dict[str, dict[str, list[Any]]]:
+        _parameter_sets(groups)
+        return groups
+
 
 class ScopeAxes(Section):
     """What is asked, and not how it is searched for. These may also stand in a text's table, for that text alone."""
@@ -99,12 +105,16 @@ def option_sets(shared: Axes, own: ScopeAxes) -> Iterator[dict[str, Any]]:
     if twice := own_keys & shared.model_fields_set:
         raise InputError(f"{min(twice)} stands both in the text's table and in [options]: keep one")
     axes = dict(shared) | {key: getattr(own, key) for key in own_keys}
-    groups = axes.pop("parameters")
-    parameters = {f"{group}.{name}": values for group, table in groups.items() for name, values in table.items()}
-    for options, changes in itertools.product(_combinations(axes), list(_combinations(parameters))):
+    parameter_sets = _parameter_sets(axes.pop("parameters"))
+    for options, parameters in itertools.product(_combinations(axes), parameter_sets):
         chosen = {key: value for key, value in options.items() if [value] != Axes.model_fields[key].default}
-        changed = Parameters.of(changes).changes()
-        yield chosen | ({"parameters": changed} if changed else {})
+        yield chosen | ({"parameters": parameters} if parameters else {})
+
+
+def _parameter_sets(groups: Mapping[str, Mapping[str, list[Any]]]) -> list[dict[str, Any]]:
+    """Each has the values that are not the defaults, by dotted name."""
+    axes = {f"{group}.{name}": values for group, table in groups.items() for name, values in table.items()}
+    return [Parameters.of(values).changes() for values in _combinations(axes)]
 
 
 def _combinations(axes: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:

@@ -17,7 +17,7 @@ from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.study.sweep.axes import Axes, ScopeAxes
 from mintok.study.sweep.places import FilePath, InputPath, TokenizerPath, short_name
-from mintok.study.sweep.validation import AnyNumberOf, Name, OneOrMore, Section, explain
+from mintok.study.sweep.validation import AnyNumberOf, Name, OneOrMore, Section, as_table, explain
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
@@ -80,7 +80,7 @@ class Splitting(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, entry: Any) -> Any:
-        return {"name": entry} if isinstance(entry, str) else entry
+        return as_table(entry, "name")
 
     @model_validator(mode="after")
     def _is_preset_or_pattern(self) -> Self:
@@ -107,7 +107,7 @@ class GivenTokenizer(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_path(cls, entry: Any) -> Any:
-        return {"path": entry} if isinstance(entry, str) else entry
+        return as_table(entry, "path")
 
     def open(self) -> Imported:
         imported = load_tokenizer(self.path)

@@ -70,6 +70,13 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+def as_table(entry: Any, key: str) -> dict[str, Any]:
+    """A string stands for a table with that one key."""
+    if not isinstance(entry, str | dict):
+        raise ValueError(f"must be a string or a table, not {entry!r}")
+    return {key: entry} if isinstance(entry, str) else entry
+
+
 def _distinct(values: list[T]) -> list[T]:
     for index, value in enumerate(values):
         if value in values[:index]:
