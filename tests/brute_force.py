@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from collections import Counter
 
 import numpy as np
@@ -26,19 +27,69 @@ def tiny_case(seed):
     return tiny_corpus(seed), 256 + random.Random(-seed).randint(1, 3)
 
 
+KINDS = ("require", "forbid", "forbid_pattern", "whole_characters", "extend", "prune", "max_token_length", "min_count")
+PATTERNS = ("aa", "^a", "b$", r"(.)\1", "^.{3}$", "[^ab]", r"\Ba\B", "^(?!.*b)", "\udcc3", "é.")
+
+
+def constrained_case(seed, kinds=None):
+    """A corpus with partial characters, a vocabulary size, and arguments of `Scope.of` that do not contradict."""
+    rng = random.Random(seed)
+    letters = rng.choice([[b"a", b"b"], [b"a", b"b", b"c"], [b"a", "é".encode()], [b"a", b"b", b"\xc3", b"\xa9"]])
+    spelled = [b"".join(rng.choices(letters, k=rng.randint(2, 5))) for _ in range(rng.randint(3, 7))]
+    corpus = mintok.Corpus.from_counts({word: rng.randint(1, 9) for word in spelled})
+    kinds = kinds or rng.sample(KINDS, rng.randint(2, 5))
+    pool = [*sorted(substrings(corpus)), *corpus.words, b"zz", b"absent" * 3]
+
+    def some(most):
+        return set(rng.sample(pool, rng.randint(1, min(most, len(pool)))))
+
+    choices = {
+        "forbid": some(8),
+        "forbid_pattern": rng.sample(PATTERNS, rng.randint(1, 2)),
+        "whole_characters": True,
+        "extend": some(3),
+        "prune": some(30),
+        "max_token_length": rng.randint(1, 4),
+        "min_count": rng.choice([4, 9, 15]),
+    }
+    scope = {kind: choices[kind] for kind in kinds if kind in choices}
+    if "forbid" in scope:
+        scope["forbid"] -= scope.get("extend", set())
+    if "require" in kinds:
+        filters = {key: value for key, value in scope.items() if key not in ("extend", "max_token_length", "min_count")}
+        scope["require"] = {token for token in some(4) if passes(token, **filters)}
+    return corpus, 256 + len(required_by(scope)) + rng.choice([0, 1, 2, 2, 3]), scope
+
+
+def required_by(scope):
+    return {*scope.get("require", ()), *scope.get("extend", ())}
+
+
+def passes(token, forbid=(), forbid_pattern=(), whole_characters=False, prune=None):
+    text = token.decode("utf-8", "surrogateescape")
+    if whole_characters and re.search("[\udc80-\udcff]", text):
+        return False
+    is_matched = any(re.search(pattern, text) for pattern in forbid_pattern)
+    return not is_matched and token not in forbid and (prune is None or token in prune)
+
+
 def problem_of(corpus, vocab_size, dominance=False, **scope):
     task = Task(corpus, vocab_size, Scope.of(**scope))
     return Problem(task.build_index(dominance), task.budget)
 
 
-def substrings(corpus, max_token_length=None, min_count=1):
-    """Each candidate, with its number of occurrences."""
+def substrings(corpus, max_token_length=None, min_count=1, require=(), extend=(), **filters):
+    """Each candidate and each required token of the text, with its number of occurrences."""
     found = Counter()
     for word, count in zip(corpus.words, corpus.counts, strict=True):
         for start, end in itertools.combinations(range(len(word) + 1), 2):
-            if 2 <= end - start <= (max_token_length or len(word)):
+            if end - start >= 2:
                 found[word[start:end]] += count
-    return {token: count for token, count in found.items() if count >= min_count}
+
+    def is_candidate(token):
+        return len(token) <= (max_token_length or len(token)) and found[token] >= min_count and passes(token, **filters)
+
+    return {token: count for token, count in found.items() if token in (*require, *extend) or is_candidate(token)}
 
 
 def fewest(word, vocabulary):
@@ -54,7 +105,8 @@ def count(corpus, vocabulary):
 
 
 def optimum(corpus, vocab_size, chosen=(), banned=(), **scope):
-    """The least count over every vocabulary that holds `chosen` and none of `banned`."""
+    """The least count over every vocabulary in scope that holds `chosen` and none of `banned`."""
+    chosen = {*chosen, *required_by(scope)}
     free = sorted(set(substrings(corpus, **scope)) - set(chosen) - set(banned))
     slots = min(vocab_size - 256 - len(corpus.special_tokens) - len(chosen), len(free))
     inside = [{token for token in free if token in word} for word in corpus.words]

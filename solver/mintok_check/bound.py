@@ -113,7 +113,8 @@ class Pricing:
         entry += upto[:-1]
         del cover
 
-        reduced_gain: Array = np.zeros(len(fixings), exact)
+        # A required token that the text lacks has no edges, and pays for its slot all the same.
+        reduced_gain: Array = np.full(len(fixings), -price, exact)
 
         def gain_of_unlisted(block: Block) -> int:
             start, size, length, named, name, _ = block.colours

@@ -27,6 +27,7 @@ STEPS_FOR_LENGTH = 15_000  # each length of substring that is reached
 STEPS_FOR_PROOF = 40_000
 STEPS_FOR_ITEM = 100  # a character of JSON costs a twentieth of this; a node, a fixing or a term of a cut all of it
 STEPS_FOR_ROW = 1_000
+STEPS_FOR_PATTERN = 10_000_000  # to compile a forbidden pattern
 STEPS_FOR_TRIAL = 30  # a byte of a word under one vocabulary that is tried
 SLOWER_PAST_INT64 = 10
 
@@ -47,10 +48,14 @@ def steps_to_deal(groups: int, slots: int) -> int:
     return groups * (slots + 2) ** 2 * STEPS_FOR_ITEM // 2
 
 
-def steps_to_try(lengths: Sequence[int], longest: int, vocabularies: int) -> int:
-    """The cost of trying so many vocabularies on words of these lengths."""
+def steps_to_try(lengths: Sequence[int], longest: int, vocabularies: int, required_lengths: int = 0) -> int:
+    """The cost of trying so many vocabularies on words of these lengths.
+
+    The required tokens of one length are as much work as one token that is tried.
+    """
     edges = sum(length * min(length, longest) // 2 for length in lengths)
     trials = 4 + sum(length * (1 + length // 4096) for length in lengths)
+    trials *= 1 + required_lengths // MAX_ENUMERATED_SLOTS
     return edges * STEPS_FOR_ITEM + vocabularies * trials * STEPS_FOR_TRIAL
 
 

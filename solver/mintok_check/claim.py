@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from mintok_check import budget as costs
 from mintok_check.bound import Pricing
 from mintok_check.budget import Budget
+from mintok_check.constraints import Constraints, byte_strings
 from mintok_check.cuts import Cuts
-from mintok_check.fields import field, from_hex, integer, known_keys, listed, require
+from mintok_check.fields import field, integer, known_keys, listed, require
 from mintok_check.reading import Reader
 from mintok_check.rules import Rules
 from mintok_check.scope import read_scope
@@ -82,12 +81,14 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
     tokens = integer(field(certificate, "tokens"), "the token count")
     claimed_bound = integer(field(certificate, "lower_bound"), "the lower bound")
     slots = vocab_size - 256 - len(scope["special_tokens"])
-    vocabulary = _byte_strings(certificate, "vocabulary_hex", budget)
+    vocabulary = byte_strings(field(certificate, "vocabulary_hex"), "vocabulary_hex", budget)
     require(len(vocabulary) <= slots, f"the vocabulary has {len(vocabulary)} learned tokens, and room for {slots}")
     require(len(set(vocabulary)) == len(vocabulary), "the vocabulary has a token twice")
+    constraints = Constraints(scope, budget)
+    require(constraints.required.issubset(vocabulary), "the vocabulary lacks a required token")
 
     word_list = read_words(field(certificate, "words"), version, budget)
-    words = Words(word_list, scope["max_token_length"], scope["min_count"])
+    words = Words(word_list, constraints.longest_token, scope["min_count"])
     budget.hold(len(words.text) * costs.MEMORY_FOR_POSITION, "its words")
     taken_as_given = None
     if text:
@@ -95,12 +96,9 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
 
         taken_as_given = check_text(text, scope, word_list.as_dict(), specials, version)
 
-    # A string is one name however often it stands. The listed colours come first.
-    colours = _byte_strings(certificate, "colours", budget)
-    name_of = {string: name for name, string in enumerate(dict.fromkeys(colours + vocabulary))}
-    is_token = np.zeros(len(name_of), bool)
-    is_token[[name_of[token] for token in vocabulary]] = True
-    substrings = Substrings(words, list(name_of), len(set(colours)), is_token, one_word_rule=bool(dominance))
+    colours = byte_strings(field(certificate, "colours"), "colours", budget)
+    substrings = Substrings(words, constraints, colours, vocabulary, one_word_rule=bool(dominance))
+    name_of = substrings.name_of
     cuts = Cuts(_elements(certificate, "cuts"), Rules(words, colours, budget), name_of, budget)
     pricing = Pricing(substrings, cuts, slots, budget)
     tree = Tree(pricing, [name_of[colour] for colour in colours], list(name_of), tokens - specials)
@@ -108,7 +106,7 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
     bound = tree.lower_bound(_elements(certificate, "tree")) + specials
 
     pricing.reach(words.total_bytes * words.longest)  # If there was no proof, the names have yet to be found.
-    require(substrings.in_scope[is_token].all(), "the vocabulary has a token that is out of scope")
+    require(substrings.in_scope[substrings.is_token[:-1]].all(), "the vocabulary has a token that is out of scope")
     derived = fewest_tokens(substrings, budget) + specials
     require(tokens == derived, f"the vocabulary gives {derived:,} tokens, not the {tokens:,} claimed")
     require(substrings.is_candidate[list(tree.ever_fixed)].all(), "a fixed colour is no candidate")
@@ -116,14 +114,6 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
         claimed_bound == bound, f"the multipliers prove a lower bound of {bound:,}, not the {claimed_bound:,} claimed"
     )
     return Proved(Verdict(tokens, bound, vocab_size, scope), version, words, specials, vocabulary, taken_as_given)
-
-
-def _byte_strings(certificate: Any, key: str, budget: Budget) -> list[bytes]:
-    entries = listed(field(certificate, key), key)
-    budget.spend(len(entries) * 2 * costs.STEPS_FOR_ITEM, f"its {key}")
-    budget.hold(len(entries) * 2 * costs.MEMORY_FOR_OBJECT, f"its {key}")
-    what = f"an entry of {key}"
-    return [from_hex(entry, what, 2) for entry in entries]
 
 
 def _elements(certificate: Any, key: str) -> Iterable[Any]:

@@ -1,12 +1,16 @@
 """Saying exactly what was proved, and what was taken on trust."""
 
+import hashlib
 import json
 import re
 from typing import Any
 
 from mintok_check.claim import Proved
+from mintok_check.constraints import CONSTRAINTS
 from mintok_check.scope import LIMITS
 from mintok_check.ties import Ties
+
+SPELLED_TOKENS = 8
 
 
 def as_json(proved: Proved, ties: Ties) -> dict[str, Any]:
@@ -38,6 +42,7 @@ def describe(proved: Proved, ties: Ties) -> str:
         claim = f"{verdict.tokens:,} tokens, and no vocabulary has fewer than {verdict.lower_bound:,}"
     limits = [f" of at most {scope['max_token_length']} bytes"] * (scope["max_token_length"] is not None)
     limits += [f" that occurs at least {scope['min_count']} times"] * (scope["min_count"] > 1)
+    narrowed = ", as far as these constraints allow" * any(key in scope for key in CONSTRAINTS)
     slots = verdict.vocab_size - 256 - len(scope["special_tokens"])
     specials = "no special token"
     if scope["special_tokens"]:
@@ -48,12 +53,39 @@ def describe(proved: Proved, ties: Ties) -> str:
     lines = [
         f"valid: at size {verdict.vocab_size:,}, {claim}.",
         f"A vocabulary is the 256 bytes, up to {slots:,} learned token{'s' * (slots != 1)}, and {specials}.",
-        f"The candidates are every substring{''.join(limits)} within a word.",
+        f"The candidates are every substring{''.join(limits)} within a word{narrowed}.",
+        *describe_constraints(scope),
         *_origin(proved),
     ]
     for heading, files in (("Agrees with the certificate", ties.checked), ("Not checked", ties.not_checked)):
         lines += [f"{heading}, in {name}: {', '.join(map(_plain, parts))}." for name, parts in files.items()]
     return "\n".join(lines)
+
+
+def describe_constraints(scope: dict[str, Any]) -> list[str]:
+    """A sentence for each constraint of a scope. They are ASCII, so a terminal shows them as they are."""
+    lines, required = [], scope.get("required_hex")
+    if required:
+        lines.append(f"Every vocabulary holds {_some(required, 'required token')}; each takes a slot, used or not.")
+    learned = "other learned token" if required else "learned token"
+    if "allowed_hex" in scope:
+        lines.append(f"Every {learned} is among {_some(scope['allowed_hex'], 'allowed token')}.")
+    if scope.get("forbidden_hex"):
+        lines.append(f"No vocabulary holds {_some(scope['forbidden_hex'], 'forbidden token')}.")
+    if patterns := scope.get("forbidden_patterns"):
+        lines.append(f"No {learned} has a match of the pattern {' or '.join(map(json.dumps, patterns))}.")
+    if scope.get("whole_characters"):
+        lines.append(f"Every {learned} is whole characters of UTF-8.")
+    return lines
+
+
+def _some(tokens_hex: list[str], kind: str) -> str:
+    """The tokens themselves if they are few, and otherwise their number and a hash of them."""
+    if 0 < len(tokens_hex) <= SPELLED_TOKENS:
+        spelled = (json.dumps(bytes.fromhex(token).decode("utf-8", "surrogateescape")) for token in tokens_hex)
+        return f"the {kind}{'s' * (len(tokens_hex) > 1)} {', '.join(spelled)}"
+    digest = hashlib.sha256(" ".join(sorted(bytes.fromhex(token).hex() for token in tokens_hex)).encode()).hexdigest()
+    return f"the {len(tokens_hex):,} {kind}s of the scope (SHA-256 {digest[:12]}...)"
 
 
 def _is_recounted(proved: Proved) -> bool:

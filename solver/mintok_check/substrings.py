@@ -13,6 +13,7 @@ import numpy as np
 
 from mintok_check import budget as costs
 from mintok_check.budget import Budget
+from mintok_check.constraints import Characters, Constraints
 from mintok_check.fields import Refused
 from mintok_check.integers import Array, as_array
 from mintok_check.words import POSITION_BITS, Words
@@ -34,10 +35,21 @@ class Colours(NamedTuple):
 
 
 class Substrings:
-    """The first `listed` of the `names` are the listed colours. `is_token` marks the names in the vocabulary."""
+    """A string is one name however often it stands. The `colours` and the required tokens are *listed*."""
 
-    def __init__(self, words: Words, names: Sequence[bytes], listed: int, is_token: Array, one_word_rule: bool) -> None:
-        self.words = words
+    def __init__(
+        self,
+        words: Words,
+        constraints: Constraints,
+        colours: Sequence[bytes],
+        vocabulary: Sequence[bytes],
+        one_word_rule: bool,
+    ) -> None:
+        self.words, self.constraints = words, constraints
+        listed = {*colours, *constraints.required}
+        filtered = sorted(constraints.forbidden | (constraints.allowed or frozenset()))
+        names = list(dict.fromkeys([*colours, *vocabulary, *filtered]))
+        self.name_of = {string: name for name, string in enumerate(names)}
         self.text = np.frombuffer(b"".join([words.text, *names]), np.uint8)
         if len(self.text) >= _NEVER:
             raise Refused(f"the words are too large: with the colours and tokens they pass {_NEVER:,} bytes")
@@ -46,12 +58,18 @@ class Substrings:
         self.lengths = np.concatenate([words.lengths, self.name_length])
         self.counts = np.concatenate([words.counts, np.zeros(len(names), np.int64)])
         self.ends = self.lengths.cumsum()
-        self.dominates = (self.lengths <= words.longest) & (self.counts >= words.min_count) & one_word_rule
+        self.dominates = np.zeros(len(self.lengths), bool)
+        if one_word_rule:
+            self.dominates[: len(words.lengths)] = _words_in_scope(words, constraints)
+        self.characters = Characters(self.text.tobytes()) if constraints.whole_characters else None
         # By name, with a last entry for NONE.
-        self.is_listed = np.arange(len(names) + 1) < listed
-        self.is_token = np.append(is_token, False)
-        self.in_scope = np.zeros(len(names), bool)
-        self.is_candidate = np.zeros(len(names), bool)
+        self.is_listed, self.is_token, self.is_required = (
+            np.array([*map(strings.__contains__, names), False])
+            for strings in (listed, set(vocabulary), constraints.required)
+        )
+        self.passes = np.append(constraints.passing(names), constraints.allowed is None)
+        # By name. A required token is both, even if the text lacks it.
+        self.in_scope, self.is_candidate = self.is_required[:-1].copy(), self.is_required[:-1].copy()
         # The vocabulary's edges: the longest token at each position, and the longest token that begins each token.
         self.token_at = np.full(len(self.text), NONE, np.int32)
         self.shorter = np.full(len(names), NONE, np.int32)
@@ -118,23 +136,29 @@ class Substrings:
         name, name_group = word[at_name] - len(self.words.lengths), group[at_name]
         after = np.concatenate([first[1:], [len(keys)]]) - np.bincount(name_group, minlength=len(first))
 
-        occurrences = np.add.reduceat(count, first)
-        in_scope = occurrences >= self.words.min_count
-        home = word[first]
-        is_confined = (home == word[after - 1]) & self.dominates[home]  # to one word, which is in scope
-        is_candidate = in_scope & ~(is_confined & (self.lengths[home] > length))
-
         is_spelled = room[at_name] == length
         name_of = np.full(len(first), NONE)
         name_of[name_group[is_spelled]] = spelled = name[is_spelled]
-        self.in_scope[spelled] = in_scope[name_group[is_spelled]]
+
+        occurrences = np.add.reduceat(count, first)
+        is_frequent, is_required = occurrences >= self.words.min_count, self.is_required[name_of]
+        # For a string with no name, two of the filters are still to come.
+        in_scope = is_frequent & self.passes[name_of] & (length <= self.constraints.longest_candidate)
+        home = word[first]
+        is_confined = (home == word[after - 1]) & self.dominates[home]  # to one word, which is in scope
+        is_candidate = in_scope & ~(is_confined & (self.lengths[home] > length)) | is_required
+
+        self.in_scope[spelled] |= in_scope[name_group[is_spelled]]
         self.is_candidate[spelled] = is_candidate[name_group[is_spelled]]
         self.shorter[spelled] = self.token_at[position[first[name_group[is_spelled]]]]
         of_token = self.is_token[name_of].take(group).nonzero()[0]
         self.token_at[position.take(of_token)] = name_of.take(group.take(of_token))
 
         saved = occurrences * (length - 1)
-        is_wanted = is_candidate & (self.is_listed[name_of] | (saved > price))
+        is_wanted = is_candidate & (after > first) & (self.is_listed[name_of] | (saved > price))
+        if self.characters or self.constraints.patterns:
+            unnamed = (is_wanted & (name_of == NONE)).nonzero()[0]
+            is_wanted[unnamed] = self._is_clean(position[first[unnamed]], length)
         names = name_of[is_wanted]
         named = self.is_listed[names].nonzero()[0]
         start = position[is_wanted.take(group) & is_edge].astype(np.int32)
@@ -143,16 +167,35 @@ class Substrings:
 
         # A position goes on only if it has room for the shortest extension that could be wanted. That is any
         # extension, or only the whole word for a confined group, or none where even the longest edges cannot save
-        # more than the price; and it is at most the group's shortest name.
-        could_pay = np.add.reduceat(count * (room - 1), first) > price
+        # more than the price or be in scope; and it is at most the group's shortest name.
+        could_pay = (np.add.reduceat(count * (room - 1), first) > price) & is_frequent
+        could_pay &= self.constraints.allowed is None and length < self.constraints.longest_candidate
         shortest = np.where(could_pay, np.where(is_confined, self.lengths[home], 0), _NEVER)
         np.minimum.at(shortest, name_group[~is_spelled], room[at_name[~is_spelled]])
-        shortest = np.where(in_scope, np.maximum(shortest, length + 1), _NEVER)
+        shortest = np.maximum(shortest, length + 1)
         going_on = (room >= shortest.take(group)).nonzero()[0]
         # A group's first position tells it from every other group.
         label = position[first].take(group.take(going_on)) << 8
         position = position.take(going_on)
         return colours, (label | self.text.take(position + length)) << POSITION_BITS | position
+
+    def _is_clean(self, start: Array, length: int) -> Array:
+        """Whether these edges are whole characters, if they must be, and match no forbidden pattern."""
+        is_clean = self.characters.are_whole(start, start + length) if self.characters else np.ones(len(start), bool)
+        if self.constraints.patterns:
+            left, text = is_clean.nonzero()[0], self.words.text
+            is_clean[left] = self.constraints.unmatched(text[at : at + length] for at in start[left].tolist())
+        return is_clean
+
+
+def _words_in_scope(words: Words, constraints: Constraints) -> Array:
+    """By word: whether a vocabulary may hold it as one token."""
+    in_scope = (words.lengths <= constraints.longest_candidate) & (words.counts >= words.min_count)
+    if constraints.is_empty:
+        return in_scope
+    spellings, left = list(words.list.spellings()), in_scope.nonzero()[0]
+    in_scope[left] = constraints.passing([spellings[word] for word in left.tolist()])
+    return in_scope | np.array([word in constraints.required for word in spellings])
 
 
 def _merged(parts: list[Array]) -> list[Array]:

@@ -22,9 +22,9 @@ class Tree:
     def __init__(self, pricing: Pricing, names: list[int], spellings: list[bytes], tokens: int) -> None:
         self.pricing, self.budget = pricing, pricing.budget
         self.names, self.spellings, self.tokens = names, spellings, tokens
-        self.fixings = np.full(len(spellings), FREE, np.int8)
+        self.fixings = np.where(pricing.substrings.is_required[:-1], CHOSEN, FREE).astype(np.int8)
         self.path: list[int] = []  # the names fixed on the way to the node in hand
-        self.chosen = 0
+        self.chosen = int((self.fixings == CHOSEN).sum())
         self.ever_fixed: set[int] = set()
 
     def lower_bound(self, nodes: Iterable[Any]) -> int:
@@ -67,7 +67,8 @@ class Tree:
             proved = max(proved, bound.tokens())
         if "enumerate" in node:
             require(node["enumerate"] is True and is_root, "only the root can be enumerated, and it must say true")
-            return optimum_by_enumeration(self.pricing.words, self.pricing.slots, self.budget)[0], []
+            constraints = self.pricing.substrings.constraints
+            return optimum_by_enumeration(self.pricing.words, constraints, self.pricing.slots, self.budget)[0], []
         if "fix" in node:
             fix, child = known_keys(node["fix"], "a fixing", ("chosen", "banned")), []
             for key, state in (("chosen", CHOSEN), ("banned", BANNED)):

@@ -67,6 +67,21 @@ def bare(words, slots=1, longest=None, min_count=1, **members):
     } | members
 
 
+def random_constraints(rng, words):
+    """Some keys of a scope. Its required tokens may fail the filters, which do not apply to them."""
+    spans = [(word, *span) for word in words for span in itertools.combinations(range(len(word) + 1), 2)]
+    pool = [*sorted({word[start:end].hex() for word, start, end in spans if end - start > 1}), "7a7a", "7a" * 9]
+    required = rng.sample(pool, rng.randint(1, 2))
+    choices = {
+        "required_hex": required,
+        "forbidden_hex": [token for token in pool if token not in required and rng.random() < 0.3],
+        "forbidden_patterns": [rng.choice(["aa", "^a", "b$", "^...$", "[^ab]", "\udcc3"])],
+        "whole_characters": True,
+        "allowed_hex": [token for token in pool if rng.random() < 0.6],
+    }
+    return {key: choices[key] for key in rng.sample(list(choices), rng.randint(1, 3))}
+
+
 def places(value):
     """Every (container, key) below a JSON value."""
     for key in range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ():
@@ -91,21 +106,25 @@ def mutate(data, rng, parts):
 class MadeUp:
     """`plain` is the certificate in plain lists, and `certificate` the one to check: in version 2 for odd seeds."""
 
-    def __init__(self, seed, words=(2, 6), lengths=(1, 6)):
+    def __init__(self, seed, words=(2, 6), lengths=(1, 6), is_constrained=False):
         self.rng = rng = random.Random(seed)
         letters, unit = rng.choice([b"ab", b"ab", b"abc", b"\0\xff"]), rng.choice([1, 1, 1, 1, 2**40, 2**70])
+        letters = rng.choice([letters, b"a\xc3\xa9"]) if is_constrained else letters
         spelled = {bytes(rng.choices(letters, k=rng.randint(*lengths))) for _ in range(rng.randint(*words))}
         counts = [(word, unit * rng.randint(1, 9)) for word in sorted(spelled | {letters[:1] * 3 + letters[1:2]})]
         limits = rng.randint(0, 2) or rng.randint(0, 2), rng.choice([None, None, 2, 3, 4]), rng.choice([1, 1, 5 * unit])
+        constraints = random_constraints(rng, [word for word, _ in counts]) if is_constrained else {}
+        limits = limits[0] + len(constraints.get("required_hex", ())), *limits[1:]
         self.dominance = ["one-word"] * (seed % 4 == 1)
-        self.twin, self.unit = (twin := Plain(counts, *limits, one_word=bool(self.dominance))), unit
+        self.twin, self.unit = (twin := Plain(counts, *limits, bool(self.dominance), constraints)), unit
         self.all_edges = [edge for index in range(len(counts)) for edge in twin.edges_in(index, 99)]
         # Colours out of scope, dominated, absent from the words or listed twice are all allowed.
         self.colours = [*sorted(set(map(twin.spell, self.all_edges))), b"zz", letters[:1] * 2]
         makers = [self.same_colour, self.link, self.link, self.cycle, self.overlap_cycle, self.hull]
         self.cuts = [cut for _ in range(rng.choice([0, 3, 25])) if (cut := rng.choice(makers)())]
         self.rows = [twin.row(cut, self.colours) for cut in self.cuts]
-        vocabulary = rng.sample(twin.in_scope, min(len(twin.in_scope), rng.randint(0, twin.slots)))
+        vocabulary = rng.sample(twin.in_scope, min(len(twin.in_scope), rng.randint(0, twin.free_slots)))
+        vocabulary += sorted(twin.required)
         self.tokens = twin.count(vocabulary)
         tree = [{"enumerate": True}] if rng.random() < 0.1 else list(self.nodes({}, depth=rng.choice([0, 0, 1, 3])))
         self.plain = bare(
@@ -118,6 +137,7 @@ class MadeUp:
             cuts=self.cuts,
             tree=tree,
         )
+        self.plain["scope"] |= constraints
         self.certificate = version_2(self.plain, self.dominance) if seed % 2 else self.plain
 
     def same_colour(self):
@@ -205,9 +225,10 @@ class MadeUp:
         return {"scale": scale, "budget": budget, "cover": cover, "cuts": cuts, "prices": [prices[i] for i in cuts]}
 
     def dual(self, fixings):
-        twin = self.twin
-        edges = [edge for colour in twin.candidates for edge in twin.edges[colour]]
-        alone = {frozenset([colour]): colour for colour in twin.candidates}
+        twin, fixings = self.twin, fixings | dict.fromkeys(self.twin.required, True)
+        colours = [*twin.candidates, *sorted(twin.required)]
+        edges = [edge for colour in colours for edge in twin.edges.get(colour, ())]
+        alone = {frozenset([colour]): colour for colour in colours}
         several = {v: None for terms, _ in self.rows for v in terms if isinstance(v, frozenset) and len(v) > 1}
         rows = [
             ({edge: 1 for edge in edges if edge[0] == index and edge[1] <= at < edge[1] + edge[2]}, 1)

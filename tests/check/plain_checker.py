@@ -1,28 +1,56 @@
 """The checker's twin: docs/certificate.md in plain integers, with no pruning and no test of a certificate's form."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 
 
 class Plain:
-    """`words` is a list of (bytes, count). An edge is (word, offset, length), and a parity a set of byte strings."""
+    """`words` is a list of (bytes, count). An edge is (word, offset, length), and a parity a set of byte strings.
 
-    def __init__(self, words, slots, longest=None, min_count=1, one_word=False):
-        self.words, self.slots, self.longest = words, slots, longest or max(len(word) for word, _ in words)
+    `constraints` holds those keys of a certificate's scope.
+    """
+
+    def __init__(self, words, slots, longest=None, min_count=1, one_word=False, constraints=None):
+        constraints, longest_word = constraints or {}, max(len(word) for word, _ in words)
+        self.required, forbidden, allowed = (
+            set(map(bytes.fromhex, constraints.get(f"{key}_hex", []))) for key in ("required", "forbidden", "allowed")
+        )
+        longest = longest or longest_word
+        if "allowed_hex" in constraints:
+            longest = min(longest, max(map(len, allowed), default=1))
+        self.words, self.slots, self.longest = words, slots, max([longest, *map(len, self.required)])
         self.total_bytes = sum(len(word) * count for word, count in words)
         self.first = list(itertools.accumulate((len(word) for word, _ in words), initial=0))
         self.edges = defaultdict(list)
         for index in range(len(words)):
             for edge in self.edges_in(index, self.longest):
                 self.edges[self.spell(edge)].append(edge)
-        self.in_scope = [c for c, edges in self.edges.items() if sum(words[e[0]][1] for e in edges) >= min_count]
+
+        def is_in_scope(string, count):
+            text = string.decode("utf-8", "surrogateescape")
+            return string in self.required or (
+                len(string) <= longest
+                and count >= min_count
+                and string not in forbidden
+                and (string in allowed or "allowed_hex" not in constraints)
+                and not any(re.search(pattern, text) for pattern in constraints.get("forbidden_patterns", []))
+                and not (constraints.get("whole_characters") and re.search("[\udc80-\udcff]", text))
+            )
 
         def is_dominated(colour):
             word, count = words[self.edges[colour][0][0]]
             is_confined = len({edge[0] for edge in self.edges[colour]}) == 1
-            return is_confined and colour != word and len(word) <= self.longest and count >= min_count
+            return is_confined and colour != word and is_in_scope(word, count)
 
+        # Neither list holds a required token.
+        self.in_scope = [
+            colour
+            for colour, edges in self.edges.items()
+            if colour not in self.required and is_in_scope(colour, sum(words[edge[0]][1] for edge in edges))
+        ]
         self.candidates = [colour for colour in self.in_scope if not (one_word and is_dominated(colour))]
+        self.free_slots = slots - len(self.required)
 
     def edges_in(self, index, longest):
         spans = itertools.combinations(range(len(self.words[index][0]) + 1), 2)
@@ -32,7 +60,8 @@ class Plain:
         return self.words[edge[0]][0][edge[1] : edge[1] + edge[2]]
 
     def count(self, vocabulary):
-        total = 0
+        """With the required tokens too."""
+        total, vocabulary = 0, self.required.union(vocabulary)
         for word, count in self.words:
             best = [0]
             for end in range(1, len(word) + 1):
@@ -42,7 +71,7 @@ class Plain:
 
     def optimum(self):
         """Over every vocabulary in scope, dominated or not."""
-        return min(map(self.count, itertools.combinations(self.in_scope, min(self.slots, len(self.in_scope)))))
+        return min(map(self.count, itertools.combinations(self.in_scope, min(self.free_slots, len(self.in_scope)))))
 
     def row(self, witness, colours):
         """The coefficients of edges and parities, and the right-hand side."""
@@ -89,9 +118,10 @@ class Plain:
             for variable, coefficient in terms.items():
                 charge[variable] += price * coefficient
         saving += sum(max(0, -charge[v]) for v in charge if isinstance(v, frozenset) and len(v) > 1)
-        for colour in self.candidates:
+        fixings = fixings | dict.fromkeys(self.required, True)
+        for colour in [*self.candidates, *self.required]:
             gain = -proof["budget"] - charge[frozenset([colour])]
-            for edge in self.edges[colour]:
+            for edge in self.edges.get(colour, ()):
                 word, offset, length = edge
                 at = self.first[word] + offset
                 gain += max(0, self.words[word][1] * (length - 1) * scale - sum(cover[at : at + length]) - charge[edge])
@@ -105,7 +135,7 @@ class Plain:
             node = next(nodes)
             if "enumerate" in node:
                 return self.optimum()
-            if sum(fixings.values()) > self.slots:
+            if sum(fixings.values()) > self.free_slots:
                 best = max(best, tokens)
             if "proof" in node:
                 best = max(best, self.bound(node["proof"], rows, fixings))

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from made_up import MadeUp, bare, mutate, packed, version_2, zipped
+from made_up import MadeUp, bare, mutate, packed, random_constraints, version_2, zipped
 from plain_checker import Plain
 
 import mintok
@@ -31,6 +31,7 @@ from mintok_check import (
 )
 from mintok_check.budget import Budget
 from mintok_check.claim import streamed
+from mintok_check.constraints import Constraints
 from mintok_check.fields import whole_numbers
 from mintok_check.rules import Rules
 from mintok_check.words import Words
@@ -98,9 +99,12 @@ def test_the_candidates_at_each_price_and_that_dominance_keeps_the_optimum(one_w
         rng = random.Random(seed)
         counts = {bytes(rng.choices(b"abc"[: 2 + seed % 2], k=rng.randint(1, 7))): rng.randint(1, 4) for _ in range(4)}
         limits = rng.choice([None, None, 3, 5]), rng.choice([1, 1, 3])
-        twin, words, price = Plain(list(counts.items()), 2, *limits, one_word), Words(counts, *limits), seed % 9
+        stated = random_constraints(rng, counts) if seed % 3 == 2 else {}
+        constraints = Constraints(stated | {"max_token_length": limits[0]}, Budget())
+        twin = Plain(list(counts.items()), 2 + len(constraints.required), *limits, one_word, stated)
+        words, price = Words(counts, constraints.longest_token, limits[1]), seed % 9
         listed = rng.sample(list(twin.edges), min(2, len(twin.edges)))
-        index = substrings.Substrings(words, listed, len(listed), [False] * len(listed), one_word)
+        index = substrings.Substrings(words, constraints, listed, sorted(twin.required), one_word)
         found = {}
         for colours in index.find(price, Budget()):
             starts = iter(colours.start.tolist())
@@ -109,8 +113,9 @@ def test_the_candidates_at_each_price_and_that_dominance_keeps_the_optimum(one_w
                 found[words.text[own[0] : own[0] + length]] = own
         assert found == {
             colour: [twin.first[word] + offset for word, offset, _ in twin.edges[colour]]
-            for colour in twin.candidates
-            if colour in listed or sum(twin.words[e[0]][1] * (e[2] - 1) for e in twin.edges[colour]) > price
+            for colour in [*twin.candidates, *twin.required.intersection(twin.edges)]
+            if colour in (*listed, *twin.required)
+            or sum(twin.words[e[0]][1] * (e[2] - 1) for e in twin.edges[colour]) > price
         }
         if one_word and seed < 60:
             kept = itertools.combinations(twin.candidates, min(2, len(twin.candidates)))

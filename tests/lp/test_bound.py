@@ -20,7 +20,7 @@ from mintok.parallel import Workers
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    for module in ("objective", "index"):
+    for module in ("objective", "candidates"):
         monkeypatch.setattr(f"mintok.problem.{module}.PART_POSITIONS", 5)
 
 

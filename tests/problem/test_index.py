@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mintok
-from brute_force import count, optimum, problem_of, substrings, tiny_corpus
+from brute_force import constrained_case, count, optimum, problem_of, required_by, substrings, tiny_corpus
 from lp_points import all_colours
 from mintok.parallel import Workers
 from mintok.problem import limits
@@ -21,7 +21,7 @@ SCOPES = [{}, {"max_token_length": 3}, {"min_count": 8}, {"max_token_length": 4,
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    for module in ("objective", "suffixes", "index"):
+    for module in ("objective", "suffixes", "candidates"):
         monkeypatch.setattr(f"mintok.problem.{module}.PART_POSITIONS", 5)
 
 
@@ -29,6 +29,32 @@ def dominated(corpus, scope):
     candidates = substrings(corpus, **scope)
     holders = {token: [word for word in corpus.words if token in word] for token in candidates}
     return {token for token, (word, *more) in holders.items() if not more and word != token and word in candidates}
+
+
+def test_under_constraints_the_priced_colours_are_the_required_and_the_undominated_candidates(monkeypatch):
+    monkeypatch.setattr("mintok.problem.candidates.COLOURS_AT_ONCE", 3)
+    left_out = 0
+    for seed in range(400):
+        corpus, size, scope = constrained_case(seed)
+        problem, held, required = (
+            problem_of(corpus, size, seed % 4 > 0, **scope),
+            substrings(corpus, **scope),
+            required_by(scope),
+        )
+        index, colours = problem.index, np.sort(all_colours(problem))
+        priced = sorted(set(held) - (dominated(corpus, scope) - required if index.has_dominance else set()))
+        assert index.tokens(colours) == priced and index.priced_colours == len(priced)
+        assert index.tokens(index.required) == sorted(required.intersection(held))
+        assert problem.free_slots == size - 256 - len(required)
+        assert index.tokens(index.colours_of([*substrings(corpus), b"zz"])) == sorted(held)
+        every = index.find_tokens(substrings(corpus))
+        assert (every[index.is_priced(every)] == colours).all()
+        paying = edges_of(index, np.union1d(colours[index.gains(colours) > 12], index.required), Workers())
+        longest = np.zeros(problem.objective.positions, int)
+        np.maximum.at(longest, paying.start, paying.end - paying.start)
+        assert (index.longest_paying(12, Workers()) >= longest).all()
+        left_out += len(held) - len(priced)
+    assert left_out > 400
 
 
 @pytest.mark.parametrize("dominance", [False, True])

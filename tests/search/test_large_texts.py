@@ -16,7 +16,7 @@ SMALL_THRESHOLDS = {
 SMALL_PARTS = {
     "problem.objective.PART_POSITIONS": 300,
     "problem.suffixes.PART_POSITIONS": 300,
-    "problem.index.PART_POSITIONS": 300,
+    "problem.candidates.PART_POSITIONS": 300,
     "lp.pdhg.operator.BLOCK_POSITIONS": 100,
     "lp.pdhg.operator.MIN_THREAD_LOAD": 500,
     "search.separation.MAX_FRACTIONAL_EDGES": 500,

@@ -28,13 +28,22 @@ _NEAR = 16
 @dataclass(frozen=True)
 class Problem:
     index: Index
-    budget: int  # K, the number of tokens to learn
+    slots: int  # K, the number of learned tokens
     pairs: Pairs = field(default_factory=Pairs)
     _paying: dict[int, UInt16s] = field(default_factory=dict)
 
     @property
     def objective(self) -> Objective:
         return self.index.objective
+
+    @property
+    def budget(self) -> int:
+        """How many colours a vocabulary may hold, the required ones among them."""
+        return self.slots - self.index.absent_required
+
+    @property
+    def free_slots(self) -> int:
+        return self.budget - len(self.index.required)
 
     @cached_property
     def most_gain(self) -> float:

@@ -128,7 +128,8 @@ class Point:
         if not (0 <= first < self.objective.positions and length >= 2):
             return False
         if variable >= FIRST_COLOUR:
-            return bool(self.index.shared[first] < length <= self.index.in_scope[first])
+            is_admitted = self.index.limits_admit(np.array([variable - FIRST_COLOUR])).item()
+            return bool(self.index.shared[first] < length and is_admitted)
         return bool(first + length <= self.objective.word_start[self.objective.word_of[first] + 1])
 
     @cached_property

@@ -1,18 +1,20 @@
 """What every colour is worth at given multipliers, in integers. The same sums serve pricing and the exact bound.
 
 An edge's profit is its gain less what its cover rows and the cuts charge it. A colour's *worth* is the sum of its
-edges' positive profits. One walk along the sorted suffixes, with a running sum for each length, meets every colour.
+edges' positive profits. One walk along the sorted suffixes, with a running sum for each priced prefix of the
+suffix in hand, meets every colour.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Int64s, Ints
+from mintok.arrays import Int32s, Int64s, Ints, UInt16s
 from mintok.kernel import kernel
 from mintok.lp.charges import NO_CHARGES, EdgeCharges
 from mintok.parallel import Workers
-from mintok.problem.index import LENGTH_BITS, Index
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
+from mintok.problem.objective import Objective
 
 # Ranks whose scattered data is fetched in one go, so that the processor waits for many reads at once.
 BATCH = 256
@@ -32,16 +34,30 @@ class Worths(NamedTuple):
     other_worth: Int64s
 
 
+class _Colours(NamedTuple):
+    """The fields of `Index` that say where the priced colours stand."""
+
+    order: Int32s
+    shared: UInt16s
+    priced: UInt16s
+    whole: UInt16s
+    listed: Int64s
+    longest: int
+
+
 def price_colours(index: Index, prices: Prices, named: Ints, floor: int, most: int, workers: Workers) -> Worths:
     """`named` are sorted, priced colours. Of the others, at most `most` are listed, all worth more than `floor`."""
     named_worth = np.zeros(len(named), np.int64)
+    colours = _Colours(index.order, index.shared, index.priced, index.whole, index.listed, index.longest)
 
     def price(part: tuple[int, int]) -> Int64s:
-        first_named = int(np.searchsorted(named, part[0] << LENGTH_BITS))
+        first_named, first_listed = (int(np.searchsorted(of, part[0] << LENGTH_BITS)) for of in (named, index.listed))
         count, found = part[1] - part[0], np.empty((2, 0), np.int64)
         while count > found.shape[1]:
             found = np.empty((2, count), np.int64)
-            count = _walk(index, prices, named, named_worth, first_named, floor, found, *part)
+            count = _walk(
+                index.objective, colours, first_listed, prices, named, named_worth, first_named, floor, found, *part
+            )
         return _best(found[:, :count], most)
 
     best = np.empty((2, 0), np.int64)
@@ -71,7 +87,9 @@ def _best(found: Int64s, most: int) -> Int64s:
 
 @kernel
 def _walk(
-    index: Index,
+    objective: Objective,
+    colours: _Colours,
+    next_listed: int,
     prices: Prices,
     named: Int64s,
     named_worth: Int64s,
@@ -81,46 +99,59 @@ def _walk(
     low: int,
     high: int,
 ) -> int:
-    """Write colours and their worths into `found` while there is room, and return how many there are."""
-    objective, before, charges = index.objective, prices.cover_before, prices.charges
-    # By length, for the colours that the suffix in hand starts with.
-    worth, colour, place = np.zeros((3, index.longest + 2), np.int64)
+    """Write colours and their worths into `found` while there is room, and return how many there are.
+
+    worth = sum over the colour's edges of max(0, count * (length - 1) * scale - covers along it - its charge)
+    """
+    before, charges, listed = prices.cover_before, prices.charges, colours.listed
+    # A stack of the priced colours that the suffix in hand starts with, the shortest first.
+    first_rank, length, worth, place = np.zeros((4, colours.longest + 1), np.int64)
     count_of, base_of, slot_of, slots_of = np.zeros((4, BATCH), np.int64)
-    listed = depth = prefixes = 0
+    total = depth = 0
     for rank in range(low, high + 1):
         item = (rank - low) % BATCH
         if item == 0:
             for ahead in range(min(BATCH, high - rank)):
-                position = np.uint32(index.order[rank + ahead])
+                position = np.uint32(colours.order[rank + ahead])
                 count_of[ahead] = objective.counts[np.uint32(objective.word_of[position])] * prices.scale
                 base_of[ahead] = before[position]
                 if len(charges.amount):
                     slot_of[ahead] = charges.first[position]
                     slots_of[ahead] = charges.first[position + 1] - charges.first[position]
-        kept = max(min(index.shared[rank], prefixes), 1)
-        for level in range(kept + 1, depth + 1):
-            if place[level] >= 0:
-                named_worth[place[level]] = worth[level]
-            elif worth[level] > floor:
-                if listed < found.shape[1]:
-                    found[0, listed], found[1, listed] = colour[level], worth[level]
-                listed += 1
+        shared = max(int(colours.shared[rank]), 1)
+        while depth and length[np.uint64(depth - 1)] > shared:
+            depth -= 1
+            top = np.uint64(depth)
+            if place[top] >= 0:
+                named_worth[place[top]] = worth[top]
+            elif worth[top] > floor:
+                if total < found.shape[1]:
+                    found[0, total], found[1, total] = first_rank[top] << LENGTH_BITS | length[top], worth[top]
+                total += 1
         if rank == high:
             break
-        # A whole word beyond the priced prefixes takes the next level. No other suffix shares that level with it.
-        prefixes = max(int(index.priced[rank]), 1)
-        depth = prefixes + (index.whole[rank] > 0)
-        for level in range(kept + 1, depth + 1):
-            worth[level], place[level] = 0, -1
-            colour[level] = rank << LENGTH_BITS | (level if level <= prefixes else int(index.whole[rank]))
-            if next_named < len(named) and named[next_named] == colour[level]:
+
+        kept = depth
+        for prefix in range(shared + 1, int(colours.priced[rank]) + 1):
+            length[np.uint64(depth)] = prefix
+            depth += 1
+        if colours.whole[rank]:
+            length[depth] = colours.whole[rank]
+            depth += 1
+        while next_listed < len(listed) and listed[next_listed] >> LENGTH_BITS == rank:
+            length[depth] = listed[next_listed] & MAX_TOKEN_LENGTH
+            depth += 1
+            next_listed += 1
+        for level in range(np.uint64(kept), np.uint64(depth)):
+            worth[level], place[level], first_rank[level] = 0, -1, rank
+            if next_named < len(named) and named[next_named] == rank << LENGTH_BITS | length[level]:
                 place[level] = next_named
                 next_named += 1
-        position, count, base = index.order[rank], count_of[item], base_of[item]
-        for level in range(2, depth + 1):
-            length = level if level <= prefixes else int(index.whole[rank])
-            profit = count * (length - 1) - (before[np.uint64(position + length)] - base)
-            if length - 2 < slots_of[item]:
-                profit -= np.int64(charges.amount[slot_of[item] + length - 2])
-            worth[np.uint64(level)] += max(profit, 0)
-    return listed
+
+        start, count, base = colours.order[rank], count_of[item], base_of[item]
+        for level in range(np.uint64(depth)):
+            profit = count * (length[level] - 1) - (before[np.uint64(start + length[level])] - base)
+            if length[level] - 2 < slots_of[item]:
+                profit -= np.int64(charges.amount[slot_of[item] + length[level] - 2])
+            worth[level] += max(profit, 0)
+    return total

@@ -44,7 +44,8 @@ class Relaxation(NamedTuple):
         cover[np.cumsum(is_covered[:-1], dtype=np.int8) > 0] = np.repeat(
             (count * (length - 1) / length).astype(np.float32), length
         )
-        price = float(np.quantile(np.bincount(used.colour, count, len(vocabulary)), 0.2)) if len(vocabulary) else 0.0
+        uses = np.bincount(used.colour, count, len(vocabulary))[~np.isin(vocabulary, problem.index.required)]
+        price = float(np.quantile(uses, 0.2)) if len(uses) else 0.0
         columns = Columns(used, vocabulary, np.empty(0, np.int64))
         values, link = np.ones(columns.size, np.float32), np.zeros(used.size, np.float32)
         solution = Solution(columns, values, link, Multipliers(cover, np.empty(0), price))
@@ -98,7 +99,7 @@ def entrants(problem: Problem, bound: Bound, outside_of: Ints, share: float = 1.
     """The best colours to price in: at most this `share` of the budget."""
     is_wanted = (bound.reduced_gains > (ENTER_SHARE - 1) * bound.proof.budget) & ~np.isin(bound.colours, outside_of)
     order = np.argsort(-bound.reduced_gains[is_wanted], kind="stable")
-    best = bound.colours[is_wanted][order[: max(int(share * min(problem.budget, 2**40)), MIN_ENTRANTS)]]
+    best = bound.colours[is_wanted][order[: max(int(share * min(problem.free_slots, 2**40)), MIN_ENTRANTS)]]
     room = ENTERING_EDGES + ENTERING_EDGES_PER_POSITION * problem.objective.positions
     return best[: np.searchsorted(np.cumsum(problem.index.occurrences(best)), room) + 1]
 

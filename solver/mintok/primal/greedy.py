@@ -11,7 +11,8 @@ from mintok.arrays import Flags, Ints, offsets
 from mintok.kernel import kernel
 from mintok.lp.pricing import colours_by_gain
 from mintok.parallel import Workers
-from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index, build_index
+from mintok.problem.candidates import build_index
+from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
 from mintok.problem.objective import Objective
 from mintok.problem.scope import Scope
 from mintok.text.corpus import Corpus
@@ -61,7 +62,7 @@ class _Selection:
         self._taken: set[int] = set()
         self._longest = 1
         room, lengths = np.empty(objective.positions, np.int64), np.diff(objective.word_start)
-        room[index.order] = index.in_scope
+        room[:] = np.minimum(objective.word_start[1:][objective.word_of] - np.arange(len(room)), index.longest)
         first_slot = offsets(room - 1)
         usable, scratch = np.zeros(first_slot[-1], np.bool_), np.zeros(lengths.max() + 1, np.int64)
         self._text = _Text(

@@ -31,6 +31,7 @@ def _best(point: Point, score: Floats) -> Ints:
     budget = point.problem.budget
     if not 0 < budget < len(score):
         return point.colours[: min(budget, len(score))]
+    score = np.where(np.isin(point.colours, point.index.required), np.inf, score)
     least = np.partition(score, -budget)[-budget]
     above, tied = point.colours[score > least], point.colours[score == least]
     return np.union1d(above, tied[np.argsort(-point.index.gains(tied), kind="stable")[: budget - len(above)]])

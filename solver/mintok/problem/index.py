@@ -13,9 +13,8 @@ import numpy as np
 from mintok.arrays import Bytes, Flags, Floats, Int32s, Int64s, Ints, UInt16s, offsets, owners, ranges
 from mintok.kernel import kernel
 from mintok.parallel import Workers
-from mintok.problem.objective import PART_POSITIONS, Objective
+from mintok.problem.objective import Objective
 from mintok.problem.scope import Scope
-from mintok.problem.suffixes import sort_suffixes
 
 LENGTH_BITS = 16
 MAX_TOKEN_LENGTH = (1 << LENGTH_BITS) - 1
@@ -35,23 +34,37 @@ def length_of(edges_or_colours: Ints) -> Int64s:
 
 
 class Index(NamedTuple):
-    """A candidate is *priced* unless it is dominated.
+    """A colour is *priced* if it is required, or a candidate that is not dominated. Only those enter the LP.
 
     The one-word rule: a colour whose edges all lie in one word is no better than that whole word, if the word is a
-    candidate. Some best vocabulary therefore holds no such colour, and the LP and its bound leave them out.
+    candidate or required. Some best vocabulary therefore holds no such colour unless it must.
+
+    Under limits alone, the priced colours at a rank are all prefixes up to a length, and perhaps a whole word. Under
+    constraints they may be any, so `listed` holds them all, and `priced` and `whole` are 0.
     """
 
     objective: Objective
+    scope: Scope
     order: Int32s  # by rank: the position
     shared: UInt16s  # by rank: the bytes that its suffix has in common with the one before
-    in_scope: UInt16s  # by rank: the suffix's prefixes are candidates up to this length
+    within_limits: UInt16s  # by rank: the suffix's prefixes are short and frequent enough up to this length
     priced: UInt16s  # by rank: and priced up to this one
     whole: UInt16s  # by rank: the length of a priced whole word beyond that, or 0
     first_ranks: Int64s  # ranges of ranks that no colour straddles
-    longest: int  # the most bytes that a token may have
-    min_count: int
+    longest: int  # the most bytes that a token may have, required or not
     has_dominance: bool
-    priced_colours: int
+    priced_colours: int = 0
+    listed: Int64s = np.empty(0, np.int64)  # sorted
+    required: Int64s = np.empty(0, np.int64)  # sorted: the required tokens that stand in the text
+
+    @property
+    def min_count(self) -> int:
+        return int(min(self.scope.min_count, 2**53))
+
+    @property
+    def absent_required(self) -> int:
+        """How many required tokens stand nowhere in the text. They have no colour, but each takes a slot."""
+        return len(self.scope.required) - len(self.required)
 
     def parts(self) -> list[tuple[int, int]]:
         return list(itertools.pairwise(self.first_ranks.tolist()))
@@ -63,25 +76,40 @@ class Index(NamedTuple):
     def tokens(self, colours: Ints) -> list[bytes]:
         return list(map(self.token, colours.tolist()))
 
+    def vocabulary(self, colours: Ints) -> list[bytes]:
+        """The tokens of these colours and every required token, sorted."""
+        return sorted(self.scope.required.union(self.tokens(colours)))
+
     def place(self, edge: int) -> tuple[int, int, int]:
         """An edge as its word, its start in that word, and its length."""
         word = self.objective.word_of.item(edge >> LENGTH_BITS)
         return word, (edge >> LENGTH_BITS) - self.objective.word_start.item(word), edge & MAX_TOKEN_LENGTH
 
     def colours_of(self, tokens: Iterable[bytes]) -> Int64s:
-        """The colours of those tokens that are candidates, sorted."""
-        listed = [token for token in tokens if 2 <= len(token) <= self.longest]
-        start = offsets(np.fromiter(map(len, listed), np.int64, len(listed)))
-        colours = self._find(np.frombuffer(b"".join(listed), np.uint8).copy(), edge_ids(start[:-1], np.diff(start)))
+        """The colours of those tokens that are candidates, or required and in the text, sorted."""
+        given = list(tokens)
+        if self.scope.has_filters:
+            required = self.scope.required.intersection(given)
+            given = [*required, *self.scope.passing(token for token in given if token not in required)]
+        colours = self.find_tokens(given)
+        return colours[self.limits_admit(colours)]
+
+    def find_tokens(self, tokens: Iterable[bytes]) -> Int64s:
+        """The colours of those tokens that stand in a word and are no longer than `longest`, in scope or not."""
+        kept = [token for token in tokens if 2 <= len(token) <= self.longest]
+        start = offsets(np.fromiter(map(len, kept), np.int64, len(kept)))
+        colours = self._find(np.frombuffer(b"".join(kept), np.uint8).copy(), edge_ids(start[:-1], np.diff(start)))
         return np.unique(colours[colours >= 0])
 
     def colours_at(self, edges: Ints) -> Int64s:
-        """The colour of each edge, or -1 where that is no candidate."""
-        return self._find(self.objective.text, edges)
+        """The colour of each edge, or -1 where that is past the limits and not required. The filters are not tested."""
+        colours = self._find(self.objective.text, edges)
+        return np.where(self.limits_admit(colours), colours, -1)
 
     def is_priced(self, colours: Ints) -> Flags:
         rank, length = colours >> LENGTH_BITS, length_of(colours)
-        return (colours >= 0) & ((length <= self.priced[rank]) | (length == self.whole[rank]))
+        is_prefix_or_word = (length <= self.priced[rank]) | (length == self.whole[rank])
+        return (colours >= 0) & (is_prefix_or_word | _is_among(colours, self.listed))
 
     def occurrences(self, colours: Ints) -> Int64s:
         """How many edges each colour has. They start at that many positions of `order`, from the colour's rank on."""
@@ -96,81 +124,66 @@ class Index(NamedTuple):
         return np.bincount(owners(offsets(edges)), copies, len(colours)) * (length_of(colours) - 1)
 
     def longest_paying(self, price: float, workers: Workers) -> UInt16s:
-        """By position: the longest priced colour there that could save more than `price` tokens, or less than 2."""
-        by_rank = _longest_above(self, self.priced, int(price) + 1, True, workers)
+        """By position: the longest priced colour there that could save more than `price` tokens, or less than 2.
+
+        A required colour has no price to pay.
+        """
+        if self.scope.is_constrained:
+            by_rank = np.zeros(len(self.order), np.uint16)
+            for colours, least_gain in ((self.listed, int(price) + 1), (self.required, 0)):
+                _mark_listed(self.objective, self.order, self.shared, colours, least_gain, by_rank)
+        else:
+            by_rank = np.maximum(self.longest_above(self.priced, int(price) + 1, True, workers), self.whole)
         by_position = np.empty(len(by_rank), np.uint16)
-        by_position[self.order] = np.maximum(by_rank, self.whole)
+        by_position[self.order] = by_rank
         return by_position
+
+    def longest_above(self, limit: UInt16s, least: int, by_gain: bool, workers: Workers) -> UInt16s:
+        """By rank: the longest prefix, up to `limit`, whose occurrences, or else whose gain, is at least `least`."""
+        longest = np.zeros(len(limit), np.uint16)
+
+        def mark(part: tuple[int, int]) -> None:
+            by_length = np.zeros((2, self.longest + 1), np.int64)
+            _mark_longest(self.objective, self.order, self.shared, limit, least, by_gain, by_length, longest, *part)
+
+        workers.map(mark, self.parts())
+        return longest
+
+    def limits_admit(self, colours: Ints) -> Flags:
+        """Whether each colour is within the limits or required."""
+        is_within_limits = length_of(colours) <= self.within_limits[colours >> LENGTH_BITS]
+        return (colours >= 0) & (is_within_limits | _is_among(colours, self.required))
 
     def _find(self, spelling: Bytes, spans: Ints) -> Int64s:
         colours = np.empty(len(spans), np.int64)
-        _search(self.objective.text, self.order, self.in_scope, spelling, spans, self.objective.word_of, colours)
+        _search(self.objective.text, self.order, spelling, spans, self.objective.word_of, colours)
         return colours
 
 
-def build_index(objective: Objective, scope: Scope, dominance: bool, workers: Workers) -> Index:
-    longest, min_count = scope.longest_token(int(np.diff(objective.word_start).max())), min(scope.min_count, 2**53)
-    order, shared = sort_suffixes(objective, longest, workers)
-    unshared = np.flatnonzero(shared < 2)
-    cuts = unshared[np.searchsorted(unshared, np.arange(0, len(order), PART_POSITIONS))]
-    del unshared
-    in_scope, priced, whole = (np.zeros(len(order), np.uint16) for _ in range(3))
-    first_ranks = np.union1d(cuts, [len(order)])
-    index = Index(objective, order, shared, in_scope, priced, whole, first_ranks, longest, int(min_count), dominance, 0)
-    workers.map(lambda part: _apply_lengths(index, *part), index.parts())
-    if min_count > 1:
-        in_scope[:] = _longest_above(index, in_scope, index.min_count, False, workers)
-        np.minimum(priced, in_scope, out=priced)
-    new_colours = np.count_nonzero(whole)
-    for low, high in index.parts():
-        new_colours += np.maximum(priced[low:high].astype(np.int64) - np.maximum(shared[low:high], 1), 0).sum()
-    return index._replace(priced_colours=int(new_colours))
-
-
-@kernel
-def _apply_lengths(index: Index, low: int, high: int) -> None:
-    """Fill `in_scope`, `priced` and `whole` from the limit on length and the one-word rule.
-
-    A prefix of a suffix stands in another word if the nearest suffix of another word, before or after, shares it.
-    """
-    objective, order, shared = index.objective, index.order, index.shared
-    word = np.empty(high - low, np.int32)
-    for rank in range(low, high):
-        word[rank - low] = objective.word_of[order[rank]]
-    common = 0
-    for rank in range(low + 1, high):
-        common = shared[rank] if word[rank - low] != word[rank - low - 1] else min(common, shared[rank])
-        index.priced[rank] = common
-    common = 0
-    for rank in range(high - 1, low - 1, -1):
-        own = word[rank - low]
-        if rank + 1 < high:
-            common = shared[rank + 1] if own != word[rank - low + 1] else min(common, shared[rank + 1])
-        first, end = objective.word_start[own], objective.word_start[own + 1]
-        index.in_scope[rank] = min(end - order[rank], index.longest)
-        if index.has_dominance and end - first <= index.longest and objective.counts[own] >= index.min_count:
-            index.priced[rank] = max(index.priced[rank], common)
-            if order[rank] == first and end - first > max(index.priced[rank], 1):
-                index.whole[rank] = end - first
-        else:
-            index.priced[rank] = index.in_scope[rank]
-
-
-def _longest_above(index: Index, limit: UInt16s, least: int, by_gain: bool, workers: Workers) -> UInt16s:
-    """By rank: the longest prefix, up to `limit`, whose occurrences, or else whose gain, is at least `least`."""
-    longest = np.zeros(len(limit), np.uint16)
-    workers.map(lambda part: _mark_longest(index, limit, least, by_gain, longest, *part), index.parts())
-    return longest
+def _is_among(colours: Ints, ascending: Int64s) -> Flags:
+    """`np.isin` would sort millions of listed colours at every call."""
+    if not len(ascending):
+        return np.zeros(len(colours), bool)
+    return ascending.take(np.searchsorted(ascending, colours), mode="clip") == colours
 
 
 @kernel
 def _mark_longest(
-    index: Index, limit: UInt16s, least: int, by_gain: bool, longest: UInt16s, low: int, high: int
+    objective: Objective,
+    order: Int32s,
+    shared: UInt16s,
+    limit: UInt16s,
+    least: int,
+    by_gain: bool,
+    by_length: Int64s,
+    longest: UInt16s,
+    low: int,
+    high: int,
 ) -> None:
-    first_rank, count_before = np.zeros(index.longest + 1, np.int64), np.zeros(index.longest + 1, np.int64)
+    first_rank, count_before = by_length[0], by_length[1]
     depth = count = 0
     for rank in range(low, high + 1):
-        kept = max(min(index.shared[rank], depth), 1)
+        kept = max(min(shared[rank], depth), 1)
         for length in range(kept + 1, depth + 1):
             # The running count may wrap round. The difference is right all the same.
             if (count - count_before[length]) * (length - 1 if by_gain else 1) >= least:
@@ -180,7 +193,23 @@ def _mark_longest(
             depth = limit[rank]
             for length in range(kept + 1, depth + 1):
                 first_rank[length], count_before[length] = rank, count
-            count += index.objective.counts[index.objective.word_of[index.order[rank]]]
+            count += objective.counts[objective.word_of[order[rank]]]
+
+
+@kernel
+def _mark_listed(
+    objective: Objective, order: Int32s, shared: UInt16s, colours: Int64s, least_gain: int, longest: UInt16s
+) -> None:
+    """Raise `longest`, at the ranks of each colour whose gain is at least `least_gain`, to the colour's length."""
+    for colour in colours:
+        first, length = colour >> LENGTH_BITS, colour & MAX_TOKEN_LENGTH
+        end, count = first, 0
+        while end == first or shared[end] >= length:
+            count += objective.counts[objective.word_of[order[end]]]
+            end += 1
+        if count * (length - 1) >= least_gain:
+            for rank in range(first, end):
+                longest[rank] = max(longest[rank], length)
 
 
 @kernel
@@ -193,9 +222,7 @@ def _count_edges(shared: UInt16s, colours: Int64s, edges: Int64s) -> None:
 
 
 @kernel
-def _search(
-    text: Bytes, order: Int32s, in_scope: UInt16s, spelling: Bytes, spans: Int64s, word_of: Int32s, colours: Int64s
-) -> None:
+def _search(text: Bytes, order: Int32s, spelling: Bytes, spans: Int64s, word_of: Int32s, colours: Int64s) -> None:
     """Binary search for the first suffix that is not below each span of `spelling`."""
     for item in range(len(spans)):
         first, length = spans[item] >> LENGTH_BITS, spans[item] & MAX_TOKEN_LENGTH
@@ -213,4 +240,4 @@ def _search(
                 low = middle + 1
             else:
                 high, is_found = middle, same == length
-        colours[item] = low << LENGTH_BITS | length if is_found and in_scope[low] >= length else -1
+        colours[item] = low << LENGTH_BITS | length if is_found else -1

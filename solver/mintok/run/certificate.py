@@ -33,7 +33,7 @@ def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
     corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
     tables = Tables(state.problem)
     tree = list(_nodes(state, tables))
-    text = objective.text
+    text, vocabulary = objective.text, index.vocabulary(state.incumbent.colours)
     claim = {
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
@@ -42,7 +42,7 @@ def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
         "scope": task.scope(),
         "special_count": corpus.special_count,
         "dominance": [ONE_WORD_RULE] * index.has_dominance,
-        "vocabulary_hex": [token.hex() for token in index.tokens(state.incumbent.colours)],
+        "vocabulary_hex": [token.hex() for token in vocabulary],
         "words": {
             "bytes": [_base64(text[first : first + CHUNK_BYTES]) for first in range(0, len(text), CHUNK_BYTES)],
             "lengths": _packed(pack(np.diff(objective.word_start))),
@@ -54,7 +54,8 @@ def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
     content = memoryview(f'{_compact(claim)[:-1]},\n"cuts":{cuts},\n"tree":[{nodes}]}}\n'.encode())
     # A gzip file may have several members, so threads can share the work.
     members = workers.share(lambda low, high: gzip.compress(content[low:high], 1, mtime=0), len(content), MEMBER_BYTES)
-    lengths, tokens, colours = np.diff(objective.word_start), len(state.incumbent.colours), list(tables.colours)
+    lengths, colours = np.diff(objective.word_start), list(tables.colours)
+    tokens = len(vocabulary) + len(index.scope.forbidden) + len(index.scope.allowed or ())
     least = least_size(
         len(content), lengths, index.longest, tokens=tokens, colours=colours, cuts=tables.cuts, proofs=tables.proofs
     )

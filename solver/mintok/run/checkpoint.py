@@ -36,6 +36,13 @@ _SCOPE_NAMES = {
     "reading": "way of reading the text",
     "input_sha256": "text (SHA-256)",
 }
+_CONSTRAINT_NAMES = {
+    "required_hex": "the tokens of `require` or `extend`",
+    "forbidden_hex": "the tokens of `forbid`",
+    "forbidden_patterns": "`forbid_pattern`",
+    "whole_characters": "`whole_characters`",
+    "allowed_hex": "the tokens of `prune`",
+}
 
 
 def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: float) -> None:
@@ -134,6 +141,9 @@ def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None
     scope, stored_scope = task.scope(), stored.get("scope", {})
     compared = [("vocabulary size", stored.get("vocab_size"), task.vocab_size)]
     compared += [(name, stored_scope.get(key), scope[key]) for key, name in _SCOPE_NAMES.items()]
+    for key, name in _CONSTRAINT_NAMES.items():  # too long to show
+        if stored_scope.get(key) != scope.get(key):
+            raise InputError(f"cannot resume {folder}: its run differs from this one in {name}")
     for name, then, now in compared:
         if then != now:
             raise InputError(f"cannot resume {folder}: its run has another {name}: {then!r} there, and {now!r} here")

@@ -101,7 +101,7 @@ def search(
         reached = state.tree.reached(state.incumbent.tokens)
         return Found(
             status=status,
-            vocabulary=index.tokens(state.incumbent.colours),
+            vocabulary=index.vocabulary(state.incumbent.colours),
             tokens=state.incumbent.tokens + specials,
             lower_bound=state.lower_bound + specials,
             bpe_tokens=bpe_tokens + specials,

@@ -14,6 +14,7 @@ from math import comb
 
 import numpy as np
 
+from mintok.problem.scope import Scope
 from mintok_check.budget import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS, steps_to_deal, steps_to_try
 
 # Of the steps that the checker grants to any certificate, this leaves a fifth for the rest of the check.
@@ -25,21 +26,25 @@ Places = dict[int, list[int]]  # for each word that holds a colour, the offsets 
 
 
 def enumerate_optimum(
-    words: Sequence[bytes], counts: Sequence[int], budget: int, longest: int, min_count: int, pause: Callable[[], None]
+    words: Sequence[bytes], counts: Sequence[int], budget: int, scope: Scope, pause: Callable[[], None]
 ) -> tuple[int, list[bytes]] | None:
     """The fewest tokens for `words` and at most `budget` tokens that give them, or None if the checker would refuse.
 
-    The vocabulary holds no colour that a whole word dominates. `pause` is called often, and may raise.
+    The required tokens are among the `budget` but are not listed, and no token is one that a whole word dominates.
+    `pause` is called often, and may raise.
     """
+    budget, longest = budget - len(scope.required), scope.longest_token(max(map(len, words)))
     if budget > MAX_ENUMERATED_SLOTS or sum(map(len, words)) > MAX_POSITIONS:
         return None
     if sum(min(left, longest) - 1 for word in words for left in range(1, len(word) + 1)) > MAX_ENUMERATED_EDGES:
         return None
     counted = sorted(zip(words, map(int, counts), strict=True))
-    components = _components(counted, longest, min_count)
+    components, steps = _components(counted, scope), 0
     fewest = np.array([[part.size] + [part.floor] * budget for part in components], object)
     solved: dict[tuple[int, int], list[bytes]] = {(0, index): [] for index in range(len(components))}
-    steps = 0
+    if scope.required:
+        steps = sum(part.steps_to_check(0) for part in components)
+        fewest[:, 0] = [part.solve(0, pause)[0] for part in components]
     while (steps := steps + steps_to_deal(len(components), budget)) <= MAX_STEPS:
         pause()
         shares = list(zip(_allocate(fewest), itertools.count()))
@@ -47,31 +52,31 @@ def enumerate_optimum(
             tokens = sum(fewest[index, slots] for slots, index in shares)
             return int(tokens), [token for share in shares for token in solved[share]]
         slots, index = min(optimistic)
-        steps += components[index].steps_to_check(slots, longest)
+        steps += components[index].steps_to_check(slots)
         if steps <= MAX_STEPS:
             fewest[index, slots], solved[slots, index] = components[index].solve(slots, pause)
     return None
 
 
 class _Component:
-    def __init__(self, words: dict[int, tuple[bytes, int]]) -> None:
-        self.words = words
+    def __init__(self, words: dict[int, tuple[bytes, int]], longest: int, required_lengths: int) -> None:
+        self.words, self.longest, self.required_lengths = words, longest, required_lengths
         self.size = sum(len(word) * count for word, count in words.values())
         self.floor = sum(count for _, count in words.values())
-        self.in_scope = 0
+        self.candidates = 0
         self.undominated: dict[bytes, Places] = {}
+        self.required_starts: defaultdict[tuple[int, int], list[int]] = defaultdict(list)  # by word and end
 
-    def steps_to_check(self, slots: int, longest: int) -> int:
+    def steps_to_check(self, slots: int) -> int:
         """The checker tries the dominated colours too."""
         lengths = [len(word) for word, _ in self.words.values()]
-        return steps_to_try(lengths, longest, comb(self.in_scope, min(slots, self.in_scope)))
+        vocabularies = comb(self.candidates, min(slots, self.candidates))
+        return steps_to_try(lengths, self.longest, vocabularies, self.required_lengths)
 
     def solve(self, slots: int, pause: Callable[[], None]) -> tuple[int, list[bytes]]:
         """One shortest-path recurrence runs for a batch of vocabularies at once."""
-        colours = sorted(self.undominated)
-        if not colours:
-            return self.size, []
-        lengths = np.array(list(map(len, colours)))
+        colours = sorted(self.undominated) if slots else []
+        lengths = np.array(list(map(len, colours)), int)
         ends_at = {index: np.zeros((len(word) + 1, len(colours)), bool) for index, (word, _) in self.words.items()}
         for number, colour in enumerate(colours):
             for index, ends in self.undominated[colour].items():
@@ -80,47 +85,60 @@ class _Component:
         at_once = 1 + min(_CELLS_AT_ONCE // max(map(len, ends_at.values())), 2**13)
         best: tuple[int, list[bytes]] = (self.size, [])
         while batch := list(itertools.islice(vocabularies, at_once)):
-            held, column = np.array(batch).T, np.arange(len(batch))
+            held, column = np.array(batch, int).T, np.arange(len(batch))
             length, totals = lengths[held], np.zeros(len(batch), np.int64 if self.size < 2**63 else object)
             for index, (word, count) in self.words.items():
                 fewest = np.zeros((len(word) + 1, len(batch)), np.int32)
                 for end in range(1, len(word) + 1):
                     pause()
                     last_token = np.where(ends_at[index][end][held], length, 1)
-                    fewest[end] = np.minimum(fewest[end - 1], fewest[end - last_token, column].min(axis=0)) + 1
+                    fewest[end] = fewest[end - last_token, column].min(axis=0, initial=end)
+                    for start in (end - 1, *self.required_starts.get((index, end), ())):
+                        np.minimum(fewest[end], fewest[start], out=fewest[end])
+                    fewest[end] += 1
                 totals += fewest[-1].astype(totals.dtype) * count
             if totals.min() < best[0]:
                 best = int(totals.min()), [colours[number] for number in batch[totals.argmin()]]
         return best
 
 
-def _components(counted: list[tuple[bytes, int]], longest: int, min_count: int) -> list[_Component]:
+def _components(counted: list[tuple[bytes, int]], scope: Scope) -> list[_Component]:
     """In the order of their first words."""
     from scipy.sparse import coo_array, csgraph
 
+    longest_word = max(len(word) for word, _ in counted)
+    longest, longest_candidate = scope.longest_token(longest_word), scope.longest_candidate(longest_word)
     places: defaultdict[bytes, Places] = defaultdict(dict)
     for index, (word, _) in enumerate(counted):
         for end in range(2, len(word) + 1):
             for start in range(max(0, end - longest), end - 1):
                 places[word[start:end]].setdefault(index, []).append(end)
-    in_scope = {
+    within_limits = {
         colour: found
         for colour, found in places.items()
-        if sum(counted[index][1] * len(ends) for index, ends in found.items()) >= min_count
+        if len(colour) <= longest_candidate
+        and sum(counted[index][1] * len(ends) for index, ends in found.items()) >= scope.min_count
     }
-    shared = np.array([pair for found in in_scope.values() for pair in itertools.pairwise(found)], int).reshape(-1, 2)
+    pairs = [pair for found in within_limits.values() for pair in itertools.pairwise(found)]
+    shared = np.array(pairs, int).reshape(-1, 2)
     graph = coo_array((np.ones(len(shared)), tuple(shared.T)), shape=(len(counted), len(counted)))
     labels = csgraph.connected_components(graph, directed=False)[1].tolist()
     members: defaultdict[int, dict[int, tuple[bytes, int]]] = defaultdict(dict)
     for index, label in enumerate(labels):
         members[label][index] = counted[index]
-    components = {label: _Component(words) for label, words in members.items()}
-    for colour, found in in_scope.items():
+    required_lengths = len({len(token) for token in scope.required})
+    components = {label: _Component(words, longest, required_lengths) for label, words in members.items()}
+    for token in scope.required.intersection(places):
+        for index, ends in places[token].items():
+            for end in ends:
+                components[labels[index]].required_starts[index, end].append(end - len(token))
+    candidates = set(scope.passing(within_limits)) - scope.required
+    for colour in candidates:
+        found = places[colour]
         home = next(iter(found))
-        word, count = counted[home]
-        component = components[labels[home]]
-        component.in_scope += 1
-        if len(found) > 1 or colour == word or len(word) > longest or count < min_count:
+        word, component = counted[home][0], components[labels[home]]
+        component.candidates += 1
+        if len(found) > 1 or colour == word or not (word in candidates or word in scope.required):
             component.undominated[colour] = found
     return list(components.values())
 

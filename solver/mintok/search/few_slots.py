@@ -18,15 +18,13 @@ def settle_by_enumeration(root: Node, point: Point, incumbent: Incumbent) -> Non
     """Close the root, if that is worth trying and takes no more work than the checker allows."""
     index, objective, budget = point.index, point.objective, point.budget
     estimate = max(root.reached, objective.total_bytes - point.solution.saving)
-    if budget > MAX_ENUMERATED_SLOTS or estimate > (1 - LEAST_GAP) * incumbent.tokens:
+    if budget - len(index.required) > MAX_ENUMERATED_SLOTS or estimate > (1 - LEAST_GAP) * incumbent.tokens:
         return
-    if not LEAST_EDGES <= index.in_scope.sum(dtype=int) - objective.positions <= MAX_ENUMERATED_EDGES:
+    if not LEAST_EDGES <= index.within_limits.sum(dtype=int) - objective.positions <= MAX_ENUMERATED_EDGES:
         return
     text = objective.text.tobytes()
     words = [text[start:end] for start, end in itertools.pairwise(objective.word_start.tolist())]
-    optimum = enumerate_optimum(
-        words, objective.counts.tolist(), budget, index.longest, index.min_count, point.workers.check
-    )
+    optimum = enumerate_optimum(words, objective.counts.tolist(), point.problem.slots, index.scope, point.workers.check)
     if optimum is not None:
         incumbent.offer(index.colours_of(optimum[1]))
         root.enumerated, root.proved, root.reached = True, optimum[0], optimum[0]

@@ -37,7 +37,7 @@ class Heuristics:
 
     def round(self, point: Point) -> tuple[Ints, int]:
         """The rounding of the point, and its own count."""
-        rounded = self.rounding(point)
+        rounded = np.union1d(self.rounding(point), point.index.required)
         return rounded, self.incumbent.offer(rounded)
 
     def search_near(self, point: Point, bound: Bound, rounded: Ints, lp_work: int, random: np.random.Generator) -> None:
@@ -80,7 +80,8 @@ def _free_colours(point: Point, bound: Bound, is_free: Ints, disputed: Ints) -> 
     """The colours that local search may flip, the likeliest first."""
     is_free = is_free | np.isin(point.colours, disputed)
     doubt = np.where(is_free, -1.0, np.abs(bound.reduced_gain(point.colours).astype(np.float64)))
-    free = np.argsort(doubt, kind="stable")[: max(int(is_free.sum()), LEAST_FREE)]
+    optional = np.flatnonzero(~np.isin(point.colours, point.index.required))
+    free = optional[np.argsort(doubt[optional], kind="stable")[: max(int(is_free.sum()), LEAST_FREE)]]
     free = point.colours[free[np.argsort(-point.choice[free], kind="stable")]]
     return np.concatenate([free, np.setdiff1d(disputed, free)])
 
@@ -90,7 +91,7 @@ def _own(rounding: OwnRounding) -> Rounding:
         tokens = list(rounding(point))
         if not all(isinstance(token, bytes) for token in tokens):
             raise InputError("a rounding heuristic must return tokens as bytes")
-        colours = point.index.colours_of(tokens)
+        colours = np.union1d(point.index.colours_of(tokens), point.index.required)
         if len(colours) > point.problem.budget:
             raise InputError(f"the rounding gave {len(colours)} tokens, and there is room for {point.problem.budget}")
         return colours

@@ -30,11 +30,12 @@ class SearchState:
         incumbent.offer(vocabulary)
         least = objective.least_tokens(problem.index.longest)
         relaxation = Relaxation.starting_from(problem, incumbent.colours, incumbent.workers)
-        root = Node(Fixings(), relaxation, least, least, float(least))
+        fixings = Fixings(chosen=problem.index.required)
+        root = Node(fixings, relaxation, least, least, float(least))
         if least < incumbent.tokens:
             multipliers, scale = relaxation.solution.multipliers, scale_for(objective, incumbent.tokens - least)
             with contextlib.suppress(Stopped):
-                bound = prove(problem, relaxation.cuts, multipliers, Fixings(), relaxation.colours, workers, scale)
+                bound = prove(problem, relaxation.cuts, multipliers, fixings, relaxation.colours, workers, scale)
                 root.offer(bound)
                 root.relaxation = relaxation.admitting(entrants(problem, bound, relaxation.colours))
         return SearchState(problem, incumbent, Tree(root))
