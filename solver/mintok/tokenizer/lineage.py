@@ -1,6 +1,5 @@
 """What a tokenizer that extends or prunes a base has from it: its ids, and its way of breaking ties."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +48,14 @@ class Lineage:
         )
 
     def as_json(self) -> dict[str, Any]:
-        return dict(json.loads(json.dumps(vars(self))))
+        return {
+            "mode": self.mode,
+            "ids": list(self.ids),
+            "bonuses": list(self.bonuses),
+            "old_ids": list(map(list, self.old_ids)),
+            "plain_tokens": list(self.plain_tokens),
+            "config": dict(self.config),
+        }
 
     def check(self, learned: Sequence[bytes], special_tokens: Sequence[str]) -> None:
         size = 256 + len(learned) + len(special_tokens)

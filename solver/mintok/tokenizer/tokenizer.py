@@ -17,7 +17,6 @@ from mintok.text.specials import checked_special_tokens, split_at_specials
 from mintok.tokenizer.alphabet import SINGLE_BYTES
 from mintok.tokenizer.lineage import Lineage
 from mintok.tokenizer.roles import Roles
-from mintok.tokenizer.saved import find_record as find_record
 from mintok.tokenizer.saved import load_folder, save_folder
 from mintok.tokenizer.segmenter import Segmenter
 
@@ -78,7 +77,7 @@ class Tokenizer:
     ) -> None:
         given = list(vocabulary)
         if not all(isinstance(token, bytes) and token for token in given):
-            raise InputError("each token of a vocabulary must be a bytes object that is not empty")
+            raise InputError("each token of `vocabulary` must be a bytes object that is not empty")
         self.vocabulary = tuple(sorted({token for token in given if len(token) > 1}))
         self.pretokenizer = Pretokenizer.choose(pretokenizer)
         roles = Roles(bos, eos, pad, chat_template)
@@ -88,7 +87,6 @@ class Tokenizer:
         if lineage:
             lineage.check(self.vocabulary, self.special_tokens)
         self._in_own_order = [*SINGLE_BYTES, *self.vocabulary, *(token.encode() for token in self.special_tokens)]
-        # The id of each of those.
         self.ids: Sequence[int] = lineage.ids if lineage else range(len(self._in_own_order))
         self.special_ids = dict(zip(self.special_tokens, self.ids[256 + len(self.vocabulary) :], strict=True))
         self._tokens = dict(zip(self.ids, self._in_own_order, strict=True))
@@ -111,7 +109,7 @@ class Tokenizer:
         return f"Tokenizer(vocab_size={self.vocab_size}, pretokenizer={self.pretokenizer.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = vars(self.roles) | {"unicode": self.unicode, "lineage": self.lineage}
+        settings: dict[str, Any] = vars(self.roles) | {"unicode": self.unicode, "lineage": self.lineage}
         return functools.partial(type(self), **settings), (self.vocabulary, self.pretokenizer, self.special_tokens)
 
     @functools.cached_property
@@ -172,7 +170,17 @@ class Tokenizer:
         threads: int = 1,
         progress: bool = False,
     ) -> "Packed":
-        """Write the ids of every document, each followed by the EOS token if there is one, to a .bin or .npy file."""
+        """Write the ids of every document, each followed by the EOS token if there is one, to a .bin or .npy file.
+
+        Args:
+            paths: The inputs. They, `encoding`, `raw`, `field` and `format` are as for `Corpus.from_files`.
+            out: The file. It holds little-endian uint16, or uint32 past 65,536 tokens.
+            threads: How many encode at once. The file is the same for any number.
+            progress: Whether to show progress on standard error.
+
+        Returns:
+            The numbers of `documents` and `tokens`, the `dtype`, the `eos_id`, and `notes` on the input.
+        """
         from mintok.tokenizer.packing import pack
 
         if self.unicode_warning:
@@ -181,6 +189,7 @@ class Tokenizer:
         return pack(self, path_names(paths), Path(out), reading, threads, progress)
 
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
+        """Exactly the bytes that were encoded."""
         try:
             return b"".join(map(self._tokens.__getitem__, ids.tolist() if hasattr(ids, "tolist") else ids))
         except KeyError as error:
@@ -192,15 +201,20 @@ class Tokenizer:
         return self.decode_bytes(ids).decode("utf-8", "replace")
 
     def encode_batch(self, texts: Iterable[str | bytes], special: bool = True) -> list[list[int]]:
+        """`encode` for each text."""
         if isinstance(texts, str | bytes):
             raise InputError("encode_batch takes a list of texts; for one text, use encode")
         return [self.encode(text, special) for text in texts]
 
     def decode_batch(self, batch: Iterable[Iterable[int]]) -> list[str]:
+        """`decode` for each list of ids."""
         return [self.decode(ids) for ids in batch]
 
     def save(self, directory: str | os.PathLike[str]) -> list[str]:
-        """Write tokenizer.json and tokenizer_config.json for Hugging Face's libraries, and return any warnings."""
+        """Write tokenizer.json and tokenizer_config.json for Hugging Face's libraries, and return any warnings.
+
+        One that extends or prunes a base also writes new_tokens.json or id_map.json.
+        """
         return save_folder(self, Path(directory))
 
     @classmethod

@@ -40,7 +40,7 @@ def with_config(parts: ByteLevel, folder: Path) -> ByteLevel:
     notes = parts.notes
     if not isinstance(template, str | None):
         notes, template = (*notes, "has several chat templates, and none is kept: give one as `chat_template`"), None
-    roles = Roles(*(named.get(role) for role in ROLES), template)
+    roles = Roles(**{role: named.get(role) for role in ROLES}, chat_template=template)
     return parts._replace(roles=roles, config=passed_on, notes=notes)
 
 
