@@ -9,12 +9,17 @@ from numpy.typing import DTypeLike, NDArray
 
 Bytes = NDArray[np.uint8]
 UInt16s = NDArray[np.uint16]
+UInt32s = NDArray[np.uint32]
+UInt64s = NDArray[np.uint64]
+Int16s = NDArray[np.int16]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
+Float32s = NDArray[np.float32]
 Float64s = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-# Where the width varies or does not matter.
+# Integers of any width, in NumPy code. A kernel names its widths, since each one is compiled anew.
 Ints = NDArray[Any]
+# Single or double precision: an LP is solved in the first until its gap is too small for that.
 Floats = NDArray[Any]
 
 

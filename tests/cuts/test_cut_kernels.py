@@ -20,7 +20,7 @@ from mintok.parallel import Workers
 def test_each_link_has_the_slack_of_its_formula_and_every_short_overlap_is_found():
     compared = 0
     for _, point in fractional_points(range(30)):
-        found = links.find_links(point, 0.9)
+        found = links.find_pair_links(point, 0.9)
         index = {edge: at for at, edge in enumerate(point.edges.ids().tolist())}
 
         def slack(positions, one, other, point=point):
@@ -30,7 +30,7 @@ def test_each_link_has_the_slack_of_its_formula_and_every_short_overlap_is_found
 
         least = {}
         for link in range(len(found.slack)):
-            gaps = [found.first_gap[link] + bit for bit in range(links.WINDOW) if found.gaps[link] >> bit & 1]
+            gaps = [found.first_gap[link] + bit for bit in range(links.MAX_GAPS) if found.gaps[link] >> bit & 1]
             one, other = (index[edge] for edge in found.edges[link])
             assert slack(found.gap_position[gaps], one, other) == pytest.approx(found.slack[link], abs=0.03)
             assert len(gaps) % 2 == found.odd[link]

@@ -20,7 +20,7 @@ def words_named(point, cuts):
 
 
 def cutting_off(point):
-    cuts = hull.separate(point, 0.01)
+    cuts = hull.FAMILY(point, 0.01)
     assert (point.solution.violation(cuts) > 0.01).all()
     assert (cuts.coefficient[cuts.variable < FIRST_COLOUR] > 0).all()
     assert_valid(point.problem, cuts)
@@ -61,14 +61,14 @@ def test_a_mixture_of_integer_solutions_gives_no_row():
     problem = problem_of(TRIANGLE, 258)
     one, other = point_at(problem, {b"ab": 1.0}), point_at(problem, {b"bc": 1.0})
     mixture = one.solution._replace(values=0.3 * one.solution.values + 0.7 * other.solution.values)
-    assert hull.separate(Point(one.model, mixture), 0.01).size == hull.separate(one, 0.01).size == 0
+    assert hull.FAMILY(Point(one.model, mixture), 0.01).size == hull.FAMILY(one, 0.01).size == 0
 
 
 def test_rows_are_valid_whatever_the_small_lp_returns(monkeypatch):
     random = np.random.default_rng(0)
     monkeypatch.setattr(hull, "_most_violated", lambda *arguments: random.random(len(arguments[-1])))
     point = halves({"abcab": 1, "cabb": 1, "bbca": 1}, [b"ab", b"bc", b"ca", b"bb"])
-    cuts = hull.separate(point, -100.0)
+    cuts = hull.FAMILY(point, -100.0)
     assert cuts.size > 3
     assert_valid(point.problem, cuts)
 

@@ -55,7 +55,7 @@ def test_any_multipliers_give_a_valid_bound_under_any_fixings(monkeypatch):
     monkeypatch.setattr("mintok.lp.bound.SPARE_COLOURS", 1)
     for seed, (corpus, point) in enumerate(fractional_points(range(30))):
         rng, problem, index = np.random.default_rng(seed), point.problem, point.index
-        cuts = pairs.separate(point, 0.01)
+        cuts = pairs.FAMILY(point, 0.01)
         fixings = Fixings(*map(np.sort, np.split(rng.choice(all_colours(problem), 3, replace=False), [1])))
         dominated = {word[i:j] for word in corpus.words for j in range(len(word) + 1) for i in range(j)}
         dominated -= set(index.tokens(all_colours(problem)))

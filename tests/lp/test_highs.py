@@ -17,7 +17,7 @@ from mintok.lp.bound import prove
 from mintok.lp.flow import flow_program
 from mintok.lp.highs import engine as highs
 from mintok.lp.highs import library as highs_library
-from mintok.lp.highs.dual_descent import spread
+from mintok.lp.highs.dual_descent import descend
 from mintok.lp.highs.engine import HighsEngine
 from mintok.lp.highs.library import Outcome, solve_program
 from mintok.lp.matrix import write_out
@@ -74,7 +74,7 @@ def test_the_cover_rows_are_the_maximal_sets_of_overlapping_edges():
         problem = small_problem(seed)
         model = model_of(problem, colours=all_colours(problem)[seed % 3 :: 3])
         program, layout = write_out(model)
-        column, row = owners(program.matrix.start), program.matrix.row
+        column, row = owners(program.matrix.indptr), program.matrix.indices
         written = [frozenset(column[row == index]) for index in range(len(layout.linked), layout.budget_row)]
         start, end = model.edges.start, model.edges.end
         over = {frozenset(np.flatnonzero((start <= at) & (at < end))) for at in range(problem.objective.positions)}
@@ -86,7 +86,7 @@ def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
     random = np.random.default_rng(0)
     for seed in range(8):
         problem, engine = small_problem(seed), HighsEngine()
-        cuts = cycle.separate(solved(model_of(problem), engine), 0.01)
+        cuts = cycle.FAMILY(solved(model_of(problem), engine), 0.01)
         for _ in range(5):
             colours = all_colours(problem)[random.random(problem.index.priced_colours) < 0.7]
             some_cuts = cuts.take(np.flatnonzero(random.random(cuts.size) < 0.5))
@@ -103,7 +103,7 @@ def test_a_large_lp_is_solved_again_only_if_its_solution_no_longer_holds(calls, 
     assert HighsEngine().solve(point.model, point.solution, 0, Workers()).settled
     assert len(calls) == 1
     start = point.solution._replace(multipliers=point.solution.multipliers._replace(cuts=np.zeros(1)))
-    model = model_of(point.problem, cycle.separate(point, 0.01))
+    model = model_of(point.problem, cycle.FAMILY(point, 0.01))
     assert HighsEngine().solve(model, start, 0, Workers()).saving == pytest.approx(14, abs=1e-4)
 
 
@@ -137,7 +137,7 @@ def test_a_variable_may_stand_twice_in_a_row(method):
 def test_a_slack_cut_has_no_multiplier_at_all(method):
     point = triangle_point()
     slack = Cuts.of([Cut({point.token_variable(token): 1 for token in (b"ab", b"bc", b"ca")}, 2)])
-    prices = solved(model_of(point.problem, Cuts.join([slack, cycle.separate(point, 0.01)]))).solution.multipliers.cuts
+    prices = solved(model_of(point.problem, Cuts.join([slack, cycle.FAMILY(point, 0.01)]))).solution.multipliers.cuts
     assert prices[0] == 0 < prices[1]
 
 
@@ -145,14 +145,14 @@ def test_a_model_with_no_colours_is_solved():
     assert solved(model_of(problem_of(TRIANGLE, 258), colours=np.empty(0, np.int64))).solution.saving == 0
 
 
-def test_spreading_never_weakens_a_bound_and_never_passes_the_lp():
+def test_dual_descent_never_weakens_a_bound_and_never_passes_the_lp():
     random, gained = np.random.default_rng(0), 0
     for seed in range(25):
         model = model_of(small_problem(seed))
         objective = model.problem.objective
         cover = objective.counts[objective.word_of] * random.random(objective.positions)
         start = cold_start(model)._replace(multipliers=Multipliers(cover, np.empty(0), 20 * random.random()))
-        before, after = (spread(model, start, lambda stopping=stopping: stopping) for stopping in (True, False))
+        before, after = (descend(model, start, lambda stopping=stopping: stopping) for stopping in (True, False))
         assert after.saving <= before.saving
         assert objective.total_bytes - after.saving <= textbook_lp_value(model.problem) + 1e-6
         assert bound_of(model, after.multipliers) >= objective.total_bytes - after.saving - 0.01
@@ -233,12 +233,12 @@ def test_a_stop_ends_the_run_inside_highs(settings, monkeypatch):
 
 def test_a_violated_run_gets_the_rows_of_all_its_lengths_at_once():
     problem = problem_of(mintok.Corpus.from_counts({"aaaaaa": 1, "bbbb": 1}), 257)
-    cuts = same_colour.separate(point_at(problem, {b"aa": 0.5}), 0.01)
+    cuts = same_colour.FAMILY(point_at(problem, {b"aa": 0.5}), 0.01)
     assert_valid(problem, cuts)
     assert set(map(problem.index.token, cuts.witnesses.numbers[1::2])) == {b"a" * length for length in range(2, 6)}
 
 
-def test_pricing_finds_a_missing_colour_that_spreading_hides():
+def test_pricing_finds_a_missing_colour_that_dual_descent_hides():
     words = "abacca baabbbab babb bb bba bbb bbbaaaaac bbbbb bbccbb cbccb cccbcb cccca"
     corpus = mintok.Corpus.from_counts(
         dict(zip(words.split(), (1, 15, 16, 30, 3, 7, 24, 17, 10, 22, 13, 7), strict=True))

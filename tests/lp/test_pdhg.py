@@ -53,7 +53,7 @@ def test_an_epoch_is_halpern_pdhg_on_the_dense_matrix_on_any_number_of_threads(m
     monkeypatch.setattr(operator_module, "MIN_THREAD_LOAD", 1)
     with_cuts = 0
     for seed, point in enumerate(points):
-        rng, cuts = np.random.default_rng(seed), pairs.separate(point, 0.01)
+        rng, cuts = np.random.default_rng(seed), pairs.FAMILY(point, 0.01)
         model = model_of(point.problem, cuts, point.colours, Fixings(chosen=point.colours[:1]), precision)
         model.bonus[:] = rng.normal(size=len(model.bonus))
         (matrix, rhs), edges = dense_rows(model), model.edges.size

@@ -6,7 +6,7 @@ from brute_force import count, optimum, problem_of, tiny_case, tiny_corpus
 from lp_points import all_colours
 from mintok.parallel import Workers
 from mintok.primal.local_search import anneal
-from mintok.primal.local_search.pieces import split_into_pieces
+from mintok.primal.local_search.fragments import split_into_fragments
 from mintok.primal.local_search.search import LocalSearch
 
 
@@ -15,14 +15,14 @@ def test_the_annealer_keeps_the_saving_and_every_effect_exact():
         corpus, rng = tiny_corpus(seed, lengths=(3, 9)), np.random.default_rng(seed)
         problem = problem_of(corpus, 260)
         kept, free = np.split(rng.permutation(all_colours(problem))[:9], [1])
-        pieces = split_into_pieces(problem.index, kept, free, kept, Workers())
-        state = anneal.start_state(pieces, np.zeros(len(free), bool), 3, seed)
+        fragments = split_into_fragments(problem.index, kept, free, kept, Workers())
+        state = anneal.start_state(fragments, np.zeros(len(free), bool), 3, seed)
 
         def tokens(chosen, corpus=corpus, index=problem.index, kept=kept, free=free):
             return count(corpus, set(index.tokens(np.append(kept, free[chosen]))))
 
         start = tokens(state.chosen)
-        anneal.anneal(pieces, state, anneal.Schedule(3, 2.0, 5.0, 3000), np.arange(1.0, len(free) + 1))
+        anneal.anneal(fragments, state, anneal.Schedule(3, 2.0, 5.0, 3000), np.arange(1.0, len(free) + 1))
         assert state.totals[anneal.SAVING] == start - tokens(state.chosen)
         assert state.totals[anneal.BEST_SAVING] == start - tokens(state.best) and state.best.sum() <= 3
         for colour, flip in enumerate(np.eye(len(free), dtype=bool)):

@@ -12,7 +12,8 @@ import mintok
 from brute_force import assert_valid, count, optimum, tiny_corpus
 from lp_points import TRIANGLE, triangle_point
 from mintok.cli import main
-from mintok.lp.rows import Cuts, Rule
+from mintok.cuts.hull_rule import HULL
+from mintok.lp.rows import Cuts
 from mintok_check import check_certificate
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
@@ -67,7 +68,7 @@ def verified(tmp_path, capsys):
 def test_wrong_cuts_never_give_a_wrong_claim():
     def ban_the_favourite(point):
         # It even poses as a row that the checker knows.
-        yield mintok.Cut({point.token_variable(next(iter(point.tokens()))): 1}, 0, Rule.HULL, [0])
+        yield mintok.Cut({point.token_variable(next(iter(point.tokens()))): 1}, 0, HULL.code, [0])
 
     misled = 0
     for seed in range(25):

@@ -8,10 +8,8 @@ import mintok
 from brute_force import count, optimum, tiny_case
 
 SMALL_THRESHOLDS = {
-    "search.loop.LEAST_PRICING_POSITIONS": 0,
+    "search.loop.MIN_PRICING_POSITIONS": 0,
     "search.loop.LEAST_SIFTED_POSITIONS": 0,
-    "search.diving.LEAST_FRACTIONAL": 2,
-    "search.separation.MAX_FRACTIONAL_EDGES": 8,
 }
 SMALL_PARTS = {
     "problem.objective.PART_POSITIONS": 300,
@@ -19,8 +17,8 @@ SMALL_PARTS = {
     "problem.candidates.PART_POSITIONS": 300,
     "lp.pdhg.operator.BLOCK_POSITIONS": 100,
     "lp.pdhg.operator.MIN_THREAD_LOAD": 500,
-    "search.separation.MAX_FRACTIONAL_EDGES": 500,
 }
+EARLY = {"dive.min_fractional": 2, "cuts.max_fractional_edges": 500}
 
 
 def scale_down(monkeypatch, constants):
@@ -38,7 +36,10 @@ def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(
     scale_down(monkeypatch, SMALL_THRESHOLDS)
     for seed in range(60):
         corpus, size = tiny_case(seed)
-        result, best = mintok.solve(corpus, size, lp="first-order"), optimum(corpus, size)
+        result, best = (
+            mintok.solve(corpus, size, lp="first-order", parameters=EARLY | {"cuts.max_fractional_edges": 8}),
+            optimum(corpus, size),
+        )
         assert (result.status, result.tokens, result.checked) == ("optimal", best, True)
         assert all(record.lower_bound <= best for record in result.rounds)
 
@@ -46,7 +47,7 @@ def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(
 def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS | SMALL_PARTS)
     monkeypatch.setattr("mintok.search.loop.Search._status", lambda self: "stalled" * (len(self.state.rounds) >= 12))
-    one, three = (mintok.solve(made_up_language(), 400, threads=threads) for threads in (1, 3))
+    one, three = (mintok.solve(made_up_language(), 400, parameters=EARLY, threads=threads) for threads in (1, 3))
     assert one.certificate == three.certificate and any(record.cuts for record in one.rounds)
     assert [record[:-1] for record in one.rounds] == [record[:-1] for record in three.rounds]
 
@@ -56,7 +57,9 @@ def test_a_dive_beats_rounding_the_same_point(monkeypatch):
     monkeypatch.setattr("mintok.search.heuristics.Heuristics.search_near", lambda *_: None)
     corpus = made_up_language()
     monkeypatch.setattr("mintok.search.branching.has_stalled", lambda _: True)
-    dived, rounded = (mintok.solve(corpus, 400, cuts="none", branch=False, local_search=on) for on in (True, False))
+    dived, rounded = (
+        mintok.solve(corpus, 400, parameters=EARLY, cuts="none", branch=False, local_search=on) for on in (True, False)
+    )
     assert count(corpus, set(dived.vocabulary)) == dived.tokens < rounded.tokens
 
 
@@ -66,7 +69,7 @@ def test_a_stop_at_any_moment_leaves_a_checked_result_that_resumes(monkeypatch, 
     corpus, left = made_up_language(), iter(range(polls))
     with monkeypatch.context() as patched:
         patched.setattr("mintok.search.clock.Clock.stop", lambda _: next(left, None) is None)
-        stopped = mintok.solve(corpus, 400, out=tmp_path)
+        stopped = mintok.solve(corpus, 400, parameters=EARLY, out=tmp_path)
     assert (stopped.status, stopped.checked) == ("time_limit", True) and stopped.tokens <= stopped.bpe_tokens
-    resumed = mintok.solve(corpus, 400, out=tmp_path, resume=True, gap=5)
+    resumed = mintok.solve(corpus, 400, parameters=EARLY, out=tmp_path, resume=True, gap=5)
     assert stopped.lower_bound <= resumed.lower_bound <= resumed.tokens <= stopped.tokens

@@ -1,14 +1,12 @@
-"""Cut families, one to a file. Each has `separate(point, tolerance) -> Cuts`, and its rule in the checker."""
+"""The built-in cut families. Each is one module or package that defines `FAMILY`, a `cuts.family.CutFamily`."""
 
+import functools
 import importlib
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mintok.lp.point import Point
-    from mintok.lp.rows import Cuts
-
-Separator = Callable[["Point", float], "Cuts"]
+    from mintok.cuts.family import CutFamily, Rule
 
 # By name, the module of each family. They load on demand, since some import slow libraries.
 FAMILIES = {
@@ -22,6 +20,20 @@ FAMILIES = {
 DEFAULT_FAMILIES = ("same-colour", "pair", "stretch", "cluster")
 
 
-def load_family(name: str) -> Separator:
-    separate: Separator = importlib.import_module(f"{__name__}.{FAMILIES[name]}").separate
-    return separate
+def load_family(name: str) -> "CutFamily":
+    family: CutFamily = importlib.import_module(f"{__name__}.{FAMILIES[name]}").FAMILY
+    return family
+
+
+def all_rules() -> Iterator["Rule"]:
+    """Lazily, so that a look-up loads no family after the one that answers it. A shared rule comes more than once."""
+    return (rule for name in FAMILIES for rule in load_family(name).rules)
+
+
+@functools.cache
+def find_rule(code_or_name: int | str) -> "Rule":
+    """By its code in the solver's rows, or its name in a certificate. A resumed run may hold any family's rows."""
+    for rule in all_rules():
+        if code_or_name in (rule.code, rule.name):
+            return rule
+    raise KeyError(f"no family in mintok.cuts.FAMILIES lists the rule {code_or_name!r}")

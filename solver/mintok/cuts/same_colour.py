@@ -1,21 +1,30 @@
-"""Where a colour overlaps itself, as in a run of spaces, its edges over one byte sum to at most t."""
+"""Where a colour overlaps itself, as in a run of spaces, its edges over one byte sum to at most t.
+
+A row's witness is that byte's position, and the colour.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from mintok.arrays import Bytes, Int64s, Ints, offsets, owners, ranges
+from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.names import Names
+from mintok.cuts.parameters import CutParameters
 from mintok.kernel import kernel
 from mintok.lp.point import Point
-from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, edge_ids, length_of, start_of
 from mintok.problem.objective import Objective
 
 # A run of n bytes has rows with n**3 terms in all.
 MAX_TERMS = 2_000_000
+# A word of up to this many bytes gets the rows of all its runs once one is violated.
 MAX_WHOLE_WORD = 64
 
 
-def separate(point: Point, tolerance: float) -> Cuts:
+def separate(point: Point, tolerance: float, parameters: CutParameters) -> Cuts:
     """A row is known by its last edge, and is that of the byte at which this edge starts."""
     objective, violated = point.objective, _violated(point, tolerance)
     violated = violated[np.cumsum(length_of(violated)) <= MAX_TERMS]
@@ -32,12 +41,10 @@ def separate(point: Point, tolerance: float) -> Cuts:
     edges = np.empty(sizes.sum(), np.int64)
     _overlapping(objective.text, objective.word_at(start_of(last))[0], last, sizes, edges)
     row_ends = offsets(sizes)[1:]
-    variable, coefficient = (
-        np.insert(edges, row_ends, FIRST_COLOUR + colour),
-        np.insert(np.ones_like(edges), row_ends, -1),
-    )
+    variable = np.insert(edges, row_ends, FIRST_COLOUR + colour)
+    coefficient = np.insert(np.ones_like(edges), row_ends, -1)
     numbers = np.column_stack([start_of(last), colour]).ravel()
-    witnesses = Witnesses(np.full(len(last), Rule.SAME_COLOUR), 2 * np.arange(len(last) + 1), numbers)
+    witnesses = Witnesses(np.full(len(last), SAME_COLOUR.code), 2 * np.arange(len(last) + 1), numbers)
     return Cuts(offsets(sizes + 1), variable, coefficient, np.zeros(len(last), np.int64), witnesses)
 
 
@@ -46,6 +53,7 @@ def _violated(point: Point, tolerance: float) -> Int64s:
     used = np.flatnonzero(point.flow > 0)
     used = used[np.argsort(point.edges.colour[used], kind="stable")]
     start, end, colour = (column.astype(np.int64) for column in point.edges.take(used))
+    # Edges are now sorted by colour and start, so those of an edge's colour over its first byte end with that edge.
     first_over = np.searchsorted(colour << 32 | end, colour << 32 | start, side="right")
     running = np.append(0.0, np.cumsum(point.flow[used], dtype=np.float64))
     excess = running[1:] - running[first_over] - point.choice[colour]
@@ -89,3 +97,24 @@ def _overlapping(text: Bytes, word_start: Int64s, last: Int64s, sizes: Int64s, e
                     edges[count] = (position + 1 - length) << LENGTH_BITS | length
                 sizes[row] += 1
                 count += 1
+
+
+def _write(witness: list[int], names: Names) -> list[Any]:
+    position, colour = witness
+    return [*names.position(position), names.colour(colour)]
+
+
+def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
+    length = len(sizes.colours[fields[-1]])
+    return CheckCost(length + 1, length**2 // 100)
+
+
+SAME_COLOUR = Rule(
+    1,
+    "same-colour",
+    _write,
+    _cost,
+    idle_rounds=12,  # the LP keeps coming back to a run
+    colours=lambda witnesses: witnesses.numbers[1::2],  # a run's lengths would otherwise be priced in one to a round
+)
+FAMILY = CutFamily("same-colour", separate, first_stage=0, rules=(SAME_COLOUR,))

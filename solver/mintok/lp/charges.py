@@ -57,6 +57,7 @@ class Charges(NamedTuple):
 
 @kernel
 def _charge_edges(variable: Int64s, amount: Float64s, first: Int32s) -> Float64s:
+    """Fill `first`, with room at each position for its longest charged edge, and return each edge's sum of `amount`."""
     for term in range(len(variable)):
         if variable[term] < FIRST_COLOUR and amount[term] != 0:
             after = (variable[term] >> LENGTH_BITS) + 1

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from mintok.lp.model import Model, Solution
+from mintok.lp.parameters import EngineParameters
 from mintok.parallel import Workers
 
 # Up to this many edges in the first working set HiGHS is the faster engine, as `experiments.engines` measures.
@@ -12,14 +13,14 @@ HIGHS_MAX_EDGES = 100
 class Engine(Protocol):
     is_exact: bool  # it solves each model to optimality, so a bound that trails the LP's value lacks only colours
 
-    def solve(self, model: Model, start: Solution, effort: int, workers: Workers) -> Solution:
+    def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
         """Improve on `start`, which has the model's columns and is used up, and return soon after `workers.stop()`.
 
-        `effort` is the number of iterations that a first-order method should spend.
+        `iterations` is how many a first-order method should spend.
         """
 
 
-def make_engine(name: str, edges: int) -> Engine:
+def make_engine(name: str, edges: int, parameters: EngineParameters) -> Engine:
     # Each engine is slow to import, and a run needs only one.
     if name == "highs" or (name == "auto" and edges <= HIGHS_MAX_EDGES):
         from mintok.lp.highs.engine import HighsEngine
@@ -27,4 +28,4 @@ def make_engine(name: str, edges: int) -> Engine:
         return HighsEngine()
     from mintok.lp.pdhg.engine import FirstOrderEngine
 
-    return FirstOrderEngine()
+    return FirstOrderEngine(parameters)

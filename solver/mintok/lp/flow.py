@@ -5,13 +5,14 @@ flow       what leaves a position - what arrives = 1 at a word's start, else 0
 link       f_e <= t_c
 budget     the sum of t_c <= K                                       t is 0 or 1; f and b lie in [0, 1]
 
-The solver never uses it. It is what `mintok export-model` writes, and what the benchmark's baseline solves.
+A required token has t = 1. The solver never uses this program. It is what `mintok export-model` writes, and what the
+benchmark's baseline solves.
 """
 
 import numpy as np
 
 from mintok.arrays import Ints
-from mintok.lp.matrix import Matrix, Program
+from mintok.lp.matrix import Program, matrix_of
 from mintok.lp.model import Problem
 from mintok.lp.pricing import colours_by_gain
 from mintok.parallel import Workers
@@ -56,11 +57,11 @@ def flow_program(problem: Problem, special_count: int) -> Program:
     supply[objective.word_start[:-1]] = 1.0
     return Program(
         cost=cost,
-        lower=np.concatenate([np.zeros(colours + len(arc)), np.ones(len(specials))]),
+        lower=np.concatenate([np.isin(candidates, problem.index.required), np.zeros(len(arc)), np.ones(len(specials))]),
         upper=np.ones(len(cost)),
         row_lower=np.concatenate([supply, np.full(edges + 1, -np.inf)]),
         row_upper=np.concatenate([supply, np.zeros(edges), [min(problem.budget, colours)]]),
-        matrix=Matrix.of_entries(len(cost), *(np.concatenate(part) for part in zip(*blocks, strict=True))),
+        matrix=matrix_of((positions + edges + 1, len(cost)), blocks),
         integers=colours,
     )
 

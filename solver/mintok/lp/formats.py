@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, owners
-from mintok.lp.matrix import Matrix, Program
+from mintok.arrays import Floats, Ints
+from mintok.lp.matrix import Program
 
 OBJECTIVE = "tokens"
 # Some readers take no line of more than 255 characters.
@@ -25,8 +25,8 @@ def mps_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> 
             yield " MARKER 'MARKER' 'INTORG'"
         if cost := program.cost.item(column):
             yield f" {name} {OBJECTIVE} {cost:.0f}"
-        for entry in range(matrix.start.item(column), matrix.start.item(column + 1)):
-            yield f" {name} {rows[matrix.row.item(entry)]} {matrix.value.item(entry):.0f}"
+        for entry in range(matrix.indptr.item(column), matrix.indptr.item(column + 1)):
+            yield f" {name} {rows[matrix.indices.item(entry)]} {matrix.data.item(entry):.0f}"
         if column == program.integers - 1:
             yield " MARKER 'MARKER' 'INTEND'"
     yield "RHS"
@@ -51,18 +51,20 @@ def lp_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> I
     yield from ("Minimize", f" {OBJECTIVE}:")
     yield from terms(costly, program.cost[costly])
     yield "Subject To"
-    by_row = Matrix.of_entries(len(rows), owners(program.matrix.start), program.matrix.row, program.matrix.value)
+    by_row = program.matrix.tocsr()
     for row, equal in enumerate(_equations(program)):
-        entries = slice(by_row.start.item(row), by_row.start.item(row + 1))
+        entries = slice(by_row.indptr.item(row), by_row.indptr.item(row + 1))
         # The format has no way to write a row with no terms.
-        if left := "\n".join(terms(by_row.row[entries], by_row.value[entries])):
+        if left := "\n".join(terms(by_row.indices[entries], by_row.data[entries])):
             yield f" {rows[row]}:{left} {'=' if equal else '<='} {program.row_upper.item(row):.0f}"
+    # Some readers reset the bounds of a binary column, so one that is fixed at 1 is not declared so.
+    is_binary = (np.arange(len(columns)) < program.integers) & (program.lower == 0)
     yield "Bounds"
-    for column in range(program.integers, len(columns)):
+    for column in np.flatnonzero(~is_binary).tolist():
         yield f" {program.lower.item(column):.0f} <= {columns[column]} <= {program.upper.item(column):.0f}"
-    if program.integers:
+    if is_binary.any():
         yield "Binary"
-        yield from (f" {name}" for name in columns[: program.integers])
+        yield from (f" {columns[column]}" for column in np.flatnonzero(is_binary).tolist())
     yield "End"
 
 

@@ -1,27 +1,21 @@
 """Linear programs as explicit matrices, and a model written out as one."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from mintok.arrays import Flags, Floats, Ints, members, offsets, owners
 from mintok.lp.model import Model
 
 
-class Matrix(NamedTuple):
-    """Compressed columns."""
-
-    start: Ints
-    row: Ints
-    value: Floats
-
-    @staticmethod
-    def of_entries(columns: int, row: Ints, column: Ints, value: Floats) -> "Matrix":
-        """Entries in one place are summed, and zeros are left out."""
-        places, place = np.unique(column.astype(np.int64) << 32 | row, return_inverse=True)
-        summed = np.bincount(place, value, len(places))
-        places = places[summed != 0]
-        return Matrix(offsets(np.bincount(places >> 32, minlength=columns)), places & 0xFFFFFFFF, summed[summed != 0])
+def matrix_of(shape: tuple[int, int], blocks: Iterable[tuple[Ints, Ints, Floats]]) -> csc_array:
+    """From blocks of rows, columns and values. Entries in one place are summed, and zeros are left out."""
+    row, column, value = map(np.concatenate, zip(*blocks, strict=True))
+    matrix = csc_array((value, (row, column)), shape, dtype=np.float64)
+    matrix.eliminate_zeros()
+    return matrix
 
 
 class Program(NamedTuple):
@@ -32,13 +26,12 @@ class Program(NamedTuple):
     upper: Floats
     row_lower: Floats
     row_upper: Floats
-    matrix: Matrix
+    matrix: csc_array
     integers: int = 0  # this many of the first columns must be whole numbers
 
     def slack(self, values: Floats) -> Floats:
         """How far each row lies below its upper limit."""
-        start, row, value = self.matrix
-        return self.row_upper - np.bincount(row, value * values[owners(start)], len(self.row_upper))
+        return self.row_upper - self.matrix @ values
 
 
 class Layout(NamedTuple):
@@ -70,10 +63,10 @@ def write_out(model: Model) -> tuple[Program, Layout]:
         (np.full(colours, budget_row), edges + np.arange(colours), np.ones(colours)),
         (budget_row + 1 + owners(model.cut_start), model.cut_column, model.cut_coefficient),
     ]
-    matrix = Matrix.of_entries(columns, *(np.concatenate(part) for part in zip(*blocks, strict=True)))
     rhs = np.concatenate([np.zeros(len(linked)), np.ones(len(layout.covered)), [model.problem.budget], model.cuts.rhs])
     cost = np.concatenate([-model.gain, np.zeros(columns - edges)])
     lower = np.append(np.zeros(edges), model.lower)
+    matrix = matrix_of((len(rhs), columns), blocks)
     return Program(cost, lower, np.ones(columns), np.full(len(rhs), -np.inf), rhs, matrix), layout
 
 

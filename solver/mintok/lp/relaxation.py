@@ -7,17 +7,12 @@ import numpy as np
 from mintok.arrays import Floats, Ints
 from mintok.lp.bound import Bound
 from mintok.lp.model import Columns, Fixings, Model, Multipliers, Problem, Solution
-from mintok.lp.rows import Cuts, Rule
+from mintok.lp.parameters import WorkingSetParameters
+from mintok.lp.rows import Cuts
 from mintok.lp.sifting import sift
 from mintok.parallel import Workers
 from mintok.problem.paths import segment
 
-# A colour enters a little before it is worth its price, since the multipliers move. One leaves well below that.
-ENTER_SHARE = 0.97
-LEAVE_SHARE = 0.85
-# A colour or a cut goes after this many rounds of no use. The LP keeps coming back to runs, so their rows stay longer.
-IDLE_ROUNDS = 2
-RUN_IDLE_ROUNDS = 12
 MIN_ENTRANTS = 200
 # Long runs give a colour very many edges. A round's entrants have at most this many, and this many for each position.
 ENTERING_EDGES = 1_000_000
@@ -64,40 +59,41 @@ class Relaxation(NamedTuple):
         idle[np.searchsorted(joined, self.colours)] = self.colour_idle
         return self._replace(colours=joined, colour_idle=idle)
 
-    def after(self, solution: Solution, bound: Bound, keep_colours: bool = False) -> "Relaxation":
-        """Take on a round's solution, and drop the colours and cuts that have lain idle."""
+    def after(
+        self, solution: Solution, bound: Bound, parameters: WorkingSetParameters, lifetimes: Ints, keep_colours: bool
+    ) -> "Relaxation":
+        """Take on a round's solution. Drop the idle colours, and the cuts that have been idle for their `lifetimes`."""
         colours = solution.columns.colours
         idle = self.admitting(colours)
         idle_before = idle.colour_idle[np.searchsorted(idle.colours, colours)]
-        worthless = bound.reduced_gain(colours) < (LEAVE_SHARE - 1) * bound.proof.budget
-        colour_idle = np.where(worthless & (solution.choice <= 1e-3), idle_before + 1, 0)
+        is_unprofitable = bound.reduced_gain(colours) < (parameters.leave_share - 1) * bound.proof.budget
+        colour_idle = np.where(is_unprofitable & (solution.choice <= 1e-3), idle_before + 1, 0)
         prices = solution.multipliers.cuts
         cut_idle = np.where(prices > 0, 0, self.cut_idle + 1)
-        patience = np.where(self.cuts.witnesses.rule == Rule.SAME_COLOUR, RUN_IDLE_ROUNDS, IDLE_ROUNDS)
-        staying, kept = (colour_idle < IDLE_ROUNDS) | keep_colours, np.flatnonzero(cut_idle < patience)
+        staying, kept = (colour_idle < parameters.idle_rounds) | keep_colours, np.flatnonzero(cut_idle < lifetimes)
         solution = _with_prices(solution, prices[kept])
         return Relaxation(colours[staying], colour_idle[staying], self.cuts.take(kept), cut_idle[kept], solution)
 
     def adding(self, cuts: Cuts) -> "Relaxation":
         """With those of `cuts` that are new."""
-        if not cuts.size:
-            return self
         prints, first = np.unique(cuts.fingerprints(), return_index=True)
         new = np.sort(first[~np.isin(prints, self.cuts.fingerprints())])
-        joined = Cuts.join([self.cuts, cuts.take(new)])
-        # A run's lengths would otherwise be priced in one to a round.
-        rule, start, numbers = joined.witnesses
-        grown = self.admitting(numbers[start[:-1][rule == Rule.SAME_COLOUR] + 1])
-        return grown._replace(
-            cuts=joined,
+        return self._replace(
+            cuts=Cuts.join([self.cuts, cuts.take(new)]),
             cut_idle=np.append(self.cut_idle, np.zeros(len(new), np.int64)),
             solution=_with_prices(self.solution, np.append(self.solution.multipliers.cuts, np.zeros(len(new)))),
         )
 
 
-def entrants(problem: Problem, bound: Bound, outside_of: Ints, share: float = 1.0) -> Ints:
+def entrants(
+    problem: Problem,
+    bound: Bound,
+    outside_of: Ints,
+    share: float = 1.0,
+    enter_share: float = WorkingSetParameters.enter_share,
+) -> Ints:
     """The best colours to price in: at most this `share` of the budget."""
-    is_wanted = (bound.reduced_gains > (ENTER_SHARE - 1) * bound.proof.budget) & ~np.isin(bound.colours, outside_of)
+    is_wanted = (bound.reduced_gains > (enter_share - 1) * bound.proof.budget) & ~np.isin(bound.colours, outside_of)
     order = np.argsort(-bound.reduced_gains[is_wanted], kind="stable")
     best = bound.colours[is_wanted][order[: max(int(share * min(problem.free_slots, 2**40)), MIN_ENTRANTS)]]
     room = ENTERING_EDGES + ENTERING_EDGES_PER_POSITION * problem.objective.positions

@@ -1,26 +1,21 @@
 """Cuts in bulk: integer rows, each with the witness from which the checker rebuilds it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from enum import IntEnum
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mintok.arrays import Floats, Ints, fingerprints, members, offsets, owners
 
-
-class Rule(IntEnum):
-    """The checker's rules, each with the layout of its witness here."""
-
-    UNKNOWN = 0  # a researcher's own cut; no witness
-    SAME_COLOUR = 1  # position, colour
-    LINK = 2  # longest edge named, number of edges, the edges, then the positions
-    CYCLE = 3  # for each arc: 2 * variable + (1 if the arc is odd)
-    OVERLAP_CYCLE = 4  # for each step of the cycle: its two edges
-    HULL = 5  # right-hand side, then variable and coefficient in turn
+# In place of a rule's code, on a row that the checker cannot rebuild.
+NO_RULE = 0
 
 
 class Witnesses(NamedTuple):
+    """For each row, the code of its `cuts.family.Rule`, and the list of integers that this rule reads."""
+
     rule: Ints
     start: Ints
     numbers: Ints
@@ -31,11 +26,18 @@ class Witnesses(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """One row, the sum of coefficient * variable <= rhs, for separators that make their cuts one by one."""
+    """One row: the sum of coefficient * variable is at most `rhs`.
+
+    Attributes:
+        terms: Each variable's number, with its integer coefficient.
+        rhs: The integer right-hand side.
+        rule: The code of the rule by which the checker rebuilds the row. Only built-in families have one.
+        witness: The integers from which that rule does so.
+    """
 
     terms: Mapping[int, int]
     rhs: int
-    rule: Rule = Rule.UNKNOWN
+    rule: int = NO_RULE
     witness: Sequence[int] = ()
 
 
@@ -81,6 +83,14 @@ class Cuts(NamedTuple):
                 np.concatenate([part.witnesses.numbers for part in parts], dtype=np.int64),
             ),
         )
+
+    def rows(self) -> Iterator[Cut]:
+        """One by one, without their witnesses."""
+        for (first, end), rhs in zip(itertools.pairwise(self.start), self.rhs.tolist(), strict=True):
+            terms: Counter[int] = Counter()
+            for term in range(first, end):
+                terms[self.variable.item(term)] += self.coefficient.item(term)
+            yield Cut(terms, rhs)
 
     def take(self, chosen: Ints) -> "Cuts":
         entries = members(self.start, chosen)

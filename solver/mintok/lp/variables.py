@@ -28,6 +28,11 @@ class Pairs:
         places = np.column_stack(np.divmod(variables - FIRST_PAIR, 1 << _MEMBER_BITS))
         return np.sort(self.members[places], axis=1)
 
+    def has(self, variable: int) -> bool:
+        """Whether `variables` could have given this number."""
+        one, other = divmod(variable - FIRST_PAIR, 1 << _MEMBER_BITS)
+        return 0 <= one < other < len(self.members)
+
     def colours_in(self, variable: int) -> tuple[int, ...]:
         """The one colour of a t, or the two of an x."""
         if variable < FIRST_PAIR:

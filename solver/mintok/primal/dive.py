@@ -1,6 +1,6 @@
-"""Diving: push the LP's point to a whole one, and let the words adjust on the way.
+"""Diving: move the LP's point to a whole one, and let the words adjust on the way.
 
-Each step adds push * price * (2 t - 1) to a colour's gain, with t from the step before. That is the tangent of a
+Each step adds penalty * price * (2 t - 1) to a colour's gain, with t from the step before. That is the tangent of a
 penalty on t (1 - t). Where thousands of colours are fractional, this beats rounding them all at once by far.
 """
 
@@ -9,39 +9,38 @@ from collections.abc import Iterator
 import numpy as np
 
 from mintok.arrays import Ints
-from mintok.lp.model import Fixings, Problem, Solution
-from mintok.lp.pdhg.engine import FirstOrderEngine
+from mintok.lp.engine import Engine
+from mintok.lp.model import Model, Solution
 from mintok.lp.point import NEGLIGIBLE, Point
-from mintok.lp.rows import Cuts
 from mintok.lp.sifting import sift
 from mintok.parallel import Workers
+from mintok.primal.parameters import DiveParameters
 from mintok.primal.schemes import largest
 
-FIRST_PUSH = 0.04
-LAST_PUSH = 1.2
-ITERATIONS = 30
-MARGIN = 0.1
+# The point hardly leaves its edges during a dive, so fewer need a column than in a round.
+SIFTING_MARGIN = 0.1
 # A colour leaves the dive when its t falls this low.
-LEAST_CHOICE = 1e-3
+MIN_CHOICE = 1e-3
 # The dive ends when this share of the colours that were fractional still is.
-LEAST_LEFT = 0.02
+MIN_FRACTIONAL_SHARE = 0.02
 
 
 def dive(
-    problem: Problem, cuts: Cuts, fixings: Fixings, solution: Solution, growth: float, workers: Workers
+    model: Model, solution: Solution, engine: Engine, parameters: DiveParameters, growth: float, workers: Workers
 ) -> Iterator[Ints]:
-    """Yield a vocabulary after each step. The push grows by the factor `growth` from one to the next."""
-    engine, price, push = FirstOrderEngine(), solution.multipliers.budget, FIRST_PUSH
+    """Yield a vocabulary after each step. The penalty grows by the factor `growth` from one to the next."""
+    problem, cuts, fixings = model.problem, model.cuts, model.fixings
+    price, penalty = solution.multipliers.budget, parameters.first_penalty
     at_first = fractional = _count_fractional(solution)
-    while push < LAST_PUSH and fractional > LEAST_LEFT * at_first:
-        colours = solution.columns.colours[solution.choice > LEAST_CHOICE]
-        model, solution = sift(problem, colours, cuts, fixings, solution, MARGIN, np.float32, workers)
-        model.bonus[:] = push * price * (2 * solution.choice - 1)
-        solution = engine.solve(model, solution, ITERATIONS, workers)
+    while penalty < parameters.last_penalty and fractional > MIN_FRACTIONAL_SHARE * at_first:
+        colours = solution.columns.colours[solution.choice > MIN_CHOICE]
+        model, solution = sift(problem, colours, cuts, fixings, solution, SIFTING_MARGIN, np.float32, workers)
+        model.bonus[:] = penalty * price * (2 * solution.choice - 1)
+        solution = engine.solve(model, solution, parameters.iterations, workers)
         workers.check()
         yield largest(Point(model, solution))
-        del model
-        push, fractional = push * growth, _count_fractional(solution)
+        del model  # before the next one is made
+        penalty, fractional = penalty * growth, _count_fractional(solution)
 
 
 def _count_fractional(solution: Solution) -> int:

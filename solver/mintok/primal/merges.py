@@ -8,21 +8,21 @@ from mintok.arrays import Ints
 from mintok.lp.point import Point
 from mintok.primal.schemes import integral
 from mintok.problem.paths import segment
-from mintok.tokenizer.bpe import extend_by_merges
+from mintok.tokenizer.bpe import continue_bpe
 
 
 def fill_by_merges(point: Point) -> Ints:
     index, kept = point.index, integral(point)
     if len(kept) == point.budget:
         return kept
-    merged = extend_by_merges(
+    merged = continue_bpe(
         _segmented_words(point, kept),
         point.objective.counts.tolist(),
         set(index.tokens(kept)),
         point.budget - len(kept),
         lambda token: len(index.colours_of([token])) > 0,
     )
-    return np.union1d(kept, index.colours_of(merged))
+    return np.union1d(kept, index.colours_of(merged.vocabulary))
 
 
 def _segmented_words(point: Point, vocabulary: Ints) -> list[list[bytes]]:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from mintok.arrays import Bytes, Ints
+from mintok.cuts import find_rule
+from mintok.cuts.names import Names
 from mintok.lp.bound import Proof
 from mintok.lp.model import Problem
 from mintok.lp.packing import pack
-from mintok.lp.rows import Rule
-from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
-from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, ONE_WORD_RULE
+from mintok.problem.index import ONE_WORD_RULE
 from mintok.problem.task import Task
 from mintok.run.padding import least_size, padded
 from mintok.search.state import SearchState
@@ -112,20 +112,14 @@ def _split(node: Node, tables: "Tables") -> dict[str, Any]:
     }
 
 
-class Tables:
+class Tables(Names):
     """The colours and cuts that the nodes name, each listed once."""
 
     def __init__(self, problem: Problem) -> None:
-        self.index, self.objective, self.pairs = problem.index, problem.objective, problem.pairs
-        self.colours: dict[bytes, int] = {}
+        super().__init__(problem)
         self.cuts: list[Any] = []
         self.proofs = 0
         self._cut_index: dict[bytes, int] = {}
-        self._text = problem.objective.text.tobytes()
-        self._parities: dict[int, list[int]] = {}
-
-    def colour(self, colour: int) -> int:
-        return self._listed(self.index.order.item(colour >> LENGTH_BITS), colour & MAX_TOKEN_LENGTH)
 
     def proof(self, proof: Proof) -> dict[str, Any]:
         self.proofs += 1
@@ -138,39 +132,6 @@ class Tables:
         numbers = {"cover": proof.cover, "cuts": pack(np.array(cuts, np.int64)), "prices": proof.cuts}
         return {"scale": proof.scale, "budget": proof.budget} | {key: _packed(part) for key, part in numbers.items()}
 
-    def witness(self, rule: int, numbers: list[int]) -> list[Any]:
-        place = self._place
-        if rule == Rule.CYCLE:
-            return ["cycle", [[self._parity(arc >> 1), arc & 1] for arc in numbers]]
-        if rule == Rule.LINK:
-            edges, positions = numbers[2 : 2 + numbers[1]], numbers[2 + numbers[1] :]
-            word, origin = self._word(positions[0])
-            return ["link", word, numbers[0], [at - origin for at in positions], [place(edge)[1:] for edge in edges]]
-        if rule == Rule.SAME_COLOUR:
-            word, origin = self._word(numbers[0])
-            return ["same-colour", word, numbers[0] - origin, self.colour(numbers[1])]
-        if rule == Rule.OVERLAP_CYCLE:
-            steps = zip(map(place, numbers[::2]), map(place, numbers[1::2]), strict=True)
-            return ["overlap-cycle", [[one[0], one[1:], other[1:]] for one, other in steps]]
-        assert rule == Rule.HULL
-        terms = list(zip(numbers[1::2], numbers[2::2], strict=True))
-        on_edges = [(place(variable), value) for variable, value in terms if variable < FIRST_COLOUR]
-        parities = [[self._parity(variable), value] for variable, value in terms if variable >= FIRST_COLOUR]
-        return ["hull", numbers[0], [[edge[0], edge[1:], value] for edge, value in on_edges], parities]
-
-    def _place(self, edge: int) -> list[int]:
-        """The checker wants the colour of a witness's edge listed too."""
-        self._listed(edge >> LENGTH_BITS, edge & MAX_TOKEN_LENGTH)
-        return list(self.index.place(edge))
-
-    def _listed(self, start: int, length: int) -> int:
-        return self.colours.setdefault(self._text[start : start + length], len(self.colours))
-
-    def _parity(self, variable: int) -> list[int]:
-        if variable not in self._parities:
-            self._parities[variable] = list(map(self.colour, self.pairs.colours_in(variable)))
-        return self._parities[variable]
-
-    def _word(self, position: int) -> tuple[int, int]:
-        word = self.objective.word_of.item(position)
-        return word, self.objective.word_start.item(word)
+    def witness(self, code: int, numbers: list[int]) -> list[Any]:
+        rule = find_rule(code)
+        return [rule.name, *rule.write(numbers, self)]

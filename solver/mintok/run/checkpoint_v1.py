@@ -14,10 +14,13 @@ from mintok.lp.bound import Proof
 from mintok.lp.model import Columns, Fixings, Multipliers, Solution
 from mintok.lp.packing import pack
 from mintok.lp.relaxation import Relaxation
-from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
 from mintok.problem.index import LENGTH_BITS, Index, length_of, start_of
 from mintok.problem.matches import Edges
+
+# The codes of the rules that version 1 knew.
+SAME_COLOUR, LINK, CYCLE, OVERLAP_CYCLE, HULL = range(1, 6)
 
 
 class Migration:
@@ -76,10 +79,10 @@ class Migration:
     def _witnesses(self, rule: Ints, start: Ints, old: Ints) -> Witnesses:
         row = owners(start)
         kind, place, numbers = rule[row], np.arange(len(old)) - start[row], old.astype(np.int64)
-        is_variable = (kind == Rule.OVERLAP_CYCLE) | (kind == Rule.HULL) & (place % 2 == 1)
-        is_variable |= (kind == Rule.LINK) & (place >= 2) & (place < 4)
+        is_variable = (kind == OVERLAP_CYCLE) | (kind == HULL) & (place % 2 == 1)
+        is_variable |= (kind == LINK) & (place >= 2) & (place < 4)
         numbers[is_variable] = self._variables(old[is_variable])
-        is_colour, is_arc = (kind == Rule.SAME_COLOUR) & (place == 1), kind == Rule.CYCLE
+        is_colour, is_arc = (kind == SAME_COLOUR) & (place == 1), kind == CYCLE
         numbers[is_colour] = self._colours(old[is_colour])
         numbers[is_arc] = 2 * self._variables(old[is_arc] >> 1) + (old[is_arc] & 1)
         return Witnesses(rule, start, numbers)

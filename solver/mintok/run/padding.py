@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mintok.cuts import find_rule
+from mintok.cuts.family import Sizes
 from mintok_check import budget as costs
 
 # Bounds, for a character of JSON, on all that the checker spends on words, names, witnesses and nodes as such.
@@ -43,10 +45,10 @@ def least_size(
     lengths = np.asarray(word_lengths, np.int64)
     reach = np.minimum(lengths, longest)
     positions, edges = int(lengths.sum()), int(((reach - 1) * (2 * lengths - reach) // 2).sum())
-    terms = cut_steps = 0
-    for witness in cuts:
-        own_terms, own_steps = _cost_of(witness, lengths, colours)
-        terms, cut_steps = terms + own_terms, cut_steps + own_steps
+    terms, cut_steps, sizes = 0, 0, Sizes(lengths, colours)
+    for name, *fields in cuts:
+        cost = find_rule(name).cost(fields, sizes)
+        terms, cut_steps = terms + cost.terms, cut_steps + cost.steps
 
     search = (positions + edges) * costs.STEPS_TO_NAME_EDGE + int(reach.max()) * costs.STEPS_FOR_LENGTH
     proof = (
@@ -63,25 +65,3 @@ def least_size(
         (memory - costs.FREE_MEMORY) // costs.MEMORY_PER_BYTE,
         (unpacked - costs.FREE_UNPACKED) // costs.UNPACKED_PER_BYTE,
     )
-
-
-def _cost_of(witness: Any, lengths: Any, colours: Sequence[bytes]) -> tuple[int, int]:
-    """The most terms that its row has, and the steps that it takes besides."""
-    match witness:
-        case ["link", word, longest, positions, named]:
-            spelling = sum(length for _, length in named)
-            if len(positions) == 1:
-                return 2 * len(named) + 1, spelling
-            size = lengths.item(word)
-            starts = min(size, max(positions) - min(positions) + longest)
-            return starts * min(size, longest) + 2 * len(named) + 1, spelling
-        case ["same-colour", _, _, colour]:
-            return len(colours[colour]) + 1, len(colours[colour]) ** 2 // 100
-        case ["overlap-cycle", steps]:
-            return 3 * len(steps), sum(one[1] for _, one, _ in steps)
-        case ["hull", _, edges, parities]:
-            named = {colour for parity, _ in parities for colour in parity}
-            terms = len(edges) + len(parities)
-            return terms, ((terms + len(named)) << len(named)) + sum(edge[1] for _, edge, _ in edges)
-        case _:
-            return len(witness[1]), 0

@@ -12,16 +12,16 @@ from mintok.primal.local_search.search import LocalSearch
 from mintok.search.incumbent import Incumbent
 from mintok.search.options import Options, OwnRounding
 
-# Local search saves up this share of the LP's work, and less after each attempt that fails.
-SHARE = 0.2
+# After this many attempts that fail, local search gets half its share of the work.
+FAILURES_TO_HALVE = 4
+# An attempt that closes this share of the gap has paid for itself.
+PAYING_PROGRESS = 0.03
 # Attempts grow longer by this factor, up to this much work for each fractional edge.
 GROWTH = 1.3
 FULL_WORK = 1500
 MAX_ATTEMPTS = 4
 # Some attempts flip only colours whose t is at least this far from 0 and 1.
 NARROW_MARGIN = 0.05
-# Where fewer colours than this are fractional, those with the smallest reduced gains make up the number.
-LEAST_FREE = 150
 # Where more than this share of the free colours' uses do not fit the search's tables, fewer colours are set free.
 MOST_LEFT_OUT = 0.05
 LEAST_SAMPLING = 0.02
@@ -31,6 +31,7 @@ class Heuristics:
     def __init__(self, incumbent: Incumbent, options: Options, workers: Workers) -> None:
         self.incumbent, self.workers, self.stop = incumbent, workers, workers.stop
         self.rounding = _own(options.rounding) if callable(options.rounding) else load_rounding(options.rounding)
+        self.parameters = options.parameters.local_search
         self.saved = self.last_work = 0.0
         self.failures = 0  # attempts since the last one that improved the incumbent
         self.sampling = 1.0  # a colour is set free with this chance, plus its t
@@ -42,8 +43,8 @@ class Heuristics:
 
     def search_near(self, point: Point, bound: Bound, rounded: Ints, lp_work: int, random: np.random.Generator) -> None:
         incumbent = self.incumbent
-        self.saved += SHARE * lp_work / (1 + self.failures / 4)
-        full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(LEAST_FREE, len(point.colours)))
+        self.saved += self.parameters.work_share * lp_work / (1 + self.failures / FAILURES_TO_HALVE)
+        full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(self.parameters.min_free, len(point.colours)))
         for _ in range(MAX_ATTEMPTS):
             work = min(self.saved, full_work)
             if (
@@ -55,20 +56,22 @@ class Heuristics:
             tokens, self.last_work = incumbent.tokens, work
             self._attempt(point, bound, rounded, int(work), random)
             self.failures = 0 if incumbent.tokens < tokens else self.failures + 1
-            # An attempt that closed a good part of the gap has paid for itself.
-            if tokens - incumbent.tokens < 0.03 * (tokens - bound.value):
+            if tokens - incumbent.tokens < PAYING_PROGRESS * (tokens - bound.value):
                 self.saved -= work
             self.saved = min(self.saved, MAX_ATTEMPTS * full_work)
 
     def _attempt(self, point: Point, bound: Bound, rounded: Ints, work: int, random: np.random.Generator) -> None:
         incumbent, best, tokens = self.incumbent, self.incumbent.colours, self.incumbent.tokens
-        search = LocalSearch(point.problem, bound.proof.budget / bound.proof.scale, random, self.workers)
+        search = LocalSearch(
+            point.problem, bound.proof.budget / bound.proof.scale, random, self.workers, self.parameters
+        )
         start = rounded if random.random() < self.sampling * 0.6 else best
         margin = NEGLIGIBLE if random.random() < 0.6 else NARROW_MARGIN
         is_free = (point.choice > margin) & (point.choice < 1 - margin)
         is_free &= random.random(len(is_free)) < self.sampling + point.choice
         disputed = np.setxor1d(rounded, best) if self.sampling == 1 else np.setdiff1d(start, rounded)
-        found, left_out = search.improve(start, _free_colours(point, bound, is_free, disputed), int(0.95 * work))
+        free = _free_colours(point, bound, is_free, disputed, self.parameters.min_free)
+        found, left_out = search.improve(start, free, int(0.95 * work))
         self.sampling = min(max(self.sampling * (0.5 if left_out > MOST_LEFT_OUT else 1.4), LEAST_SAMPLING), 1.0)
         if incumbent.offer(found) < tokens:
             found, best = best, found
@@ -76,12 +79,12 @@ class Heuristics:
             incumbent.offer(search.combine(best, found, int(0.05 * work)))
 
 
-def _free_colours(point: Point, bound: Bound, is_free: Ints, disputed: Ints) -> Ints:
+def _free_colours(point: Point, bound: Bound, is_free: Ints, disputed: Ints, min_free: int) -> Ints:
     """The colours that local search may flip, the likeliest first."""
     is_free = is_free | np.isin(point.colours, disputed)
     doubt = np.where(is_free, -1.0, np.abs(bound.reduced_gain(point.colours).astype(np.float64)))
     optional = np.flatnonzero(~np.isin(point.colours, point.index.required))
-    free = optional[np.argsort(doubt[optional], kind="stable")[: max(int(is_free.sum()), LEAST_FREE)]]
+    free = optional[np.argsort(doubt[optional], kind="stable")[: max(int(is_free.sum()), min_free)]]
     free = point.colours[free[np.argsort(-point.choice[free], kind="stable")]]
     return np.concatenate([free, np.setdiff1d(disputed, free)])
 

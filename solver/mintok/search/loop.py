@@ -12,7 +12,7 @@ from mintok.lp.engine import Engine, make_engine
 from mintok.lp.point import Point
 from mintok.lp.pricing import colours_by_gain
 from mintok.lp.relaxation import entrants
-from mintok.lp.rows import Rule
+from mintok.lp.rows import NO_RULE
 from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Stopped, Workers
 from mintok.progress import Progress
@@ -24,12 +24,19 @@ from mintok.search.heuristics import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
-from mintok.search.stages import LEAST_PRICING_POSITIONS, PRICING, STAGES, entering_share, has_priced, needs_refining
+from mintok.search.stages import (
+    MIN_PRICING_POSITIONS,
+    PRICING,
+    STAGES,
+    entering_share,
+    has_priced,
+    needs_refining,
+    round_iterations,
+)
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
-# An edge that loses more tokens than this for each copy of its word is sifted out, in a text of this many positions.
-MARGIN = 0.2
+# In a text with fewer positions, every edge of the working set's colours gets a column.
 LEAST_SIFTED_POSITIONS = 20_000
 # Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
 SINGLE_PRECISION = 2.0**-21
@@ -57,7 +64,7 @@ class Search:
         self.state, self.options, self.clock = state, options, clock
         self.special_count, self.observe, self.progress = special_count, observe, progress or Progress()
         self.problem, self.tree, self.incumbent = state.problem, state.tree, state.incumbent
-        self.objective = state.problem.objective
+        self.objective, self.parameters = state.problem.objective, options.parameters
 
         # No method, which would tie the search into a cycle and keep its arrays in memory during the check.
         def is_near_enough() -> bool:
@@ -67,8 +74,8 @@ class Search:
         self._is_near_enough = is_near_enough
         self.workers = Workers(options.threads, lambda: clock.stop() or is_near_enough())
         self.heuristics = Heuristics(self.incumbent, options, self.workers)
-        self.diving = Diving(self.incumbent, self.workers)
-        self.separation = Separation(options.cuts)
+        self.diving = Diving(self.incumbent, self.parameters, self.workers)
+        self.separation = Separation(options.cuts, self.parameters)
         self.keeps_root_point = False
         self.root_point: Point | None = None
         self._stalled = False
@@ -78,7 +85,8 @@ class Search:
         """Chosen once, by the first node's size."""
         relaxation = self.tree.select().relaxation
         assert relaxation is not None
-        return make_engine(self.options.lp, int(self.problem.index.occurrences(relaxation.colours).sum()))
+        edges = int(self.problem.index.occurrences(relaxation.colours).sum())
+        return make_engine(self.options.lp, edges, self.parameters.engine)
 
     def run(self) -> str:
         """Search until the bounds meet or a limit is reached, and return the status."""
@@ -108,19 +116,21 @@ class Search:
     def _round(self, node: Node) -> None:
         if self._settle_without_lp(node):
             return
-        if node.stage == PRICING and (self.engine.is_exact or self.objective.positions < LEAST_PRICING_POSITIONS):
+        if node.stage == PRICING and (self.engine.is_exact or self.objective.positions < MIN_PRICING_POSITIONS):
             node.stage += 1
         point, iterations = self._solve(node)
         bound, checkable = self._prove(node, point)
         # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
         lacks_colours = self.engine.is_exact and self._trailing(point, bound) > LACKING_SHARE * self._gap(bound)
         assert node.relaxation is not None
-        relaxation = node.relaxation = node.relaxation.after(point.solution, bound, keep_colours=lacks_colours)
+        working_set, lifetimes = self.parameters.working_set, self.separation.lifetimes(node.relaxation.cuts)
+        relaxation = node.relaxation.after(point.solution, bound, working_set, lifetimes, keep_colours=lacks_colours)
         node.history.append(max([bound.value, *node.history[-1:]]))
         share = entering_share(node.stage, len(node.history))
-        entering = entrants(self.problem, bound, np.concatenate([point.colours, node.fixings.banned]), share)
+        excluded = np.concatenate([point.colours, node.fixings.banned])
+        entering = entrants(self.problem, bound, excluded, share, working_set.enter_share)
         node.relaxation = relaxation.admitting(entering)
-        if node.stage == PRICING and has_priced(node.history, self.incumbent.tokens):
+        if node.stage == PRICING and has_priced(node.history, self.incumbent.tokens, self.parameters.stages):
             node.stage, node.history = node.stage + 1, node.history[-1:]
         with contextlib.suppress(Stopped):
             self._find_vocabularies(node, point, bound, iterations)
@@ -128,7 +138,7 @@ class Search:
                 settle_by_enumeration(node, point, self.incumbent)
             if node.reached < self.incumbent.tokens:
                 with self.progress.phase("Looking for cuts"):
-                    node.relaxation = node.relaxation.adding(self.separation.run(point, STAGES[node.stage]))
+                    node.relaxation = self.separation.add_cuts(node.relaxation, point, node.stage)
                 has_new_cuts = node.relaxation.cuts.size > relaxation.cuts.size
                 exhausted = not has_new_cuts and self._is_solved(point, bound, entering)
                 if not self.workers.stop() and not (lacks_colours and len(entering)):
@@ -140,13 +150,14 @@ class Search:
         assert node.relaxation is not None
         objective, is_exact = self.objective, self.engine.is_exact
         is_single = not is_exact and self.incumbent.tokens - node.value > SINGLE_PRECISION * objective.total_bytes
-        margin = ALL_EDGES if is_exact or objective.positions < LEAST_SIFTED_POSITIONS else MARGIN
+        is_sifted = not is_exact and objective.positions >= LEAST_SIFTED_POSITIONS
+        margin = self.parameters.working_set.sifting_margin if is_sifted else ALL_EDGES
         with self.progress.phase("Solving the LP"):
             model, start = node.relaxation.model(
                 self.problem, node.fixings, margin, np.float32 if is_single else np.float64, self.workers
             )
             node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
-            iterations = STAGES[node.stage].iterations(model.load)
+            iterations = round_iterations(node.stage, model.load, self.parameters.stages)
             solution = self.engine.solve(model, start, iterations, self.workers)
         node.relaxation = node.relaxation._replace(solution=solution)
         return Point(model, solution, self.workers), iterations
@@ -199,10 +210,10 @@ class Search:
         scale = scale_for(self.objective, self.incumbent.tokens - node.value)
         with self.progress.phase("Pricing every colour"):
             bound = prove(self.problem, cuts, multipliers, node.fixings, point.colours, self.workers, scale)
-            checkable = not (bound.proof.witnesses.rule == Rule.UNKNOWN).any()
+            checkable = not (bound.proof.witnesses.rule == NO_RULE).any()
             node.offer(bound, checkable)
             if not checkable:
-                known = multipliers._replace(cuts=multipliers.cuts * (cuts.witnesses.rule != Rule.UNKNOWN))
+                known = multipliers._replace(cuts=multipliers.cuts * (cuts.witnesses.rule != NO_RULE))
                 node.offer(prove(self.problem, cuts, known, node.fixings, point.colours, self.workers, scale))
         return bound, checkable
 
@@ -211,7 +222,7 @@ class Search:
         if node.stage == PRICING:
             return
         if node.stage + 1 < len(STAGES):
-            if exhausted or needs_refining(node.history, self.incumbent.tokens):
+            if exhausted or needs_refining(node.history, self.incumbent.tokens, self.parameters.stages):
                 node.stage, node.history = node.stage + 1, node.history[-1:]
             return
         if not self.options.branch:

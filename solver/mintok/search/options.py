@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
-from mintok.errors import InputError
+from mintok.cuts.family import CutFamily
+from mintok.errors import InputError, require_whole
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
-from mintok.problem.scope import require_whole
 from mintok.search.parameters import Parameters
+from mintok.search.stages import STAGES
 
 if TYPE_CHECKING:
     from mintok.lp.point import Point
     from mintok.lp.rows import Cut
 
-OwnSeparator = Callable[["Point"], Iterable["Cut"]]
+OwnSeparator = CutFamily | Callable[["Point"], Iterable["Cut"]]
 OwnRounding = Callable[["Point"], Iterable[bytes]]
 
 
@@ -35,15 +36,19 @@ class Options:
     parameters: Parameters = field(default_factory=Parameters)
 
     def __post_init__(self) -> None:
-        for name, limit in (("the time limit", self.time_limit), ("the gap", self.gap)):
+        for name, limit in (("time_limit", self.time_limit), ("gap", self.gap)):
             if limit is not None and (not isinstance(limit, numbers.Real) or math.isnan(limit) or limit < 0):
-                raise InputError(f"{name} must be a number of at least 0, not {limit!r}")
-        require_whole("the seed", self.seed, 0)
-        require_whole("the number of threads", self.threads, 1)
+                raise InputError(f"`{name}` must be a number of at least 0, not {limit!r}")
+        require_whole("seed", self.seed, 0)
+        require_whole("threads", self.threads, 1)
         _require_known("LP engine", self.lp, ENGINES)
         for family in self.cuts:
             if not callable(family):
                 _require_known("cut family", family, FAMILIES)
+            elif isinstance(family, CutFamily) and family.first_stage not in range(len(STAGES)):
+                raise InputError(
+                    f"the first_stage of {family.name!r} must be a whole number from 0 to {len(STAGES) - 1}"
+                )
         if not callable(self.rounding):
             _require_known("rounding", self.rounding, ROUNDINGS)
 
@@ -56,7 +61,7 @@ class Options:
         """As JSON data."""
 
         def name(part: object) -> str:
-            return part if isinstance(part, str) else f"own:{getattr(part, '__name__', type(part).__name__)}"
+            return part if isinstance(part, str) else f"own:{name_of(part)}"
 
         limits = {"time_limit": self.time_limit, "gap": self.gap}
         return vars(self) | {
@@ -67,6 +72,11 @@ class Options:
             "rounding": name(self.rounding),
             "parameters": self.parameters.changes(),
         }
+
+
+def name_of(own: object) -> str:
+    """Of a researcher's family, separator or rounding."""
+    return own.name if isinstance(own, CutFamily) else getattr(own, "__name__", type(own).__name__)
 
 
 def families_of(cuts: str | OwnSeparator | Iterable[str | OwnSeparator] | None) -> tuple[str | OwnSeparator, ...]:

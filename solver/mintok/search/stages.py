@@ -27,32 +27,33 @@ class StageParameters(ParameterGroup):
 
 
 class Stage(NamedTuple):
-    effort: int  # first-order iterations in a round
+    """Each cut family names the first stage in which it runs."""
+
+    iterations: int  # of the first-order engine, in a round
     tolerance: float  # a smaller violation is lost in the noise of that many iterations
-    resting: tuple[str, ...]  # the families that wait for a later stage
-
-    def iterations(self, load: int) -> int:
-        """A large LP gets shorter rounds, since only the end of a round brings a bound."""
-        return min(self.effort, max(MOST_ROUND_WORK // max(load, 1), LEAST_ITERATIONS))
 
 
-STAGES = (
-    Stage(40, 0.03, ("pair", "stretch", "cluster", "cycle", "hull")),
-    Stage(200, 0.03, ("stretch", "cluster")),
-    Stage(300, 0.008, ("cluster",)),
-    Stage(500, 0.004, ()),
-)
+STAGES = (Stage(40, 0.03), Stage(200, 0.03), Stage(300, 0.008), Stage(500, 0.004))
 PRICING = 0
-MOST_ROUND_WORK = 1_000_000_000
-LEAST_ITERATIONS = 100
+# A large LP gets shorter rounds, since only the end of a round brings a bound. Work is iterations times `Model.load`.
+MAX_ROUND_WORK = 1_000_000_000
+MIN_ITERATIONS = 100
 # The pricing stage is for texts of this many positions, and ends when a round raises the bound by less than this share.
-LEAST_PRICING_POSITIONS = 20_000
-LEAST_PRICING_PROGRESS = 1.5e-4
+MIN_PRICING_POSITIONS = 20_000
+MIN_PRICING_PROGRESS = 1.5e-4
 # An exact engine has no noise, so it starts no coarser than this.
 EXACT_TOLERANCE = 0.01
-# A stage ends when this many rounds have closed less than this share of the gap.
-WINDOW = 3
-LEAST_PROGRESS = 0.12
+
+
+def round_iterations(stage: int, load: int, parameters: StageParameters) -> int:
+    iterations = min(STAGES[stage].iterations, max(MAX_ROUND_WORK // max(load, 1), MIN_ITERATIONS))
+    return round(parameters.iteration_scale * iterations)
+
+
+def cut_tolerance(stage: int, is_exact: bool, parameters: StageParameters) -> float:
+    """The least violation of a new cut."""
+    tolerance = STAGES[stage].tolerance
+    return parameters.tolerance_scale * (min(tolerance, EXACT_TOLERANCE) if is_exact else tolerance)
 
 
 def entering_share(stage: int, rounds: int) -> float:
@@ -60,12 +61,14 @@ def entering_share(stage: int, rounds: int) -> float:
     return 0.5 if stage == PRICING and rounds > 2 else 1.0
 
 
-def has_priced(history: list[float], incumbent: int) -> bool:
-    """`history` holds the bound after each round of the stage."""
-    return len(history) > WINDOW and history[-1] - history[-2] <= LEAST_PRICING_PROGRESS * incumbent
+def has_priced(history: list[float], incumbent: int, parameters: StageParameters) -> bool:
+    """Whether the pricing stage is over. `history` holds the bound after each round of the stage."""
+    return len(history) > parameters.window and history[-1] - history[-2] <= MIN_PRICING_PROGRESS * incumbent
 
 
-def needs_refining(history: list[float], incumbent: int) -> bool:
-    if len(history) <= WINDOW:
+def needs_refining(history: list[float], incumbent: int, parameters: StageParameters) -> bool:
+    """Whether a later stage is over."""
+    if len(history) <= parameters.window:
         return False
-    return history[-1] - history[-1 - WINDOW] <= LEAST_PROGRESS * (incumbent - history[-1 - WINDOW])
+    before = history[-1 - parameters.window]
+    return history[-1] - before <= parameters.min_progress * (incumbent - before)

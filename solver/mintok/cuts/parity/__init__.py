@@ -1,1 +1,1 @@
-"""Cuts on the parity of two colours: links to the words, and odd cycles."""
+"""The `pair` family: cuts on the variables x = |t_A - t_B| of pairs of colours. `pairs.py` defines it."""

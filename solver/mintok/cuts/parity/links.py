@@ -3,156 +3,179 @@
 Take a set P of a word's positions and two of its edges, of colours A and B. Let m_g count the positions of P that
 edge g covers, plus 1 if g is one of the two. Then s = |P| + t_A + t_B - 2 * sum(floor(m_g / 2) * f_g) is a
 non-negative integer of the parity of |P| + t_A + t_B. So s >= x_AB for an even |P|, and s >= 1 - x_AB for an odd one.
+
+A row's witness holds the length of its longest edges, the number of edges that it names (two), those, and then P.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Int32s, Int64s, Ints, UInt16s
+from mintok.arrays import Flags, Float64s, Int32s, Int64s, Ints, UInt16s
+from mintok.cuts.family import CheckCost, Rule, Sizes
+from mintok.cuts.names import Names
 from mintok.kernel import kernel
 from mintok.lp.point import NEGLIGIBLE, Point
-from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH
 from mintok.problem.objective import Objective
 
-# P is sought among this many consecutive gaps between the ends of fractional edges.
-WINDOW = 6
-WINDOW_EDGES = 24
+# The ends of the fractional edges split the text into *gaps*, and all positions of a gap are alike. P is sought among
+# this many consecutive gaps, if at most this many edges reach into them.
+MAX_GAPS = 6
+MAX_EDGES = 24
 GAPS_AT_ONCE = 8192
 # A row names edges up to this length, if so long a colour could pay there. Leaving longer ones out keeps it valid.
 LONGEST_NAMED = 16
+# For each set of gaps, as a bit mask: 1 if it has an odd number of them.
+_IS_ODD = (np.bitwise_count(np.arange(1 << MAX_GAPS)) & 1).astype(np.int64)
+# The columns of the table of links that the search fills.
+ONE_EDGE, OTHER_EDGE, ODD, FIRST_GAP, GAPS = range(5)
 
 
 class Support(NamedTuple):
-    """The fractional edges, in order of start. Their ends cut the text into gaps."""
+    """The fractional edges, in order of start."""
 
-    first_gap: Ints
-    end_gap: Ints
-    flow: Floats
-    relief: Floats  # by how much s falls if the edge is one of the two: f - (t - f)
-    gap_slack: Floats
+    first_gap: Int64s
+    end_gap: Int64s
+    flow: Float64s
+    discount: Float64s  # by how much s falls if the edge is one of the two: f - (t - f); negative if t is whole
+    cover_slack: Float64s  # by gap: 1 less the flow over it
 
 
-class Links(NamedTuple):
-    """Candidate links, each with the least s of its two edges and parity in its window."""
+class PairLinks(NamedTuple):
+    """Candidate links, each with the least s of its two edges and parity among the sets P from its first gap."""
 
-    slack: Floats
-    odd: Ints
+    slack: Float64s  # s
+    odd: Ints  # the parity of |P|
     edges: Ints  # two columns of edge ids
     colours: Ints  # and of their colours, as indices into the point's
     first_gap: Ints
-    gaps: Ints  # a bit for each gap of the window that gives P a position
+    gaps: Ints  # a bit for each gap from there on that gives P a position
     gap_position: Ints  # by gap, not by link
 
-    def take(self, chosen: Ints) -> "Links":
-        return Links._make([*(column[chosen] for column in self[:-1]), self.gap_position])
+    def take(self, chosen: Ints) -> "PairLinks":
+        return PairLinks._make([*(column[chosen] for column in self[:-1]), self.gap_position])
+
+    @property
+    def has_one_colour(self) -> Flags:
+        """Whether both edges of a link have the same colour, so that x = 0."""
+        return self.colours[:, 0] == self.colours[:, 1]
 
 
-def find_links(point: Point, limit: float) -> Links:
+def find_pair_links(point: Point, limit: float) -> PairLinks:
     """Every link whose s is below `limit`."""
-    fractional = point.fractional_edges
-    start, end, flow = point.edges.start[fractional], point.edges.end[fractional], point.flow[fractional].astype(float)
-    gap_position, gaps = np.unique(np.concatenate([start, end]), return_inverse=True)
-    first_gap, end_gap = gaps[: len(start)], gaps[len(start) :]
-    load = np.cumsum(np.bincount(first_gap, flow, len(gap_position)) - np.bincount(end_gap, flow, len(gap_position)))
-    choice = point.edge_choice[fractional]
-    relief = np.where((choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE), np.minimum(2 * flow - choice, flow), -1.0)
-    support = Support(first_gap, end_gap, flow, relief, np.maximum(1.0 - load, 0.0))
-    reach = np.maximum.accumulate(end_gap)
+    support, gap_position = _support(point)
+    reach = np.maximum.accumulate(support.end_gap)
 
-    def search(low: int, high: int) -> tuple[Floats, Ints]:
-        oldest, count, capacity = int(np.searchsorted(reach, low, side="right")), 12 * (high - low), -1
+    def search(low: int, high: int) -> tuple[Float64s, Int32s]:
+        first_edge, count, capacity = int(np.searchsorted(reach, low, side="right")), 12 * (high - low), -1
         while count > capacity:
             capacity = count
             slack, found = np.empty(capacity), np.empty((capacity, 5), np.int32)
-            count = _search_windows(support, (low, high, oldest), limit, slack, found)
+            count = _search_gaps(support, low, high, first_edge, limit, slack, found)
         return slack[:count], found[:count]
 
     slack, found = map(np.concatenate, zip(*point.workers.share(search, len(gap_position), GAPS_AT_ONCE), strict=True))
-    edges = fractional[found[:, :2]]
-    return Links(
-        slack, found[:, 2], point.edges.ids(edges), point.edges.colour[edges], found[:, 3], found[:, 4], gap_position
-    )
+    edges = point.fractional_edges[found[:, [ONE_EDGE, OTHER_EDGE]]]
+    ids, colours = point.edges.ids(edges), point.edges.colour[edges]
+    return PairLinks(slack, found[:, ODD], ids, colours, found[:, FIRST_GAP], found[:, GAPS], gap_position)
+
+
+def _support(point: Point) -> tuple[Support, Ints]:
+    """Also the first position of each gap."""
+    fractional = point.fractional_edges
+    start, end = point.edges.start[fractional], point.edges.end[fractional]
+    f, t = point.flow[fractional].astype(float), point.edge_choice[fractional]
+    gap_position, gaps = np.unique(np.concatenate([start, end]), return_inverse=True)
+    first_gap, end_gap = gaps[: len(start)], gaps[len(start) :]
+    covered = np.cumsum(np.bincount(first_gap, f, len(gap_position)) - np.bincount(end_gap, f, len(gap_position)))
+    discount = np.where((t > NEGLIGIBLE) & (t < 1 - NEGLIGIBLE), np.minimum(2 * f - t, f), -1.0)
+    return Support(first_gap, end_gap, f, discount, np.maximum(1.0 - covered, 0.0)), gap_position
 
 
 @kernel
-def _search_windows(support: Support, part: tuple[int, int, int], limit: float, slack: Floats, found: Ints) -> int:
-    """Write the links into `slack` and `found` while there is room, and return how many there are.
+def _search_gaps(
+    support: Support, low: int, high: int, first_edge: int, limit: float, slack: Float64s, found: Int32s
+) -> int:
+    """Write the links whose P starts in a gap from `low` up to `high` while there is room, and return their number.
 
-    `part` holds the range of gaps at which windows start, and the first edge that reaches into it.
+    `first_edge` is the first that reaches into those gaps. For a set P,
 
-    s is the slack of the cover rows of P, plus the flow of each edge that covers an odd number of them, less the
-    relief of the two edges. A window ends where no edge ties it to its first gap any longer.
+        s = the slack of P's cover rows + the flow of the edges that cover an odd number of them - the two discounts
     """
-    low, high, oldest = part
     count = 0
-    local = np.empty(WINDOW_EDGES, np.int64)
-    covered = np.empty(WINDOW_EDGES, np.int64)
-    crossing = np.empty(WINDOW_EDGES, np.int64)
-    least = np.empty((WINDOW_EDGES, WINDOW_EDGES, 2))
-    least_gaps = np.empty((WINDOW_EDGES, WINDOW_EDGES, 2), np.int64)
-    is_odd = np.zeros(1 << WINDOW, np.int64)
-    for gaps in range(1, 1 << WINDOW):
-        is_odd[gaps] = is_odd[gaps >> 1] ^ (gaps & 1)
+    edges, covered = np.empty(MAX_EDGES, np.int64), np.empty(MAX_EDGES, np.int64)
+    crossing = np.empty(MAX_EDGES, np.int64)  # the places in `edges` of those that may be one of the two
+    # By two places in `edges` and the parity of |P|: the least s, and its P.
+    least, least_gaps = np.empty((MAX_EDGES, MAX_EDGES, 2)), np.empty((MAX_EDGES, MAX_EDGES, 2), np.int64)
     for gap in range(low, high):
-        if support.gap_slack[gap] >= limit:
+        if support.cover_slack[gap] >= limit:
             continue
-        while oldest < len(support.flow) and support.end_gap[oldest] <= gap:
-            oldest += 1
-        size, width = 0, 1
-        for edge in range(oldest, len(support.flow)):
-            if support.first_gap[edge] >= gap + width or size > WINDOW_EDGES:
-                break
-            if support.end_gap[edge] > gap:
-                if size < WINDOW_EDGES:
-                    reach = min(support.end_gap[edge] - gap, WINDOW)
-                    width = max(width, reach)
-                    local[size] = edge
-                    covered[size] = (1 << reach) - (1 << max(support.first_gap[edge] - gap, 0))
-                size += 1
-        if size > WINDOW_EDGES:
-            continue
+        while first_edge < len(support.flow) and support.end_gap[first_edge] <= gap:
+            first_edge += 1
+        size, width = _edges_near(support.first_gap, support.end_gap, gap, first_edge, edges, covered)
         least[:size, :size] = limit
         for gaps in range(1, 1 << width, 2):
-            total, crossings = 0.0, 0
+            total, crossings, odd = 0.0, 0, _IS_ODD[gaps]
             for bit in range(width):
-                total += support.gap_slack[gap + bit] * (gaps >> bit & 1)
+                total += support.cover_slack[gap + bit] * (gaps >> bit & 1)
             for index in range(size):
-                if is_odd[covered[index] & gaps]:
-                    total += support.flow[local[index]]
-                    if support.relief[local[index]] > 0:
+                if _IS_ODD[covered[index] & gaps]:
+                    total += support.flow[edges[index]]
+                    if support.discount[edges[index]] > 0:
                         crossing[crossings] = index
                         crossings += 1
             for i in range(crossings):
                 for j in range(i):
                     one, other = crossing[j], crossing[i]
-                    value = total - support.relief[local[one]] - support.relief[local[other]]
-                    if value < least[one, other, is_odd[gaps]] - 1e-9:
-                        least[one, other, is_odd[gaps]] = value
-                        least_gaps[one, other, is_odd[gaps]] = gaps
+                    s = total - support.discount[edges[one]] - support.discount[edges[other]]
+                    if s < least[one, other, odd] - 1e-9:
+                        least[one, other, odd], least_gaps[one, other, odd] = s, gaps
         for other in range(size):
             for one in range(other):
                 for odd in range(2):
                     if least[one, other, odd] < limit:
                         if count < len(slack):
                             slack[count] = max(least[one, other, odd], 0.0)
-                            found[count, 0], found[count, 1], found[count, 2] = local[one], local[other], odd
-                            found[count, 3], found[count, 4] = gap, least_gaps[one, other, odd]
+                            found[count, ONE_EDGE], found[count, OTHER_EDGE] = edges[one], edges[other]
+                            found[count, ODD], found[count, FIRST_GAP] = odd, gap
+                            found[count, GAPS] = least_gaps[one, other, odd]
                         count += 1
     return count
 
 
-def link_rows(point: Point, links: Links, pair_variable: Ints) -> Cuts:
+@kernel
+def _edges_near(
+    first_gap: Int64s, end_gap: Int64s, gap: int, first_edge: int, edges: Int64s, covered: Int64s
+) -> tuple[int, int]:
+    """List the edges that a chain of overlaps ties to `gap`, each with a bit for each gap from there that it covers.
+
+    Return the numbers of those edges and gaps, or zeros if there are too many edges.
+    """
+    size, width = 0, 1
+    for edge in range(first_edge, len(first_gap)):
+        if first_gap[edge] >= gap + width:
+            break
+        if end_gap[edge] > gap:
+            if size == MAX_EDGES:
+                return 0, 0
+            reach = min(end_gap[edge] - gap, MAX_GAPS)
+            edges[size], covered[size] = edge, (1 << reach) - (1 << max(first_gap[edge] - gap, 0))
+            size, width = size + 1, max(width, reach)
+    return size, width
+
+
+def pair_link_rows(point: Point, links: PairLinks, pair_variable: Ints) -> Cuts:
     """The rows of `links`. `pair_variable` is -1 where both edges have one colour, so that x = 0."""
     count, colours = len(links.slack), point.colours[links.colours]
-    in_set = (links.gaps[:, None] >> np.arange(WINDOW) & 1).astype(bool)
-    gaps = np.minimum(links.first_gap[:, None] + np.arange(WINDOW), len(links.gap_position) - 1)
+    in_set = (links.gaps[:, None] >> np.arange(MAX_GAPS) & 1).astype(bool)
+    gaps = np.minimum(links.first_gap[:, None] + np.arange(MAX_GAPS), len(links.gap_position) - 1)
     table = np.column_stack([np.zeros(count, np.int64), np.full(count, 2), links.edges, links.gap_position[gaps]])
     sizes = in_set.sum(axis=1)
     witnesses = Witnesses(
-        np.full(count, Rule.LINK, np.int8),
+        np.full(count, PAIR_LINK.code, np.int8),
         np.concatenate([[0], np.cumsum(4 + sizes)]),
         table[np.column_stack([np.ones((count, 4), bool), in_set])],
     )
@@ -202,3 +225,24 @@ def _write_edge_terms(
                     count += 1
         count += 3
         start[row + 1] = count
+
+
+def _write(witness: list[int], names: Names) -> list[Any]:
+    longest, named, *rest = witness
+    edges, positions = rest[:named], rest[named:]
+    word, first = names.position(positions[0])
+    offsets = [first + position - positions[0] for position in positions]
+    return [word, longest, offsets, [names.edge(edge)[1] for edge in edges]]
+
+
+def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
+    """With more than one position, every edge near them may have a term."""
+    word, longest, positions, named = fields
+    terms, spelling = 2 * len(named) + 1, sum(length for _, length in named)
+    if len(positions) > 1:
+        size = sizes.word_lengths.item(word)
+        terms += min(size, max(positions) - min(positions) + longest) * min(size, longest)
+    return CheckCost(terms, spelling)
+
+
+PAIR_LINK = Rule(2, "link", _write, _cost)

@@ -1,70 +1,71 @@
-"""Cycles on pair variables, and the links that tie those variables to the words.
+"""Cycles on pair variables, and the pair links that tie those variables to the words.
 
 Colours are nodes, and a ground node has x_A,ground = t_A. An even arc has length x and an odd arc 1 - x.
-Round a cycle with an odd number of odd arcs, the lengths sum to at least 1.
+Round a cycle with an odd number of odd arcs, the lengths sum to at least 1. A pair link says that an arc is no longer
+than its slack s, so a cycle of short links is violated once those links are in the LP too.
+
+A cycle's witness holds, for each arc, 2 * its variable + (1 if the arc is odd).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mintok.arrays import Floats, Ints, offsets
-from mintok.cuts.parity.links import Links, find_links, link_rows
+from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.names import Names
+from mintok.cuts.parameters import CutParameters
+from mintok.cuts.parity.links import PAIR_LINK, PairLinks, find_pair_links, pair_link_rows
 from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
 from mintok.lp.point import Point
-from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
 from mintok.problem.index import start_of
 
-# New cycles in a round, for each fractional colour.
-CYCLES_PER_COLOUR = 6
 # A link this much longer than an arc of a new cycle would be the next to be violated, so it comes along.
 LINK_MARGIN = 0.05
-# The LP slips out of a long cycle, or one through rare words, at little cost. So the search pays a toll on each arc,
-# and more on one that few words hold in place. All are multiples of the tolerance, and fade as the search refines.
-TOLL = 2.0
-RARE_TOLL = 3.0
-TOLLS_FORGIVEN = 8.0
+# The LP slips out of a long cycle, or one through rare words, at little cost. So the search adds a penalty to each
+# arc, and up to this much more to one of little weight. A cycle may pass its limit by the allowance. All are multiples
+# of the tolerance, and so fade as the search refines.
+LIGHT_ARC_PENALTY = 3.0
+PENALTY_ALLOWANCE = 8.0
+PENALTY_DECAY = 20  # the further penalty is divided by 1 + this * the arc's weight
 # For the same reason, links longer than 1 less this multiple of the tolerance are left out.
 LINK_CUTOFF = 8.0
+# A link counts towards its arc's weight in full if it is the shortest, and not at all if it is this much longer.
+WEIGHT_RANGE = 0.25
 
 
 class _ParityGraph(NamedTuple):
+    """The nodes are the fractional colours and, last, the ground."""
+
     nodes: int
     ends: Ints  # by arc, in two columns
     odd: Ints
-    length: Floats
-    stiffness: Floats  # roughly what it costs the LP to lengthen the arc, as a share of the price of a token
+    length: Floats  # the least that its links and its x allow
+    variable_length: Floats  # by its x alone, or 0 if the LP has no such variable
+    link_arc: Ints  # by link
 
 
-def separate(point: Point, tolerance: float) -> Cuts:
-    links = find_links(point, 1 - LINK_CUTOFF * tolerance)
-    one_colour = links.colours[:, 0] == links.colours[:, 1]
-    arcs, link_arc, variable_length = _parity_graph(point, links)
-    cycles = _best_cycles(arcs, tolerance, point.workers)
+def separate(point: Point, tolerance: float, parameters: CutParameters) -> Cuts:
+    links = find_pair_links(point, 1 - LINK_CUTOFF * tolerance)
+    graph = _parity_graph(point, links)
+    cycles = _best_cycles(graph, _arc_weights(point, graph, links), tolerance, parameters, point.workers)
     sizes, cycle_arcs = (cycles >= 0).sum(axis=1), cycles[cycles >= 0]
-
     point.workers.check()
-    wanted_below = variable_length - tolerance
-    wanted_below[cycle_arcs] = np.maximum(wanted_below, arcs.length + LINK_MARGIN)[cycle_arcs]
-    wanted = np.flatnonzero(np.where(one_colour, links.odd == 1, links.slack < wanted_below[link_arc]))
-    needed = np.flatnonzero(np.bincount(np.concatenate([cycle_arcs, link_arc[wanted[~one_colour[wanted]]]])))
-    arc_variable = np.full(len(arcs.length), -1)
-    arc_variable[needed] = _variables(point, arcs.ends[needed])
-    return Cuts.join(
-        [
-            link_rows(point, links.take(wanted), arc_variable[link_arc[wanted]]),
-            _cycle_rows(offsets(sizes), arc_variable[cycle_arcs], arcs.odd[cycle_arcs]),
-        ]
-    )
+
+    wanted = _wanted_links(graph, links, cycle_arcs, tolerance)
+    links, link_arc = links.take(wanted), graph.link_arc[wanted]
+    needed = np.flatnonzero(np.bincount(np.concatenate([cycle_arcs, link_arc[~links.has_one_colour]])))
+    arc_variable = np.full(len(graph.length), -1)
+    arc_variable[needed] = _variables(point, graph.ends[needed])
+    cycle_rows = _cycle_rows(offsets(sizes), arc_variable[cycle_arcs], graph.odd[cycle_arcs])
+    return Cuts.join([pair_link_rows(point, links, arc_variable[link_arc]), cycle_rows])
 
 
-def _parity_graph(point: Point, links: Links) -> tuple[_ParityGraph, Ints, Floats]:
-    """The graph on the fractional colours and, last, the ground. An arc is as short as its links or its x allow.
-
-    Also return each link's arc, and each arc's length by its variable in the LP, or 0 if it has none.
-    """
+def _parity_graph(point: Point, links: PairLinks) -> _ParityGraph:
+    """An arc for each link, and an even and an odd one for each t and each x. Arcs with equal ends and parity merge."""
     node_of, ground = np.cumsum(point.is_fractional) - 1, int(point.is_fractional.sum())
     nodes = ground + 1
 
@@ -75,21 +76,49 @@ def _parity_graph(point: Point, links: Links) -> tuple[_ParityGraph, Ints, Float
     _, pair_colours, pair_value = point.fractional_pairs
     even_key = np.concatenate([arc_key(pair_colours, 0), (np.arange(ground) * nodes + ground) * 2])
     x = np.concatenate([pair_value, point.choice[point.is_fractional]])
-    keys, arc = np.unique(
-        np.concatenate([arc_key(links.colours, links.odd), even_key, even_key + 1]), return_inverse=True
-    )
+    all_keys = np.concatenate([arc_key(links.colours, links.odd), even_key, even_key + 1])
+    keys, arc = np.unique(all_keys, return_inverse=True)
     point.workers.check()
+
     link_arc, variable_arc = np.split(arc, [len(links.slack)])
     length, variable_length = np.ones(len(keys)), np.zeros(len(keys))
     length[variable_arc] = variable_length[variable_arc] = np.concatenate([x, 1 - x])
-    np.minimum.at(length, link_arc, np.where(links.colours[:, 0] == links.colours[:, 1], 1.0, links.slack))
+    np.minimum.at(length, link_arc, np.where(links.has_one_colour, 1.0, links.slack))
     ends = np.column_stack(np.divmod(keys >> 1, nodes))
+    return _ParityGraph(nodes, ends, keys & 1, length, variable_length, link_arc)
 
+
+def _arc_weights(point: Point, graph: _ParityGraph, links: PairLinks) -> Floats:
+    """Roughly what it costs the LP to lengthen each arc, as a share of the price of a token, and at most 1.
+
+    That is the count of the words whose links are about as short as the arc.
+    """
     count = point.objective.count_at(start_of(links.edges[:, 0]))
-    held_by = np.bincount(link_arc, count * np.maximum(1 - 4 * (links.slack - length[link_arc]), 0), len(keys))
+    share = np.maximum(1 - (links.slack - graph.length[graph.link_arc]) / WEIGHT_RANGE, 0)
+    total = np.bincount(graph.link_arc, count * share, len(graph.length))
     price = max(point.solution.multipliers.budget, 1.0)
-    stiffness = np.where(ends[:, 1] == ground, 1.0, np.minimum((held_by + 0.5) / price, 1.0))
-    return _ParityGraph(nodes, ends, keys & 1, length, stiffness), link_arc, variable_length
+    return np.where(graph.ends[:, 1] == graph.nodes - 1, 1.0, np.minimum((total + 0.5) / price, 1.0))
+
+
+def _best_cycles(
+    graph: _ParityGraph, weight: Floats, tolerance: float, parameters: CutParameters, workers: Workers
+) -> Ints:
+    """Violated cycles, as rows of arcs padded with -1, by falling violation * sqrt(least weight / number of arcs)."""
+    penalty = tolerance * (parameters.arc_penalty + LIGHT_ARC_PENALTY / (1 + PENALTY_DECAY * weight))
+    limit = 1 + (PENALTY_ALLOWANCE - 1) * tolerance
+    cycles = shortest_odd_cycles(graph.nodes, graph.ends, graph.odd, graph.length + penalty, limit, workers)
+    violation = 1 - np.append(graph.length, 0.0)[cycles].sum(axis=1)
+    cycles, violation = cycles[violation > tolerance], violation[violation > tolerance]
+    score = violation * np.sqrt(np.append(weight, 1.0)[cycles].min(axis=1) / (cycles >= 0).sum(axis=1))
+    best: Ints = cycles[np.argsort(-score, kind="stable")[: parameters.cycles_per_colour * graph.nodes]]
+    return best
+
+
+def _wanted_links(graph: _ParityGraph, links: PairLinks, cycle_arcs: Ints, tolerance: float) -> Ints:
+    """The links that the point violates, and those that hold an arc of a new cycle short."""
+    below = graph.variable_length - tolerance
+    below[cycle_arcs] = np.maximum(below, graph.length + LINK_MARGIN)[cycle_arcs]
+    return np.flatnonzero(np.where(links.has_one_colour, links.odd == 1, links.slack < below[graph.link_arc]))
 
 
 def _variables(point: Point, ends: Ints) -> Ints:
@@ -100,19 +129,20 @@ def _variables(point: Point, ends: Ints) -> Ints:
     return variables
 
 
-def _best_cycles(arcs: _ParityGraph, tolerance: float, workers: Workers) -> Ints:
-    """Violated cycles, as rows of arcs padded with -1."""
-    toll = tolerance * (TOLL + RARE_TOLL / (1 + 20 * arcs.stiffness))
-    limit = 1 + (TOLLS_FORGIVEN - 1) * tolerance
-    cycles = shortest_odd_cycles(arcs.nodes, arcs.ends, arcs.odd, arcs.length + toll, limit, workers)
-    violation = 1 - np.append(arcs.length, 0.0)[cycles].sum(axis=1)
-    cycles, violation = cycles[violation > tolerance], violation[violation > tolerance]
-    promise = violation * np.sqrt(np.append(arcs.stiffness, 1.0)[cycles].min(axis=1) / (cycles >= 0).sum(axis=1))
-    best: Ints = cycles[np.argsort(-promise, kind="stable")[: CYCLES_PER_COLOUR * arcs.nodes]]
-    return best
-
-
 def _cycle_rows(start: Ints, variable: Ints, odd: Ints) -> Cuts:
     """Written as <=: the x of the odd arcs, less the x of the even arcs, is at most the number of odd arcs - 1."""
-    witnesses = Witnesses(np.full(len(start) - 1, Rule.CYCLE), start, 2 * variable + odd)
+    witnesses = Witnesses(np.full(len(start) - 1, CYCLE.code), start, 2 * variable + odd)
     return Cuts(start, variable, 2 * odd - 1, np.diff(offsets(odd)[start]) - 1, witnesses)
+
+
+def _write(witness: list[int], names: Names) -> list[Any]:
+    return [[[names.parity(arc >> 1), arc & 1] for arc in witness]]
+
+
+def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
+    (arcs,) = fields
+    return CheckCost(len(arcs))
+
+
+CYCLE = Rule(3, "cycle", _write, _cost)
+FAMILY = CutFamily("pair", separate, first_stage=1, rules=(PAIR_LINK, CYCLE))

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Ints, offsets, owners, ranges, ranks
-from mintok.cuts.projection.windows import TRACE, Windows
+from mintok.cuts.hull_rule import hull_cuts
+from mintok.cuts.projection.windows import MIN_FLOW, Windows
 from mintok.cuts.projection.wolfe import Batch, deepest_cuts
 from mintok.lp.point import Point
-from mintok.lp.rows import Cuts, Rule, Witnesses
+from mintok.lp.rows import Cuts
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import edge_ids
 from mintok.problem.matches import Edges, colour_among
@@ -23,6 +24,8 @@ OUTSIDE = -2
 
 
 class _Terms(NamedTuple):
+    """The variables that the groups' rows may name. `mask`, `start` and `end` are as in `wolfe.Stretch`."""
+
     group: Ints
     variable: Ints
     mask: Ints
@@ -30,17 +33,31 @@ class _Terms(NamedTuple):
     end: Ints
 
 
-def hull_rows(point: Point, windows: Windows, first_window: Ints, colours: int, least_depth: float) -> Cuts:
-    """At most one cut for each group, over its edges, up to `colours` of its colours, and their pair variables."""
+def projection_cuts(point: Point, windows: Windows, first_window: Ints, colours: int, min_depth: float) -> Cuts:
+    """At most one cut for each group, over its edges, up to `colours` of its colours, and their pair variables.
+
+    Group g has the windows from first_window[g] up to first_window[g + 1].
+    """
+    terms, batch = _stretches(point, windows, first_window, colours)
+    found = deepest_cuts(batch, min_depth, point.workers)
+    is_cut = found.depth > 0
+    kept = np.flatnonzero(is_cut[terms.group] & (found.coefficient != 0))
+    start = offsets(np.bincount(terms.group[kept], minlength=len(is_cut))[is_cut])
+    coefficient, rhs = found.coefficient[kept].astype(np.int64), found.rhs[is_cut].astype(np.int64)
+    return hull_cuts(start, terms.variable[kept], coefficient, rhs)
+
+
+def _stretches(point: Point, windows: Windows, first_window: Ints, colours: int) -> tuple[_Terms, Batch]:
+    """Each group as one stretch to project onto, and the terms in the batch's order."""
     groups, group_of = len(first_window) - 1, owners(first_window).astype(np.int64)
     window = owners(windows.first_edge)
     named = _name_colours(point, windows, group_of[window], groups, colours)
-    laid = offsets(windows.finish - windows.origin)
-    shift = laid[:-1] - laid[first_window[group_of]] - windows.origin
+    laid_at = offsets(windows.end - windows.start)
+    shift = laid_at[:-1] - laid_at[first_window[group_of]] - windows.start  # from a position to its group's boundary
 
     def edge_terms(edges: Edges, window: Ints) -> _Terms:
         # Edges that both reach into a window overlap inside it or not at all, so they can be clipped to it.
-        start, end = np.maximum(edges.start, windows.origin[window]), np.minimum(edges.end, windows.finish[window])
+        start, end = np.maximum(edges.start, windows.start[window]), np.minimum(edges.end, windows.end[window])
         mask = (named[group_of[window]] == edges.colour[:, None]) @ (1 << np.arange(colours))
         return _Terms(group_of[window], edges.ids(), mask, start + shift[window], end + shift[window])
 
@@ -53,25 +70,17 @@ def hull_rows(point: Point, windows: Windows, first_window: Ints, colours: int, 
     order = np.argsort(terms.group, kind="stable")
     terms = _Terms(*(column[order] for column in terms))
     parities, flowing, lifted = (np.bincount(part.group, minlength=groups) for part in parts)
-    sizes = np.column_stack([parities, parities + flowing, 1 << (named >= 0).sum(axis=1), np.diff(laid[first_window])])
+    choices, lengths = 1 << (named >= 0).sum(axis=1), np.diff(laid_at[first_window])
+    sizes = np.column_stack([parities, parities + flowing, choices, lengths])
     value = point.solution.values_of(terms.variable).astype(np.float64)
-    batch = Batch(offsets(parities + flowing + lifted), sizes, value, terms.mask, terms.start, terms.end)
-    found = deepest_cuts(batch, least_depth, point.workers)
-
-    is_cut = found.depth > 0
-    kept = np.flatnonzero(is_cut[terms.group] & (found.coefficient != 0))
-    variable, coefficient = terms.variable[kept], found.coefficient[kept].astype(np.int64)
-    start, rhs = offsets(np.bincount(terms.group[kept], minlength=groups)[is_cut]), found.rhs[is_cut].astype(np.int64)
-    numbers = np.insert(np.column_stack([variable, coefficient]).ravel(), 2 * start[:-1], rhs)
-    witnesses = Witnesses(np.full(len(rhs), Rule.HULL), 2 * start + np.arange(len(start)), numbers)
-    return Cuts(start, variable, coefficient, rhs, witnesses)
+    return terms, Batch(offsets(parities + flowing + lifted), sizes, value, terms.mask, terms.start, terms.end)
 
 
 def _name_colours(point: Point, windows: Windows, group: Ints, groups: int, colours: int) -> Ints:
-    """A row for each group: the fractional colours under the most tension there, padded with -1."""
-    tense = windows.tension > 0
-    keys, key_of = np.unique(group[tense] << 32 | point.edges.colour[windows.edge[tense]], return_inverse=True)
-    keys = keys[np.lexsort((-np.bincount(key_of, windows.tension[tense]), keys >> 32))]
+    """A row for each group: the fractional colours whose edges are tightest there, padded with -1."""
+    is_tight = windows.tightness > 0
+    keys, key_of = np.unique(group[is_tight] << 32 | point.edges.colour[windows.edge[is_tight]], return_inverse=True)
+    keys = keys[np.lexsort((-np.bincount(key_of, windows.tightness[is_tight]), keys >> 32))]
     rank = ranks(keys >> 32)
     named = np.full((groups, colours), -1)
     named[keys[rank < colours] >> 32, rank[rank < colours]] = keys[rank < colours] & 0xFFFFFFFF
@@ -100,13 +109,13 @@ def _parity_terms(point: Point, named: Ints) -> _Terms:
 
 def _edges_to_lift(point: Point, windows: Windows, group_of: Ints) -> tuple[Edges, Ints]:
     """The edges with no flow that could come to matter, with their windows: the working set's first, short first."""
-    first = np.maximum(point.objective.word_at(windows.origin)[0], windows.origin - LIFT_REACH)
-    start, window = ranges(first, windows.finish - first), owners(offsets(windows.finish - first))
-    shortest = np.maximum(windows.origin[window] - start + 1, 2)
+    first = np.maximum(point.objective.word_at(windows.start)[0], windows.start - LIFT_REACH)
+    start, window = ranges(first, windows.end - first), owners(offsets(windows.end - first))
+    shortest = np.maximum(windows.start[window] - start + 1, 2)
     lengths = np.maximum(np.minimum(point.longest_paying[start], LONGEST_LIFTED) - shortest + 1, 0)
     start, window, length = np.repeat(start, lengths), np.repeat(window, lengths), ranges(shortest, lengths)
     colour = colour_among(point.matches, start, length)
-    idle = np.flatnonzero(point.solution.values_of(edge_ids(start, length)) <= TRACE)
+    idle = np.flatnonzero(point.solution.values_of(edge_ids(start, length)) <= MIN_FLOW)
     order = idle[np.argsort(group_of[window[idle]] << 32 | (colour[idle] < 0) << 31 | length[idle], kind="stable")]
     order = order[ranks(group_of[window[order]]) < MAX_LIFTED]
     return Edges(start, start + length, np.where(colour < 0, OUTSIDE, colour)).take(order), window[order]

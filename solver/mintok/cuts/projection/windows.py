@@ -1,33 +1,33 @@
-"""Windows: the short pieces of words in which the LP point is fractional, for the families that project onto hulls."""
+"""Windows: the short stretches of words in which the LP point is fractional."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, members, offsets, ranges, ranks
+from mintok.arrays import Flags, Floats, Int64s, Ints, members, offsets, ranges, ranks
 from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.problem.matches import overlapping_runs
 
 # An edge has flow if its f is at least this far from 0 and 1.
-TRACE = 0.002
-# A run of overlapping edges that is longer than the first figure is cut into windows of the second, in bytes.
-LONGEST = 16
+MIN_FLOW = 0.002
+# A run of overlapping edges that is longer than the first figure is split into windows of the second, in bytes.
+LONGEST_RUN = 16
 WIDTH = 9
 MAX_EDGES = 40
-# A round looks at a sample of this many, in which frequent words are the likelier.
-MAX_WINDOWS = 20_000
 
 
 class Windows(NamedTuple):
-    origin: Ints  # the first position of each
-    finish: Ints  # the position after its last
-    first_edge: Ints
-    edge: Ints  # the edges with flow that reach into it, as indices into the point's
-    tension: Floats  # by edge: large where its colour is fractional and its link row tight; 0 for other colours
+    """An edge's *tightness* is min(f, 1 - t) * f / t: large where its colour is fractional and f is near t."""
+
+    start: Int64s  # the first position of each
+    end: Int64s  # the position after its last
+    first_edge: Int64s
+    edge: Int64s  # the edges with flow that reach into it, as indices into the point's
+    tightness: Floats  # by edge, times some chance; 0 for a colour that is not fractional
 
     def take(self, chosen: Ints) -> "Windows":
         entries, first_edge = members(self.first_edge, chosen), offsets(np.diff(self.first_edge)[chosen])
-        return Windows(self.origin[chosen], self.finish[chosen], first_edge, self.edge[entries], self.tension[entries])
+        return Windows(self.start[chosen], self.end[chosen], first_edge, self.edge[entries], self.tightness[entries])
 
 
 def point_random(point: Point) -> np.random.Generator:
@@ -35,35 +35,42 @@ def point_random(point: Point) -> np.random.Generator:
     return np.random.default_rng([point.model.columns.size, point.model.cuts.size])
 
 
-def find_windows(point: Point, random: np.random.Generator) -> Windows:
-    """The windows with at least two edges of fractional colours, by falling weight and some chance."""
-    flowing = np.flatnonzero((point.flow > TRACE) & (point.flow < 1 - TRACE))
-    start, end = point.edges.start[flowing].astype(np.int64), point.edges.end[flowing].astype(np.int64)
-    reach = np.maximum.accumulate(end)
-    origin, finish = _cut_runs(start, reach, overlapping_runs(start, end), random)
-    low = np.searchsorted(reach, origin, side="right")
-    nearby = np.searchsorted(start, finish) - low
-    priority = np.sqrt(point.objective.count_at(origin)) * random.exponential(size=len(origin)) * (nearby >= 3)
-    sample = np.argsort(-priority * (nearby <= 2 * MAX_EDGES), kind="stable")[:MAX_WINDOWS]
-    sample = sample[nearby[sample] <= 2 * MAX_EDGES]
-    origin, finish = origin[sample], finish[sample]
+def find_windows(point: Point, random: np.random.Generator, max_windows: int) -> Windows:
+    """A sample of the windows with at least two edges of fractional colours. Frequent words tend to come first."""
+    flowing = np.flatnonzero((point.flow > MIN_FLOW) & (point.flow < 1 - MIN_FLOW))
+    edge_start, edge_end = point.edges.start[flowing].astype(np.int64), point.edges.end[flowing].astype(np.int64)
+    reach = np.maximum.accumulate(edge_end)
+    start, end = _split_runs(edge_start, reach, overlapping_runs(edge_start, edge_end), random)
 
-    edge, window = ranges(low[sample], nearby[sample]), np.repeat(np.arange(len(sample)), nearby[sample])
-    inside = end[edge] > origin[window]
+    # A window's edges are among the `nearby` ones from `first` on.
+    first = np.searchsorted(reach, start, side="right")
+    nearby = np.searchsorted(edge_start, end) - first
+    priority = np.sqrt(point.objective.count_at(start)) * random.exponential(size=len(start)) * (nearby >= 3)
+    sample = np.argsort(-priority * (nearby <= 2 * MAX_EDGES), kind="stable")[:max_windows]
+    sample = sample[nearby[sample] <= 2 * MAX_EDGES]
+    start, end = start[sample], end[sample]
+
+    edge, window = ranges(first[sample], nearby[sample]), np.repeat(np.arange(len(sample)), nearby[sample])
+    inside = edge_end[edge] > start[window]
     edge, window = flowing[edge[inside]], window[inside]
-    flow, choice = point.flow[edge], point.edge_choice[edge]
-    is_fractional = (choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE)
-    tension = is_fractional * np.minimum(flow, 1 - choice) * flow / np.maximum(choice, NEGLIGIBLE)
+    tightness, is_fractional = _tightness(point, edge)
     sizes = np.bincount(window, minlength=len(sample))
-    windows = Windows(origin, finish, offsets(sizes), edge, tension * random.uniform(0.3, 1, len(edge)))
+    windows = Windows(start, end, offsets(sizes), edge, tightness * random.uniform(0.3, 1, len(edge)))
     return windows.take(np.flatnonzero((np.bincount(window, is_fractional, len(sample)) >= 2) & (sizes <= MAX_EDGES)))
 
 
-def _cut_runs(start: Ints, reach: Ints, first_edge: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
-    """A long run is cut at other places in each round."""
-    origin, finish = start[first_edge[:-1]], reach[first_edge[1:] - 1]
-    is_long = finish - origin > LONGEST
-    early = origin - random.integers(WIDTH, size=len(origin)) * is_long
-    run = np.repeat(np.arange(len(origin)), np.where(is_long, -(-(finish - early) // WIDTH), 1))
-    begin = early[run] + WIDTH * ranks(run)
-    return np.maximum(begin, origin[run]), np.where(is_long[run], np.minimum(begin + WIDTH, finish[run]), finish[run])
+def _tightness(point: Point, edges: Ints) -> tuple[Floats, Flags]:
+    """Also whether each edge's colour is fractional."""
+    f, t = point.flow[edges], point.edge_choice[edges]
+    is_fractional = (t > NEGLIGIBLE) & (t < 1 - NEGLIGIBLE)
+    return is_fractional * np.minimum(f, 1 - t) * f / np.maximum(t, NEGLIGIBLE), is_fractional
+
+
+def _split_runs(edge_start: Ints, reach: Ints, first_edge: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """The start and end of each window. A long run is split at other places in each round."""
+    start, end = edge_start[first_edge[:-1]], reach[first_edge[1:] - 1]
+    is_long = end - start > LONGEST_RUN
+    grid_start = start - random.integers(WIDTH, size=len(start)) * is_long
+    run = np.repeat(np.arange(len(start)), np.where(is_long, -(-(end - grid_start) // WIDTH), 1))
+    cell = grid_start[run] + WIDTH * ranks(run)
+    return np.maximum(cell, start[run]), np.where(is_long[run], np.minimum(cell + WIDTH, end[run]), end[run])

@@ -8,62 +8,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints
+from mintok.arrays import Float32s, Float64s, Int64s
 from mintok.kernel import kernel
 from mintok.parallel import Workers
 
-MAX_STEPS = 160
+MAX_STEPS = 160  # major cycles of one projection
 # The projection ends once the cut in hand is this near to the deepest one.
 GOOD_ENOUGH = 0.85
 STRETCHES_AT_ONCE = 200
 BARRED = np.float32(-1e9)
+# The normal is scaled until its largest entry is one of these, and rounded. The first that keeps this share of the
+# depth serves.
+SCALES = (1, 2, 3, 4, 6, 10, 20, 60)
+ROUNDED_DEPTH = 0.7
 
 
 class Batch(NamedTuple):
     """Many stretches. The terms of each are its parities, its edges with flow, and edges to lift, in that order."""
 
-    first_term: Ints
-    sizes: Ints  # a row for each stretch, as in `Stretch`
-    value: Floats
-    mask: Ints
-    start: Ints
-    end: Ints
+    first_term: Int64s
+    sizes: Int64s  # a row for each stretch, as in `Stretch`
+    value: Float64s
+    mask: Int64s
+    start: Int64s
+    end: Int64s
 
 
 class Found(NamedTuple):
-    coefficient: Floats  # by term
-    rhs: Floats  # by stretch
-    depth: Floats  # the LP point's distance from the cut, or 0 for no cut
+    coefficient: Float64s  # by term
+    rhs: Float64s  # by stretch
+    depth: Float64s  # the LP point's distance from the cut, or 0 for no cut
 
 
 class Stretch(NamedTuple):
     """A term is one of the first `sizes[PARITIES]` parities or, after those, an edge. A choice is a bit mask."""
 
-    sizes: Ints
-    value: Floats  # by term, at the LP point
-    mask: Ints  # by term: a parity's colours; an edge's colour, or 0 where it is always at hand
-    start: Ints  # by term, for the edges
-    end: Ints
-    by_choice: Floats  # by term and choice: the parity; for an edge, 0 where it is at hand and else BARRED
-    ahead: Floats  # by boundary and choice: the best sum before it
-    behind: Floats
+    sizes: Int64s
+    value: Float64s  # by term, at the LP point
+    mask: Int64s  # by term: a parity's colours; an edge's colour, or 0 where it is always at hand
+    start: Int64s  # by term, for the edges
+    end: Int64s
+    by_choice: Float32s  # by term and choice: the parity; for an edge, 0 where it is at hand and else BARRED
+    forward: Float32s  # by boundary and choice: the best sum of the parities and of edges that end there or before
+    backward: Float32s  # likewise: the best sum of edges that start there or later
 
 
+# The places in `sizes`: how many parities, terms to project onto, choices and bytes a stretch has.
 PARITIES, TERMS, CHOICES, LENGTH = range(4)
 
 
 class Corral(NamedTuple):
     """Wolfe's working set: solutions less the LP point, weights, and the Cholesky factor of 1 + their Gram matrix."""
 
-    points: Floats
-    weight: Floats
-    affine: Floats
-    factor: Floats
-    nearest: Floats
+    points: Float64s
+    weight: Float64s
+    affine: Float64s  # the weights of the nearest point of the solutions' affine hull
+    factor: Float64s
+    normal: Float64s  # the LP point less the nearest point of the solutions' convex hull
 
 
-def deepest_cuts(batch: Batch, least_depth: float, workers: Workers) -> Found:
-    """For each stretch, a row of small integers that the LP point violates by about `least_depth` or more."""
+def deepest_cuts(batch: Batch, min_depth: float, workers: Workers) -> Found:
+    """For each stretch, a row of small integers that the LP point violates by about `min_depth` or more."""
     count = len(batch.sizes)
     found = Found(np.zeros(len(batch.value)), np.zeros(count), np.zeros(count))
     terms = int(np.diff(batch.first_term).max(initial=0))
@@ -71,60 +76,67 @@ def deepest_cuts(batch: Batch, least_depth: float, workers: Workers) -> Found:
 
     def project(low: int, high: int) -> None:
         sizes, mask, start, end = (np.zeros(size, np.int64) for size in (4, terms, terms, terms))
-        by_choice, ahead, behind = (np.zeros((rows, choices), np.float32) for rows in (terms, length + 1, length + 1))
-        stretch = Stretch(sizes, np.zeros(terms), mask, start, end, by_choice, ahead, behind)
+        by_choice, forward, backward = (
+            np.zeros((rows, choices), np.float32) for rows in (terms, length + 1, length + 1)
+        )
+        stretch = Stretch(sizes, np.zeros(terms), mask, start, end, by_choice, forward, backward)
         room = projected + 2
         corral = Corral(np.zeros((room, room)), np.zeros(room), np.zeros(room), np.zeros((room, room)), np.zeros(room))
-        _cut_each(batch, (low, high), stretch, corral, least_depth, found)
+        _cut_each(batch, (low, high), stretch, corral, min_depth, found)
 
     workers.share(project, count, STRETCHES_AT_ONCE)
     return found
 
 
 @kernel
-def _sweep(stretch: Stretch, direction: Floats, terms: int) -> int:
-    """Fill `ahead` for a direction over the first `terms` terms, and return the best choice."""
-    choices, ahead, by_choice = stretch.sizes[CHOICES], stretch.ahead, stretch.by_choice
+def _best_choice(stretch: Stretch, direction: Float64s, terms: int) -> int:
+    """Fill `forward` for a direction over the first `terms` terms, and return the best choice.
+
+    forward[0] = the sum of direction * parity
+    forward[b] = max(forward[b - 1], forward[start] + direction for each edge at hand that ends at b)
+    """
+    choices, forward, by_choice = stretch.sizes[CHOICES], stretch.forward, stretch.by_choice
     for choice in range(choices):
-        ahead[0, choice] = 0.0
+        forward[0, choice] = 0.0
     for term in range(stretch.sizes[PARITIES]):
         coefficient = np.float32(direction[term])
         for choice in range(choices):
-            ahead[0, choice] += coefficient * by_choice[term, choice]
+            forward[0, choice] += coefficient * by_choice[term, choice]
     for boundary in range(1, stretch.sizes[LENGTH] + 1):
         for choice in range(choices):
-            ahead[boundary, choice] = ahead[boundary - 1, choice]
+            forward[boundary, choice] = forward[boundary - 1, choice]
         for term in range(stretch.sizes[PARITIES], terms):
             if stretch.end[term] == boundary and direction[term] > 0:
                 coefficient, start = np.float32(direction[term]), stretch.start[term]
                 for choice in range(choices):
-                    through = ahead[start, choice] + (coefficient + by_choice[term, choice])
-                    ahead[boundary, choice] = max(ahead[boundary, choice], through)
+                    through = forward[start, choice] + (coefficient + by_choice[term, choice])
+                    forward[boundary, choice] = max(forward[boundary, choice], through)
     best, last = 0, stretch.sizes[LENGTH]
-    most = ahead[last, 0]
+    best_sum = forward[last, 0]
     for choice in range(choices):
-        if ahead[last, choice] > most:
-            best, most = choice, ahead[last, choice]
+        if forward[last, choice] > best_sum:
+            best, best_sum = choice, forward[last, choice]
     return best
 
 
 @kernel
-def _best_solution(stretch: Stretch, direction: Floats, offset: Floats) -> None:
+def _best_solution(stretch: Stretch, direction: Float64s, offset: Float64s) -> None:
     """Write the solution that goes furthest in `direction`, less the LP point, into `offset`."""
     terms = stretch.sizes[TERMS]
-    choice = _sweep(stretch, direction, terms)
+    choice = _best_choice(stretch, direction, terms)
     for term in range(terms):
-        offset[term] = (stretch.by_choice[term, choice] if term < stretch.sizes[PARITIES] else 0.0) - stretch.value[
-            term
-        ]
+        parity = stretch.by_choice[term, choice] if term < stretch.sizes[PARITIES] else 0.0
+        offset[term] = parity - stretch.value[term]
     boundary = stretch.sizes[LENGTH]
     while boundary > 0:
-        used, most = -1, stretch.ahead[boundary - 1, choice]
+        used, best_sum = -1, stretch.forward[boundary - 1, choice]
         for term in range(stretch.sizes[PARITIES], terms):
             if stretch.end[term] == boundary:
-                through = stretch.ahead[stretch.start[term], choice] + direction[term] + stretch.by_choice[term, choice]
-                if through >= most:
-                    used, most = term, through
+                through = (
+                    stretch.forward[stretch.start[term], choice] + direction[term] + stretch.by_choice[term, choice]
+                )
+                if through >= best_sum:
+                    used, best_sum = term, through
         boundary = boundary - 1 if used < 0 else stretch.start[used]
         if used >= 0:
             offset[used] += 1.0
@@ -149,8 +161,11 @@ def _drop(corral: Corral, size: int, leaving: int, terms: int) -> None:
 
 
 @kernel
-def _settle(corral: Corral, size: int, terms: int) -> int:
-    """Move the weights to the nearest point of the corral's hull, dropping those that reach 0. Return the new size."""
+def _minor_cycles(corral: Corral, size: int, terms: int) -> int:
+    """Move the weights to the nearest point of the corral's hull, dropping those that reach 0. Return the new size.
+
+    The affine weights solve (1 + Gram matrix) a = 1, scaled to sum to 1.
+    """
     factor, affine, weight = corral.factor, corral.affine, corral.weight
     while True:
         for row in range(size):
@@ -165,13 +180,13 @@ def _settle(corral: Corral, size: int, terms: int) -> int:
             total += solved
             for column in range(row):
                 affine[column] -= factor[row, column] * solved
-        stride, leaving = 1.0, -1
+        step, leaving = 1.0, -1
         for row in range(size):
             affine[row] /= total
-            if affine[row] < 0 and weight[row] < stride * (weight[row] - affine[row]):
-                stride, leaving = weight[row] / (weight[row] - affine[row]), row
+            if affine[row] < 0 and weight[row] < step * (weight[row] - affine[row]):
+                step, leaving = weight[row] / (weight[row] - affine[row]), row
         for row in range(size):
-            weight[row] += stride * (affine[row] - weight[row])
+            weight[row] += step * (affine[row] - weight[row])
         if leaving < 0:
             return size
         _drop(corral, size, leaving, terms)
@@ -179,9 +194,12 @@ def _settle(corral: Corral, size: int, terms: int) -> int:
 
 
 @kernel
-def _project(stretch: Stretch, corral: Corral, least_depth: float) -> bool:
-    """Leave the normal of a cut in `corral.nearest`, or return False if the point lies within `least_depth`."""
-    terms, points, factor, normal = stretch.sizes[TERMS], corral.points, corral.factor, corral.nearest
+def _project(stretch: Stretch, corral: Corral, min_depth: float) -> bool:
+    """Leave the normal of a cut in `corral.normal`, or return False if the point lies within `min_depth`.
+
+    Each major cycle adds the solution that goes furthest along the normal, and a row to the Cholesky factor.
+    """
+    terms, points, factor, normal = stretch.sizes[TERMS], corral.points, corral.factor, corral.normal
     for term in range(terms):
         normal[term] = stretch.value[term] - (0.5 if term < stretch.sizes[PARITIES] else 0.0)
     size, squared = 0, 0.0
@@ -202,7 +220,7 @@ def _project(stretch: Stretch, corral: Corral, least_depth: float) -> bool:
         if factor[size, size] < 1e-5 or size > terms:
             return True
         corral.weight[size] = 0.0 if size else 1.0
-        size = _settle(corral, size + 1, terms)
+        size = _minor_cycles(corral, size + 1, terms)
         for term in range(terms):
             normal[term] = 0.0
         for row in range(size):
@@ -212,74 +230,76 @@ def _project(stretch: Stretch, corral: Corral, least_depth: float) -> bool:
         squared = 0.0
         for term in range(terms):
             squared += normal[term] ** 2
-        if squared < least_depth**2:
+        if squared < min_depth**2:
             return False
     return True
 
 
 @kernel
-def _lift(stretch: Stretch, row: Floats, first: int, end: int, rhs: float) -> None:
-    """Give each of these further edges in turn the largest coefficient that keeps the row valid."""
-    choices, behind, by_choice = stretch.sizes[CHOICES], stretch.behind, stretch.by_choice
-    length, stale = stretch.sizes[LENGTH], True
+def _lift(stretch: Stretch, row: Float64s, first: int, end: int, rhs: float) -> None:
+    """Give each of these further edges in turn the largest coefficient that keeps the row valid.
+
+    That is rhs - max(forward[start] + backward[end]), over the choices under which the edge is at hand.
+    """
+    choices, backward, by_choice = stretch.sizes[CHOICES], stretch.backward, stretch.by_choice
+    length, is_stale = stretch.sizes[LENGTH], True
     for lifted in range(first, end):
-        if stale:
-            _sweep(stretch, row, lifted)
+        if is_stale:
+            _best_choice(stretch, row, lifted)
             for boundary in range(length - 1, -1, -1):
                 for choice in range(choices):
-                    behind[boundary, choice] = behind[boundary + 1, choice] if boundary + 1 < length else 0.0
+                    backward[boundary, choice] = backward[boundary + 1, choice] if boundary + 1 < length else 0.0
                 for term in range(stretch.sizes[PARITIES], lifted):
                     if stretch.start[term] == boundary and row[term] > 0:
                         after = stretch.end[term]
                         for choice in range(choices):
-                            through = (
-                                (behind[after, choice] if after < length else 0.0) + row[term] + by_choice[term, choice]
-                            )
-                            behind[boundary, choice] = max(behind[boundary, choice], through)
-        most, before, after = BARRED, stretch.start[lifted], stretch.end[lifted]
+                            rest = backward[after, choice] if after < length else 0.0
+                            through = rest + row[term] + by_choice[term, choice]
+                            backward[boundary, choice] = max(backward[boundary, choice], through)
+        best_sum, before, after = BARRED, stretch.start[lifted], stretch.end[lifted]
         for choice in range(choices):
-            rest = behind[after, choice] if after < length else np.float32(0.0)
-            most = max(most, stretch.ahead[before, choice] + rest + by_choice[lifted, choice])
-        row[lifted] = rhs - most
-        stale = row[lifted] > 0
+            following = backward[after, choice] if after < length else np.float32(0.0)
+            best_sum = max(best_sum, stretch.forward[before, choice] + following + by_choice[lifted, choice])
+        row[lifted] = rhs - best_sum
+        is_stale = row[lifted] > 0
 
 
 @kernel
 def _deepest_cut(
-    stretch: Stretch, corral: Corral, all_terms: int, least_depth: float, row: Floats
+    stretch: Stretch, corral: Corral, all_terms: int, min_depth: float, row: Float64s
 ) -> tuple[float, float]:
     """Write a row of small integers, and return its right-hand side and its depth, which is 0 if there is no cut.
 
     The terms from `sizes[TERMS]` up to `all_terms` are edges with no flow. Sums of such integers are exact in floats.
     """
-    terms, parities, normal = stretch.sizes[TERMS], stretch.sizes[PARITIES], corral.nearest
+    terms, parities, normal = stretch.sizes[TERMS], stretch.sizes[PARITIES], corral.normal
     for term in range(all_terms):
         mask = stretch.mask[term]
         for choice in range(stretch.sizes[CHOICES]):
             bits = choice & mask
-            if term < parities:
+            if term < parities:  # fold the bits onto the last one
                 bits ^= bits >> 8
                 bits ^= bits >> 4
                 bits ^= bits >> 2
                 stretch.by_choice[term, choice] = (bits ^ bits >> 1) & 1
             else:
                 stretch.by_choice[term, choice] = 0.0 if bits == mask else BARRED
-    if not _project(stretch, corral, least_depth):
+    if not _project(stretch, corral, min_depth):
         return 0.0, 0.0
     largest = squared = 0.0
     for term in range(terms):
         largest, squared = max(largest, abs(normal[term])), squared + normal[term] ** 2
     rhs = depth = 0.0
-    for scale in (1, 2, 3, 4, 6, 10, 20, 60):
+    for scale in SCALES:
         left, norm = 0.0, 1e-9
         for term in range(terms):
             row[term] = np.rint(scale * (normal[term] if term < parities else max(normal[term], 0.0)) / largest)
             left, norm = left + row[term] * stretch.value[term], norm + row[term] ** 2
-        rhs = stretch.ahead[stretch.sizes[LENGTH], _sweep(stretch, row, terms)]
+        rhs = stretch.forward[stretch.sizes[LENGTH], _best_choice(stretch, row, terms)]
         depth = (left - rhs) / np.sqrt(norm)
-        if depth > 0.7 * np.sqrt(squared):
+        if depth > ROUNDED_DEPTH * np.sqrt(squared):
             break
-    if depth < least_depth / 2:
+    if depth < min_depth / 2:
         return 0.0, 0.0
     _lift(stretch, row, terms, all_terms, rhs)
     return rhs, depth
@@ -287,8 +307,9 @@ def _deepest_cut(
 
 @kernel
 def _cut_each(
-    batch: Batch, part: tuple[int, int], stretch: Stretch, corral: Corral, least_depth: float, found: Found
+    batch: Batch, part: tuple[int, int], stretch: Stretch, corral: Corral, min_depth: float, found: Found
 ) -> None:
+    """Copy each stretch of this part of the batch into `stretch`, and write its cut into `found`."""
     for index in range(part[0], part[1]):
         first, end = batch.first_term[index], batch.first_term[index + 1]
         for size in range(4):
@@ -297,4 +318,4 @@ def _cut_each(
             stretch.value[term], stretch.mask[term] = batch.value[first + term], batch.mask[first + term]
             stretch.start[term], stretch.end[term] = batch.start[first + term], batch.end[first + term]
         row = found.coefficient[first:end]
-        found.rhs[index], found.depth[index] = _deepest_cut(stretch, corral, end - first, least_depth, row)
+        found.rhs[index], found.depth[index] = _deepest_cut(stretch, corral, end - first, min_depth, row)

@@ -3,19 +3,24 @@
 Two colours are joined where fractional edges of theirs overlap. Round a cycle of k such overlaps, k odd, the sum of
 f + f' is at most the sum of t, plus (k - 1) / 2. Call (t + t' + 1) / 2 - f - f' an overlap's slack, which the LP keeps
 at 0 or more: the row is violated by a half, less the cycle's slacks.
+
+A row's witness holds the two edges of each overlap, in order round the cycle.
 """
 
 import itertools
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from mintok.arrays import members
+from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.names import Names
+from mintok.cuts.parameters import CutParameters
 from mintok.lp.point import Point
-from mintok.lp.rows import Cut, Cuts, Rule
+from mintok.lp.rows import Cut, Cuts
 from mintok.lp.variables import FIRST_COLOUR
 
 MAX_CUTS = 3000
@@ -39,7 +44,7 @@ class Overlap(NamedTuple):
         return self if self.colours[0] == colour else Overlap(self.edges[::-1], self.colours[::-1], self.slack)
 
 
-def separate(point: Point, tolerance: float) -> Cuts:
+def separate(point: Point, tolerance: float, parameters: CutParameters) -> Cuts:
     return Cuts.of(_row(point, cycle) for cycle in itertools.islice(_cycles(point, 0.5 - tolerance), MAX_CUTS))
 
 
@@ -136,4 +141,18 @@ def _row(point: Point, cycle: list[Overlap]) -> Cut:
     edges = [edge for step in cycle for edge in step.edges]
     terms = Counter(edges)
     terms.subtract(FIRST_COLOUR + step.colours[0] for step in cycle)
-    return Cut(terms, len(cycle) // 2, Rule.OVERLAP_CYCLE, edges)
+    return Cut(terms, len(cycle) // 2, OVERLAP_CYCLE.code, edges)
+
+
+def _write(witness: list[int], names: Names) -> list[Any]:
+    steps = zip(map(names.edge, witness[::2]), map(names.edge, witness[1::2]), strict=True)
+    return [[[word, one, other] for (word, one), (_, other) in steps]]
+
+
+def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
+    (steps,) = fields
+    return CheckCost(3 * len(steps), sum(length for _, (_, length), _ in steps))
+
+
+OVERLAP_CYCLE = Rule(4, "overlap-cycle", _write, _cost)
+FAMILY = CutFamily("cycle", separate, first_stage=1, rules=(OVERLAP_CYCLE,))

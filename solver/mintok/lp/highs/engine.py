@@ -8,7 +8,7 @@ import numpy as np
 
 from mintok.arrays import Ints
 from mintok.errors import SolverError
-from mintok.lp.highs.dual_descent import Spread, spread
+from mintok.lp.highs.dual_descent import Dual, descend
 from mintok.lp.highs.library import AT_LOWER, BASIC, Basis, Outcome, Settings, solve_program
 from mintok.lp.matrix import Layout, Program, write_out
 from mintok.lp.model import Model, Multipliers, Solution
@@ -29,10 +29,12 @@ HIPO: Settings = {
 IPX: Settings = {"solver": "ipx"}
 # HiGHS's tolerances are absolute, so costs are scaled down to this.
 MAX_COST = 2.0**24
-# A large model holds a colour at 1 while its worth is above the price by this share. One that falls to a tie is freed.
+# A large model holds a colour at 1 while its reduced gain is this share of the price. One that falls to a tie is freed.
 HOLD_SHARE = 0.1
 TIE_SHARE = 0.01
+# Descent has hidden a colour if those outside the model explain less than this share of the duality gap.
 HIDDEN_SHARE = 0.1
+# The two objectives agree within this many tokens, plus this share.
 SETTLED_GAP = 0.01
 SETTLED_SHARE = 2e-7
 
@@ -60,10 +62,10 @@ class HighsEngine:
         self._misjudged: Ints = np.empty(0, np.int64)
         self._on_plateau = False
 
-    def solve(self, model: Model, start: Solution, effort: int, workers: Workers) -> Solution:
+    def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
         start, held, stop = _unsettled(start, model), np.empty(0, np.int64), workers.stop
         if 2 * len(model.gain) + model.cuts.size > SIMPLEX_MAX_ROWS:
-            dual = spread(model, start, stop)
+            dual = descend(model, start, stop)
             # A round may add nothing that matters, and a large LP is too dear to solve again for that.
             if (unchanged := _completed(start, dual)).settled and _is_feasible(model, start):
                 return unchanged
@@ -78,18 +80,18 @@ class HighsEngine:
         multipliers = _multipliers(model, program, layout, outcome, scale)
         values = np.clip(outcome.values, program.lower, 1)
         solution = _unsettled(start._replace(values=values, multipliers=multipliers), model)
-        dual = spread(model, solution, stop)
+        dual = descend(model, solution, stop)
         solution = _completed(solution, dual)
         if not solution.settled:
             wrong = held[dual.reduced_gain[held] <= TIE_SHARE * multipliers.budget]
             self._misjudged = np.union1d(self._misjudged, model.colours[wrong])
-            # Spreading can hide a missing colour's worth in the words. HiGHS's own multipliers then name that colour.
+            # Descent can hide a missing colour's gain in the words. HiGHS's own multipliers then name that colour.
             if not len(held) and dual.outside < HIDDEN_SHARE * (dual.saving - solution.saving):
                 solution = solution._replace(multipliers=multipliers)
         self._on_plateau = dual.saving - solution.saving < 1 and _agree(solution.saving, start.saving)
         return solution
 
-    def _sure_colours(self, model: Model, start: Solution, dual: Spread) -> Ints:
+    def _sure_colours(self, model: Model, start: Solution, dual: Dual) -> Ints:
         """Indices of the colours to hold at 1. They are few, but they own many edges, whose link rows then go.
 
         Holding hopeless colours at 0 does not pay: they own few edges, and each mistake costs a round.
@@ -113,7 +115,7 @@ class HighsEngine:
             if outcome.status == "Infeasible" and settings is SIMPLEX:
                 raise SolverError("the LP is infeasible, so one of its cuts is not valid")
             failures.append(f"{settings['solver']}: {outcome.status}")
-        raise SolverError(f"HiGHS could not solve an LP ({'; '.join(failures)}); try --lp first-order")
+        raise SolverError(f'HiGHS could not solve an LP ({"; ".join(failures)}); try `lp="first-order"`')
 
     def _attempts(self, program: Program, keys: tuple[Ints, Ints]) -> Iterator[tuple[Settings, Basis | None]]:
         if len(program.row_upper) > SIMPLEX_MAX_ROWS:
@@ -131,7 +133,7 @@ def _agree(saving: float, other: float) -> bool:
     return abs(saving - other) <= SETTLED_GAP + SETTLED_SHARE * saving
 
 
-def _completed(solution: Solution, dual: Spread) -> Solution:
+def _completed(solution: Solution, dual: Dual) -> Solution:
     """While the two objectives differ, some colour that was held or left out may still improve the LP."""
     return solution._replace(link=dual.link, multipliers=dual.multipliers, settled=_agree(solution.saving, dual.saving))
 

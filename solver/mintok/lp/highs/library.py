@@ -62,7 +62,7 @@ def solve_program(
     values = np.array(solution.col_value if solution.value_valid else [])
     duals = np.array(solution.row_dual if solution.dual_valid else [])
     outcome = Outcome(words, values, duals, None, info.objective_function_value, info.mip_dual_bound)
-    if outcome.optimal and info.basis_validity and len(program.matrix.value):
+    if outcome.optimal and info.basis_validity and program.matrix.nnz:
         return outcome._replace(basis=_read_basis(highs, program, values))
     return outcome
 
@@ -85,10 +85,10 @@ def _configured(settings: Settings) -> Any:
 
 def _load(program: Program, settings: Settings) -> Any:
     highs, matrix, columns = _configured(settings), program.matrix, len(program.cost)
-    shape = (columns, len(program.row_upper), len(matrix.value))
+    shape = (columns, len(program.row_upper), matrix.nnz)
     form = (int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), 0.0)
     bounds = (program.lower, program.upper, program.row_lower, program.row_upper)
-    entries = (matrix.start.astype(np.int32), matrix.row.astype(np.int32), matrix.value)
+    entries = (matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
     integrality = (np.arange(columns) < program.integers).astype(np.int32)
     _check(highs.passModel(*shape, *form, program.cost, *bounds, *entries, integrality), "load the model")
     return highs

@@ -5,6 +5,10 @@ One step T of PDHG, with diagonal steps tau and sigma, is
     x' = clip(x + tau (gain - A^T y))        y' = max(y + sigma (A (2 x' - x) - rhs), 0)
 
 and iteration k moves z = (x, y) to w (2 T(z) - z) + (1 - w) z_0, where w = (k + 1) / (k + 2) and z_0 is the anchor.
+A *blend* holds that move's three factors 2 w, w and 1 - w, and then 1 / `Shared.link_unit`.
+
+x has the edges' f, and the *shared* columns t and pair variables. y has the link rows f <= t, the cover rows, and the
+*coupling* rows, which are the budget and the cuts. A column's *charge* is its entry of A^T y.
 
 Cover rows are prefix sums and a link row lives with its edge, so only the cuts need a matrix. Indices are unsigned,
 which spares Numba a test for negative ones at every access. `Floats` here are all single or all double precision.
@@ -13,13 +17,11 @@ which spares Numba a test for negative ones at every access. `Floats` here are a
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mintok.arrays import Float64s, Floats, Int64s
+from mintok.arrays import Float64s, Floats, Int64s, UInt32s
 from mintok.kernel import kernel
 from mintok.lp.pdhg.slices import Slices
 
-UInt32s = NDArray[np.uint32]
 # In single precision, so that they do not widen what they meet.
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 
@@ -42,7 +44,7 @@ class Shared(NamedTuple):
 
     lower: Floats
     bonus: Floats  # by colour
-    rhs: Floats  # by coupling row: the budget, and then the cuts
+    rhs: Floats  # by coupling row
     link_unit: float  # link multipliers are summed as multiples of this, so that their order cannot matter
 
 
@@ -61,29 +63,32 @@ class Workspace(NamedTuple):
     cut_charge: Floats  # by column of the cut matrix: A^T y
     activity: Floats  # by coupling row: A (2 x' - x)
     link_sums: Int64s  # by thread and colour
-    prefix: Float64s  # by thread, and boundary of a block
-    load_change: Floats  # likewise
+    prefix: Float64s  # by thread, and boundary of a block: the sum of y_cover before it
+    cover_change: Floats  # likewise: the flow that starts there, less the flow that ends there
     by_edge: Floats  # by thread, and edge of a block
 
 
 @kernel
 def step_shared(shared: Shared, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats) -> None:
-    """Step the colours and pair variables. The new iterate is blend[0] T(z) - blend[1] z + blend[2] z_0."""
+    """Step the colours and pair variables, and leave the budget's excess in `work.activity`.
+
+    t' = clip(t - tau (y_budget + the cuts' charge - the sum of its y_link - bonus), lower, 1)
+    """
     first = len(work.extrapolated) - len(now.shared)
     charge, extrapolated = work.cut_charge[first:], work.extrapolated[first:]
-    ahead, behind, anchored = blend[0], blend[1], blend[2]
+    of_new, of_old, of_anchor = blend[0], blend[1], blend[2]
     for colour in range(len(shared.bonus)):
-        paid = 0
+        link_sum = 0
         for thread in range(len(work.link_sums)):
-            paid += work.link_sums[thread, colour]
+            link_sum += work.link_sums[thread, colour]
             work.link_sums[thread, colour] = 0
-        charge[colour] += now.coupling[0] - shared.bonus[colour] - paid * shared.link_unit
+        charge[colour] += now.coupling[0] - shared.bonus[colour] - link_sum * shared.link_unit
     for column in range(len(extrapolated)):
         old = now.shared[column]
         new = min(max(old - step.shared[column] * charge[column], shared.lower[column]), ONE)
         charge[column] = ZERO
         extrapolated[column] = TWO * new - old
-        now.shared[column] = ahead * new - behind * old + anchored * anchor.shared[column]
+        now.shared[column] = of_new * new - of_old * old + of_anchor * anchor.shared[column]
     chosen = 0.0
     for colour in range(len(shared.bonus)):
         chosen += extrapolated[colour]
@@ -92,14 +97,16 @@ def step_shared(shared: Shared, now: Vector, anchor: Vector, step: Vector, work:
 
 @kernel
 def step_rows(now: Floats, anchor: Floats, step: Floats, excess: Floats, blend: Floats) -> None:
-    ahead, behind, anchored = blend[0], blend[1], blend[2]
+    """y' = max(y + sigma * excess, 0), where the excess is A (2 x' - x) - rhs."""
+    of_new, of_old, of_anchor = blend[0], blend[1], blend[2]
     for row in range(len(now)):
         old = now[row]
-        now[row] = ahead * max(old + step[row] * excess[row], ZERO) - behind * old + anchored * anchor[row]
+        now[row] = of_new * max(old + step[row] * excess[row], ZERO) - of_old * old + of_anchor * anchor[row]
 
 
 @kernel
 def step_coupling(shared: Shared, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats) -> None:
+    """Step the budget and the cuts, whose left-hand sides are in `work.activity`."""
     for row in range(1, len(shared.rhs)):
         work.activity[row] -= shared.rhs[row]
     step_rows(now.coupling, anchor.coupling, step.coupling, work.activity, blend)
@@ -118,10 +125,17 @@ def step_blocks(
     blend: Floats,
     share: tuple[int, int, int],
 ) -> None:
-    """Step the edges, links and covers of the blocks from share[1] up to share[2], as thread share[0]."""
-    prefix, load_change, link_sums = work.prefix[share[0]], work.load_change[share[0]], work.link_sums[share[0]]
+    """Step the edges, links and covers of the blocks from share[1] up to share[2], as thread share[0].
+
+    f'       = max(f + tau (gain - the sum of y_cover over its bytes - y_link - the cuts' charge), 0)
+    y_link'  = max(y_link + sigma ((2 f' - f) - (2 t' - t)), 0)
+    y_cover' = max(y_cover + sigma (the sum of 2 f' - f over its edges - 1), 0)
+
+    The loops are kept short and apart, so that most of them become vector instructions.
+    """
+    prefix, cover_change, link_sums = work.prefix[share[0]], work.cover_change[share[0]], work.link_sums[share[0]]
     scratch, prefix_after, choice = work.by_edge[share[0]], prefix[1:], work.extrapolated[len(blocks.named) :]
-    ahead, behind, anchored, per_unit = blend[0], blend[1], blend[2], blend[3]
+    of_new, of_old, of_anchor, per_unit = blend[0], blend[1], blend[2], blend[3]
     for block in range(share[1], share[2]):
         low, high = blocks.first_edge[block], blocks.first_edge[block + 1]
         origin, finish = blocks.first_position[block], blocks.first_position[block + 1]
@@ -130,6 +144,7 @@ def step_blocks(
         gain, flow_step, flow_anchor = blocks.gain[low:high], step.flow[low:high], anchor.flow[low:high]
         first_named, end_named = np.uint64(blocks.first_named[block]), np.uint64(blocks.first_named[block + 1])
 
+        # The edges. `scratch` holds first their charge, and then 2 f' - f.
         total = 0.0
         for row in range(len(cover)):
             total += cover[row]
@@ -142,28 +157,32 @@ def step_blocks(
             old = flow[edge]
             new = max(old + flow_step[edge] * (gain[edge] - scratch[edge] - link[edge]), ZERO)
             scratch[edge] = TWO * new - old
-            flow[edge] = ahead * new - behind * old + anchored * flow_anchor[edge]
+            flow[edge] = of_new * new - of_old * old + of_anchor * flow_anchor[edge]
         for column in range(first_named, end_named):
             work.extrapolated[column] = scratch[blocks.named[column] - np.uint64(low)]
+
+        # The link rows. `scratch` becomes their excess.
         for edge in range(len(flow)):
-            load_change[start[edge] - origin] += scratch[edge]
-            load_change[end[edge] - origin] -= scratch[edge]
+            cover_change[start[edge] - origin] += scratch[edge]
+            cover_change[end[edge] - origin] -= scratch[edge]
             scratch[edge] -= choice[colour[edge]]
         step_rows(link, anchor.link[low:high], step.link[low:high], scratch, blend)
         for edge in range(len(flow)):
             link_sums[colour[edge]] += np.int64(link[edge] * per_unit)
+
+        # The cover rows. The running sum of `cover_change` is their excess.
         excess = -ONE
         for row in range(len(cover)):
-            excess += load_change[row]
-            load_change[row] = excess
-        step_rows(cover, anchor.cover[origin:finish], step.cover[origin:finish], load_change, blend)
+            excess += cover_change[row]
+            cover_change[row] = excess
+        step_rows(cover, anchor.cover[origin:finish], step.cover[origin:finish], cover_change, blend)
         for row in range(len(cover) + 1):
-            load_change[row] = ZERO
+            cover_change[row] = ZERO
 
 
 @kernel
 def multiply(matrix: Slices, vector: Floats, product: Floats, thread: int, threads: int) -> None:
-    """Write one thread's share of the product's rows."""
+    """Write one thread's share of the rows of product = matrix @ vector."""
     start, end, column, coefficient = matrix.start, matrix.start[1:], matrix.column, matrix.coefficient
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     for part in range(np.uint64(thread), np.uint64(len(end)), np.uint64(threads)):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from mintok.arrays import Floats, mapped_copy, mapped_zeros, owners
+from mintok.arrays import Floats, Ints, mapped_copy, mapped_zeros, owners
 from mintok.lp.model import Model, Solution
 from mintok.lp.pdhg import halpern, restart
 from mintok.lp.pdhg.halpern import Vector
@@ -32,57 +32,19 @@ class Operator:
 
     def __init__(self, model: Model, start: Solution, workers: Workers) -> None:
         self.model, self.workers = model, workers
-        objective, edges, precision = model.problem.objective, model.edges, model.gain.dtype
-        self.load = model.load + objective.positions
+        self.load = model.load + model.problem.objective.positions
         self.threads = max(1, min(workers.threads, model.load // MIN_THREAD_LOAD))
         self._pool: ThreadPoolExecutor | None = None
+        named, self.cuts = _cut_matrix(model)
+        self.blocks, self.shared = _blocks(model, named), _shared(model)
+        self.work = _workspace(model, self.blocks, self.threads)
 
-        is_named = mapped_zeros(model.columns.size, bool)
-        is_named[model.cut_column] = is_named[edges.size :] = True
-        named = np.flatnonzero(is_named)
-        number = mapped_zeros(len(is_named), np.int32)
-        number[named] = np.arange(len(named))
-        row, column = owners(model.cut_start) + 1, number[model.cut_column]
-        self.cuts = (
-            slice_rows(model.cuts.size + 1, row, column, model.cut_coefficient),
-            slice_rows(len(named), column, row, model.cut_coefficient),
-        )
-        first_position = objective.word_start[objective.first_words(BLOCK_POSITIONS)].astype(np.int32)
-        first_edge = np.searchsorted(edges.start, first_position)
-        self.blocks = halpern.Blocks(
-            first_edge,
-            first_position.view(np.uint32),
-            np.searchsorted(named, first_edge),
-            edges.start.view(np.uint32),
-            edges.end.view(np.uint32),
-            edges.colour.view(np.uint32),
-            model.gain,
-            named[: len(named) - len(model.lower)].astype(np.uint32),
-        )
-        rhs = np.append(min(model.problem.budget, len(model.colours) + 1), model.cuts.rhs).astype(precision)
-        self.shared = halpern.Shared(
-            model.lower, model.bonus, rhs, 2.0 ** (math.ceil(math.log2(model.problem.most_gain)) - 56)
-        )
-
-        multipliers = start.multipliers
+        multipliers, precision = start.multipliers, model.gain.dtype
         coupling = np.append(multipliers.budget, multipliers.cuts).astype(precision)
-        self.anchor = Vector(start.flow, start.values[edges.size :], start.link, multipliers.cover, coupling)
+        self.anchor = Vector(start.flow, start.values[model.edges.size :], start.link, multipliers.cover, coupling)
         self.now = Vector(*map(mapped_copy, self.anchor))
-        self.step, self.moves = (
-            Vector(*(mapped_zeros(len(part), precision) for part in self.anchor)) for _ in range(2)
-        )
-        # A row of a thread ends with a spare cache line, so that no two threads write to one.
-        positions, block_edges = (int(np.diff(first).max()) + 32 for first in (first_position, first_edge))
-        self.work = halpern.Workspace(
-            extrapolated=np.zeros(len(named), precision),
-            # The extra place takes the product of a slice's padding.
-            cut_charge=np.zeros(len(named) + 1, precision),
-            activity=np.zeros(len(rhs) + 1, precision),
-            link_sums=np.zeros((self.threads, len(model.colours) + 16), np.int64),
-            prefix=np.zeros((self.threads, positions)),
-            load_change=np.zeros((self.threads, positions), precision),
-            by_edge=np.zeros((self.threads, block_edges), precision),
-        )
+        self.step = Vector(*(mapped_zeros(len(part), precision) for part in self.anchor))
+        self.moves = Vector(*(mapped_zeros(len(part), precision) for part in self.anchor))
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -90,6 +52,7 @@ class Operator:
             yield
 
     def set_steps(self, weighting: restart.Weighting, coupling_scale: Floats) -> None:
+        """By the formula of `restart.py`: the words' steps in a kernel, and the shared and coupling ones here."""
         work, step, moves, colours = self.work, self.step, self.moves, len(self.model.colours)
         resting, shared = weighting.resting, slice(len(self.blocks.named), len(work.extrapolated))
         weight = np.sqrt(resting + weighting.per_primal_move * moves.shared)
@@ -145,6 +108,11 @@ class Operator:
         return primal, dual
 
     def _advance(self, blends: Floats) -> None:
+        """The steps of `halpern.advance`, each shared among the threads.
+
+        A kernel cannot hand work to them. This loop cannot serve one thread either: its calls into the kernels cost
+        many times an iteration of a small LP.
+        """
         state = (self.shared, self.now, self.anchor, self.step, self.work)
         if self.threads == 1:
             return halpern.advance(self.blocks, *state, blends, self.cuts)
@@ -177,3 +145,57 @@ class Operator:
         task(0)
         for other in others:
             other.result()
+
+
+def _cut_matrix(model: Model) -> tuple[Ints, tuple[Slices, Slices]]:
+    """The model's columns that are shared or that a cut names, and the coupling rows on those, by row and by column.
+
+    Row 0 is left empty for the budget.
+    """
+    is_named = mapped_zeros(model.columns.size, bool)
+    is_named[model.cut_column] = is_named[model.edges.size :] = True
+    named = np.flatnonzero(is_named)
+    number = mapped_zeros(len(is_named), np.int32)
+    number[named] = np.arange(len(named))
+    row, column = owners(model.cut_start) + 1, number[model.cut_column]
+    by_row = slice_rows(model.cuts.size + 1, row, column, model.cut_coefficient)
+    return named, (by_row, slice_rows(len(named), column, row, model.cut_coefficient))
+
+
+def _blocks(model: Model, named: Ints) -> halpern.Blocks:
+    objective, edges = model.problem.objective, model.edges
+    first_position = objective.word_start[objective.first_words(BLOCK_POSITIONS)].astype(np.int32)
+    first_edge = np.searchsorted(edges.start, first_position)
+    return halpern.Blocks(
+        first_edge=first_edge,
+        first_position=first_position.view(np.uint32),
+        first_named=np.searchsorted(named, first_edge),
+        start=edges.start.view(np.uint32),
+        end=edges.end.view(np.uint32),
+        colour=edges.colour.view(np.uint32),
+        gain=model.gain,
+        named=named[: len(named) - len(model.lower)].astype(np.uint32),
+    )
+
+
+def _shared(model: Model) -> halpern.Shared:
+    rhs = np.append(min(model.problem.budget, len(model.colours) + 1), model.cuts.rhs).astype(model.gain.dtype)
+    # The largest gain of any colour is 2**56 units, which leaves int64 room for multipliers that overshoot.
+    link_unit = 2.0 ** (math.ceil(math.log2(model.problem.most_gain)) - 56)
+    return halpern.Shared(model.lower, model.bonus, rhs, link_unit)
+
+
+def _workspace(model: Model, blocks: halpern.Blocks, threads: int) -> halpern.Workspace:
+    precision, columns, rows = model.gain.dtype, len(blocks.named) + len(model.lower), model.cuts.size + 1
+    # A row of a thread ends with a spare cache line, so that no two threads write to one.
+    positions, edges = (int(np.diff(first).max()) + 32 for first in (blocks.first_position, blocks.first_edge))
+    return halpern.Workspace(
+        extrapolated=np.zeros(columns, precision),
+        # The extra place takes the product of a slice's padding.
+        cut_charge=np.zeros(columns + 1, precision),
+        activity=np.zeros(rows + 1, precision),
+        link_sums=np.zeros((threads, len(model.colours) + 16), np.int64),
+        prefix=np.zeros((threads, positions)),
+        cover_change=np.zeros((threads, positions), precision),
+        by_edge=np.zeros((threads, edges), precision),
+    )

@@ -23,7 +23,7 @@ class Weighting(NamedTuple):
     resting: float
     per_primal_move: float
     per_dual_move: float
-    most_count: float  # the scale of a word's rows is its count, up to this
+    max_word_scale: float  # the scale of a word's rows is its count, up to this
     primal_weight: float  # the primal steps are multiplied by this, and the dual ones divided
 
 
@@ -38,11 +38,13 @@ def set_word_steps(
     weighting: Weighting,
     share: tuple[int, int, int],
 ) -> None:
-    """On entry, the workspace holds the weights of the shared columns and what the cuts' weights charge each column.
+    """Set tau for the edges, and sigma for the link and cover rows. `step` holds the weights u and v on the way.
+
+    On entry, the workspace holds the weights of the shared columns and what the cuts' weights charge each column.
 
     On return it holds the weights of the named edges too, and the sum of each colour's link weights.
     """
-    prefix, load_change, link_sums = work.prefix[share[0]], work.load_change[share[0]], work.link_sums[share[0]]
+    prefix, cover_change, link_sums = work.prefix[share[0]], work.cover_change[share[0]], work.link_sums[share[0]]
     scratch, colour_weight = work.by_edge[share[0]], work.extrapolated[len(blocks.named) :]
     resting, per_primal, per_dual = np.float32(weighting[0]), np.float32(weighting[1]), np.float32(weighting[2])
     primal_weight, per_unit = np.float32(weighting.primal_weight), 1 / shared.link_unit
@@ -53,8 +55,11 @@ def set_word_steps(
         flow_step, link_step, cover_step = step.flow[low:high], step.link[low:high], step.cover[origin:finish]
         flow_moves, link_moves, cover_moves = moves.flow[low:high], moves.link[low:high], moves.cover[origin:finish]
         word_of = objective.word_of[origin:finish]
+
+        # The rows' scales, and then the weights.
         for row in range(len(cover_step)):
-            cover_step[row] = min(float(objective.counts[np.uint32(word_of[row])]), weighting.most_count)
+            count = float(objective.counts[np.uint32(word_of[row])])  # 0 in a source of no weight
+            cover_step[row] = min(max(count, 1.0), weighting.max_word_scale)
         for edge in range(len(start)):
             link_step[edge] = cover_step[start[edge] - origin]
         for edge in range(len(start)):
@@ -62,14 +67,16 @@ def set_word_steps(
             link_step[edge] = np.sqrt(link_step[edge] * (resting * link_step[edge] + per_dual * link_moves[edge]))
         for row in range(len(cover_step)):
             cover_step[row] = np.sqrt(cover_step[row] * (resting * cover_step[row] + per_dual * cover_moves[row]))
+
+        # The sums over each column, in `scratch`, and over each row. Then the steps.
         total = 0.0
         for row in range(len(cover_step)):
             total += cover_step[row]
             prefix[row + 1] = total
         for edge in range(len(start)):
             scratch[edge] = prefix[end[edge] - origin] - prefix[start[edge] - origin] + link_step[edge]
-            load_change[start[edge] - origin] += flow_step[edge]
-            load_change[end[edge] - origin] -= flow_step[edge]
+            cover_change[start[edge] - origin] += flow_step[edge]
+            cover_change[end[edge] - origin] -= flow_step[edge]
             link_sums[colour[edge]] += np.int64(link_step[edge] * per_unit)
             link_step[edge] /= primal_weight * (flow_step[edge] + colour_weight[colour[edge]])
         for column in range(blocks.first_named[block], blocks.first_named[block + 1]):
@@ -77,17 +84,18 @@ def set_word_steps(
             work.extrapolated[column] = step.flow[blocks.named[column]]
         for edge in range(len(start)):
             flow_step[edge] *= primal_weight / scratch[edge]
-        load = 0.0
+        covering = 0.0
         for row in range(len(cover_step)):
-            load += load_change[row]
-            load_change[row] = 0.0
+            covering += cover_change[row]
+            cover_change[row] = 0.0
             # A byte under no working edge still has edges that were sifted out, so its multiplier must not leap.
-            cover_step[row] /= primal_weight * max(load, 1.0)
-        load_change[len(cover_step)] = 0.0
+            cover_step[row] /= primal_weight * max(covering, 1.0)
+        cover_change[len(cover_step)] = 0.0
 
 
 @kernel
 def sum_links(blocks: Blocks, shared: Shared, link: Floats, work: Workspace, share: tuple[int, int, int]) -> None:
+    """Add these blocks' link multipliers to their colours' sums."""
     link_sums, per_unit = work.link_sums[share[0]], 1 / shared.link_unit
     for edge in range(np.uint64(blocks.first_edge[share[1]]), np.uint64(blocks.first_edge[share[2]])):
         link_sums[blocks.colour[edge]] += np.int64(link[edge] * per_unit)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, offsets
+from mintok.arrays import Float32s, Int32s, Int64s, UInt32s, UInt64s, offsets
 from mintok.kernel import kernel
 
 LANES = 4
@@ -13,13 +13,13 @@ LANES = 4
 class Slices(NamedTuple):
     """Entry k of a slice's row i is at start[slice] + 4 * k + i. Padding has the coefficient 0."""
 
-    start: Ints
-    row: Ints  # by slice and lane; padding names the row after the last
-    column: Ints
-    coefficient: Floats
+    start: UInt64s
+    row: UInt32s  # by slice and lane; padding names the row after the last
+    column: UInt32s
+    coefficient: Float32s
 
 
-def slice_rows(rows: int, row: Ints, column: Ints, coefficient: Floats) -> Slices:
+def slice_rows(rows: int, row: Int32s, column: Int32s, coefficient: Int32s) -> Slices:
     """From the entries of a matrix. Empty rows are left out."""
     sizes = np.append(np.bincount(row, minlength=rows), 0)
     filled = np.flatnonzero(sizes)
@@ -40,7 +40,7 @@ def slice_rows(rows: int, row: Ints, column: Ints, coefficient: Floats) -> Slice
 
 
 @kernel
-def _fill(slices: Slices, next_entry: Ints, row: Ints, column: Ints, coefficient: Floats) -> None:
+def _fill(slices: Slices, next_entry: Int64s, row: Int32s, column: Int32s, coefficient: Int32s) -> None:
     for entry in range(len(row)):
         place = next_entry[row[entry]]
         next_entry[row[entry]] += LANES

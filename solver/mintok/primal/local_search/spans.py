@@ -1,4 +1,4 @@
-"""Cutting the words into *pieces*: runs of overlapping edges that could be of use, with a free colour among them."""
+"""Cutting the words into *fragments*: runs of useful edges that overlap, with a free colour among them."""
 
 from typing import NamedTuple
 
@@ -12,17 +12,19 @@ from mintok.problem.matches import Matches, match
 from mintok.problem.objective import Objective
 from mintok.problem.paths import segment
 
-# A longer piece is cut at token boundaries of the starting vocabulary, which can only understate a saving.
-LONGEST_PIECE = 24
+# A longer fragment is cut at token boundaries of the starting vocabulary, which can only understate a saving.
+LONGEST_FRAGMENT = 24
+# A boundary inside a token of that vocabulary counts as crossed by this many edges.
+INSIDE_TOKEN = 1 << 24
 # The rows of a word's table of edges.
 START, END, COLOUR, IN_USE = range(4)
 
 
 class Spans(NamedTuple):
-    """The edges of the pieces, in order of start. The number after the last free colour stands for all kept ones."""
+    """The edges of the fragments, in order of start. The number after the last free colour stands for all kept ones."""
 
     first_edge: Int64s
-    start: Int32s  # counted from the piece's start
+    start: Int32s  # counted from the fragment's start
     end: Int32s
     colour: Int32s
     in_use: Int32s
@@ -36,7 +38,7 @@ class _Colours(NamedTuple):
 
 
 def distinct_spans(index: Index, kept: Ints, free: Ints, start: Ints, workers: Workers) -> tuple[Spans, Int64s]:
-    """The distinct pieces, and how often each stands in the text."""
+    """The distinct fragments, and how often each stands in the text."""
     objective, used = index.objective, segment(index, start, workers)
     used_at = np.append(used.length, np.int32(0))[used.colour_at]
     del used
@@ -50,21 +52,18 @@ def distinct_spans(index: Index, kept: Ints, free: Ints, start: Ints, workers: W
         size, edges = 4 * int(boundaries[-1] - boundaries[0]), -1
         scratch = np.empty((4, int(np.diff(boundaries).max()) + 1), np.int32)
         while edges < 0:
-            table, first_edge, count = (
-                np.empty((4, size), np.int32),
-                np.zeros(size + 1, np.int64),
-                np.empty(size, np.int64),
-            )
-            edges, pieces = _cut_words(objective, colours, table, first_edge, count, scratch, *part)
+            table = np.empty((4, size), np.int32)
+            first_edge, count = np.zeros(size + 1, np.int64), np.empty(size, np.int64)
+            edges, fragments = _cut_words(objective, colours, table, first_edge, count, scratch, *part)
             size *= 4
-        table, first_edge = table[:, :edges].copy(), first_edge[: pieces + 1]
+        table, first_edge = table[:, :edges].copy(), first_edge[: fragments + 1]
         items = (table[COLOUR].astype(np.int64) << 40) + (table[START].astype(np.int64) << 20) + table[END]
-        return table, np.diff(first_edge), count[:pieces].copy(), fingerprints(first_edge, items)
+        return table, np.diff(first_edge), count[:fragments].copy(), fingerprints(first_edge, items)
 
     table, sizes, count, prints = (
         np.concatenate(column, axis=-1) for column in zip(*workers.map(cut, objective.parts()), strict=True)
     )
-    # Equal pieces merge. A collision would merely misguide the search, whose result is counted afresh.
+    # Equal fragments merge. A collision would merely misguide the search, whose result is counted afresh.
     _, sample, kind = np.unique(prints, return_index=True, return_inverse=True)
     weight, order = np.bincount(kind, count, len(sample)).astype(np.int64), np.argsort(sample)
     entries = members(offsets(sizes), sample[order])
@@ -82,8 +81,8 @@ def _cut_words(
     low: int,
     high: int,
 ) -> tuple[int, int]:
-    """Return the numbers of edges and pieces written, or -1 edges if there is no room."""
-    matches, pieces = colours.matches, 0
+    """Return the numbers of edges and fragments written, or -1 edges if there is no room."""
+    matches, fragments = colours.matches, 0
     done = first_edge[0]  # 0, but a literal would compile the kernels below a second time
     for word in range(low, high):
         origin, end, has_free = objective.word_start[word], done, False
@@ -99,8 +98,8 @@ def _cut_words(
                 colour, end = matches.shorter[colour], end + 1
         if not has_free:
             continue
-        for turn in range(3):
-            end = _thin(table, done, end, colours.kept, scratch, turn == 1)
+        for turn in range(3):  # each turn splits runs, and so lets the next drop more
+            end = _drop_useless(table, done, end, colours.kept, scratch, turn == 1)
         first = done
         while first < end:
             last, _, has_free = _run_from(table, first, end, colours.kept)
@@ -110,10 +109,10 @@ def _cut_words(
                     table[START, done], table[END, done] = table[START, edge] - shift, table[END, edge] - shift
                     table[COLOUR, done], table[IN_USE, done] = table[COLOUR, edge], table[IN_USE, edge]
                     done += 1
-                count[pieces], first_edge[pieces + 1] = objective.counts[word], done
-                pieces += 1
+                count[fragments], first_edge[fragments + 1] = objective.counts[word], done
+                fragments += 1
             first = last
-    return done, pieces
+    return done, fragments
 
 
 @kernel
@@ -126,13 +125,13 @@ def _run_from(table: Int32s, first: int, end: int, kept: int) -> tuple[int, int,
 
 
 @kernel
-def _thin(table: Int32s, first: int, end: int, kept: int, scratch: Int32s, cut_long_runs: bool) -> int:
+def _drop_useless(table: Int32s, first: int, end: int, kept: int, scratch: Int32s, split_long_runs: bool) -> int:
     """Drop the edges through which the best path, with every colour, does not beat the kept colours alone.
 
-    With `cut_long_runs`, each window of a long run also gives up its token boundary that the fewest edges cross.
-    Return the new end of the word's edges.
+    With `split_long_runs`, also drop those that cross a split of a long run. Return the new end of the word's edges.
     """
-    before, after, assured, crossing = scratch[0], scratch[1], scratch[2], scratch[3]
+    # By boundary: the best saving before and after it; that before it with kept colours alone; the edges across it.
+    before, after, by_kept, crossing = scratch[0], scratch[1], scratch[2], scratch[3]
     done = first
     while first < end:
         last, right, has_free = _run_from(table, first, end, kept)
@@ -141,43 +140,51 @@ def _thin(table: Int32s, first: int, end: int, kept: int, scratch: Int32s, cut_l
             first = last
             continue
         for boundary in range(left, right + 1):
-            before[boundary] = after[boundary] = assured[boundary] = crossing[boundary] = 0
+            before[boundary] = after[boundary] = by_kept[boundary] = crossing[boundary] = 0
         edge = first
         for boundary in range(left, right):
             while edge < last and table[START, edge] == boundary:
                 stop = table[END, edge]
                 before[stop] = max(before[stop], before[boundary] + stop - boundary - 1)
                 if table[COLOUR, edge] == kept:
-                    assured[stop] = max(assured[stop], assured[boundary] + stop - boundary - 1)
-                # A boundary inside a token that is in use counts as crossed very often.
-                crossing[boundary + 1] += 1 + (table[IN_USE, edge] << 24)
-                crossing[stop] -= 1 + (table[IN_USE, edge] << 24)
+                    by_kept[stop] = max(by_kept[stop], by_kept[boundary] + stop - boundary - 1)
+                crossing[boundary + 1] += 1 + table[IN_USE, edge] * INSIDE_TOKEN
+                crossing[stop] -= 1 + table[IN_USE, edge] * INSIDE_TOKEN
                 edge += 1
             before[boundary + 1] = max(before[boundary + 1], before[boundary])
-            assured[boundary + 1] = max(assured[boundary + 1], assured[boundary])
+            by_kept[boundary + 1] = max(by_kept[boundary + 1], by_kept[boundary])
             crossing[boundary + 1] += crossing[boundary]
         for boundary in range(right - 1, left - 1, -1):
             after[boundary] = after[boundary + 1]
             while edge > first and table[START, edge - 1] == boundary:
                 edge -= 1
                 after[boundary] = max(after[boundary], after[table[END, edge]] + table[END, edge] - boundary - 1)
-        enough, cuts = assured[right], assured
-        for boundary in range(left, right + 1):
-            cuts[boundary] = 0
-        if cut_long_runs and right - left > LONGEST_PIECE:
-            for window in range(left + LONGEST_PIECE // 4, right - LONGEST_PIECE // 4, LONGEST_PIECE // 2):
-                best = window
-                for boundary in range(window, min(window + LONGEST_PIECE // 2, right)):
-                    best = boundary if crossing[boundary] < crossing[best] else best
-                cuts[best] = crossing[best] < 1 << 24
-            for boundary in range(left, right):
-                cuts[boundary + 1] += cuts[boundary]
+        enough, splits = by_kept[right], by_kept
+        _choose_splits(crossing, left, right, split_long_runs, splits)
         for edge in range(first, last):
             start, stop = table[START, edge], table[END, edge]
             through = before[start] + stop - start - 1 + after[stop]
-            if through + (table[COLOUR, edge] == kept) > enough and cuts[stop - 1] == cuts[start]:
+            if through + (table[COLOUR, edge] == kept) > enough and splits[stop - 1] == splits[start]:
                 for row in range(4):
                     table[row, done] = table[row, edge]
                 done += 1
         first = last
     return done
+
+
+@kernel
+def _choose_splits(crossing: Int32s, left: int, right: int, split_long_runs: bool, splits: Int32s) -> None:
+    """For each boundary of a run, write the number of splits up to it.
+
+    Every half `LONGEST_FRAGMENT`, a long run is split at the token boundary that the fewest edges cross.
+    """
+    for boundary in range(left, right + 1):
+        splits[boundary] = 0
+    if split_long_runs and right - left > LONGEST_FRAGMENT:
+        for first in range(left + LONGEST_FRAGMENT // 4, right - LONGEST_FRAGMENT // 4, LONGEST_FRAGMENT // 2):
+            best = first
+            for boundary in range(first, min(first + LONGEST_FRAGMENT // 2, right)):
+                best = boundary if crossing[boundary] < crossing[best] else best
+            splits[best] = crossing[best] < INSIDE_TOKEN
+        for boundary in range(left, right):
+            splits[boundary + 1] += splits[boundary]
