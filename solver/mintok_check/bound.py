@@ -15,6 +15,7 @@ from mintok_check.budget import Budget
 from mintok_check.cuts import Cuts, edge_key
 from mintok_check.fields import field, integer, known_keys, require, whole_numbers
 from mintok_check.integers import Array, exact_dot, exact_sum, exact_type, run_starts
+from mintok_check.objective import Objective, WeightedSum
 from mintok_check.substrings import Colours, Substrings
 from mintok_check.words import POSITION_BITS
 
@@ -31,13 +32,14 @@ class Bound(NamedTuple):
     """All sums are in units of 1 / scale tokens."""
 
     scale: int
-    total_bytes: int
+    weighted: WeightedSum  # what is bounded
     saving: int
     reduced_gain: Array  # of each listed colour that is a candidate
 
     def tokens(self, saving_lost: int = 0) -> int:
-        """A count is an integer, so the saving is rounded down."""
-        return self.total_bytes - (self.saving - saving_lost) // self.scale
+        """The objective is an integer, so its bound is rounded up."""
+        least = self.weighted.unsaved * self.scale - self.saving + saving_lost
+        return -(-least // (self.scale * self.weighted.divisor))
 
     def tokens_if(self, name: int, chosen: bool) -> int:
         """The bound with one more colour fixed."""
@@ -48,9 +50,9 @@ class Bound(NamedTuple):
 class Pricing:
     """Holds the edges of the candidates that can matter, from one proof to the next."""
 
-    def __init__(self, substrings: Substrings, cuts: Cuts, slots: int, budget: Budget) -> None:
+    def __init__(self, substrings: Substrings, objective: Objective, cuts: Cuts, slots: int, budget: Budget) -> None:
         self.substrings, self.words, self.cuts, self.slots = substrings, substrings.words, cuts, slots
-        self.budget = budget
+        self.objective, self.budget = objective, budget
         self.blocks: list[Block] = []
         self.floor: int | None = None  # no colour that is left out can save more tokens than this
         self.memory = self.most_saved = self.searches = 0
@@ -82,10 +84,12 @@ class Pricing:
     def bound(self, proof: Any, fixings: Array) -> Bound:
         """`fixings` is FREE, CHOSEN or BANNED for each name."""
         words, cuts = self.words, self.cuts
-        known_keys(proof, "a proof", ("scale", "budget", "cover", "cuts", "prices"))
+        known_keys(proof, "a proof", ("scale", "budget", "cover", "cuts", "prices", "sources"))
+        weighted = self.objective.sum_of(proof)
         scale = integer(field(proof, "scale"), "a scale", 1)
         price = integer(field(proof, "budget"), "a multiplier")
-        self.reach(price // scale)
+        # The search for substrings goes by plain occurrences, each of which weighs at most `heaviest`.
+        self.reach(price // (scale * weighted.heaviest))
         cover = whole_numbers(field(proof, "cover"), "a multiplier", len(words.text), self.budget.share)
         rows = whole_numbers(field(proof, "cuts"), "a cut's index")
         self.budget.afford(len(rows) * costs.MEMORY_FOR_TERM, "a proof")
@@ -95,7 +99,7 @@ class Pricing:
 
         # No value in an array below exceeds `largest`: neither a sum along the text, nor a colour's gain.
         all_cover = exact_sum(cover)
-        most_saved = max(2 * words.total_bytes, self.most_saved)
+        most_saved = max(2 * words.total_bytes, self.most_saved) * weighted.heaviest
         largest = scale * most_saved + all_cover + price + exact_sum(prices)
         largest += exact_dot(prices, cuts.edges.weight[rows]) + exact_dot(prices, cuts.parities.weight[rows])
         exact = exact_type(largest)
@@ -106,7 +110,7 @@ class Pricing:
         saving += exact_sum(np.maximum(-parity_charge[cuts.of_several], 0))
 
         # An edge's profit is count * (length - 1) less the cover's multipliers along it: upto[end] - entry[start].
-        entry: Array = (words.counts.astype(exact) * scale).repeat(words.lengths)
+        entry: Array = (weighted.counts.astype(exact) * scale).repeat(words.lengths)
         upto: Array = np.zeros(len(entry) + 1, exact)
         np.subtract(entry, cover.astype(exact, copy=False), out=upto[1:])
         upto.cumsum(out=upto)
@@ -129,7 +133,7 @@ class Pricing:
         saving += sum(self.budget.share(gain_of_unlisted, self.blocks))
         reduced_gain[cuts.name_of_one] -= parity_charge[cuts.of_one]
         counts = self.substrings.is_candidate & ((fixings == CHOSEN) | (fixings == FREE) & (reduced_gain > 0))
-        return Bound(scale, words.total_bytes, saving + exact_sum(reduced_gain[counts]), reduced_gain)
+        return Bound(scale, weighted, saving + exact_sum(reduced_gain[counts]), reduced_gain)
 
     def _pay(self, rows: Array, names: int, exact: type) -> None:
         matrices = self.cuts.edges, self.cuts.parities

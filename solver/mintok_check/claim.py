@@ -9,6 +9,7 @@ from mintok_check.budget import Budget
 from mintok_check.constraints import Constraints, byte_strings
 from mintok_check.cuts import Cuts
 from mintok_check.fields import field, integer, known_keys, listed, require
+from mintok_check.objective import Objective
 from mintok_check.reading import Reader
 from mintok_check.rules import Rules
 from mintok_check.scope import read_scope
@@ -20,7 +21,7 @@ from mintok_check.words import Words, read_words
 CERTIFICATE_NAME = "certificate.json.gz"
 
 _CLAIM = ("format_version", "vocab_size", "tokens", "lower_bound", "scope", "special_count", "vocabulary_hex")
-CLAIM_KEYS = {1: _CLAIM, 2: (*_CLAIM, "dominance")}  # by version
+CLAIM_KEYS = {1: _CLAIM, 2: (*_CLAIM, "dominance"), 3: (*_CLAIM, "dominance")}  # by version
 TABLE_KEYS = ("words", "colours")
 
 
@@ -42,11 +43,12 @@ class Proved(NamedTuple):
     special_count: int
     vocabulary: list[bytes]
     taken_as_given: list[str] | None  # the inputs that were not recounted; None if no text was given
+    sources: list[dict[str, int]]  # the figures of each, if they were counted apart
 
 
 def version_of(certificate: Any) -> int:
     version = integer(field(certificate, "format_version"), "the format version")
-    require(version in CLAIM_KEYS, f"unknown format version {version}: this checker reads 1 and 2")
+    require(version in CLAIM_KEYS, f"unknown format version {version}: this checker reads 1 to 3")
     return version
 
 
@@ -90,30 +92,33 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
     word_list = read_words(field(certificate, "words"), version, budget)
     words = Words(word_list, constraints.longest_token, scope["min_count"])
     budget.hold(len(words.text) * costs.MEMORY_FOR_POSITION, "its words")
+    objective = Objective(words, scope, specials, budget)
     taken_as_given = None
     if text:
         from mintok_check.text import check_text
 
-        taken_as_given = check_text(text, scope, word_list.as_dict(), specials, version)
+        taken_as_given = check_text(text, scope, word_list.as_dict(), specials, version, list(word_list.by_source()))
 
     colours = byte_strings(field(certificate, "colours"), "colours", budget)
     substrings = Substrings(words, constraints, colours, vocabulary, one_word_rule=bool(dominance))
     name_of = substrings.name_of
     cuts = Cuts(_elements(certificate, "cuts"), Rules(words, colours, budget), name_of, budget)
-    pricing = Pricing(substrings, cuts, slots, budget)
-    tree = Tree(pricing, [name_of[colour] for colour in colours], list(name_of), tokens - specials)
+    pricing = Pricing(substrings, objective, cuts, slots, budget)
+    tree = Tree(pricing, [name_of[colour] for colour in colours], list(name_of), tokens)
 
-    bound = tree.lower_bound(_elements(certificate, "tree")) + specials
+    bound = tree.lower_bound(_elements(certificate, "tree"))
 
     pricing.reach(words.total_bytes * words.longest)  # If there was no proof, the names have yet to be found.
     require(substrings.in_scope[substrings.is_token[:-1]].all(), "the vocabulary has a token that is out of scope")
-    derived = fewest_tokens(substrings, budget) + specials
+    word_tokens = fewest_tokens(substrings, budget)
+    derived = objective.value(word_tokens)
     require(tokens == derived, f"the vocabulary gives {derived:,} tokens, not the {tokens:,} claimed")
     require(substrings.is_candidate[list(tree.ever_fixed)].all(), "a fixed colour is no candidate")
     require(
         claimed_bound == bound, f"the multipliers prove a lower bound of {bound:,}, not the {claimed_bound:,} claimed"
     )
-    return Proved(Verdict(tokens, bound, vocab_size, scope), version, words, specials, vocabulary, taken_as_given)
+    verdict, sources = Verdict(tokens, bound, vocab_size, scope), objective.source_figures(word_tokens)
+    return Proved(verdict, version, words, specials, vocabulary, taken_as_given, sources)
 
 
 def _elements(certificate: Any, key: str) -> Iterable[Any]:

@@ -6,7 +6,7 @@ from mintok_check.constraints import CONSTRAINTS
 from mintok_check.fields import field, integer, known_keys, listed, require
 
 # Only the limits enter the proof. The origin says how the words were made, and a recount tests it.
-LIMITS = ("special_tokens", "max_token_length", "min_count", *CONSTRAINTS)
+LIMITS = ("special_tokens", "max_token_length", "min_count", *CONSTRAINTS, "weights", "fair")
 ORIGIN = ("input_sha256", "pretokenizer", "pattern", "unicode", "reading", "split_by")
 FORMATS = ("extension", "jsonl", "parquet")
 

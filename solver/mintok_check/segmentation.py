@@ -1,4 +1,4 @@
-"""The words' token count under the vocabulary: a shortest path through each word, found from its end backwards."""
+"""Each word's token count under the vocabulary: a shortest path through each word, found from its end backwards."""
 
 from functools import partial
 
@@ -15,13 +15,15 @@ LONG_WORD = 256
 WORDS_AT_ONCE = 2**15
 
 
-def fewest_tokens(substrings: Substrings, budget: Budget) -> int:
+def fewest_tokens(substrings: Substrings, budget: Budget) -> Array:
     words = substrings.words
     is_short = (words.lengths <= LONG_WORD) & (len(words.lengths) >= MANY_WORDS)
     short = is_short.nonzero()[0]
     budget.spend(int(words.lengths[short].sum()) * 10, "its token count")
     parts = [short[at : at + WORDS_AT_ONCE] for at in range(0, len(short), WORDS_AT_ONCE)]
-    tokens = sum(budget.share(partial(_side_by_side, substrings), parts))
+    tokens = np.zeros(len(words.lengths), np.int64)
+    for part, counted in zip(parts, budget.share(partial(_side_by_side, substrings), parts), strict=True):
+        tokens[part] = counted
 
     token_at, shorter, length = substrings.token_at.data, substrings.shorter.tolist(), substrings.name_length.tolist()
     # fewest[position % ring] is the fewest tokens from that position to the word's end.
@@ -39,11 +41,11 @@ def fewest_tokens(substrings: Substrings, budget: Budget) -> int:
             if tried > 10_000 or position == start:
                 budget.spend(tried * costs.STEPS_FOR_TRIAL, "its token count")
                 tried = 0
-        tokens += int(words.counts[word]) * fewest[start % ring]
+        tokens[word] = fewest[start % ring]
     return tokens
 
 
-def _side_by_side(substrings: Substrings, chosen: Array) -> int:
+def _side_by_side(substrings: Substrings, chosen: Array) -> Array:
     words = substrings.words
     length, end = words.lengths[chosen], words.starts[chosen + 1]
     # Each word has a cell for each of its positions, and a last one for its end.
@@ -59,4 +61,4 @@ def _side_by_side(substrings: Substrings, chosen: Array) -> int:
             cell, token = cell.take(found), token.take(found)
             fewest[cell] = np.minimum(fewest.take(cell), fewest.take(cell + substrings.name_length.take(token)) + 1)
             token = substrings.shorter.take(token)
-    return int((words.counts[chosen] * fewest[first_cell].astype(np.int64)).sum())
+    return fewest[first_cell]

@@ -55,6 +55,7 @@ def describe(proved: Proved, ties: Ties) -> str:
         f"A vocabulary is the 256 bytes, up to {slots:,} learned token{'s' * (slots != 1)}, and {specials}.",
         f"The candidates are every substring{''.join(limits)} within a word{narrowed}.",
         *describe_constraints(scope),
+        *_objective(proved),
         *_origin(proved),
     ]
     for heading, files in (("Agrees with the certificate", ties.checked), ("Not checked", ties.not_checked)):
@@ -86,6 +87,15 @@ def _some(tokens_hex: list[str], kind: str) -> str:
         return f"the {kind}{'s' * (len(tokens_hex) > 1)} {', '.join(spelled)}"
     digest = hashlib.sha256(" ".join(sorted(bytes.fromhex(token).hex() for token in tokens_hex)).encode()).hexdigest()
     return f"the {len(tokens_hex):,} {kind}s of the scope (SHA-256 {digest[:12]}...)"
+
+
+def _objective(proved: Proved) -> list[str]:
+    scope, sources = proved.verdict.scope, len(proved.sources)
+    if "weights" not in scope:
+        return []
+    combined = "the largest weight x tokens of any source" if "fair" in scope else "the sum of weight x tokens"
+    weights = "each of weight 1" if set(scope["weights"]) == {1} else f"with the weights {scope['weights']}"
+    return [f"These counts are {combined}. The text has {sources:,} source{'s' * (sources != 1)}, {weights}."]
 
 
 def _is_recounted(proved: Proved) -> bool:

@@ -20,25 +20,55 @@ from mintok_check.documents import (
     read_chunks,
     read_records,
 )
-from mintok_check.fields import require
+from mintok_check.fields import Rejected, require
 from mintok_check.splitting import WordCounter
 
 EMPTY_HASH = hashlib.sha256().hexdigest()
 
 
+Counted = tuple[dict[bytes, int], int]  # word counts, and the number of special tokens
+
+
 def check_text(
-    inputs: Sequence[str], scope: dict[str, Any], counts: dict[bytes, int], special_count: int, version: int = 2
+    inputs: Sequence[str],
+    scope: dict[str, Any],
+    counts: dict[bytes, int],
+    special_count: int,
+    version: int = 2,
+    sources: Sequence[Counted] = (),
 ) -> list[str]:
-    """Require that `inputs` have this hash and these counts. Returns those of them that hold counts and no text."""
-    found, found_specials, digest = recount(inputs, scope, version)
+    """Require that `inputs` have this hash and these counts. Returns those of them that hold counts and no text.
+
+    With several `sources`, each input must have the counts of the source in its place.
+    """
+    is_apart = len(sources) > 1
+    require(
+        not is_apart or len(inputs) == len(sources),
+        f"the certificate has {len(sources)} sources, each of them one input, and there are {len(inputs)} here",
+    )
+    reader = Recount(scope, version)
+    matches = [
+        reader.add(part) == expected
+        for part, expected in zip(
+            [[name] for name in inputs] if is_apart else [inputs],
+            sources if is_apart else [(counts, special_count)],
+            strict=True,
+        )
+    ]
+    digest = reader.hash()
     files = list(list_files(inputs))
     is_plain = "format" not in scope["reading"]
     has_records = any(format_of(name, {"format": "extension"}) != "text" for name in files)
     hint = " (its run read every file as plain text, and so did this check)" * (is_plain and has_records)
     require(digest == scope.get("input_sha256"), f"this is another text: its hash is not the certificate's{hint}")
     if scope.get("pretokenizer") != "foreign":
-        same = (found, found_specials) == (counts, special_count)
-        require(same, f"the text's word counts are not the certificate's{unicode_remark(scope)}")
+        if is_apart and not all(matches):
+            number = matches.index(False)
+            raise Rejected(
+                f"{inputs[number]!r} does not have the word counts of the certificate's source {number + 1}: give the "
+                f"inputs in the order of the run{unicode_remark(scope)}"
+            )
+        require(all(matches), f"the text's word counts are not the certificate's{unicode_remark(scope)}")
     return [name for name in files if name == BUILTIN_NAME or is_counts_file(name)]
 
 
@@ -64,25 +94,56 @@ def unicode_remark(scope: dict[str, Any]) -> str:
 
 
 def recount(inputs: Sequence[str], scope: dict[str, Any], version: int = 2) -> tuple[dict[bytes, int], int, str]:
-    """The word counts, the number of special tokens and the hash of `inputs`, read as `scope` says.
+    """The word counts, the number of special tokens and the hash of `inputs`, read as `scope` says."""
+    reader = Recount(scope, version)
+    return *reader.add(inputs), reader.hash()
 
-    Where another library split the words, there is only the hash.
-    """
-    counter, reading = read_scope(scope)
-    reading["gzip_only"] = version == 1  # which matters where --raw took the bytes of, say, an xz file
-    is_foreign = scope.get("pretokenizer") == "foreign"
-    given: Counter[bytes] = Counter()
-    file_hashes: list[str] = []
-    record_sum = 0
-    for name in list_files(inputs):
+
+class Recount:
+    """Counts a text part by part, and hashes the whole. Of words that another library split there is only the hash."""
+
+    def __init__(self, scope: dict[str, Any], version: int) -> None:
+        self.scope = scope
+        self.counter, self.reading = read_scope(scope)
+        self.reading["gzip_only"] = version == 1  # which matters where --raw took the bytes of, say, an xz file
+        self.file_hashes: list[str] = []
+        self.record_sum = 0
+        self.table: Counter[bytes] = Counter()  # of all parts, if they are count tables
+        self.special_count = 0
+
+    def add(self, inputs: Sequence[str]) -> Counted:
+        counter = self.counter
+        given: Counter[bytes] = Counter()
+        for name in list_files(inputs):
+            self._add_file(name, given)
+        counts, special_count = counter.counts(), counter.special_count
+        counts.update(given)
+        counter.words.clear()
+        counter.special_count = 0
+        self.special_count += special_count
+        if self.reading["counts"]:
+            self.table.update(counts)
+        return dict(counts), special_count
+
+    def hash(self) -> str:
+        if self.reading["counts"]:
+            table = "".join(f"{word.hex()} {count}\n" for word, count in sorted(self.table.items()))
+            return sha256(f"{table}{self.special_count}\n")
+        if self.reading["format"] != "text":
+            return f"{(self.record_sum + sum(map(summand, self.file_hashes))) % 2**256:064x}"
+        return self.file_hashes[0] if len(self.file_hashes) == 1 else sha256("".join(sorted(self.file_hashes)))
+
+    def _add_file(self, name: str, given: Counter[bytes]) -> None:
+        scope, counter, reading = self.scope, self.counter, self.reading
+        is_foreign = scope.get("pretokenizer") == "foreign"
         if name == BUILTIN_NAME:
             book = load_builtin(scope)
             counter.words.update(book["counts"])
-            file_hashes.append(book["sha256"])
+            self.file_hashes.append(book["sha256"])
         elif is_counts_file(name):
             hashes, records, specials = add_counts_file(name, scope, given)
-            file_hashes += hashes
-            record_sum += records
+            self.file_hashes += hashes
+            self.record_sum += records
             counter.special_count += specials
         elif reading["counts"]:
             for word, count in table_rows(lines_of(read_chunks(name, reading)), name):
@@ -90,21 +151,11 @@ def recount(inputs: Sequence[str], scope: dict[str, Any], version: int = 2) -> t
         elif format_of(name, reading) == "text":
             chunks = hashed(read_chunks(name, reading), digest := hashlib.sha256())
             counter.add_document(("" for _ in chunks) if is_foreign else chunks)
-            file_hashes.append(digest.hexdigest())
+            self.file_hashes.append(digest.hexdigest())
         else:
             for text in read_records(name, reading):
                 counter.add_document(() if is_foreign else (text,))
-                record_sum += summand(sha256(text))
-    counts = counter.counts()
-    counts.update(given)
-    if reading["counts"]:
-        table = "".join(f"{word.hex()} {count}\n" for word, count in sorted(counts.items()))
-        text_hash = sha256(f"{table}{counter.special_count}\n")
-    elif reading["format"] != "text":
-        text_hash = f"{(record_sum + sum(map(summand, file_hashes))) % 2**256:064x}"
-    else:
-        text_hash = file_hashes[0] if len(file_hashes) == 1 else sha256("".join(sorted(file_hashes)))
-    return dict(counts), counter.special_count, text_hash
+                self.record_sum += summand(sha256(text))
 
 
 def read_scope(scope: dict[str, Any]) -> tuple[WordCounter, dict[str, Any]]:

@@ -31,7 +31,7 @@ class Tree:
         """The least, over the leaves, of the best bound on the way from the root to that leaf."""
         least = self.tokens
         # For each node to come: the length of its parent's path, its own new fixings, and its parent's bound.
-        awaited: list[tuple[int, list[Fixing], int]] = [(0, [], self.pricing.words.least_tokens())]
+        awaited: list[tuple[int, list[Fixing], int]] = [(0, [], self.pricing.objective.least_tokens())]
         for index, node in enumerate(nodes):
             require(awaited, "the tree has more nodes than its branches call for")
             depth, fixings, inherited = awaited.pop()
@@ -67,8 +67,10 @@ class Tree:
             proved = max(proved, bound.tokens())
         if "enumerate" in node:
             require(node["enumerate"] is True and is_root, "only the root can be enumerated, and it must say true")
-            constraints = self.pricing.substrings.constraints
-            return optimum_by_enumeration(self.pricing.words, constraints, self.pricing.slots, self.budget)[0], []
+            objective, constraints = self.pricing.objective, self.pricing.substrings.constraints
+            require(objective.is_plain, "a claim with weights cannot be enumerated")
+            optimum, _ = optimum_by_enumeration(self.pricing.words, constraints, self.pricing.slots, self.budget)
+            return optimum + objective.special_count, []
         if "fix" in node:
             fix, child = known_keys(node["fix"], "a fixing", ("chosen", "banned")), []
             for key, state in (("chosen", CHOSEN), ("banned", BANNED)):

@@ -201,7 +201,7 @@ TAMPERING = {
     "an unjustified fixing": ("fix", flip_fixings, "is not justified"),
     "a branch that is enumerated": ("branch", lambda c: put(first_node(c, "branch"), "enumerate", True), "not several"),
     "enumerate: false": ("enumerate", lambda c: put(c["tree"][0], "enumerate", False), "must say true"),
-    "an unknown version": ("proof", lambda c: put(c, "format_version", 3), "unknown format version 3"),
+    "an unknown version": ("proof", lambda c: put(c, "format_version", 99), "unknown format version 99"),
     "an unknown member": ("proof", lambda c: put(c, "optimal", True), "unknown field 'optimal'"),
     "dominance in version 1": ("proof", lambda c: put(c, "dominance", []), "unknown field 'dominance'"),
     "an unknown limit": ("proof", scoped(forbidden=["ab"]), "unknown field 'forbidden'"),

@@ -11,6 +11,7 @@ import pytest
 import mintok
 from brute_force import assert_valid, optimum
 from mintok.lp.bound import prove
+from mintok.lp.model import Problem
 from mintok.parallel import Workers
 from mintok.problem.task import Task
 from mintok.run.checkpoint import Checkpoint
@@ -34,7 +35,7 @@ def certificate_in(folder):
 def test_the_open_nodes_keep_their_cuts_and_their_multipliers(folder):
     task = Task(CORPUS, SIZE)
     checkpoint = Checkpoint(folder / "checkpoint.npz", task)
-    state = checkpoint.restore(task.build_index(checkpoint.has_dominance), task.budget, 1)
+    state = checkpoint.restore(Problem(task.build_index(checkpoint.has_dominance), task.budget), 1)
     stored = mintok.Result.load(folder)
     assert state.problem.index.tokens(state.incumbent.colours) == list(stored.vocabulary)
     assert len(state.tree.open) == stored.rounds[-1].open_nodes > 1 and state.lower_bound == stored.lower_bound
@@ -75,7 +76,7 @@ def test_whichever_byte_is_wrong_the_checkpoint_is_whole_or_gets_one_message(tmp
     for place in range(0, len(content), 29):
         path.write_bytes(content[:place] + bytes([content[place] ^ 1 << place % 8]) + content[place + 1 :])
         try:
-            state = Checkpoint(path, task).restore(index, task.budget, 1)
+            state = Checkpoint(path, task).restore(Problem(index, task.budget), 1)
         except mintok.InputError as error:
             assert "is damaged" in str(error)
             messages += 1

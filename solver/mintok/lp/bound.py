@@ -34,6 +34,12 @@ class Proof(NamedTuple):
     witnesses: Witnesses
     cuts: Ints
     budget: int
+    sources: Ints = np.empty(0, np.int64)  # the sources' multipliers, not packed, if the problem is fair
+
+    @property
+    def units(self) -> int:
+        """How many of the proof's units make a token."""
+        return self.scale * (int(self.sources.sum()) or 1)
 
 
 class Bound(NamedTuple):
@@ -46,11 +52,11 @@ class Bound(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return -(-self.scaled // self.proof.scale)
+        return -(-self.scaled // self.proof.units)
 
     @property
     def value(self) -> float:
-        return self.scaled / self.proof.scale
+        return self.scaled / self.proof.units
 
     def reduced_gain(self, colours: Ints) -> Int64s:
         """Of colours of the working set."""
@@ -58,7 +64,7 @@ class Bound(NamedTuple):
 
     def implied_fixings(self, colours: Ints, incumbent: int) -> Fixings:
         """Those of the free `colours` that no vocabulary with fewer than `incumbent` tokens can have the other way."""
-        room = max((incumbent - 1) * self.proof.scale - self.scaled, 0)
+        room = max((incumbent - 1) * self.proof.units - self.scaled, 0)
         gain = self.reduced_gain(colours).astype(object)
         return Fixings(colours[gain > room], colours[-gain > room])
 
@@ -79,7 +85,7 @@ def prove(
 ) -> Bound:
     """The bound for the vocabularies that agree with `fixings`. The `working` colours are sure to be listed."""
     index, objective = problem.index, problem.objective
-    multipliers, scale = _within_int64(problem, cuts, multipliers, scale)
+    multipliers, scale = _within_int64(problem, cuts, multipliers, max(scale // problem.divisor, 1))
     cut_prices = np.rint(multipliers.cuts * scale)
     charges = Charges.of(cuts, cut_prices, objective.positions)
     cover_before = mapped_zeros(objective.positions + 1, np.int64)
@@ -99,17 +105,23 @@ def prove(
 
     active = np.flatnonzero(cut_prices)
     paid = cut_prices[active].astype(np.int64)
-    proof = Proof(scale, cover, cuts.witnesses.take(active), pack(paid), price)
+    proof = Proof(
+        scale, cover, cuts.witnesses.take(active), pack(paid), price, np.array(problem.source_multipliers, np.int64)
+    )
     saving = int(cover_before[-1]) + int(paid @ cuts.rhs[active]) + int(np.maximum(-charges.pair_amount, 0).sum())
     saving += sum(worth[np.searchsorted(named, fixings.chosen)].tolist()) + slots * price
     saving += sum((contenders[contenders > price] - price).tolist())
     order = np.argsort(colours)
-    return Bound(proof, objective.total_bytes * scale - saving, colours[order], worth[order] - price)
+    return Bound(proof, problem.unsaved * scale - saving, colours[order], worth[order] - price)
 
 
 def prove_by_paths(problem: Problem, colours: Ints, fixings: Fixings, workers: Workers) -> Bound:
     """A bound with no LP behind it. It is exact where `colours` is the only vocabulary that the fixings leave."""
-    objective, saving_from = problem.objective, segment(problem.index, colours, workers).saving_from
+    segmentation = segment(problem.index, colours, workers)
+    if problem.sources is not None and problem.is_fair:
+        costs = problem.sources.costs(segmentation.word_tokens(problem.objective))
+        problem = problem.reweighted((np.arange(len(costs)) == costs.argmax()).astype(np.int64))
+    objective, saving_from = problem.objective, segmentation.saving_from
     saving_after = np.append(saving_from[1:], 0)
     saving_after[objective.word_start[1:] - 1] = 0
     cover = (saving_from - saving_after) * objective.counts[objective.word_of].astype(np.float64)

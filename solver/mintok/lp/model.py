@@ -7,7 +7,7 @@ budget     the sum of t_c <= K
 cuts                                                       every variable in [0, 1]
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,21 +15,31 @@ import numpy as np
 
 from mintok.arrays import Floats, Int32s, Int64s, Ints, UInt16s
 from mintok.kernel import kernel
+from mintok.lp.pricing import colours_by_gain
 from mintok.lp.rows import Cuts
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
 from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
 from mintok.problem.matches import Edges
 from mintok.problem.objective import Objective
+from mintok.problem.source_counts import SourceCounts
 
 _NEAR = 16
 
 
 @dataclass(frozen=True)
 class Problem:
+    """The LP minimises the index's objective, a sum over the words.
+
+    A fair problem asks for the largest weight * tokens of any source. That is at least their mean under any
+    `source_multipliers`, so its objective is the sum of multiplier * weight * tokens, in units of 1 / `divisor` tokens.
+    """
+
     index: Index
     slots: int  # K, the number of learned tokens
     pairs: Pairs = field(default_factory=Pairs)
+    sources: SourceCounts | None = None  # if they are counted apart
+    source_multipliers: tuple[int, ...] = ()  # if the problem is fair
     _paying: dict[int, UInt16s] = field(default_factory=dict)
 
     @property
@@ -44,6 +54,59 @@ class Problem:
     @property
     def free_slots(self) -> int:
         return self.budget - len(self.index.required)
+
+    def over(self, sources: SourceCounts) -> "Problem":
+        """The problem that the goal of `sources` makes of this plain one."""
+        problem = replace(self, sources=sources)
+        if sources.goal.fair:
+            return problem.reweighted(sources.whole_multipliers(np.sign(sources.weights)))
+        return replace(problem, index=self._index_with(sources.word_counts()))
+
+    def reweighted(self, source_multipliers: Ints) -> "Problem":
+        assert self.sources is not None
+        index = self._index_with(self.sources.word_counts(source_multipliers))
+        return replace(self, index=index, source_multipliers=tuple(source_multipliers.tolist()))
+
+    @property
+    def is_fair(self) -> bool:
+        return bool(self.source_multipliers)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.sources is not None and not self.sources.goal.is_plain
+
+    @property
+    def divisor(self) -> int:
+        return sum(self.source_multipliers) or 1
+
+    @property
+    def unsaved(self) -> int:
+        """The objective with no learned token. Only a fair one includes the special tokens."""
+        if self.sources is None or not self.is_fair:
+            return self.objective.total_bytes
+        specials = self.sources.weights * self.sources.special_count
+        return self.objective.total_bytes + int(specials @ np.array(self.source_multipliers))
+
+    def tokens_after(self, saving: float) -> float:
+        """The value, in tokens, of an LP solution with this saving."""
+        return (self.unsaved - saving) / self.divisor
+
+    def value(self, word_tokens: Ints) -> int:
+        """What is minimised, if each word takes so many tokens."""
+        if self.sources is not None and self.is_fair:
+            return int(self.sources.costs(word_tokens).max())
+        return int(self.objective.counts @ word_tokens)
+
+    def least_tokens(self) -> int:
+        """A bound that needs no proof: no token is longer than the longest in scope."""
+        return self.value(-(-self.objective.lengths // self.index.longest))
+
+    def best_colours(self, most: int, workers: Workers) -> Int64s:
+        """Priced colours by falling gain. Those that only stand in words of weight 0 are among them."""
+        return colours_by_gain(self._index_with(np.maximum(self.objective.counts, 1)), 0, most, workers)[0]
+
+    def _index_with(self, counts: Int64s) -> Index:
+        return self.index._replace(objective=self.objective.with_counts(counts))
 
     @cached_property
     def most_gain(self) -> float:

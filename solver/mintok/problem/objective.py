@@ -18,7 +18,7 @@ class Objective(NamedTuple):
     text: Bytes
     word_start: Int64s  # by word, and last the number of positions
     word_of: Int32s  # by position
-    counts: Int64s  # by word
+    counts: Int64s  # by word. Weights multiply them, and may leave some at 0
     total_bytes: int  # the objective with no learned token
 
     @staticmethod
@@ -27,6 +27,14 @@ class Objective(NamedTuple):
         lengths, count = np.fromiter(map(len, words), np.int64, len(words)), np.array(counts, np.int64)
         word_start = offsets(lengths)
         return Objective(text, word_start, owners(word_start), count, int(lengths @ count))
+
+    def with_counts(self, counts: Int64s) -> "Objective":
+        return self._replace(counts=counts, total_bytes=int(self.lengths @ counts))
+
+    @property
+    def lengths(self) -> Int64s:
+        """By word."""
+        return np.diff(self.word_start)
 
     @property
     def positions(self) -> int:
@@ -40,10 +48,6 @@ class Objective(NamedTuple):
         """Where the words of these positions start and end."""
         word = self.word_of[positions]
         return self.word_start[word], self.word_start[word + 1]
-
-    def least_tokens(self, longest_token: int) -> int:
-        """A bound that needs no proof."""
-        return int(self.counts @ -(-np.diff(self.word_start) // longest_token))
 
     def first_words(self, stride: int) -> Int64s:
         """The first word of each run of words of about `stride` positions, and last the number of words."""

@@ -24,6 +24,10 @@ class Segmentation(NamedTuple):
         colour = self.colour_at[start]
         return Edges(start, start + self.length[colour], colour)
 
+    def word_tokens(self, objective: Objective) -> Int64s:
+        """By word: the tokens of one copy."""
+        return objective.lengths - self.saving_from[objective.word_start[:-1]]
+
     def uses(self, objective: Objective) -> Int64s:
         """How often the text uses each colour."""
         used = self.edges()

@@ -6,7 +6,10 @@ import numpy as np
 
 from mintok.arrays import Floats, Int32s, Int64s, Ints, offsets
 from mintok.problem.goal import Goal
-from mintok.text.corpus import Corpus
+from mintok.text.corpus import MAX_TOTAL_BYTES, Corpus
+
+# A source's multiplier is about this large on average, which sets how finely it can be tuned.
+MEAN_MULTIPLIER = 4096
 
 
 class SourceCounts(NamedTuple):
@@ -18,19 +21,28 @@ class SourceCounts(NamedTuple):
     occurrences: Int64s  # by entry
     special_count: Int64s  # by source
     weights: Int64s  # by source
+    divisor: int  # what the sources' multipliers add up to
 
     @staticmethod
     def of(corpus: Corpus, goal: Goal) -> "SourceCounts":
         """`corpus` is one that `goal` has prepared."""
         number, sources = {word: index for index, word in enumerate(corpus.words)}, corpus.sources
+        weights = goal.weights_of(corpus)
+        largest = max(w * (s.total_bytes + s.special_count) for w, s in zip(weights, sources, strict=True))
         return SourceCounts(
             goal,
             offsets(np.array([len(source.words) for source in sources])),
             np.concatenate([np.fromiter(map(number.__getitem__, source.words), np.int32) for source in sources]),
             np.concatenate([np.array(source.counts, np.int64) for source in sources]),
             np.array([source.special_count for source in sources], np.int64),
-            np.array(goal.weights_of(corpus), np.int64),
+            np.array(weights, np.int64),
+            min(MEAN_MULTIPLIER * len(sources), MAX_TOTAL_BYTES // largest),
         )
+
+    def whole_multipliers(self, shares: Floats) -> Int64s:
+        """Whole numbers in about these ratios, that add up to `divisor`. The weighted counts then stay within 2**48."""
+        running = np.cumsum(shares, dtype=np.float64)
+        return np.diff(np.rint(running / running[-1] * self.divisor).astype(np.int64), prepend=0)
 
     def word_counts(self, multipliers: Ints | int = 1) -> Int64s:
         """By word: the sum over the sources of multiplier * weight * occurrences. Exact below 2**53."""

@@ -16,13 +16,15 @@ from mintok.lp.model import Problem
 from mintok.lp.packing import pack
 from mintok.parallel import Workers
 from mintok.problem.index import ONE_WORD_RULE
+from mintok.problem.source_counts import SourceCounts
 from mintok.problem.task import Task
 from mintok.run.padding import least_size, padded
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 from mintok_check.fields import without_collection
 
-FORMAT_VERSION = 2
+# Version 3 adds the sources. A claim with none is written as version 2, which older checkers read too.
+FORMAT_VERSION = 3
 # A string of a packed list holds at most this many bytes, and so at most this many numbers.
 CHUNK_BYTES = 1 << 20
 MEMBER_BYTES = 1 << 22
@@ -34,11 +36,12 @@ def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
     tables = Tables(state.problem)
     tree = list(_nodes(state, tables))
     text, vocabulary = objective.text, index.vocabulary(state.incumbent.colours)
+    sources, constant = state.problem.sources, task.goal.constant(corpus)
     claim = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if sources is None else FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
-        "tokens": state.incumbent.tokens + corpus.special_count,
-        "lower_bound": state.lower_bound + corpus.special_count,
+        "tokens": state.incumbent.tokens + constant,
+        "lower_bound": state.lower_bound + constant,
         "scope": task.scope(),
         "special_count": corpus.special_count,
         "dominance": [ONE_WORD_RULE] * index.has_dominance,
@@ -46,7 +49,8 @@ def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
         "words": {
             "bytes": [_base64(text[first : first + CHUNK_BYTES]) for first in range(0, len(text), CHUNK_BYTES)],
             "lengths": _packed(pack(np.diff(objective.word_start))),
-            "counts": _packed(pack(objective.counts)),
+            "counts": _packed(pack(objective.counts if sources is None else np.array(corpus.counts))),
+            **({} if sources is None else {"sources": _sources(sources)}),
         },
         "colours": [token.hex() for token in tables.colours],
     }
@@ -57,9 +61,26 @@ def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
     lengths, colours = np.diff(objective.word_start), list(tables.colours)
     tokens = len(vocabulary) + len(index.scope.forbidden) + len(index.scope.allowed or ())
     least = least_size(
-        len(content), lengths, index.longest, tokens=tokens, colours=colours, cuts=tables.cuts, proofs=tables.proofs
+        len(content),
+        lengths,
+        index.longest,
+        tokens=tokens,
+        colours=colours,
+        cuts=tables.cuts,
+        proofs=tables.proofs,
+        source_entries=0 if sources is None else len(sources.word),
     )
     return padded(b"".join(members), least)
+
+
+def _sources(sources: SourceCounts) -> dict[str, Any]:
+    columns = {
+        "sizes": np.diff(sources.first_entry),
+        "words": sources.word,
+        "counts": sources.occurrences,
+        "special_counts": sources.special_count,
+    }
+    return {key: _packed(pack(column)) for key, column in columns.items()}
 
 
 def _base64(data: Bytes) -> str:
@@ -130,6 +151,8 @@ class Tables(Names):
             if cuts[-1] == len(self.cuts):
                 self.cuts.append(self.witness(rule, witness.tolist()))
         numbers = {"cover": proof.cover, "cuts": pack(np.array(cuts, np.int64)), "prices": proof.cuts}
+        if len(proof.sources):
+            numbers["sources"] = pack(proof.sources)
         return {"scale": proof.scale, "budget": proof.budget} | {key: _packed(part) for key, part in numbers.items()}
 
     def witness(self, code: int, numbers: list[int]) -> list[Any]:

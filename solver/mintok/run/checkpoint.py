@@ -1,5 +1,6 @@
 """A search's state as one .npz file: a JSON outline, and the arrays that it points to. Nothing is pickled."""
 
+import dataclasses
 import functools
 import json
 from pathlib import Path
@@ -8,12 +9,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from mintok.errors import InputError
+from mintok.lp.balance import Balance
 from mintok.lp.bound import Proof
 from mintok.lp.model import Columns, Fixings, Multipliers, Problem, Solution
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import Pairs
-from mintok.problem.index import Index
 from mintok.problem.matches import Edges
 from mintok.problem.task import Task
 from mintok.search.incumbent import Incumbent
@@ -22,17 +23,19 @@ from mintok.search.state import SearchState
 from mintok.search.tree import Node, Tree
 
 # The arrays hold the numbers of edges and colours, so a change to those in `problem.index` needs a new version.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _RECORDS: dict[str, Any] = {
     record.__name__: record
-    for record in (Proof, Fixings, Multipliers, Edges, Columns, Solution, Relaxation, Cuts, Witnesses)
+    for record in (Proof, Balance, Fixings, Multipliers, Edges, Columns, Solution, Relaxation, Cuts, Witnesses)
 }
 _SCOPE_NAMES = {
     "pretokenizer": "pretokenizer",
     "pattern": "pattern",
     "special_tokens": "list of special tokens",
-    "max_token_length": "--max-token-length",
-    "min_count": "--min-count",
+    "max_token_length": "`max_token_length`",
+    "min_count": "`min_count`",
+    "weights": "list of `weights`",
+    "fair": "choice of `fair`",
     "reading": "way of reading the text",
     "input_sha256": "text (SHA-256)",
 }
@@ -52,6 +55,7 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
         "scope": task.scope(),
+        "sources": _source_hashes(task),
         "seconds": seconds,
         "rounds": state.rounds,
         "lp_value": state.lp_value,
@@ -71,7 +75,9 @@ class Checkpoint:
     """A checkpoint that has been read, and found to belong to the task."""
 
     def __init__(self, path: Path, task: Task) -> None:
-        self._damaged = InputError(f"the checkpoint {path} is damaged; --force in place of --resume starts afresh")
+        self._damaged = InputError(
+            f"the checkpoint {path} is damaged; `force=True` in place of `resume=True` starts afresh"
+        )
         try:
             with np.load(path, allow_pickle=False) as archive:
                 # NumPy stops reading where a member's header says, which can be short of the checksum.
@@ -84,19 +90,19 @@ class Checkpoint:
             raise
         except Exception as error:  # zipfile and NumPy have a different one for nearly every wrong byte
             raise self._damaged from error
-        if self._version not in (1, FORMAT_VERSION):
-            raise InputError(f"{path} has format version {self._version}, and this mintok reads 1 and {FORMAT_VERSION}")
+        if self._version not in (1, 2, FORMAT_VERSION):
+            raise InputError(f"{path} has format version {self._version}, and this mintok reads 1 to {FORMAT_VERSION}")
         _require_same_task(path.parent, self._outline, task)
         self.has_dominance: bool = self._outline.get("dominance", False)
 
-    def restore(self, index: Index, budget: int, threads: int) -> SearchState:
+    def restore(self, problem: Problem, threads: int) -> SearchState:
         """Only once: the arrays go to the search."""
         outline, arrays, self._arrays = self._outline, self._arrays, {}
         try:
             if self._version == 1:
                 from mintok.run.checkpoint_v1 import Migration
 
-                migration = Migration(index, outline, arrays)
+                migration = Migration(problem.index, outline, arrays)
                 pairs, vocabulary, read_node = migration.pairs, migration.incumbent(), migration.node
             else:
                 pairs, vocabulary = Pairs(_value(outline["pair_members"], arrays)), _value(outline["incumbent"], arrays)
@@ -111,7 +117,7 @@ class Checkpoint:
                 finished.append(Node(**fields))
         except KeyError as error:
             raise self._damaged from error
-        problem = Problem(index, budget, pairs)
+        problem = dataclasses.replace(problem, pairs=pairs)
         incumbent = Incumbent(problem, threads)
         incumbent.offer(vocabulary)
         rounds = [Round(*fields) for fields in outline["rounds"]]
@@ -140,10 +146,17 @@ def _value(outline: Any, arrays: dict[str, Any]) -> Any:
 def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:
     scope, stored_scope = task.scope(), stored.get("scope", {})
     compared = [("vocabulary size", stored.get("vocab_size"), task.vocab_size)]
-    compared += [(name, stored_scope.get(key), scope[key]) for key, name in _SCOPE_NAMES.items()]
+    compared += [(name, stored_scope.get(key), scope.get(key)) for key, name in _SCOPE_NAMES.items()]
     for key, name in _CONSTRAINT_NAMES.items():  # too long to show
         if stored_scope.get(key) != scope.get(key):
             raise InputError(f"cannot resume {folder}: its run differs from this one in {name}")
     for name, then, now in compared:
         if then != now:
             raise InputError(f"cannot resume {folder}: its run has another {name}: {then!r} there, and {now!r} here")
+    if stored.get("sources", []) != _source_hashes(task):
+        raise InputError(f"cannot resume {folder}: its run has other sources, or has them in another order")
+
+
+def _source_hashes(task: Task) -> list[str]:
+    """The text's hash ignores how it divides into sources. That matters only where they have weights."""
+    return [] if task.goal.is_plain else [source.input_sha256 for source in task.corpus.sources]

@@ -36,11 +36,13 @@ def least_size(
     colours: Sequence[bytes],
     cuts: Iterable[Any],
     proofs: int,
+    source_entries: int = 0,
 ) -> int:
     """A file size that is sure to pay for the check, if the proofs' sums fit int64 and none lists a cut twice.
 
     `unpacked` is the length of the JSON, `longest` the longest token in scope, and `tokens` the number of learned
     tokens. `colours` and `cuts` are the certificate's, and `proofs` is how many of its nodes have one.
+    `source_entries` adds up the sources' distinct words.
     """
     lengths = np.asarray(word_lengths, np.int64)
     reach = np.minimum(lengths, longest)
@@ -54,6 +56,7 @@ def least_size(
     proof = (
         costs.STEPS_FOR_PROOF
         + (edges + 4 * terms + 2 * (positions + tokens + len(colours))) * costs.STEPS_TO_PRICE_EDGE
+        + source_entries * 2 * costs.STEPS_FOR_ITEM
     )
     token_count = (positions + min(edges, positions * tokens)) * costs.STEPS_FOR_TRIAL
     steps = unpacked * _STEPS_PER_CHARACTER + terms * costs.STEPS_FOR_ITEM + cut_steps

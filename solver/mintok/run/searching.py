@@ -10,6 +10,7 @@ from mintok.files import writing_atomically
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
 from mintok.problem.limits import require_room_for_matrix
+from mintok.problem.source_counts import SourceCounts
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
@@ -17,11 +18,14 @@ from mintok.run.checkpoint import Checkpoint, write_checkpoint
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
 from mintok.run.round_table import RoundTable
 from mintok.search.clock import Clock
+from mintok.search.fairness import FairSearch
 from mintok.search.loop import Search
 from mintok.search.options import Options
 from mintok.search.record import Round
 from mintok.search.state import SearchState
-from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.base import Base
+from mintok.tokenizer.practices import Practice
+from mintok.tokenizer.task_practices import task_practices
 
 # Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
 CHECKPOINT_SHARE = 0.02
@@ -29,19 +33,21 @@ CHECKPOINT_SECONDS = (0.5, 20.0)
 
 
 class Found(NamedTuple):
-    """What is left of a search once its arrays are gone. Counts include the special tokens."""
+    """What is left of a search once its arrays are gone. Counts are the goal's, special tokens included."""
 
     status: str
     vocabulary: list[bytes]
     tokens: int
     lower_bound: int
     bpe_tokens: int
+    baseline: Practice
     lp_value: float | None
     rounding_tokens: int | None
     unverified_bound: int | None
     rounds: tuple[Round, ...]
     certificate: bytes
     checkpoint: bytes | Path
+    source_tokens: list[int]  # each source's plain count, if they are counted apart
 
 
 def find_checkpoint(folder: Path, task: Task, progress: Progress) -> Checkpoint | None:
@@ -50,7 +56,7 @@ def find_checkpoint(folder: Path, task: Task, progress: Progress) -> Checkpoint 
         progress.say(f"Resuming from the checkpoint in {folder}.")
         return checkpoint
     if (folder / RESULT_NAME).exists():
-        raise InputError(f"{folder} holds a finished run with no checkpoint; --force starts afresh")
+        raise InputError(f"{folder} holds a finished run with no checkpoint; `force=True` starts afresh")
     progress.say(f"There is no checkpoint in {folder} yet, so the run starts afresh.")
     return None
 
@@ -63,10 +69,11 @@ def search(
     folder: Path | None,
     checkpoint: Checkpoint | None,
     start: list[bytes],
+    base: Base | None = None,
 ) -> Found:
     """The last checkpoint is in `folder`, if there is one, when this returns."""
-    specials = task.corpus.special_count
-    state, bpe_tokens = _first_state(task, options, clock, progress, checkpoint)
+    specials = task.goal.constant(task.corpus)
+    state, baseline = _first_state(task, options, clock, progress, checkpoint, base)
     index = state.problem.index
     if start:
         with progress.phase("Counting the text under the given vocabulary"):
@@ -94,7 +101,7 @@ def search(
             due = clock.seconds + min(max(pause, CHECKPOINT_SECONDS[0]), CHECKPOINT_SECONDS[1])
 
     with clock.catching_signals():
-        status = Search(state, options, clock, specials, observe, progress).run()
+        status = (FairSearch if task.goal.fair else Search)(state, options, clock, specials, observe, progress).run()
         saved = last_saved or save()
         with progress.phase("Writing the certificate"):
             certificate = make_certificate(task, state, Workers(options.threads))
@@ -104,20 +111,22 @@ def search(
             vocabulary=index.vocabulary(state.incumbent.colours),
             tokens=state.incumbent.tokens + specials,
             lower_bound=state.lower_bound + specials,
-            bpe_tokens=bpe_tokens + specials,
+            bpe_tokens=baseline.tokens,
+            baseline=baseline,
             lp_value=None if state.lp_value is None else round(state.lp_value + specials, 4),
             rounding_tokens=None if state.rounding_tokens is None else state.rounding_tokens + specials,
             unverified_bound=reached + specials if reached > state.lower_bound else None,
             rounds=tuple(state.rounds),
             checkpoint=saved,
             certificate=certificate,
+            source_tokens=state.incumbent.source_tokens(),
         )
 
 
 def _first_state(
-    task: Task, options: Options, clock: Clock, progress: Progress, checkpoint: Checkpoint | None
-) -> tuple[SearchState, int]:
-    """Also return BPE's count. A result needs the index and BPE, so no time limit stops them."""
+    task: Task, options: Options, clock: Clock, progress: Progress, checkpoint: Checkpoint | None, base: Base | None
+) -> tuple[SearchState, Practice]:
+    """Also return the nearest BPE practice. A result needs the index and BPE, so no time limit stops them."""
     corpus, size, workers = task.corpus, task.size, Workers(options.threads)
     if options.lp == "highs":
         require_room_for_matrix(size, "HiGHS")
@@ -127,13 +136,16 @@ def _first_state(
     )
     dominance = checkpoint.has_dominance if checkpoint else not options.is_plain_relaxation
     jobs: list[Callable[[], Any]] = [
-        lambda: train_bpe(corpus.words, corpus.counts, task.budget),
+        lambda: min(task_practices(task, base), key=lambda practice: practice.tokens),
         lambda: task.build_index(dominance, workers),
     ]
     with progress.phase("Training BPE and sorting the substrings"):
-        bpe, index = workers.map(lambda job: job(), jobs)
+        baseline, index = workers.map(lambda job: job(), jobs)
     with progress.phase("Starting the search"):
+        problem = Problem(index, task.budget)
+        if task.goal.by_source:
+            problem = problem.over(SourceCounts.of(corpus, task.goal))
         if checkpoint:
-            return checkpoint.restore(index, task.budget, options.threads), bpe.tokens
-        problem, vocabulary = Problem(index, task.budget), index.colours_of(bpe.vocabulary)
-        return SearchState.starting_from(problem, vocabulary, Workers(options.threads, clock.stop)), bpe.tokens
+            return checkpoint.restore(problem, options.threads), baseline
+        workers = Workers(options.threads, clock.stop)
+        return SearchState.starting_from(problem, index.colours_of(baseline.vocabulary), workers), baseline

@@ -25,7 +25,7 @@ class Diving:
     def is_due(self, point: Point, root: Node, iterations: int) -> bool:
         self.pause -= iterations
         least = self.parameters.dive.min_fractional
-        if len(root.history) > 2 and root.value < (1 - WIDE_GAP) * self.incumbent.tokens:
+        if len(root.history) > 2 and root.value * point.problem.divisor < (1 - WIDE_GAP) * self.incumbent.tokens:
             least = min(least, MIN_FRACTIONAL_IN_WIDE_GAP)
         return self.pause <= 0 and point.is_fractional.sum() >= least
 

@@ -9,15 +9,17 @@ from mintok.problem.paths import segment
 
 
 class Incumbent:
-    """Counts here leave out the special tokens. Its colours are in scope, but may be dominated.
+    """Counts here leave out the special tokens, unless the problem is fair.
 
-    It adds the required colours to whatever it is offered, and keeps them even if they go unused.
+    Its colours are in scope, but may be dominated. It adds the required colours to whatever it is offered, and keeps
+    them even if they go unused.
     """
 
     def __init__(self, problem: Problem, threads: int = 1) -> None:
+        self.problem = problem
         self.index, self.budget, self.workers = problem.index, problem.budget, Workers(threads)
         self.colours: Ints = np.empty(0, np.int64)
-        self.tokens = problem.objective.total_bytes
+        self.tokens = problem.value(problem.objective.lengths)
         if len(self.index.required):
             self.offer(self.colours)
 
@@ -25,10 +27,18 @@ class Incumbent:
         """Return the count under the sorted `colours`. The used ones are kept, if they fit and are the best yet."""
         colours = np.union1d(colours, self.index.required)
         found = segment(self.index, colours, self.workers)
+        tokens = self.problem.value(found.word_tokens(self.index.objective)) if self.problem.is_fair else found.tokens
         is_kept = found.is_used | np.isin(colours, self.index.required)
-        if found.tokens < self.tokens and is_kept.sum() <= self.budget:
-            self.colours, self.tokens = colours[is_kept], found.tokens
-        return found.tokens
+        if tokens < self.tokens and is_kept.sum() <= self.budget:
+            self.colours, self.tokens = colours[is_kept], tokens
+        return tokens
+
+    def source_tokens(self) -> list[int]:
+        """Each source's plain count, special tokens included, if they are counted apart."""
+        if self.problem.sources is None:
+            return []
+        word_tokens = segment(self.index, self.colours, self.workers).word_tokens(self.index.objective)
+        return list(map(int, self.problem.sources.tokens(word_tokens)))
 
     def offer_trimmed(self, colours: Ints) -> None:
         """Offer a vocabulary that may be too large, less its least used tokens."""

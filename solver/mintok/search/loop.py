@@ -10,7 +10,6 @@ from mintok.arrays import Ints
 from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
 from mintok.lp.engine import Engine, make_engine
 from mintok.lp.point import Point
-from mintok.lp.pricing import colours_by_gain
 from mintok.lp.relaxation import entrants
 from mintok.lp.rows import NO_RULE
 from mintok.lp.sifting import ALL_EDGES
@@ -130,11 +129,11 @@ class Search:
         excluded = np.concatenate([point.colours, node.fixings.banned])
         entering = entrants(self.problem, bound, excluded, share, working_set.enter_share)
         node.relaxation = relaxation.admitting(entering)
-        if node.stage == PRICING and has_priced(node.history, self.incumbent.tokens, self.parameters.stages):
+        if node.stage == PRICING and self._has_priced(node):
             node.stage, node.history = node.stage + 1, node.history[-1:]
         with contextlib.suppress(Stopped):
             self._find_vocabularies(node, point, bound, iterations)
-            if self.options.branch and node is self.tree.root and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
+            if self._may_enumerate(node) and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
                 settle_by_enumeration(node, point, self.incumbent)
             if node.reached < self.incumbent.tokens:
                 with self.progress.phase("Looking for cuts"):
@@ -149,7 +148,8 @@ class Search:
         """Improve the node's LP solution, and say how many iterations that was given."""
         assert node.relaxation is not None
         objective, is_exact = self.objective, self.engine.is_exact
-        is_single = not is_exact and self.incumbent.tokens - node.value > SINGLE_PRECISION * objective.total_bytes
+        blur = SINGLE_PRECISION * objective.total_bytes / self.problem.divisor
+        is_single = not is_exact and self.incumbent.tokens - node.value > blur
         is_sifted = not is_exact and objective.positions >= LEAST_SIFTED_POSITIONS
         margin = self.parameters.working_set.sifting_margin if is_sifted else ALL_EDGES
         with self.progress.phase("Solving the LP"):
@@ -176,6 +176,9 @@ class Search:
             random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
             self.heuristics.search_near(point, bound, rounded, iterations * point.model.load, random)
 
+    def _has_priced(self, node: Node) -> bool:
+        return has_priced(node.history, self.incumbent.tokens, self.parameters.stages)
+
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """Whether more work on this LP as it stands is of no use."""
         solution, trailing = point.solution, self._trailing(point, bound)
@@ -185,11 +188,15 @@ class Search:
 
     def _trailing(self, point: Point, bound: Bound) -> float:
         """By how many tokens the bound lies below the LP's value."""
-        return self.objective.total_bytes - point.solution.saving - bound.value
+        return self.problem.tokens_after(point.solution.saving) - bound.value
 
     def _gap(self, bound: Bound) -> float:
         """What the bound must still gain to close the node."""
         return self.incumbent.tokens - 1 - bound.value
+
+    def _may_enumerate(self, node: Node) -> bool:
+        """Enumeration knows only plain counts."""
+        return self.options.branch and node is self.tree.root and not self.problem.is_weighted
 
     def _settle_without_lp(self, node: Node) -> bool:
         """Where the fixings leave one vocabulary worth trying, count it and bound the node exactly."""
@@ -199,7 +206,7 @@ class Search:
             return False
         only = chosen
         if len(chosen) < budget:
-            only = np.setdiff1d(colours_by_gain(index, 0, index.priced_colours, self.workers)[0], banned)
+            only = np.setdiff1d(self.problem.best_colours(index.priced_colours, self.workers), banned)
         self.incumbent.offer(only)
         node.offer(prove_by_paths(self.problem, only, node.fixings, self.workers))
         return True
@@ -228,11 +235,10 @@ class Search:
         if not self.options.branch:
             self._stalled = exhausted or branching.has_stalled(node)
             return
-        if not exhausted and not branching.cutting_has_slowed(
-            node, point.solution.multipliers.budget, self.incumbent.tokens
-        ):
+        price = point.solution.multipliers.budget / self.problem.divisor
+        if not exhausted and not branching.cutting_has_slowed(node, price, self.incumbent.tokens):
             return
-        if node is self.tree.root:
+        if self._may_enumerate(node):
             settle_by_enumeration(node, point, self.incumbent)
             if node.enumerated:
                 return
@@ -257,7 +263,7 @@ class Search:
             lower_bound=bound,
             tokens=tokens,
             gap_percent=round(gap_percent(tokens, bound), 6),
-            lp_value=round(self.objective.total_bytes - point.solution.saving + self.special_count, 3),
+            lp_value=round(self.problem.tokens_after(point.solution.saving) + self.special_count, 3),
             fractional_colours=int(point.is_fractional.sum()),
             colours=len(point.colours),
             cuts=point.model.cuts.size,

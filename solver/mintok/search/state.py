@@ -28,7 +28,7 @@ class SearchState:
     def starting_from(problem: Problem, vocabulary: Ints, workers: Workers) -> "SearchState":
         objective, incumbent = problem.objective, Incumbent(problem, workers.threads)
         incumbent.offer(vocabulary)
-        least = objective.least_tokens(problem.index.longest)
+        least = problem.least_tokens()
         relaxation = Relaxation.starting_from(problem, incumbent.colours, incumbent.workers)
         fixings = Fixings(chosen=problem.index.required)
         root = Node(fixings, relaxation, least, least, float(least))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from mintok.lp.balance import Balance
 from mintok.lp.bound import Bound, Proof
 from mintok.lp.model import Fixings
 from mintok.lp.relaxation import Relaxation
@@ -32,6 +33,7 @@ class Node:
     colour: int = -1
     children: list["Node"] = field(default_factory=list)
     history: list[float] = field(default_factory=list)  # the bound after each round here, in this stage
+    balance: Balance | None = None  # in a fair search: the sources' multipliers, at which `relaxation` is priced
 
     @property
     def certified(self) -> int:
@@ -98,7 +100,15 @@ class Tree:
 
     def _split(self, node: Node, decisions: list[Fixings]) -> None:
         node.children = [
-            Node(node.fixings.adding(decision), node.relaxation, node.certified, node.reached, node.value, node.stage)
+            Node(
+                node.fixings.adding(decision),
+                node.relaxation,
+                node.certified,
+                node.reached,
+                node.value,
+                node.stage,
+                balance=node.balance,
+            )
             for decision in decisions
         ]
         node.relaxation = None

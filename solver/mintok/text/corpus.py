@@ -258,7 +258,7 @@ class Corpus:
         for file in (file for files in inputs for file in files):
             if file != BUILTIN_NAME and (file == STANDARD_INPUT or not os.path.isfile(file)):
                 raise InputError(
-                    f"{full_name(file)} cannot be read again to count the sources apart: give from_files `by_source=True`"
+                    f"{full_name(file)} cannot be read again to count the sources apart: give `by_source=True`"
                 )
         return cls._from_inputs(blank.blank(), names, inputs, threads, progress)
 

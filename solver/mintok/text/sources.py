@@ -20,7 +20,15 @@ _RECORDS_NAME = re.compile(r"\.(jsonl|ndjson|parquet)(\.(gz|gzip|zst|zstd|xz|bz2
 # A folder with one of the marks holds a run, and the run's files are no part of any text.
 _RUN_MARKS = {"checkpoint.npz", "certificate.json.gz"}
 _RUN_FILES = {"result.json", "rounds.csv", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}
-_RUN_FILES |= {*_RUN_MARKS, "gap.json", "special_tokens_map.json", "report.html", "report"}
+_RUN_FILES |= {
+    *_RUN_MARKS,
+    "gap.json",
+    "special_tokens_map.json",
+    "report.html",
+    "report",
+    "id_map.json",
+    "new_tokens.json",
+}
 
 
 def path_names(paths: PathName | Iterable[PathName], argument: str = "paths") -> list[str]:

@@ -1,0 +1,81 @@
+"""The search for the least largest count: the one loop, with the sources' multipliers moved before each round."""
+
+import dataclasses
+
+import numpy as np
+
+from mintok.arrays import Ints
+from mintok.lp.balance import Balance, repriced, source_costs
+from mintok.lp.bound import Bound
+from mintok.lp.point import Point
+from mintok.primal.levelling import level
+from mintok.search.incumbent import Incumbent
+from mintok.search.loop import GAP_SHARE, Search
+from mintok.search.stages import PRICING
+from mintok.search.tree import Node
+
+# The short rounds of the pricing stage go on, up to this many, while a source lies this far above the mean.
+MOST_BALANCING_ROUNDS = 40
+BALANCED = 0.004
+
+
+class FairSearch(Search):
+    """`problem` is that of the round in hand. Roundings, dives and local search work on its weighted sum, with an
+    incumbent of their own, and what they find is levelled before the fair incumbent judges it.
+    """
+
+    def _round(self, node: Node) -> None:
+        self._reweight(node)
+        super()._round(node)
+
+    def _has_priced(self, node: Node) -> bool:
+        assert node.balance is not None
+        is_even = node.balance.excess.max() <= BALANCED or len(node.history) >= MOST_BALANCING_ROUNDS
+        return is_even and super()._has_priced(node)
+
+    def _reweight(self, node: Node) -> None:
+        """Move the node's multipliers by its last point, and make the problem that they give the round's."""
+        problem, relaxation = self.state.problem, node.relaxation
+        assert relaxation is not None and problem.sources is not None
+        balance = node.balance or Balance.starting_from(problem)
+        old_counts = problem.sources.word_counts(balance.multipliers)
+        node.balance = balance.moved(problem.sources, source_costs(problem, relaxation.solution))
+        self.problem = problem.reweighted(node.balance.multipliers)
+        self.objective = self.problem.objective
+        node.relaxation = relaxation._replace(solution=repriced(relaxation.solution, old_counts, self.objective))
+
+    def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
+        by_sum = Incumbent(dataclasses.replace(self.problem, source_multipliers=()), self.options.threads)
+        by_sum.offer(self.heuristics.incumbent.colours)
+        if self.heuristics.incumbent is not self.incumbent:
+            by_sum.offer(self.incumbent.colours)
+        self.heuristics.incumbent = self.diving.incumbent = by_sum
+        known = by_sum.colours
+        specials = (self.problem.unsaved - self.objective.total_bytes) * bound.proof.scale
+        on_sum = bound._replace(
+            proof=bound.proof._replace(sources=np.empty(0, np.int64)), scaled=bound.scaled - specials
+        )
+        super()._find_vocabularies(node, point, on_sum, iterations)
+        if node is self.tree.root:
+            self.state.rounding_tokens = self.incumbent.offer(self.heuristics.rounding(point))
+        if by_sum.colours is not known:
+            self.incumbent.offer(by_sum.colours)
+            if node.stage != PRICING and self.options.local_search:
+                self._level(by_sum.colours, point, bound)
+
+    def _level(self, vocabulary: Ints, point: Point, bound: Bound) -> None:
+        """Swap the colours that the LP cares least to keep as they are."""
+        gain = bound.reduced_gain(point.colours)
+        reluctance = np.where(np.isin(point.colours, vocabulary), gain, -gain)
+        free = point.colours[np.argsort(reluctance, kind="stable")]
+        free = free[~np.isin(free, self.problem.index.required)]
+        price = bound.proof.budget / bound.proof.scale
+        with self.progress.phase("Levelling the sources"):
+            self.incumbent.offer(
+                level(self.problem, vocabulary, free[: max(2000, len(free) // 2)], price, self.workers)
+            )
+
+    def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
+        """The multipliers must have settled too."""
+        excess = source_costs(self.problem, point.solution).max() - self.problem.tokens_after(point.solution.saving)
+        return excess <= GAP_SHARE * max(self._gap(bound), 1) and super()._is_solved(point, bound, entering)
