@@ -11,10 +11,9 @@ from mintok.arrays import Flags, Ints, offsets
 from mintok.kernel import kernel
 from mintok.lp.pricing import colours_by_gain
 from mintok.parallel import Workers
-from mintok.problem.candidates import build_index
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
-from mintok.problem.objective import Objective
 from mintok.problem.scope import Scope
+from mintok.problem.task import Task
 from mintok.text.corpus import Corpus
 
 
@@ -61,13 +60,15 @@ class _Selection:
         self._index, objective = index, index.objective
         self._taken: set[int] = set()
         self._longest = 1
-        room, lengths = np.empty(objective.positions, np.int64), np.diff(objective.word_start)
-        room[:] = np.minimum(objective.word_start[1:][objective.word_of] - np.arange(len(room)), index.longest)
+        lengths = np.diff(objective.word_start)
+        room = np.minimum(objective.word_start[1:][objective.word_of] - np.arange(objective.positions), index.longest)
         first_slot = offsets(room - 1)
         usable, scratch = np.zeros(first_slot[-1], np.bool_), np.zeros(lengths.max() + 1, np.int64)
         self._text = _Text(
             objective.word_start, objective.word_of, objective.counts, first_slot, usable, lengths, scratch
         )
+        for colour in index.required.tolist():
+            self._take(colour)
 
     def _by_falling_gain(self) -> Iterator[tuple[int, float]]:
         """Each colour with the tokens that all its edges would save. Few are ever needed, so they come in batches."""
@@ -99,12 +100,15 @@ class _Selection:
                 return
             gain = 0.0 if colour in self._taken else self._gain(colour, take=False)
             if gain and gain >= max(unseen_gain, -queue[0][0] if queue else 0.0):
-                self._gain(colour, take=True)
-                self._taken.add(colour)
-                self._longest = max(self._longest, colour & MAX_TOKEN_LENGTH)
+                self._take(colour)
                 yield colour
             elif gain:
                 heapq.heappush(queue, (-gain, colour))
+
+    def _take(self, colour: int) -> None:
+        self._gain(colour, take=True)
+        self._taken.add(colour)
+        self._longest = max(self._longest, colour & MAX_TOKEN_LENGTH)
 
     def _gain(self, colour: int, take: bool) -> float:
         rank, length = colour >> LENGTH_BITS, colour & MAX_TOKEN_LENGTH
@@ -112,10 +116,15 @@ class _Selection:
         return _gain(self._text, starts, length, max(self._longest, length), take)
 
 
-def greedy_vocabulary(corpus: Corpus, size: int, max_token_length: int | None = None) -> list[bytes]:
-    """At most `size` learned tokens, in the order taken.
+def select_greedily(task: Task) -> list[bytes]:
+    """The required tokens, and then the others in the order taken.
 
     Gains are evaluated lazily. They nearly always fall as tokens are added; one that rose is noticed late.
     """
-    index = build_index(Objective.of(corpus.words, corpus.counts), Scope(max_token_length), False, Workers())
-    return [index.token(colour) for colour in islice(_Selection(index).colours(), min(size, index.priced_colours))]
+    index = task.build_index(dominance=False)
+    taken = islice(_Selection(index).colours(), min(task.free_slots, index.priced_colours))
+    return [*sorted(index.scope.required), *map(index.token, taken)]
+
+
+def greedy_vocabulary(corpus: Corpus, size: int, max_token_length: int | None = None) -> list[bytes]:
+    return select_greedily(Task(corpus, 256 + len(corpus.special_tokens) + size, Scope(max_token_length)))

@@ -8,6 +8,7 @@ from typing import Any
 from mintok.display import show_token
 from mintok.errors import InputError
 from mintok.errors import require_whole as require_whole
+from mintok.problem.budget import learned_slots
 from mintok.problem.patterns import compile_pattern, find_matches
 
 MAX_TOKEN_LENGTH = 65_535
@@ -20,7 +21,7 @@ class Scope:
     """A vocabulary is *in scope* if it holds the required tokens, and all its other learned tokens are candidates.
 
     A *candidate* is a substring of a word, of two bytes or more, that is within the *limits* (`max_token_length` and
-    `min_count`) and passes the *filters* (the last four fields). A required token need do none of that, and takes a
+    `min_count`) and passes the *filters* (from `forbidden` to `allowed`). A required token need do none of that, and takes a
     slot even if the text lacks it. `Scope.of` makes a scope from a user's arguments.
     """
 
@@ -31,6 +32,8 @@ class Scope:
     forbidden_patterns: tuple[str, ...] = ()
     whole_characters: bool = False
     allowed: frozenset[bytes] | None = field(default=None, repr=False)  # None allows any token
+    # Those of `required` that a base brings. Each has an id of its own, even beside a special token of its spelling.
+    inherited: frozenset[bytes] = field(default=frozenset(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         require_whole("min_count", self.min_count, 1)
@@ -72,13 +75,23 @@ class Scope:
         for pattern in patterns:
             if matched := [token for token, found in zip(new, find_matches(pattern, new), strict=True) if found]:
                 raise InputError(f"`require` has {_some(matched)}, but `forbid_pattern` {pattern!r} matches there")
-        return Scope(max_token_length, min_count, required | base, forbidden, patterns, whole_characters, allowed)
+        return Scope(max_token_length, min_count, required | base, forbidden, patterns, whole_characters, allowed, base)
 
     def beside(self, special_tokens: Sequence[str]) -> "Scope":
         """The scope of the learned tokens, where these special tokens have slots of their own."""
         specials = _read_tokens("special_tokens", special_tokens)
         _refuse(self.forbidden & specials, "`forbid` has {}, but a special token is in every vocabulary")
-        return dataclasses.replace(self, required=self.required - specials) if self.required & specials else self
+        return dataclasses.replace(self, required=self.required - (specials - self.inherited))
+
+    def require_slots(self, vocab_size: int, special_tokens: Sequence[str]) -> None:
+        """A command asks this before it reads its inputs."""
+        require_whole("vocab_size", vocab_size, -(2**63))
+        slots, required = learned_slots(vocab_size, special_tokens), len(self.beside(special_tokens).required)
+        if required > slots:
+            raise InputError(
+                f"{required:,} learned token{' is' if required == 1 else 's are'} required, and a `vocab_size` of "
+                f"{vocab_size:,} has room for {slots:,}: it must be at least {vocab_size - slots + required:,}"
+            )
 
     @property
     def has_filters(self) -> bool:

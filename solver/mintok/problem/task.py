@@ -4,7 +4,7 @@ from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mintok.errors import InputError, require_whole
+from mintok.errors import InputError
 from mintok.parallel import Workers
 from mintok.problem.budget import learned_slots
 from mintok.problem.candidates import build_index
@@ -27,16 +27,11 @@ class Task:
     def __post_init__(self, min_count: int) -> None:
         if not isinstance(self.corpus, Corpus):
             raise InputError(f"the text must be a mintok.Corpus, not {type(self.corpus).__name__}")
-        require_whole("vocab_size", self.vocab_size, -(2**63))
         object.__setattr__(self, "corpus", self.goal.prepare(self.corpus))
         scope = self.constraints if isinstance(self.constraints, Scope) else Scope(self.constraints, min_count)
+        scope.require_slots(self.vocab_size, self.corpus.special_tokens)
         scope = scope.beside(self.corpus.special_tokens)
         object.__setattr__(self, "constraints", scope)
-        if len(scope.required) > self.budget:
-            raise InputError(
-                f"{len(scope.required):,} learned tokens are required, and a `vocab_size` of {self.vocab_size:,} has "
-                f"room for {self.budget:,}: it must be at least {self.vocab_size - self.free_slots:,}"
-            )
         if scope.max_token_length is None and scope.allowed is None and self.corpus.pretokenizer.name == "none":
             raise InputError('`pretokenizer="none"` needs `max_token_length`, such as 16')
         require_room(self.size, self.corpus, scope)

@@ -7,13 +7,14 @@ from mintok.lp.model import Problem
 from mintok.lp.point import Point
 from mintok.parallel import Workers
 from mintok.primal import load_rounding
+from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok.search.clock import Clock
 from mintok.search.loop import Search
 from mintok.search.options import Options
 from mintok.search.state import SearchState
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.bpe import train_bpe
+from mintok.tokenizer.practices import nearest_practice
 
 
 def round_relaxation(
@@ -24,12 +25,17 @@ def round_relaxation(
     time_limit: float | None,
     max_token_length: int | None = None,
 ) -> dict[str, list[bytes]]:
+    return round_plain_lp(Task(corpus, vocab_size, Scope(max_token_length)), names, time_limit)
+
+
+def round_plain_lp(task: Task, names: Iterable[str], time_limit: float | None) -> dict[str, list[bytes]]:
     """Solve the LP with no cuts, and return the vocabulary that each named rounding makes of it."""
-    task = Task(corpus, vocab_size, max_token_length)
-    clock = Clock(time_limit, time.monotonic())
+    corpus, clock = task.corpus, Clock(time_limit, time.monotonic())
     with clock.watching_compilation(lambda: None):
         problem = Problem(task.build_index(dominance=False), task.budget)
-        bpe = problem.index.colours_of(train_bpe(corpus.words, corpus.counts, task.budget).vocabulary)
+        bpe = problem.index.colours_of(
+            nearest_practice(corpus.words, corpus.counts, task.budget, task.constraints).vocabulary
+        )
         state = SearchState.starting_from(problem, bpe, Workers())
         search = Search(state, Options(cuts=(), local_search=False, branch=False), clock, 0, lambda _: None)
         search.keeps_root_point = True
@@ -38,4 +44,4 @@ def round_relaxation(
     point, best = search.root_point, state.incumbent.colours
     if point:
         point = Point(point.model, point.solution)  # one that the time limit no longer stops
-    return {name: problem.index.tokens(load_rounding(name)(point) if point else best) for name in names}
+    return {name: problem.index.vocabulary(load_rounding(name)(point) if point else best) for name in names}
