@@ -21,8 +21,8 @@ class Scope:
     """A vocabulary is *in scope* if it holds the required tokens, and all its other learned tokens are candidates.
 
     A *candidate* is a substring of a word, of two bytes or more, that is within the *limits* (`max_token_length` and
-    `min_count`) and passes the *filters* (from `forbidden` to `allowed`). A required token need do none of that, and takes a
-    slot even if the text lacks it. `Scope.of` makes a scope from a user's arguments.
+    `min_count`) and passes the *filters* (from `forbidden` to `allowed`). A required token need do none of that, and
+    takes a slot even if the text lacks it. `Scope.of` makes a scope from a user's arguments.
     """
 
     max_token_length: int | None = None
