@@ -1,15 +1,26 @@
-"""The one way a function becomes a compiled kernel."""
+"""The one way a function becomes a compiled kernel. Only Numba's documented interface is used."""
 
 import contextlib
+import functools
 import pickle
+import threading
+import time
 import zlib
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, cast
 
 import numba
-from numba.core import caching, serialize, sigutils
+from numba.extending import typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compile = functools.partial(
+    numba.njit, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"}
+)
+# What Numba lets through from a cache that it cannot write, or that names types which are gone or do not match.
+# No kernel raises these itself.
+_CACHE_ERRORS = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError, TypeError)
 
 
 def kernel(function: Function) -> Function:
@@ -18,43 +29,117 @@ def kernel(function: Function) -> Function:
     Numba's cache watches only the file that defines a kernel, so a kernel calls kernels of its own file alone,
     and after a change to the options here the __pycache__ folders must go.
     """
-    options = numba.njit(nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"})
-    compiled: Any = options(function)
-    with contextlib.suppress(RuntimeError, OSError):  # no folder can hold a cache
-        compiled._cache = _ForgivingCache(function)  # what cache=True does with Numba's own class
-    return cast(Function, compiled)
+    return cast(Function, Kernel(function))
 
 
-class _ChecksummedCode(caching.CompileResultCacheImpl):
-    """Numba would run damaged machine code, and crash or compute something else."""
+class Watcher(Protocol):
+    def compilation_starts(self) -> None:
+        """Called on the compiling thread, where the compilation is foreseen: the kernel has never been cached."""
 
-    def reduce(self, compiled: Any) -> tuple[int, bytes]:
-        content = serialize.dumps(super().reduce(compiled))
-        return zlib.crc32(content), content
-
-    def rebuild(self, target_context: Any, payload: tuple[int, bytes]) -> Any:
-        checksum, content = payload
-        if zlib.crc32(content) != checksum:
-            raise ValueError("the cached code is damaged")
-        return super().rebuild(target_context, pickle.loads(content))
+    def compilation_ended(self, started: float) -> None:
+        """Called after every compilation, with the `time.monotonic()` of its start."""
 
 
-class _ForgivingCache(caching.FunctionCache):
-    """Whatever is wrong with the cache costs a compilation. A damaged pickle can raise any exception."""
+_watchers: list[Watcher] = []
 
-    _impl_class = _ChecksummedCode
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+@contextlib.contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
+class Kernel:
+    """Calls Numba's dispatcher. Whatever is wrong with the cache costs a compilation and no more."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.function, self.cache = function, None
         try:
-            compiled = super().load_overload(sig, target_context)
-        except Exception:
-            with contextlib.suppress(OSError):
-                self.flush()  # or saving would trip over a damaged index too
-            return None
-        # Two processes that save at once can leave the index pointing at the code for other argument types.
-        is_right = compiled is not None and compiled.signature.args == tuple(sigutils.normalize_signature(sig)[0])
-        return compiled if is_right else None
+            self.compiled = _compile(function, cache=True)
+        except RuntimeError:  # no folder can hold a cache
+            self.compiled = _compile(function)
+        else:
+            self.cache = _file_cache(Path(self.compiled.stats.cache_path), Path(function.__code__.co_filename).stem)
+            self.cache.kernels.append(self)
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with contextlib.suppress(Exception):
-            super().save_overload(sig, data)
+    def __call__(self, *arguments: Any) -> Any:
+        cache = self.cache
+        try:
+            return self._call(arguments)
+        except _CACHE_ERRORS:
+            if cache is None:
+                raise
+            cache.give_up()
+            return self._call(arguments)
+
+    def _call(self, arguments: tuple[Any, ...]) -> Any:
+        compiled, cache, started = self.compiled, self.cache, time.monotonic()
+        compilations = len(compiled.stats.cache_misses)
+        is_foreseen = not compiled.signatures and not (cache and cache.holds(self.function))
+        try:
+            for watcher in _watchers if is_foreseen else ():
+                watcher.compilation_starts()
+            return compiled(*arguments)
+        finally:
+            if is_foreseen or len(compiled.stats.cache_misses) > compilations:
+                if cache:
+                    cache.seal()
+                for watcher in _watchers:
+                    watcher.compilation_ended(started)
+
+
+@typeof_impl.register(Kernel)
+def _type_of(callee: Kernel, context: Any) -> Any:
+    """Lets one kernel call another."""
+    return numba.typeof(callee.compiled)
+
+
+class _FileCache:
+    """Numba's cache files for one source file, under a checksum. Numba itself would run damaged machine code."""
+
+    def __init__(self, folder: Path, stem: str) -> None:
+        self.folder, self.stem, self.seal_path = folder, stem, folder / f"{stem}.crc"
+        self.kernels: list[Kernel] = []
+        self._is_checked, self._lock = False, threading.Lock()
+
+    def holds(self, function: Callable[..., Any]) -> bool:
+        """The first question removes the files, unless they are as `seal` left them."""
+        with self._lock:
+            if not self._is_checked and not self._is_sound():
+                self._remove()
+            self._is_checked = True
+        return any(self.folder.glob(f"{self.stem}.{function.__name__}-*.nbi"))
+
+    def seal(self) -> None:
+        with contextlib.suppress(OSError):
+            self.seal_path.write_bytes(self._checksum())
+
+    def give_up(self) -> None:
+        """This process does without the cache, and the next one fills it afresh."""
+        self._remove()
+        for member in self.kernels:
+            member.compiled, member.cache = _compile(member.function), None
+
+    def _is_sound(self) -> bool:
+        try:
+            return self.seal_path.read_bytes() == self._checksum()
+        except OSError:
+            return False
+
+    def _files(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{self.stem}.*.nb[ic]"))
+
+    def _checksum(self) -> bytes:
+        return b" ".join(b"%08x" % zlib.crc32(path.read_bytes()) for path in self._files())
+
+    def _remove(self) -> None:
+        for path in self._files():
+            with contextlib.suppress(OSError):
+                path.unlink()
+
+
+_file_cache = functools.cache(_FileCache)

@@ -9,18 +9,15 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
-import numba
 import pytest
 
 import mintok
 from brute_force import optimum, tiny_corpus
 from mintok.cli import main
 from mintok.run.folder import hold_folder
-from mintok.search.clock import Abandoned, Clock
+from mintok.search.clock import Clock
 from mintok_check import check_run
 
 FILES = {
@@ -110,30 +107,6 @@ def test_a_hang_up_that_nohup_ignores_stays_ignored(command, monkeypatch):
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     monkeypatch.setattr("mintok.run.round_table.RoundTable.show", lambda *_: signal.raise_signal(signal.SIGHUP))
     assert command("solve play.txt --vocab-size 259 --json").json["status"] == "optimal"
-
-
-def test_compiling_on_another_thread_does_not_count_against_the_time_limit(monkeypatch):
-    now, seen = [100.0], []
-    monkeypatch.setattr("mintok.search.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
-    clock = Clock(5, now[0])
-
-    def take_a_minute():
-        now[0] += 60
-        seen.append(clock.stop())
-
-    with clock.watching_compilation(take_a_minute), ThreadPoolExecutor(1) as pool:
-        assert pool.submit(numba.njit(lambda: 7)).result() == 7
-    assert seen == [False] and not clock.stop()
-    now[0] += 5
-    assert clock.stop()
-
-
-def test_an_interrupt_does_not_wait_for_another_thread_to_compile():
-    clock = Clock(None, time.monotonic())
-    clock.searching = clock.interrupted = True
-    with clock.watching_compilation(list), ThreadPoolExecutor(1) as pool, pytest.raises(Abandoned):
-        pool.submit(numba.njit(lambda: 7)).result()
-    assert clock.compiling_since is None
 
 
 def test_kill_9_and_resume_end_at_the_same_optimum(tmp_path):

@@ -1,11 +1,11 @@
 """When a search must stop: at its time limit, or on a signal."""
 
 import contextlib
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from numba.core import event
-
+from mintok.kernel import watching
 from mintok.signals import on_stop_signal
 
 
@@ -21,7 +21,9 @@ class Clock:
         self.deadline = float("inf") if time_limit is None else started + time_limit
         self.interrupted = False
         self.searching = False
-        self.compiling_since: float | None = None
+        self._announce: Callable[[], None] | None = None
+        self._compiling: set[int] = set()  # the threads that do
+        self._compiled_until = started
 
     @property
     def seconds(self) -> float:
@@ -30,43 +32,39 @@ class Clock:
 
     def stop(self) -> bool:
         """Any thread may ask. While one thread compiles, the limit stands still for all."""
-        return self.interrupted or (self.compiling_since or time.monotonic()) >= self.deadline
+        return self.interrupted or (not self._compiling and time.monotonic() >= self.deadline)
 
     def catching_signals(self) -> contextlib.AbstractContextManager[None]:
         """The run's first signal sets `interrupted`. Its second goes to the handler that was there before."""
 
         def interrupt() -> None:
             self.interrupted = True
+            self._abandon_compilation()
 
         return on_stop_signal(interrupt, already_heard=self.interrupted)
 
-    @contextlib.contextmanager
-    def watching_compilation(self, announce: Callable[[], None]) -> Iterator[None]:
-        listener = _Compilation(self, announce)
-        with event.install_listener("numba:compile", listener), event.install_listener("numba:run_pass", listener):
-            yield
+    def watching_compilation(self, announce: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
+        """Within this, the first compilation calls `announce`, and each one moves the deadline."""
+        self._announce = announce
+        return watching(self)
 
+    def compilation_starts(self) -> None:
+        self._compiling.add(threading.get_ident())
+        self._announce_once()
+        self._abandon_compilation()
 
-class _Compilation(event.Listener):
-    """Numba compiles under one lock, so the events of all threads nest as if they were one thread's."""
+    def compilation_ended(self, started: float) -> None:
+        now = time.monotonic()
+        self.deadline += now - max(started, self._compiled_until)  # several threads may have waited for the same one
+        self._compiled_until = now
+        self._compiling.discard(threading.get_ident())
+        self._announce_once()
 
-    def __init__(self, clock: Clock, announce: Callable[[], None]) -> None:
-        self.clock = clock
-        self.announce: Callable[[], None] | None = announce
-        self.depth = 0
+    def _announce_once(self) -> None:
+        announce, self._announce = self._announce, None
+        if announce:
+            announce()
 
-    def on_start(self, step: event.Event) -> None:
-        if self.depth == 0:
-            self.clock.compiling_since = time.monotonic()
-        self.depth += 1  # Numba reports the step's end even if this raises
-        if self.clock.interrupted and self.clock.searching:
+    def _abandon_compilation(self) -> None:
+        if self.interrupted and self.searching and threading.get_ident() in self._compiling:
             raise Abandoned
-        if self.announce and step.kind == "numba:compile":
-            self.announce()
-            self.announce = None
-
-    def on_end(self, step: event.Event) -> None:
-        self.depth = max(self.depth - 1, 0)
-        if self.depth == 0 and self.clock.compiling_since is not None:
-            self.clock.deadline += time.monotonic() - self.clock.compiling_since
-            self.clock.compiling_since = None

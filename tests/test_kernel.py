@@ -6,10 +6,22 @@ import os
 import sys
 import tempfile
 
+import numpy as np
 import pytest
 from numba.core import config
 
-SOURCE = "from mintok.kernel import kernel\n\n@kernel\ndef add(number):\n    return number + 7\n"
+from mintok import kernel
+
+SOURCE = """from mintok.kernel import kernel
+
+@kernel
+def seven():
+    return 7
+
+@kernel
+def add(numbers):
+    return numbers[0] + seven()
+"""
 
 
 @pytest.fixture
@@ -18,13 +30,14 @@ def compiles(tmp_path, monkeypatch):
     (tmp_path / "adding.py").write_text(SOURCE)
     monkeypatch.setattr(config, "CACHE_DIR", "")
 
-    def run(number=1):
+    def run(dtype=np.float32):
+        kernel._file_cache.cache_clear()
         spec = importlib.util.spec_from_file_location("adding", tmp_path / "adding.py")
         module = importlib.util.module_from_spec(spec)
         monkeypatch.setitem(sys.modules, "adding", module)
         spec.loader.exec_module(module)
-        assert module.add(number) == number + 7
-        return not module.add.stats.cache_hits
+        assert module.add(np.ones(1, dtype)) == 8
+        return not module.add.compiled.stats.cache_hits
 
     return run
 
@@ -40,16 +53,18 @@ def compiles(tmp_path, monkeypatch):
 )
 def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path, compiles, suffix, damage):
     assert compiles() and not compiles()
-    (path,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+    (path,) = tmp_path.glob(f"__pycache__/adding.add-*.{suffix}")
     path.write_bytes(damage(path.read_bytes()))
     assert compiles() and not compiles()
 
 
 def test_code_for_other_argument_types_is_not_used(tmp_path, compiles):
-    assert compiles(1) and compiles(0.5)
-    whole, real = sorted(tmp_path.glob("__pycache__/*.nbc"))
-    real.write_bytes(whole.read_bytes())
-    assert compiles(0.5) and not compiles(0.5)
+    """Two processes that save at once can leave the index pointing at the wrong code, under a right checksum."""
+    assert compiles(np.float32) and compiles(np.float64)
+    single, double = sorted(tmp_path.glob("__pycache__/adding.add-*.nbc"))
+    double.write_bytes(single.read_bytes())
+    sys.modules["adding"].add.cache.seal()
+    assert compiles(np.float64) and compiles(np.float64) and not compiles(np.float64)
 
 
 @pytest.mark.parametrize(
