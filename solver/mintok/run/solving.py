@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from mintok.errors import InputError
@@ -16,6 +16,7 @@ from mintok.run.result import CheckpointFile, Result
 from mintok.run.searching import Found, find_checkpoint, search
 from mintok.search.clock import Clock
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
+from mintok.search.parameters import Parameters
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.roles import Roles
 from mintok.tokenizer.tokenizer import Tokenizer
@@ -41,6 +42,7 @@ def solve(
     max_token_length: int | None = None,
     min_count: int = 1,
     threads: int = 1,
+    parameters: Parameters | Mapping[str, float] | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     force: bool = False,
@@ -57,9 +59,8 @@ def solve(
     the status "interrupted".
     """
     started = time.monotonic()
-    options = Options(
-        time_limit, gap, seed, lp, families_of(cuts), rounding or DEFAULT_ROUNDING, local_search, branch, threads
-    )
+    cuts, rounding, parameters = families_of(cuts), rounding or DEFAULT_ROUNDING, Parameters.of(parameters)
+    options = Options(time_limit, gap, seed, lp, cuts, rounding, local_search, branch, threads, parameters)
     roles = Roles.choose(bos, eos, pad, chat_template)
     if isinstance(corpus, Corpus):  # Task refuses anything else
         corpus = roles.add_to(corpus)
