@@ -14,12 +14,12 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from mintok.cli.inputs import read_corpus
+from mintok.cli.messages import prepare_messages, tell
+from mintok.cli.request import read_task
 from mintok.cli.solve import add_task_options
 from mintok.errors import InputError, SolverError
-from mintok.lp.flow import flow_program
+from mintok.lp.flow import flow_problem, flow_program
 from mintok.lp.highs.library import solve_program
-from mintok.lp.model import Problem
 from mintok.problem.task import Task
 
 STATUSES = {"Optimal": "optimal", "Time limit reached": "time_limit"}
@@ -28,7 +28,7 @@ BOUND_NOISE = 1e-4
 
 
 def solve_baseline(task: Task, time_limit: float) -> dict[str, Any]:
-    program = flow_program(Problem(task.build_index(dominance=False), task.budget), task.corpus.special_count)
+    program = flow_program(flow_problem(task), task.goal.constant(task.corpus))
     outcome = solve_program(program, {"mip_rel_gap": 0.0, "time_limit": time_limit})
     if outcome.status not in STATUSES:
         raise SolverError(f"HiGHS ended with: {outcome.status}")
@@ -45,15 +45,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add_task_options(parser)
     parser.add_argument("--time-limit", type=float, default=math.inf, metavar="SECONDS")
+    prepare_messages(parser)
     args = parser.parse_args(argv)
     started = time.monotonic()
     try:
         if not args.time_limit >= 0:
             raise InputError(f"the time limit must be a number of at least 0, not {args.time_limit}")
-        task = Task(read_corpus(args.inputs, args), args.vocab_size, args.max_token_length, args.min_count)
-        result = solve_baseline(task, args.time_limit)
+        result = solve_baseline(read_task(args), args.time_limit)
     except (InputError, SolverError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        tell("error", [str(error)], args)
         return 2 if isinstance(error, InputError) else 1
     print(json.dumps(result | {"seconds": round(time.monotonic() - started, 3)}))
     return 0

@@ -6,21 +6,40 @@ from typing import TYPE_CHECKING, Any
 from mintok.errors import InputError, SolverError
 
 if TYPE_CHECKING:
+    from mintok.cuts.family import CutFamily
     from mintok.lp.rows import Cut
     from mintok.run.result import Result
     from mintok.run.solving import solve
+    from mintok.search.parameters import Parameters
     from mintok.study.compare import compare
     from mintok.study.gap import gap
     from mintok.text.corpus import Corpus
+    from mintok.tokenizer.base import Base
     from mintok.tokenizer.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
-__all__ = ["Corpus", "Cut", "InputError", "Result", "SolverError", "Tokenizer", "compare", "gap", "solve"]
+__all__ = [
+    "Base",
+    "Corpus",
+    "Cut",
+    "CutFamily",
+    "InputError",
+    "Parameters",
+    "Result",
+    "SolverError",
+    "Tokenizer",
+    "compare",
+    "gap",
+    "solve",
+]
 
 # Loaded on first use, so that encoding a text does not wait for NumPy and Numba.
 _MODULES = {
+    "Base": "tokenizer.base",
     "Corpus": "text.corpus",
     "Cut": "lp.rows",
+    "CutFamily": "cuts.family",
+    "Parameters": "search.parameters",
     "Result": "run.result",
     "Tokenizer": "tokenizer.tokenizer",
     "compare": "study.compare",

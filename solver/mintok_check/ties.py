@@ -9,6 +9,7 @@ from mintok_check.claim import Proved
 from mintok_check.export import tie_export
 from mintok_check.fields import field, require
 from mintok_check.integers import as_array, exact_dot, exact_sum
+from mintok_check.lineage import read_lineage, tie_map
 from mintok_check.reading import read_json
 
 RESULT, RECORD, EXPORT = "result.json", "tokenizer_config.json", "tokenizer.json"
@@ -24,15 +25,18 @@ class Ties(NamedTuple):
 
 def tie_folder(folder: Path, proved: Proved) -> Ties:
     found: dict[str, tuple[list[str], list[str]]] = {}
-    record = None
+    result = record = None
     if (folder / RESULT).exists():
-        found[RESULT] = _tie_result(read_json(folder / RESULT), proved)
+        result = read_json(folder / RESULT)
+        found[RESULT] = _tie_result(result, proved)
     if (folder / RECORD).exists():
         config = read_json(folder / RECORD)
         record = config.get("mintok")
         found[RECORD] = _tie_record(config, proved) if "mintok" in config else ([], ["all"])
+    lineage = read_lineage([each for each in (result, record) if each is not None], proved)
     if (folder / EXPORT).exists():
-        found[EXPORT] = tie_export(read_json(folder / EXPORT), record or {}, proved)
+        found[EXPORT] = tie_export(read_json(folder / EXPORT), record or {}, proved, lineage)
+    found |= tie_map(folder, lineage)
     found |= {name: ([], ["all"]) for name in NEVER_CHECKED if (folder / name).exists()}
     return Ties(*({name: parts[side] for name, parts in found.items() if parts[side]} for side in (0, 1)))
 
@@ -44,7 +48,7 @@ def _tie_result(result: dict[str, Any], proved: Proved) -> tuple[list[str], list
     for key in claim:
         require(key in result, f"{RESULT} has no {key}")
     # The text's measures are figures of their own.
-    stated = {key: value for key, value in result.items() if key != "format_version"}
+    stated = {key: value for key, value in result.items() if key not in ("format_version", "lineage")}
     if type(stated.get("text")) is dict:
         stated |= {f"text.{key}": value for key, value in stated.pop("text").items()}
     derived = claim | {
@@ -62,6 +66,9 @@ def _tie_result(result: dict[str, Any], proved: Proved) -> tuple[list[str], list
     for key in checked:
         _require_same(stated[key], derived[key], RESULT, key)
 
+    if proved.sources or stated.get("sources") is not None:
+        _tie_sources(stated.get("sources"), proved)
+        checked.append("sources")
     if "gap_percent" in stated:
         gap, exact = stated["gap_percent"], 100 * (verdict.tokens - verdict.lower_bound) / verdict.lower_bound
         is_right = (type(gap) is float and math.isclose(gap, exact)) or (type(gap) is int and gap == exact)
@@ -77,10 +84,22 @@ def _tie_result(result: dict[str, Any], proved: Proved) -> tuple[list[str], list
     return checked, [key for key, value in stated.items() if key not in checked and value is not None]
 
 
+def _tie_sources(stated: Any, proved: Proved) -> None:
+    """A source's name is the user's label, and no part of the claim."""
+    require(
+        type(stated) is list and len(stated) == len(proved.sources),
+        f"{RESULT} and the certificate disagree on the sources",
+    )
+    for number, (source, derived) in enumerate(zip(stated, proved.sources, strict=True), 1):
+        for key, value in derived.items():
+            if key != "characters" or "split_by" not in proved.verdict.scope:
+                _require_same(field(source, key), value, RESULT, f"the {key} of source {number}")
+
+
 def _tie_record(config: dict[str, Any], proved: Proved) -> tuple[list[str], list[str]]:
     """The record is what `mintok.Tokenizer.load` and `mintok encode` go by."""
     record, scope = config["mintok"], proved.verdict.scope
-    require(field(record, "format_version") == 1, f"{RECORD} has an unknown format version")
+    require(field(record, "format_version") in (1, 2), f"{RECORD} has an unknown format version")
     vocabulary = sorted(token.hex() for token in proved.vocabulary)
     _require_same(field(record, "vocabulary_hex"), vocabulary, RECORD, "the vocabulary")
     own = field(record, "scope")

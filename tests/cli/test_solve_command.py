@@ -122,7 +122,7 @@ def test_a_start_may_be_a_result_or_a_path(text, tmp_path):
     for start in (best, "best", tmp_path / "best" / "tokenizer.json"):
         assert mintok.solve(corpus, 260, time_limit=0, start=start).tokens == best.tokens < best.bpe_tokens
     for start in (7, b"the", ["the"]):
-        with pytest.raises(mintok.InputError, match="start must be"):
+        with pytest.raises(mintok.InputError, match="`start` must be"):
             mintok.solve(corpus, 260, start=start)
 
 
@@ -137,11 +137,11 @@ def test_a_full_certificate_ends_the_search_with_its_bound(monkeypatch):
     ("flags", "message"),
     [
         (["--vocab-size", "255"], "at least 256"),
-        (["--time-limit", "-1"], "the time limit"),
-        (["--time-limit", "nan"], "the time limit"),
-        (["--gap", "-2"], "the gap"),
+        (["--time-limit", "-1"], "--time-limit must"),
+        (["--time-limit", "nan"], "--time-limit must"),
+        (["--gap", "-2"], "--gap must"),
         (["--threads", "0"], "threads"),
-        (["--seed", "-1"], "the seed"),
+        (["--seed", "-1"], "--seed must"),
         (["--cuts", "pair,magic"], "unknown cut family 'magic'"),
         (["--min-count", "0"], "--min-count"),
         (["--pretokenizer", "none"], "needs --max-token-length"),

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import mintok
+from mintok.cli.result_text import summarise
 from mintok.run import checking, searching
-from mintok.run.summary import summarise
 from mintok_check import Refused, Rejected, check_bytes, check_run
 
 TEXT = "the theatre, then the other theatre\n" * 3
@@ -51,7 +51,7 @@ def test_the_whole_run_is_on_disk_and_marked_unchecked_during_the_check(command,
     seen = []
 
     def check(content, threads, pause):
-        seen.append((*stored(), threads, summarise(mintok.Result.load("run").as_json())))
+        seen.append((*stored(), threads, summarise(mintok.Result.load("run"), Path("run"))))
         assert check_run("run").tokens == len(mintok.Tokenizer.load("run").encode(TEXT))
         return check_bytes(content)
 

@@ -21,7 +21,7 @@ def test_every_method_keeps_to_the_size_and_the_bound(command):
     result, solved = command(f"compare {options}").json, command(f"solve {options}").json
     rows = {row["method"]: row for row in result["training"]["rows"]}
     assert list(rows) == METHODS
-    assert (result["status"], result["held_out"], result["warnings"]) == ("optimal", None, [])
+    assert (result["status"], result["held_out"], result["warnings"]) == ("optimal", None, solved["warnings"])
     assert rows["mintok"]["tokens"] == result["training"]["lower_bound"] == solved["tokens"]
     assert rows["bytes"]["tokens"] == len(TEXT.encode()) + 1
     assert rows["BPE, fewest tokens"]["tokens"] <= rows["BPE"]["tokens"] == solved["bpe_tokens"]
@@ -93,6 +93,6 @@ def test_with_no_time_ours_is_still_behind_no_rival():
 def test_bad_usage_is_refused_before_any_training(command):
     Path("text").write_text("ab")
     assert "256" in command("compare text --vocab-size 255").refusal
-    assert "time limit" in command("compare text --vocab-size 300 --time-limit -1").refusal
+    assert "--time-limit" in command("compare text --vocab-size 300 --time-limit -1").refusal
     assert "missing" in command("compare text --vocab-size 300 --held-out missing").refusal
     assert "only once" in command("compare - --vocab-size 300 --held-out -").refusal

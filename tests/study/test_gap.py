@@ -13,6 +13,7 @@ from tokenizers import pre_tokenizers as steps
 import mintok
 from foreign import save_ranks, saved, sentencepiece_model, split_by, then_bytes, trained, with_characters
 from languages import ENGLISH, RUSSIAN
+from mintok.run.solving import Run
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.alphabet import BYTE_ALPHABET
 from mintok.tokenizer.importing import load_vocabulary
@@ -59,7 +60,7 @@ def test_a_bpe_trained_by_the_library(gap):
         "best_tokens": optimum.tokens,
         "lower_bound": optimum.tokens,
         "status": "optimal",
-        "warnings": [],
+        "warnings": list(optimum.warnings),
         "covers": "text as read, split by the nanochat pattern",
     }
     assert {key: outcome.json[key] for key in expected} == expected
@@ -161,7 +162,7 @@ def test_sources_and_python(command):
     for key in ("tokens", "fewest_tokens", "best_tokens"):
         assert english[key] + russian[key] == getattr(found, key)
     assert "ru.jsonl " in command("gap tokenizer.json en ru.jsonl --field body --by-source --gap 1000").text
-    with pytest.raises(mintok.InputError, match="inputs must be"):
+    with pytest.raises(mintok.InputError, match="`inputs` must be"):
         mintok.gap("tokenizer.json", mintok.Corpus.from_text("a"))
 
 
@@ -180,10 +181,8 @@ def test_no_bound_above_the_tokenizer_s_count_is_printed(gap, monkeypatch):
     assert narrowed["lower_bound"] == narrowed["fewest_tokens"] < narrowed["best_tokens"]
     assert "can lie below the bound" in narrowed["warnings"][0]
 
-    def false_bound(*arguments, **options):
-        return dataclasses.replace(mintok.solve(*arguments, **options), lower_bound=10**6)
-
-    monkeypatch.setattr("mintok.study.gap.solve", false_bound)
+    solve = Run.solve
+    monkeypatch.setattr(Run, "solve", lambda *arguments: dataclasses.replace(solve(*arguments), lower_bound=10**6))
     outcome = gap(theirs)
     assert (outcome.status, outcome.output) == (1, b"") and "INTERNAL ERROR" in outcome.errors
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from mintok import __version__
-from mintok.cli.messages import flags_of, tell
+from mintok.cli.messages import prepare_messages, tell
 from mintok.cli.streams import guarded_streams
 from mintok.errors import InputError, SolverError
 from mintok.signals import on_stop_signal
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    args = argparse.Namespace(flags={})
+    args = argparse.Namespace(flags={}, told=set())
     try:
         with on_stop_signal(_unwind):
             _parser().parse_args(argv, args)
@@ -64,5 +64,5 @@ def _parser() -> argparse.ArgumentParser:
     for name in COMMANDS:
         importlib.import_module(f"{__name__}.{name}").register(subparsers)
     for command in subparsers.choices.values():
-        command.set_defaults(flags=flags_of(command))
+        prepare_messages(command)
     return parser

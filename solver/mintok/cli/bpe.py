@@ -35,7 +35,7 @@ def _run(args: argparse.Namespace) -> int:
     for name in ("vocab.json", "merges.txt"):
         if os.path.exists(args.out / name) and not args.force:
             raise InputError(show_text(f"{args.out / name} is there already: choose another --out, or add --force"))
-    corpus = read_corpus(args.inputs, args)
+    corpus = read_corpus(args)
     slots = learned_slots(args.vocab_size, corpus.special_tokens)
     make_folder(args.out)
     with Progress(True).phase("training BPE"):

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.gap import add_search_options
-from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.cli.inputs import add_held_out_option, read_corpus, read_held_out
 from mintok.cli.messages import tell
-from mintok.cli.solve import exiting_on_signals
-from mintok.display import show_token
-from mintok.errors import InputError
-from mintok.text.sources import STANDARD_INPUT
+from mintok.cli.request import take_request
+from mintok.cli.solve import add_task_options, exiting_on_signals
+from mintok.display import show_text, show_token
+from mintok.progress import Progress
+from mintok.search.options import Options
 
 if TYPE_CHECKING:
     from mintok.study.compare import Comparison, Row, Table
@@ -27,35 +28,40 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         help="set the optimum beside BPE, WordPiece, Unigram and others",
         description="Train each method on the same pretokens at the same size, and measure it against the bound.",
     )
-    parser.add_argument("inputs", metavar="INPUT", nargs="+", help=INPUT_HELP)
-    parser.add_argument("--vocab-size", type=int, required=True, metavar="N", help="with bytes and special tokens")
-    parser.add_argument("--held-out", metavar="INPUT", nargs="+", action="extend", help="also measure on this text")
+    add_task_options(parser)
+    add_held_out_option(parser)
     parser.add_argument("--json", action="store_true", help="print the result alone on standard output, as JSON")
     add_search_options(parser, "for each of the plain LP, the search and the held-out bound")
-    add_input_options(parser)
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> int:
-    if STANDARD_INPUT in args.inputs and STANDARD_INPUT in (args.held_out or ()):
-        raise InputError("standard input (-) can be read only once")
     with exiting_on_signals():
         from mintok.tokenizer.importing import tokenizers_among
 
         tell("warning", tokenizers_among([*args.inputs, *(args.held_out or ())]), args)
-        corpus = read_corpus(args.inputs, args)
-        held_out = read_corpus(args.held_out, args) if args.held_out else None
-        from mintok.study.compare import compare
+        options = Options(args.time_limit, args.gap, args.seed, threads=args.threads)
+        request = take_request(args)
+        corpus = read_corpus(args, request.goal.by_source)
+        held_out = read_held_out(args, request.adopt(corpus))
+        from mintok.run.solving import Run
+        from mintok.study.compare import compare_in
 
-        options = {name: getattr(args, name) for name in ("time_limit", "gap", "max_token_length", "seed", "threads")}
-        comparison = compare(corpus, args.vocab_size, held_out, progress=True, **options)
+        comparison = compare_in(Run(request, options, Progress(True)), corpus, args.vocab_size, held_out)
     print(json.dumps(comparison.as_json()) if args.json else _summary(comparison), flush=True)
     tell("warning", comparison.warnings, args)
     return INTERRUPTED if comparison.status == "interrupted" else 0
 
 
 def _summary(comparison: "Comparison") -> str:
-    parts = [_table(f"Trained on {comparison.training.name} ({comparison.status})", comparison.training)]
+    from mintok.run.summary import describe_request
+
+    training = comparison.training
+    parts = [_table(f"Trained on {training.name} ({comparison.status})", training)]
+    if sentences := describe_request(training.scope):
+        parts.append("\n".join(sentences))
+    if training.sources:
+        parts.append(_by_source(training))
     if held_out := comparison.held_out:
         parts += [_table(f"Held out: {held_out.name}", held_out), _held_out_verdict(held_out)]
     return "\n" + "\n\n".join(parts)
@@ -78,6 +84,17 @@ def _cells(row: "Row") -> list[str]:
         f"{row.vocabulary_used:.1%}",
         f"{len(row.unused_tokens_hex):,}",
     ]
+
+
+def _by_source(table: "Table") -> str:
+    """There may be a hundred sources, so each is a line, beside the rival that comes nearest."""
+    rival = min(table.rows[:-1], key=lambda row: row.tokens)
+    counts = zip(table.sources or (), rival.source_tokens or (), table.ours.source_tokens or (), strict=True)
+    rows = [
+        [show_text(source["name"]), f"{source['weight']:,}", f"{theirs:,}", f"{ours:,}"]
+        for source, theirs, ours in counts
+    ]
+    return align([["source", "weight", rival.method, table.ours.method], *rows])
 
 
 def _held_out_verdict(table: "Table") -> str:

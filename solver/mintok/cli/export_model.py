@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from mintok.cli.inputs import read_corpus
+from mintok.cli.request import read_task
 from mintok.cli.solve import add_task_options
 from mintok.display import show_text
 from mintok.errors import InputError
@@ -31,18 +31,13 @@ def _run(args: argparse.Namespace) -> int:
         raise InputError(show_text(f"--out must end in {' or '.join(SUFFIXES)}, which chooses the format; got {path}"))
     if os.path.lexists(path) and not args.force:
         raise InputError(show_text(f"{path} is there already: choose another --out, or add --force"))
-    corpus = read_corpus(args.inputs, args)
-    from mintok.lp.flow import flow_names, flow_program
+    task = read_task(args)
+    from mintok.lp.flow import flow_problem, named_flow_program
     from mintok.lp.formats import lp_lines, mps_lines
-    from mintok.lp.model import Problem
     from mintok.problem.limits import require_room_for_matrix
-    from mintok.problem.task import Task
 
-    task = Task(corpus, args.vocab_size, args.max_token_length, args.min_count)
     require_room_for_matrix(task.size, "a whole model")
-    problem = Problem(task.build_index(dominance=False), task.budget)
-    program = flow_program(problem, corpus.special_count)
-    columns, rows = flow_names(problem, corpus.special_count)
+    program, columns, rows = named_flow_program(flow_problem(task), task.goal.constant(task.corpus))
     lines = (mps_lines if suffix == ".mps" else lp_lines)(program, columns, rows)
     with writing_atomically(path) as file:
         file.writelines(f"{line}\n".encode() for line in lines)

@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
-from mintok.cli.inputs import INPUT_HELP, add_input_options
+from mintok.cli.inputs import INPUT_HELP, add_held_out_option, add_input_options
 from mintok.cli.messages import tell
+from mintok.cli.request import add_scope_options, add_source_options, request_arguments
 from mintok.cli.solve import exiting_on_signals
+from mintok.display import show_text
 from mintok.study import DEFAULT_SECONDS
 
 if TYPE_CHECKING:
     from mintok.study.measured.record import Gap
 
 _PASSED_ON = (
-    *("pretokenizer", "pattern", "encoding", "raw", "counts", "field", "format", "by_source"),
-    *("time_limit", "gap", "max_token_length", "seed", "threads", "out", "resume", "force"),
+    *("pretokenizer", "pattern", "encoding", "raw", "counts", "field", "format", "held_out"),
+    *("time_limit", "gap", "seed", "threads", "out", "resume", "force"),
 )
 
 
@@ -35,13 +37,15 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     )
     parser.add_argument("inputs", metavar="INPUT", nargs="+", help=INPUT_HELP)
     parser.add_argument("--json", action="store_true", help="print the result alone on standard output, as JSON")
-    parser.add_argument("--by-source", action="store_true", help="also give the counts of each INPUT")
+    add_held_out_option(parser)
     add_search_options(parser, "to search")
     parser.add_argument("--out", metavar="DIR", help="keep the search as a run's folder, with its certificate")
     again = parser.add_mutually_exclusive_group()
     again.add_argument("--resume", action="store_true", help="carry on from that folder's checkpoint")
     again.add_argument("--force", action="store_true", help="replace a run that is in that folder")
     add_input_options(parser, default_pretokenizer="the tokenizer's own")
+    add_scope_options(parser)
+    add_source_options(parser)
     parser.set_defaults(run=_run)
 
 
@@ -50,7 +54,6 @@ def add_search_options(parser: argparse.ArgumentParser, time_is: str) -> None:
         "--time-limit", type=float, default=DEFAULT_SECONDS, metavar="SECONDS", help=f"{time_is} (default: %(default)s)"
     )
     parser.add_argument("--gap", type=float, metavar="PERCENT", help="stop once the best found is this near the bound")
-    parser.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave longer tokens out of the bound")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the local search (default: 0)")
     parser.add_argument("--threads", type=int, default=1, metavar="N", help="cores to search on (default: 1)")
 
@@ -59,7 +62,7 @@ def _run(args: argparse.Namespace) -> int:
     with exiting_on_signals():
         from mintok.study.gap import gap
 
-        options = {name: getattr(args, name) for name in _PASSED_ON}
+        options = {name: getattr(args, name) for name in _PASSED_ON} | request_arguments(args)
         found = gap(args.tokenizer, args.inputs, special_tokens=args.special, progress=True, **options)
     print(json.dumps(found.as_json()) if args.json else _summary(found), flush=True)
     tell("warning", found.warnings, args)
@@ -67,7 +70,8 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _summary(gap: "Gap") -> str:
-    from mintok.study.usage import gap_percent
+    from mintok.run.summary import describe_request
+    from mintok.search.record import gap_percent
 
     counts = {
         "its own encoder": gap.tokens,
@@ -78,12 +82,22 @@ def _summary(gap: "Gap") -> str:
     parts = [
         "\n{name}: {kind} of size {size:,}, counted by {library}\n".format(size=gap.vocab_size, **gap.tokenizer)
         + f"The claim covers {gap.covers}.\n"
-        + f"It compares {gap.learned_slots:,} learned slots, those that are neither single bytes nor special.",
+        + f"It compares {gap.learned_slots:,} learned slots, those that are neither single bytes nor special."
+        + "".join(f"\n{sentence}" for sentence in describe_request(gap.scope)),
         align([["", "tokens", "gap"], *rows, ["lower bound", f"{gap.lower_bound:,}", ""]]),
         gap.describe_losses(),
     ]
     if gap.sources:
         parts.append(_by_source(gap.sources))
+    if held_out := gap.held_out:
+        labels = {
+            "tokens": "its own encoder",
+            "fewest_tokens": "its vocabulary, fewest tokens",
+            "best_tokens": "best vocabulary found",
+            "bpe_tokens": "BPE trained on the inputs",
+        }
+        rows = [[label, f"{held_out[key]:,}"] for key, label in labels.items()]
+        parts.append(align([[f"held out: {held_out['name']}", "tokens"], *rows]))
     return "\n\n".join(parts)
 
 
@@ -92,7 +106,7 @@ def _by_source(sources: list[dict]) -> str:
         tokens, best = source["tokens"], source["best_tokens"]
         counts = [f"{source[key]:,}" for key in ("pretokens", "tokens", "fewest_tokens", "best_tokens")]
         ratios = [f"{tokens / best - 1:+.1%}", f"{source['characters'] / tokens:.2f}"] if best else ["-", "-"]
-        return [source["name"], *counts, *ratios]
+        return [show_text(source["name"]), *counts, *ratios]
 
     headings = ["source", "pretokens", "tokens", "fewest", "best found", "over best", "characters/token"]
     return align([headings, *map(cells, sources)]) + "\n\nThe best vocabulary is one for all the sources together."

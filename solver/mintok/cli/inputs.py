@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mintok.cli.messages import tell
+from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
+from mintok.text.sources import STANDARD_INPUT, list_files
 
 INPUT_HELP = (
     "a text, JSONL, Parquet or .counts file, compressed or not; a folder; - for standard input; "
@@ -36,29 +38,39 @@ def add_reading_options(group: argparse._ActionsContainer) -> None:
     group.add_argument("--raw", action="store_true", help="take the bytes as they are, with any BOM and CR")
 
 
+def add_held_out_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--held-out", metavar="INPUT", nargs="+", action="extend", help="also measure on this text")
+
+
 def reading_of(args: argparse.Namespace) -> Reading:
     return Reading.choose(args.encoding, args.raw, getattr(args, "counts", False), args.field, args.format)
 
 
 def read_corpus(
-    paths: Sequence[str], args: argparse.Namespace, stored_scope: Mapping[str, Any] | None = None
+    args: argparse.Namespace, by_source: bool = False, stored_scope: Mapping[str, Any] | None = None
 ) -> Corpus:
     """`stored_scope` is that of a run to resume. If it read a .jsonl file as plain text, so it is read again."""
+    if held_out := getattr(args, "held_out", None):
+        list_files(held_out, [])  # a misspelt name should not cost the time of counting
+        if STANDARD_INPUT in args.inputs and STANDARD_INPUT in held_out:
+            raise InputError("standard input (-) can be read only once")
     format, stored = args.format, (stored_scope or {}).get("reading")
     if format is None and isinstance(stored, dict) and "format" not in stored:
         format = "text"
-    corpus = Corpus.from_files(
-        paths,
-        pretokenizer=args.pretokenizer,
-        pattern=args.pattern,
-        special_tokens=args.special,
-        encoding=args.encoding,
-        raw=args.raw,
-        counts=args.counts,
-        field=args.field,
-        format=format,
-        threads=getattr(args, "threads", 1),
-        progress=True,
-    )
+    splitting = {"pretokenizer": args.pretokenizer, "pattern": args.pattern, "special_tokens": args.special}
+    return _read(args.inputs, args, format=format, by_source=by_source, **splitting)
+
+
+def read_held_out(args: argparse.Namespace, training: Corpus) -> Corpus | None:
+    """It is split as the training text was, which a .counts file may have decided."""
+    if not args.held_out:
+        return None
+    splitting = {"pretokenizer": training.pretokenizer, "special_tokens": training.special_tokens}
+    return _read(args.held_out, args, format=args.format, **splitting)
+
+
+def _read(paths: Sequence[str], args: argparse.Namespace, **arguments: Any) -> Corpus:
+    reading = {name: getattr(args, name) for name in ("encoding", "raw", "counts", "field")}
+    corpus = Corpus.from_files(paths, threads=getattr(args, "threads", 1), progress=True, **reading, **arguments)
     tell("note", corpus.notes, args)
     return corpus

@@ -10,15 +10,18 @@ from mintok.errors import with_flags
 _ARGUMENTS_OF = {"--special": ("special_tokens",), "INPUT": ("paths", "corpus")}
 
 
-def flags_of(command: argparse.ArgumentParser) -> dict[str, str]:
-    """The command's flags, by the name of the Python argument."""
+def prepare_messages(command: argparse.ArgumentParser) -> None:
+    """Give the command's arguments what `tell` needs: its flags by the name of the Python argument."""
     flags = {}
     for action in command._actions:
         flag = action.option_strings[-1] if action.option_strings else str(action.metavar)
         flags |= dict.fromkeys((action.dest, *_ARGUMENTS_OF.get(flag, ())), flag)
-    return flags
+    command.set_defaults(flags=flags, told=set())
 
 
 def tell(kind: str, messages: Iterable[str], args: argparse.Namespace) -> None:
+    """Each message is told once."""
     for message in messages:
-        print(f"{kind}: {with_flags(message, args.flags)}", file=sys.stderr)
+        if message not in args.told:
+            args.told.add(message)
+            print(f"{kind}: {with_flags(message, args.flags)}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""mintok solve"""
+"""`mintok solve`: find the best vocabulary, and prove it."""
 
 import argparse
 import contextlib
@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from mintok.cli import INTERRUPTED
-from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.cli.inputs import INPUT_HELP, add_held_out_option, add_input_options, read_corpus, read_held_out
+from mintok.cli.messages import tell
+from mintok.cli.request import add_scope_options, add_source_options, take_request
 from mintok.cli.roles import add_role_options, take_roles
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
-from mintok.display import show_text
+from mintok.errors import InputError
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
+from mintok.progress import Progress
 from mintok.run.folder import default_folder, require_unused, stored_scope
+from mintok.search.options import Options, families_of
+from mintok.search.parameters import Parameters
 from mintok.signals import on_stop_signal
 from mintok.text.sources import name_of
 
@@ -23,6 +28,7 @@ from mintok.text.sources import name_of
 def register(subparsers: Any) -> None:
     parser = subparsers.add_parser("solve", help="find the best vocabulary and prove it")
     add_task_options(parser)
+    add_held_out_option(parser)
     run = parser.add_argument_group("the run")
     run.add_argument("--out", metavar="DIR", help="the run's folder (default: a new one under runs/)")
     run.add_argument("--json", action="store_true", help="print result.json alone on standard output")
@@ -44,6 +50,14 @@ def register(subparsers: Any) -> None:
     method.add_argument("--no-local-search", action="store_true", help="take each rounding as it is")
     method.add_argument("--no-branch", action="store_true", help="stop when the cuts gain no more")
     method.add_argument("--start", metavar="TOKENIZER", help="a first incumbent, in any format that gap reads")
+    method.add_argument(
+        "--parameter",
+        action="append",
+        default=[],
+        dest="parameters",
+        metavar="NAME=VALUE",
+        help="change a constant of the search, such as cuts.idle_rounds=4; may be given again",
+    )
     add_role_options(parser)
     parser.set_defaults(run=run_solve)
 
@@ -54,56 +68,57 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
         "--vocab-size", type=int, required=True, metavar="N", help="with the 256 bytes and any specials"
     )
     add_input_options(parser)
-    scope = parser.add_argument_group("narrowing the claim")
-    scope.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave out longer tokens")
-    scope.add_argument("--min-count", type=int, default=1, metavar="N", help="leave out tokens that occur less often")
+    add_scope_options(parser)
+    add_source_options(parser)
 
 
 def run_solve(args: argparse.Namespace) -> int:
     with exiting_on_signals():
+        from mintok.tokenizer.importing import load_vocabulary
+
         # Reading a corpus can take minutes, so what else can be wrong is found first.
         if args.out and not args.resume and not args.force:
             require_unused(Path(args.out))
-        start = None
-        if args.start is not None:
-            from mintok.tokenizer.importing import load_vocabulary
-
-            start = load_vocabulary(args.start)
+        options = _options(args)
+        start = [] if args.start is None else load_vocabulary(args.start)
         roles = take_roles(args.inputs, args)
-        resumed = stored_scope(_folder(args)) if args.resume else None
-        corpus = read_corpus(args.inputs, args, resumed)
-        from mintok.run.solving import solve
-        from mintok.run.summary import summarise
+        request = take_request(args)
+        corpus = read_corpus(args, request.goal.by_source, stored_scope(_folder(args)) if args.resume else None)
+        held_out = read_held_out(args, request.adopt(corpus, roles))
+        from mintok.cli.result_text import summarise
+        from mintok.run.solving import Run
 
         folder = _folder(args)
-        result = solve(
-            corpus,
-            args.vocab_size,
-            time_limit=args.time_limit,
-            gap=args.gap,
-            seed=args.seed,
-            lp=args.lp,
-            cuts=args.cuts,
-            rounding=args.rounding,
-            local_search=not args.no_local_search,
-            branch=not args.no_branch,
-            start=start,
-            max_token_length=args.max_token_length,
-            min_count=args.min_count,
-            threads=args.threads,
-            out=folder,
-            resume=args.resume,
-            force=args.force,
-            progress=True,
-            **vars(roles),
-        )
-    record = result.as_json()
-    print(
-        f"\n{summarise(record)}\n{'saved in':<17}{show_text(str(folder))}", file=sys.stderr if args.json else sys.stdout
-    )
+        run = Run(request, options, Progress(True), folder, args.resume, args.force, roles)
+        result = run.solve(corpus, args.vocab_size, start, held_out)
+    print(f"\n{summarise(result, folder)}", file=sys.stderr if args.json else sys.stdout, flush=True)
     if args.json:
-        print(json.dumps(record))
+        print(json.dumps(result.as_json()))
+    tell("warning", result.warnings, args)
     return INTERRUPTED if result.status == "interrupted" else 0
+
+
+def _options(args: argparse.Namespace) -> Options:
+    return Options(
+        time_limit=args.time_limit,
+        gap=args.gap,
+        seed=args.seed,
+        lp=args.lp,
+        cuts=families_of(args.cuts),
+        rounding=args.rounding or DEFAULT_ROUNDING,
+        local_search=not args.no_local_search,
+        branch=not args.no_branch,
+        threads=args.threads,
+        parameters=Parameters.of(dict(map(_parameter, args.parameters))),
+    )
+
+
+def _parameter(setting: str) -> tuple[str, Any]:
+    name, _, value = setting.partition("=")
+    try:
+        return name.strip(), json.loads(value)
+    except (ValueError, RecursionError):
+        raise InputError(f"--parameter takes NAME=VALUE with a number, true or false, not {setting!r}") from None
 
 
 def _folder(args: argparse.Namespace) -> Path:

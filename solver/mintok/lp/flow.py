@@ -5,11 +5,17 @@ flow       what leaves a position - what arrives = 1 at a word's start, else 0
 link       f_e <= t_c
 budget     the sum of t_c <= K                                       t is 0 or 1; f and b lie in [0, 1]
 
-A required token has t = 1. The solver never uses this program. It is what `mintok export-model` writes, and what the
+A required token has t = 1. Weights multiply the counts. A fair problem minimises one more column z instead,
+with a row for each source:
+
+source     weight * (the sum of its own counts * (f + b), plus its special tokens) <= z
+
+The solver never uses this program. It is what `mintok export-model` writes, and what the
 benchmark's baseline solves.
 """
 
 import numpy as np
+from scipy import sparse
 
 from mintok.arrays import Ints
 from mintok.lp.matrix import Program, matrix_of
@@ -18,9 +24,27 @@ from mintok.lp.pricing import colours_by_gain
 from mintok.parallel import Workers
 from mintok.problem.index import length_of
 from mintok.problem.matches import Edges, edges_of
+from mintok.problem.source_counts import SourceCounts
+from mintok.problem.task import Task
 
 # Solvers limit the length of a name, so a longer token is named by a place where it stands.
 MAX_SPELLED_BYTES = 32
+
+
+def flow_problem(task: Task) -> Problem:
+    problem = Problem(task.build_index(dominance=False), task.budget)
+    return problem if task.goal.is_plain else problem.over(SourceCounts.of(task.corpus, task.goal))
+
+
+def flow_program(problem: Problem, constant: int) -> Program:
+    """`constant` is what the special tokens add to the objective."""
+    return _program(problem, constant, *_all_edges(problem))
+
+
+def named_flow_program(problem: Problem, constant: int) -> tuple[Program, list[str], list[str]]:
+    """The same, with the names of its columns and rows."""
+    candidates, places = _all_edges(problem)
+    return _program(problem, constant, candidates, places), *_names(problem, constant, candidates, places)
 
 
 def _all_edges(problem: Problem) -> tuple[Ints, Edges]:
@@ -31,14 +55,14 @@ def _all_edges(problem: Problem) -> tuple[Ints, Edges]:
     return colours, edges_of(index, colours, Workers())
 
 
-def flow_program(problem: Problem, special_count: int) -> Program:
+def _program(problem: Problem, constant: int, candidates: Ints, places: Edges) -> Program:
     """Columns are t, f, b and, if the text has special tokens, one that is fixed at 1; rows are flow, link, budget.
 
     That last column stands in for a constant, since solvers disagree on the sign of a constant in an MPS file.
     """
-    objective, (candidates, places) = problem.objective, _all_edges(problem)
+    objective = problem.objective
     colours, edges, positions = len(candidates), places.size, objective.positions
-    specials = [float(special_count)] * (special_count > 0)
+    specials = [float(constant)] * (constant > 0)
     start: Ints = np.append(places.start, np.arange(positions))
     end: Ints = np.append(places.end, np.arange(positions) + 1)
     arc = colours + np.arange(len(start))
@@ -55,7 +79,7 @@ def flow_program(problem: Problem, special_count: int) -> Program:
     cost = np.concatenate([np.zeros(colours), objective.count_at(start), specials])
     supply = np.zeros(positions)
     supply[objective.word_start[:-1]] = 1.0
-    return Program(
+    program = Program(
         cost=cost,
         lower=np.concatenate([np.isin(candidates, problem.index.required), np.zeros(len(arc)), np.ones(len(specials))]),
         upper=np.ones(len(cost)),
@@ -64,11 +88,33 @@ def flow_program(problem: Problem, special_count: int) -> Program:
         matrix=matrix_of((positions + edges + 1, len(cost)), blocks),
         integers=colours,
     )
+    if problem.sources and problem.is_fair:
+        return _minimising_the_largest(program, problem.sources, arc, objective.word_of[start], objective.counts.size)
+    return program
 
 
-def flow_names(problem: Problem, special_count: int) -> tuple[list[str], list[str]]:
-    """The names of that program's columns and rows."""
-    index, (candidates, places) = problem.index, _all_edges(problem)
+def _minimising_the_largest(
+    program: Program, sources: SourceCounts, arc: Ints, word_of_arc: Ints, words: int
+) -> Program:
+    """Add the column z and the sources' rows."""
+    arcs_of_words = matrix_of((words, len(program.cost)), [(word_of_arc, arc, np.ones(len(arc)))])
+    weighted = sources.occurrences * np.repeat(sources.weights, np.diff(sources.first_entry))
+    costs = (
+        sparse.csr_array((weighted, sources.word, sources.first_entry), (len(sources.weights), words)) @ arcs_of_words
+    )
+    constants = sources.weights * sources.special_count
+    return program._replace(
+        cost=np.append(np.zeros(len(program.cost)), 1.0),
+        lower=np.append(program.lower, 0.0),
+        upper=np.append(program.upper, (costs.sum(axis=1) + constants).max()),
+        row_lower=np.append(program.row_lower, np.full(len(constants), -np.inf)),
+        row_upper=np.append(program.row_upper, -constants),
+        matrix=sparse.block_array([[program.matrix, None], [costs, -np.ones((len(constants), 1))]], format="csc"),
+    )
+
+
+def _names(problem: Problem, constant: int, candidates: Ints, places: Edges) -> tuple[list[str], list[str]]:
+    index = problem.index
     edges = ["_".join(map(str, index.place(edge))) for edge in places.ids().tolist()]
     lengths = np.diff(problem.objective.word_start).tolist()
     positions = [f"{word}_{offset}" for word, length in enumerate(lengths) for offset in range(length)]
@@ -79,4 +125,6 @@ def flow_names(problem: Problem, special_count: int) -> tuple[list[str], list[st
     ]
     columns = [*colours, *(f"f_{edge}" for edge in edges), *(f"b_{position}" for position in positions)]
     rows = [*(f"flow_{position}" for position in positions), *(f"link_{edge}" for edge in edges), "budget"]
-    return columns + ["specials"] * (special_count > 0), rows
+    if problem.is_fair:
+        return [*columns, "z"], rows + [f"source_{source}" for source in range(len(problem.source_multipliers))]
+    return columns + ["specials"] * (constant > 0), rows

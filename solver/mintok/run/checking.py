@@ -67,7 +67,7 @@ def _check(result: Result, folder: Path | None, clock: Clock, progress: Progress
 
 def _no_verdict(cause: str, result: Result, folder: Path | None) -> SolverError:
     if folder:
-        cause += show_text(f". The result is saved in {folder}, unchecked: --resume or mintok verify checks it")
+        cause += show_text(f". The result is saved in {folder}, unchecked: `resume=True` or mintok verify checks it")
     error = SolverError(cause)
     error.result = result
     return error

@@ -13,6 +13,7 @@ from typing import Any
 
 from mintok.errors import InputError
 from mintok.files import PARTIAL_SUFFIX, locking_folder, make_folder, write_atomically
+from mintok.tokenizer.lineage import MAP_NAMES
 
 RESULT_NAME = "result.json"
 ROUNDS_NAME = "rounds.csv"
@@ -23,7 +24,7 @@ GAP_NAME = "gap.json"
 RUNS = Path("runs")
 _CLAIMS = (RESULT_NAME, CERTIFICATE_NAME, ROUNDS_NAME, GAP_NAME)
 # transformers may add the third, which would override the roles of a new export.
-_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", *_CLAIMS)
+_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", *MAP_NAMES.values(), *_CLAIMS)
 _STAGE = f".outputs{PARTIAL_SUFFIX}"
 
 
@@ -49,12 +50,12 @@ def hold_folder(folder: Path, resume: bool, force: bool) -> Iterator[None]:
 
 def require_unused(folder: Path) -> None:
     if os.path.exists(folder / RESULT_NAME):
-        raise InputError(f"{folder} holds a finished run: --resume carries it on, and --force replaces it")
+        raise InputError(f"{folder} holds a finished run: `resume=True` carries it on, and `force=True` replaces it")
     if os.path.exists(folder / CHECKPOINT_NAME):
-        raise InputError(f"{folder} holds an unfinished run: --resume carries it on, and --force replaces it")
+        raise InputError(f"{folder} holds an unfinished run: `resume=True` carries it on, and `force=True` replaces it")
     for name in _OUTPUTS:
         if os.path.exists(folder / name):
-            raise InputError(f"{folder} already has a {name}: choose another folder, or --force replaces it")
+            raise InputError(f"{folder} already has a {name}: choose another folder, or `force=True` replaces it")
 
 
 @contextlib.contextmanager

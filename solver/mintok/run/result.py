@@ -24,14 +24,15 @@ from mintok.search.record import Round, gap_percent
 from mintok.tokenizer.saved import TEMPLATE
 from mintok.tokenizer.tokenizer import Tokenizer
 
-FORMAT_VERSION = 1
+# Version 2 is that of a run that extends or prunes a tokenizer. It adds the ids, under "lineage".
+FORMAT_VERSIONS = (1, 2)
 # The fields that result.json holds as they are, with the types that JSON gives them.
 _STORED: dict[str, Any] = {
     "status": str,
     "vocab_size": int,
     "tokens": int,
     "lower_bound": int,
-    "bpe_tokens": int,
+    "bpe_tokens": int | None,
     "scope": dict,
     "seconds": int | float,
     "lp_value": int | float | None,
@@ -41,6 +42,8 @@ _STORED: dict[str, Any] = {
     "text": dict,
     "options": dict,
 }
+# Those that it holds only where they apply. The first release wrote none of them.
+_OPTIONAL: dict[str, Any] = {"bpe_practice": str, "sources": list, "held_out": dict, "base": dict, "warnings": list}
 
 
 class CheckpointFile(NamedTuple):
@@ -63,13 +66,39 @@ class CheckpointFile(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """Token counts include the special tokens. docs/running.md explains each field."""
+    """What a run found and proved. Token counts include the special tokens.
+
+    Under `weights` or `fair`, `tokens`, `lower_bound` and `bpe_tokens` are values of that objective.
+
+    Attributes:
+        status: How the search ended, such as "optimal", "gap_reached" or "time_limit".
+        vocab_size: The size that was asked for.
+        tokens: The text's count under the best vocabulary found.
+        lower_bound: No vocabulary in scope does better.
+        bpe_tokens: The count of the nearest BPE practice under the same constraints, if there is one.
+        tokenizer: The vocabulary as an encoder.
+        scope: All that the claim depends on: the text's hash, its splitting, the constraints and the weights.
+        seconds: The wall time, with that of the runs which this one resumes.
+        lp_value: The root's bound before it is rounded up, if an LP was solved.
+        rounding_tokens: The count of the root's last rounding, before local search.
+        unverified_bound: A higher bound that leans on cuts which the checker does not know, or None.
+        checked: Whether the checker has accepted the certificate.
+        text: The text's name and measures.
+        options: How the search ran.
+        rounds: The rows of rounds.csv.
+        certificate: The content of certificate.json.gz.
+        bpe_practice: What `bpe_tokens` counts, such as "BPE", "continued BPE" or "parity-aware BPE".
+        sources: If the sources were counted apart, each one's name, measures, `weight` and plain `tokens`.
+        held_out: If there was held-out text, its name, measures, `tokens`, `bpe_tokens` and `bpe_fewest_tokens`.
+        base: If a tokenizer was extended or pruned, what became of it.
+        warnings: What to know before trusting the vocabulary on other text.
+    """
 
     status: str
     vocab_size: int
     tokens: int
     lower_bound: int
-    bpe_tokens: int
+    bpe_tokens: int | None
     tokenizer: Tokenizer = field(repr=False)
     scope: dict[str, Any] = field(repr=False)
     seconds: float
@@ -81,6 +110,11 @@ class Result:
     options: dict[str, Any] = field(repr=False)
     rounds: tuple[Round, ...] = field(repr=False)
     certificate: bytes = field(repr=False)
+    bpe_practice: str = field(default="BPE", repr=False)
+    sources: list[dict[str, Any]] | None = field(default=None, repr=False)
+    held_out: dict[str, Any] | None = field(default=None, repr=False)
+    base: dict[str, Any] | None = field(default=None, repr=False)
+    warnings: tuple[str, ...] = field(default=(), repr=False)
     _checkpoint: bytes | CheckpointFile | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -90,34 +124,54 @@ class Result:
 
     @property
     def gap_percent(self) -> float:
+        """100 × (tokens − lower_bound) / lower_bound."""
         return gap_percent(self.tokens, self.lower_bound)
+
+    @property
+    def plain_tokens(self) -> int:
+        """The whole text's count, whatever the objective."""
+        return sum(source["tokens"] for source in self.sources) if self.sources else self.tokens
+
+    @property
+    def unused_slots(self) -> int:
+        """How much of `vocab_size` no token needed."""
+        return self.vocab_size - self.tokenizer.vocab_size
 
     def as_json(self) -> dict[str, Any]:
         """The content of result.json."""
+        lineage = self.tokenizer.lineage
+        optional = {"sources": self.sources, "held_out": self.held_out, "base": self.base, "warnings": [*self.warnings]}
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": 2 if lineage else 1,
             "status": self.status,
             "vocab_size": self.vocab_size,
             "tokens": self.tokens,
             "lower_bound": self.lower_bound,
             "gap_percent": self.gap_percent,
             "bpe_tokens": self.bpe_tokens,
+            "bpe_practice": self.bpe_practice,
             "lp_value": self.lp_value,
             "rounding_tokens": self.rounding_tokens,
             "unverified_bound": self.unverified_bound,
-            "unused_slots": self.vocab_size - self.tokenizer.vocab_size,
+            "unused_slots": self.unused_slots,
             "checked": self.checked,
             "rounds": len(self.rounds),
             "nodes": self.rounds[-1].nodes if self.rounds else 1,
             "seconds": self.seconds,
             "text": self.text,
+            **{key: value for key, value in optional.items() if value},
             "scope": self.scope,
             "options": self.options,
             "vocabulary_hex": [token.hex() for token in self.vocabulary],
+            **({"lineage": lineage.as_json()} if lineage else {}),
         }
 
     def save(self, directory: str | os.PathLike[str], *, force: bool = False) -> list[str]:
-        """Write the run's folder, and return any warnings. A run that is there already stays, unless `force`."""
+        """Write the run's folder, and return any warnings. A run that is there already stays, unless `force`.
+
+        A result from a folder leaves its checkpoint there, and this copies it. If a later run has replaced that
+        checkpoint, the rest is written, and a warning says so.
+        """
         folder = Path(directory)
         with hold_folder(folder, resume=False, force=force):
             kept = self._checkpoint
@@ -132,7 +186,7 @@ class Result:
         folder = Path(directory)
         if not os.path.exists(folder / RESULT_NAME):
             is_unfinished = os.path.exists(folder / CHECKPOINT_NAME)
-            advice = ": its run is unfinished, and solving with resume carries it on" if is_unfinished else ""
+            advice = ": its run is unfinished, and `resume=True` carries it on" if is_unfinished else ""
             raise InputError(show_text(f"there is no {RESULT_NAME} in {folder}{advice}"))
         return cls(
             **_read_figures(folder / RESULT_NAME),
@@ -178,12 +232,13 @@ def _stage_checkpoint(checkpoint: bytes | CheckpointFile | None, stage: Path) ->
 
 def _read_figures(path: Path) -> dict[str, Any]:
     record = read_json_object(path)
-    if (version := record.get("format_version")) != FORMAT_VERSION:
-        raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}"))
-    for name, kind in _STORED.items():
+    if (version := record.get("format_version")) not in FORMAT_VERSIONS:
+        raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads 1 and 2"))
+    kinds = _STORED | {name: kind for name, kind in _OPTIONAL.items() if record.get(name) is not None}
+    for name, kind in kinds.items():
         if name not in record or not isinstance(record[name], kind):
             raise InputError(show_text(f"{path} is damaged: its {name} is missing or of the wrong type"))
-    return {name: record[name] for name in _STORED}
+    return {name: record[name] for name in kinds} | {"warnings": tuple(record.get("warnings") or ())}
 
 
 def _read_rounds(path: Path) -> tuple[Round, ...]:

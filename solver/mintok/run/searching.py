@@ -16,6 +16,7 @@ from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
 from mintok.run.checkpoint import Checkpoint, write_checkpoint
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
+from mintok.run.rare_tokens import count_rare_tokens
 from mintok.run.round_table import RoundTable
 from mintok.search.clock import Clock
 from mintok.search.fairness import FairSearch
@@ -48,6 +49,7 @@ class Found(NamedTuple):
     certificate: bytes
     checkpoint: bytes | Path
     source_tokens: list[int]  # each source's plain count, if they are counted apart
+    rare_tokens: int
 
 
 def find_checkpoint(folder: Path, task: Task, progress: Progress) -> Checkpoint | None:
@@ -120,6 +122,7 @@ def search(
             checkpoint=saved,
             certificate=certificate,
             source_tokens=state.incumbent.source_tokens(),
+            rare_tokens=count_rare_tokens(index, state.incumbent.colours, task),
         )
 
 

@@ -1,23 +1,33 @@
-"""`mintok.solve`: wiring a task, a search and a folder together."""
+"""`mintok.solve`: wiring a request, a search and a folder together."""
 
 import contextlib
 import os
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mintok.errors import InputError
 from mintok.primal import DEFAULT_ROUNDING
+from mintok.problem.goal import Weights
+from mintok.problem.scope import Tokens
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.checking import save_and_check
-from mintok.run.folder import RESULT_NAME, hold_folder
+from mintok.run.folder import RESULT_NAME, hold_folder, stored_scope
+from mintok.run.held_out import HeldOut, as_trained, count_tokens, measures, read_held_out
+from mintok.run.min_count import with_chosen_min_count, with_min_count
+from mintok.run.rare_tokens import rare_token_warnings
+from mintok.run.request import AUTO, MinCount, Request
 from mintok.run.result import CheckpointFile, Result
 from mintok.run.searching import Found, find_checkpoint, search
 from mintok.search.clock import Clock
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
 from mintok.search.parameters import Parameters
 from mintok.text.corpus import Corpus
+from mintok.tokenizer.base import Base
+from mintok.tokenizer.importing import TokenizerSource, load_vocabulary
 from mintok.tokenizer.roles import Roles
 from mintok.tokenizer.tokenizer import Tokenizer
 
@@ -30,23 +40,33 @@ def solve(
     corpus: Corpus,
     vocab_size: int,
     *,
+    max_token_length: int | None = None,
+    min_count: MinCount = 1,
+    require: Tokens | None = None,
+    forbid: Tokens | None = None,
+    forbid_pattern: str | Iterable[str] | None = None,
+    whole_characters: bool = False,
+    extend: TokenizerSource | Base | None = None,
+    prune: TokenizerSource | Base | None = None,
+    by_source: bool = False,
+    weights: Weights | None = None,
+    fair: bool = False,
+    held_out: HeldOut | None = None,
     time_limit: float | None = None,
     gap: float | None = None,
     seed: int = 0,
+    threads: int = 1,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    force: bool = False,
+    progress: bool = False,
     lp: str = "auto",
     cuts: str | Iterable[str | OwnSeparator] | None = None,
     rounding: str | OwnRounding | None = None,
     local_search: bool = True,
     branch: bool = True,
     start: Start | None = None,
-    max_token_length: int | None = None,
-    min_count: int = 1,
-    threads: int = 1,
-    parameters: Parameters | Mapping[str, float] | None = None,
-    out: str | os.PathLike[str] | None = None,
-    resume: bool = False,
-    force: bool = False,
-    progress: bool = False,
+    parameters: Parameters | Mapping[str, Any] | None = None,
     bos: str | None = None,
     eos: str | None = None,
     pad: str | None = None,
@@ -54,24 +74,68 @@ def solve(
 ) -> Result:
     """Find the vocabulary that writes `corpus` in the fewest tokens, and prove a lower bound.
 
-    The arguments are the flags of `mintok solve`; `gap` is in percent. With `out`, the run keeps a checkpoint in
-    that folder and writes its files there. Ctrl-C during the search or the check returns an unchecked result with
-    the status "interrupted".
+    Ctrl-C during the search or the check returns an unchecked result with the status "interrupted".
+
+    Args:
+        corpus: The training text.
+        vocab_size: The number of ids: the 256 bytes, the special tokens and the learned tokens.
+        max_token_length: Leave out tokens of more bytes than this.
+        min_count: Leave out tokens that occur less often. "auto" chooses the count on text that it sets aside.
+        require: A token or tokens, as str or bytes, that the vocabulary must hold.
+        forbid: A token or tokens that it must lack.
+        forbid_pattern: A regular expression, or several, that must find no match in any learned token.
+        whole_characters: Learn only tokens that are valid UTF-8.
+        extend: A tokenizer whose tokens and ids all stay: a path, hf:OWNER/NAME, a `Tokenizer` or a `Base`.
+        prune: A tokenizer whose tokens are the only candidates. For both, `corpus` must be split as it splits.
+        by_source: Count each source of the corpus apart, in `Result.sources`.
+        weights: One number for each source. Minimise the sum of weight × tokens.
+        fair: Minimise the largest weight × tokens of any source.
+        held_out: Text to measure the result on, in `Result.held_out`: a `Corpus`, or paths to read as `corpus` was.
+        time_limit: Stop the search after this many seconds.
+        gap: Stop once (tokens − bound) / bound is at most this many percent.
+        seed: For the local search, and for what "auto" sets aside.
+        threads: The number of cores to use. The result does not depend on it.
+        out: A folder for the run's files. Only a run that has one keeps a checkpoint as it goes.
+        resume: Carry on from the checkpoint in `out`.
+        force: Replace a run that is in `out`.
+        progress: Report on standard error.
+        lp: The LP engine: "auto", "highs" or "first-order".
+        cuts: The cut families, by name or your own, or "none".
+        rounding: How the LP's point becomes a vocabulary, by name or your own function.
+        local_search: Improve each rounding by local search.
+        branch: Branch once the cuts gain no more, and do not stop there.
+        start: A first incumbent: what `extend` takes but a `Base`, a `Result`, or tokens as bytes.
+        parameters: Changes to the constants of the search: a `Parameters`, or a dict by dotted name.
+        bos: The special token that begins a document.
+        eos: The special token that ends a document.
+        pad: The special token that pads a batch.
+        chat_template: A Jinja template, or its path, to store in the export.
+
+    Raises:
+        InputError: If an argument is bad, or two contradict each other.
+        SolverError: If the solver fails, or the checker does not accept its certificate.
     """
-    started = time.monotonic()
-    cuts, rounding, parameters = families_of(cuts), rounding or DEFAULT_ROUNDING, Parameters.of(parameters)
-    options = Options(time_limit, gap, seed, lp, cuts, rounding, local_search, branch, threads, parameters)
+    families, rounding = families_of(cuts), rounding or DEFAULT_ROUNDING
+    options = Options(
+        time_limit, gap, seed, lp, families, rounding, local_search, branch, threads, Parameters.of(parameters)
+    )
+    request = Request.on(
+        corpus,
+        max_token_length=max_token_length,
+        min_count=min_count,
+        require=require,
+        forbid=forbid,
+        forbid_pattern=forbid_pattern,
+        whole_characters=whole_characters,
+        extend=extend,
+        prune=prune,
+        by_source=by_source,
+        weights=weights,
+        fair=fair,
+    )
     roles = Roles.choose(bos, eos, pad, chat_template)
-    if isinstance(corpus, Corpus):  # Task refuses anything else
-        corpus = roles.add_to(corpus)
-    task = Task(corpus, vocab_size, max_token_length, min_count)
-    if resume and out is None:
-        raise InputError("resume needs the run's folder: give out")
-    if resume and force:
-        raise InputError("resume carries a run on and force replaces it: give one of them")
-    run = _Run(task, options, roles, None if out is None else Path(out), Progress(progress))
-    with hold_folder(run.folder, resume, force) if run.folder else contextlib.nullcontext():
-        return run.execute(started, _start_tokens(start), resume)
+    run = Run(request, options, Progress(progress), None if out is None else Path(out), resume, force, roles)
+    return run.solve(corpus, vocab_size, _start_tokens(start), held_out)
 
 
 def _start_tokens(start: Start | None) -> list[bytes]:
@@ -80,70 +144,110 @@ def _start_tokens(start: Start | None) -> list[bytes]:
     if isinstance(start, Tokenizer | Result):
         return list(start.vocabulary)
     if isinstance(start, str | os.PathLike):
-        from mintok.tokenizer.importing import load_vocabulary
-
         return load_vocabulary(start)
     tokens = list(start) if isinstance(start, Iterable) else [start]
     if not all(isinstance(token, bytes) for token in tokens):
-        raise InputError("start must be a tokenizer's path, a mintok.Tokenizer or Result, or tokens as bytes")
+        raise InputError("`start` must be a tokenizer's path, a mintok.Tokenizer or Result, or tokens as bytes")
     return [token for token in tokens if len(token) > 1]
 
 
-def _with_stored_roles(given: Roles, folder: Path) -> Roles:
-    """A resumed run keeps the roles and the template that are not given anew."""
-    try:
-        stored = Tokenizer.load(folder / RESULT_NAME)
-    except InputError:
-        return given
-    return Roles(**{name: getattr(stored, name) if value is None else value for name, value in vars(given).items()})
+@dataclass(frozen=True)
+class Run:
+    """All of a run but its text and its size. `gap` and `compare` make their own."""
 
+    request: Request
+    options: Options
+    progress: Progress
+    folder: Path | None = None
+    resume: bool = False
+    force: bool = False
+    roles: Roles = field(default_factory=Roles)
 
-class _Run:
-    def __init__(self, task: Task, options: Options, roles: Roles, folder: Path | None, progress: Progress) -> None:
-        self.task, self.options, self.roles, self.folder, self.progress = task, options, roles, folder, progress
+    def __post_init__(self) -> None:
+        if self.resume and self.folder is None:
+            raise InputError("`resume` needs the run's folder: give `out`")
+        if self.resume and self.force:
+            raise InputError("`resume` carries a run on and `force` replaces it: give one of them")
 
-    def execute(self, started: float, start: list[bytes], resume: bool) -> Result:
-        if resume and self.folder:
-            self.roles = _with_stored_roles(self.roles, self.folder)
-        found, clock = self._search(started, start, resume)
-        with clock.catching_signals():
-            result = self._unchecked_result(found, clock)
-            return save_and_check(result, found.status, self.folder, clock, self.progress)
+    def solve(self, corpus: Corpus, vocab_size: int, start: list[bytes], held_out: HeldOut | None = None) -> Result:
+        task = self.request.task(corpus, vocab_size, self.roles)
+        with hold_folder(self.folder, self.resume, self.force) if self.folder else contextlib.nullcontext():
+            if held_out is not None:
+                held_out = as_trained(read_held_out(held_out, task.corpus, self.progress.enabled), task.corpus)
+            task, found, clock = self._search(task, start)
+            with clock.catching_signals():
+                with self.progress.phase("Measuring the vocabulary"):
+                    result = self._unchecked_result(task, found, held_out, clock)
+                return save_and_check(result, found.status, self.folder, clock, self.progress)
 
-    def _search(self, started: float, start: list[bytes], resume: bool) -> tuple[Found, Clock]:
+    def _search(self, task: Task, start: list[bytes]) -> tuple[Task, Found, Clock]:
         """A method of its own, so that the arrays of the checkpoint that it resumes are let go before the check."""
-        checkpoint = find_checkpoint(self.folder, self.task, self.progress) if resume and self.folder else None
+        started, checkpoint = time.monotonic(), None
+        if self.resume and self.folder:
+            if self.request.chooses_min_count:
+                task = with_min_count(task, (stored_scope(self.folder) or {}).get("min_count", 1))
+            checkpoint = find_checkpoint(self.folder, task, self.progress)
         clock = Clock(self.options.time_limit, started, checkpoint.seconds if checkpoint else 0.0)
         with clock.watching_compilation(lambda: self.progress.say(COMPILING)):
-            return search(self.task, self.options, clock, self.progress, self.folder, checkpoint, start), clock
+            if self.request.chooses_min_count and not checkpoint:
+                task = with_chosen_min_count(task, self.options, clock, self.progress)
+            found = search(task, self.options, clock, self.progress, self.folder, checkpoint, start, self.request.base)
+        return task, found, clock
 
-    def _unchecked_result(self, found: Found, clock: Clock) -> Result:
-        corpus, checkpoint = self.task.corpus, found.checkpoint
+    def _unchecked_result(self, task: Task, found: Found, held_out: Corpus | None, clock: Clock) -> Result:
+        corpus, checkpoint, base, is_auto = (
+            task.corpus,
+            found.checkpoint,
+            self.request.base,
+            self.request.chooses_min_count,
+        )
+        tokenizer = self._tokenizer(found.vocabulary, corpus)
+        chosen = len(found.vocabulary) - len(task.constraints.required)
         return Result(
             status="unchecked" if found.status == "optimal" else found.status,
-            vocab_size=int(self.task.vocab_size),
+            vocab_size=int(task.vocab_size),
             tokens=found.tokens,
             lower_bound=found.lower_bound,
             bpe_tokens=found.bpe_tokens,
-            tokenizer=Tokenizer(
-                found.vocabulary, corpus.pretokenizer, corpus.special_tokens, unicode=corpus.unicode, **vars(self.roles)
-            ),
-            scope=self.task.scope(),
+            tokenizer=tokenizer,
+            scope=task.scope(),
             seconds=round(clock.seconds, 3),
             lp_value=found.lp_value,
             rounding_tokens=found.rounding_tokens,
             unverified_bound=found.unverified_bound,
             checked=False,
-            text={
-                "name": corpus.name,
-                "bytes": corpus.total_bytes,
-                "characters": corpus.characters,
-                "pretokens": sum(corpus.counts),
-                "words": len(corpus.words),
-                "special_count": corpus.special_count,
-            },
-            options=self.options.describe(),
+            text=measures(corpus) | {"words": len(corpus.words)},
+            options=self.options.describe() | ({"min_count": AUTO} if is_auto else {}),
             rounds=found.rounds,
             certificate=found.certificate,
+            bpe_practice=found.baseline.name,
+            sources=_source_figures(task, found) if task.goal.by_source else None,
+            held_out=None if held_out is None else _held_out_figures(held_out, tokenizer, found),
+            base=base.describe(tokenizer, corpus) if base else None,
+            warnings=(*(base.notes if base else ()), *rare_token_warnings(found.rare_tokens, chosen, is_auto)),
             _checkpoint=CheckpointFile.at(checkpoint) if isinstance(checkpoint, Path) else checkpoint,
         )
+
+    def _tokenizer(self, vocabulary: list[bytes], corpus: Corpus) -> Tokenizer:
+        """A resumed run keeps the roles and the template that are not given anew."""
+        roles = self.roles
+        if self.resume and self.folder:
+            with contextlib.suppress(InputError):
+                stored = Tokenizer.load(self.folder / RESULT_NAME)
+                roles = roles.over(Roles(stored.bos, stored.eos, stored.pad, stored.chat_template))
+        if base := self.request.base:
+            return base.derive(vocabulary, corpus, base.roles_under(roles))
+        return Tokenizer(vocabulary, corpus.pretokenizer, corpus.special_tokens, unicode=corpus.unicode, **vars(roles))
+
+
+def _source_figures(task: Task, found: Found) -> list[dict[str, Any]]:
+    sources = zip(task.corpus.sources, task.goal.weights_of(task.corpus), found.source_tokens, strict=True)
+    return [measures(source) | {"weight": weight, "tokens": tokens} for source, weight, tokens in sources]
+
+
+def _held_out_figures(held_out: Corpus, tokenizer: Tokenizer, found: Found) -> dict[str, Any]:
+    return measures(held_out) | {
+        "tokens": count_tokens(tokenizer.segment, held_out),
+        "bpe_tokens": count_tokens(found.baseline.encode_word, held_out),
+        "bpe_fewest_tokens": count_tokens(Tokenizer(found.baseline.vocabulary).segment, held_out),
+    }

@@ -1,77 +1,89 @@
-"""A result in words: the figures, and exactly what the claim covers."""
+"""What the terminal and the report both say of a result: what its claim covers, and how its sources fare."""
 
 import json
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from mintok.display import show_text
-
-_STATUS = {
-    "optimal": "optimal: no vocabulary in scope does better, and the checker accepted the proof",
-    "unchecked": "unchecked: the bounds met, but the proof has not been checked; --resume or mintok verify checks it",
-    "gap_reached": "gap_reached: the gap is within the one asked for",
-    "time_limit": "time_limit: not proved optimal; --resume carries on",
-    "interrupted": "interrupted: not proved optimal; --resume carries on, and mintok verify checks the bound",
-    "stalled": "stalled: the cuts gain no more, and branching is off or the tree is full",
-    "unverified": "unverified: the bounds met, but on cuts that the checker does not know",
-}
+from mintok.run.old_summary import summary_lines as summary_lines
+from mintok.run.result import Result
+from mintok_check.statement import describe_constraints
 
 
-def describe_scope(result: dict[str, Any]) -> str:
-    """One sentence on what the lower bound of a result.json covers."""
-    scope = result["scope"]
+class SourceRow(NamedTuple):
+    name: str
+    weight: int
+    tokens: int
+    characters_per_token: float
+    cost: float  # its tokens over those of the cheapest source
+    floor: int  # its tokens if every pretoken were one, which no vocabulary can beat
+
+
+def source_table(sources: Sequence[Mapping[str, Any]]) -> list[SourceRow]:
+    """From `Result.sources`."""
+    cheapest = min(source["tokens"] for source in sources)
+    return [
+        SourceRow(
+            source["name"],
+            source["weight"],
+            source["tokens"],
+            source["characters"] / (source["tokens"] - source["special_count"]),
+            source["tokens"] / cheapest,
+            source["pretokens"] + source["special_count"],
+        )
+        for source in sources
+    ]
+
+
+def describe_objective(scope: Mapping[str, Any]) -> str | None:
+    """What `tokens` and `lower_bound` count, unless that is simply the text's tokens."""
+    if "weights" not in scope:
+        return None
+    if not scope.get("fair"):
+        return "the sum of weight × tokens over the sources"
+    return f"the largest {'count' if set(scope['weights']) == {1} else 'weight × tokens'} of any source"
+
+
+def describe_request(scope: Mapping[str, Any]) -> list[str]:
+    """A sentence for the objective, the limits and each constraint, where there are any."""
+    objective, limits = describe_objective(scope), describe_limits(scope)
+    return [
+        *([f"Counts are {objective}."] if objective else []),
+        *([f"A learned token {limits}."] if limits else []),
+        *describe_constraints(dict(scope)),
+    ]
+
+
+def describe_scope(result: Result) -> str:
+    """What the lower bound covers, in a sentence and one more for each constraint."""
+    scope, specials = result.scope, len(result.scope["special_tokens"])
+    held = "the 256 bytes" + (f", {specials} special token{'s' * (specials > 1)}" if specials else "")
+    limits, constraints = describe_limits(scope), describe_constraints(scope)
+    candidates = f"only a substring of a pretoken that {limits}" if limits else "every substring of a pretoken"
+    sentences = [
+        f"Vocabularies of {held} and up to {result.vocab_size - 256 - specials:,} learned tokens, on "
+        f"{show_text(result.text['name'])}, {_splitting(scope)}; "
+        f"{candidates} is a candidate{', within the constraints' if constraints else ''}."
+    ]
+    if "min_count" in result.options:
+        sentences.append(f"The minimum count of {scope['min_count']} was chosen on text set aside.")
+    return " ".join([*sentences, *constraints])
+
+
+def _splitting(scope: Mapping[str, Any]) -> str:
+    if scope["reading"]["counts"]:
+        return "each word of the table being one pretoken"
+    if scope["pretokenizer"] == "foreign":
+        return f"as normalised and split by the tokenizer {show_text(scope['split_by']['tokenizer'])}"
+    if scope["pretokenizer"] == "custom":
+        return f"split by the pattern {json.dumps(scope['pattern'])}"
+    return "not split" if scope["pattern"] is None else f"split by the {scope['pretokenizer']} pattern"
+
+
+def describe_limits(scope: Mapping[str, Any]) -> str:
     limits = []
     if scope["max_token_length"] is not None:
         limits.append(f"has at most {scope['max_token_length']} bytes")
-    if scope["min_count"] > 1:
+    if scope.get("min_count", 1) > 1:
         limits.append(f"occurs at least {scope['min_count']} times")
-    candidates = (
-        f"only a substring of a pretoken that {' and '.join(limits)}" if limits else "every substring of a pretoken"
-    )
-    if scope["pretokenizer"] == "foreign":
-        splitting = f"as normalised and split by the tokenizer {show_text(scope['split_by']['tokenizer'])}"
-    elif scope["pretokenizer"] == "custom":
-        splitting = f"split by the pattern {json.dumps(scope['pattern'])}"
-    else:
-        splitting = "not split" if scope["pattern"] is None else f"split by the {scope['pretokenizer']} pattern"
-    if scope["reading"]["counts"]:
-        splitting = "each word of the table being one pretoken"
-    specials = len(scope["special_tokens"])
-    held = "the 256 bytes" + (f", {specials} special token{'s' * (specials > 1)}" if specials else "")
-    return (
-        f"Vocabularies of {held} and up to {result['vocab_size'] - 256 - specials:,} learned tokens, on "
-        f"{show_text(result['text']['name'])}, {splitting}; {candidates} is a candidate."
-    )
-
-
-def summarise(result: dict[str, Any]) -> str:
-    """The closing summary of a result.json."""
-    return "\n".join(f"{label:<17}{value}" for label, value in summary_lines(result).items())
-
-
-def summary_lines(result: dict[str, Any]) -> dict[str, str]:
-    """Each line of the summary, by its label."""
-    tokens, bound, bpe, text = result["tokens"], result["lower_bound"], result["bpe_tokens"], result["text"]
-    narrowed = result["scope"]["max_token_length"] is not None or result["scope"]["min_count"] > 1
-    versus = f"{abs(bpe - tokens):,} {'more' if bpe >= tokens else 'fewer'} ({100 * (bpe - tokens) / tokens:+.2f}%)"
-    if narrowed and bpe < tokens:
-        versus += "; BPE may use tokens that this run's candidate limits rule out, so the bound does not cover it"
-    unchecked = "" if result["checked"] else ", not checked yet"
-    lines = {
-        "status": _STATUS[result["status"]],
-        "tokens": f"{tokens:,}",
-        "lower bound": f"{bound:,} (gap {tokens - bound:,}, {result['gap_percent']:.4f}%){unchecked}",
-        "bytes per token": f"{text['bytes'] / (tokens - text['special_count']):.4f}",
-        "BPE": f"{bpe:,} tokens, {versus}",
-    }
-    if result["unverified_bound"] is not None:
-        lines["unverified bound"] = (
-            f"{result['unverified_bound']:,}, which leans on cuts that the checker does not know"
-        )
-    if not result["options"]["branch"] and result["rounding_tokens"] is not None:
-        lines["LP value"] = f"{result['lp_value']:,.2f}"
-        lines["rounding alone"] = f"{result['rounding_tokens']:,} tokens ({result['options']['rounding']})"
-    if result["unused_slots"]:
-        lines["unused slots"] = f"{result['unused_slots']:,} of {result['vocab_size']:,}; no filler was added"
-    lines["scope"] = describe_scope(result)
-    lines["time"] = f"{result['seconds']:.1f} s"
-    return lines
+    return " and ".join(limits)

@@ -1,42 +1,46 @@
-"""Several ways to choose a vocabulary of one size, measured on the same pretokens against the bound."""
+"""`mintok.compare`: ways to choose a vocabulary of one size, measured on the same pretokens against the bound."""
 
 import dataclasses
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from mintok.errors import InputError
-from mintok.primal.greedy import greedy_vocabulary
+from mintok.problem.goal import Goal
 from mintok.problem.task import Task
 from mintok.progress import Progress
-from mintok.run.solving import solve
+from mintok.run.held_out import HeldOut, count_tokens, measures, read_held_out
+from mintok.run.min_count import with_chosen_min_count
+from mintok.run.request import Request
+from mintok.run.solving import Run
+from mintok.run.summary import describe_limits
+from mintok.search.clock import Clock
 from mintok.search.options import Options
-from mintok.search.plain_lp import round_relaxation
-from mintok.study import DEFAULT_SECONDS, trainers
-from mintok.study.usage import Usage, gap_percent, small_text_warnings
+from mintok.search.record import gap_percent
+from mintok.study import DEFAULT_SECONDS
+from mintok.study.methods import Method, baselines, roundings
+from mintok.study.usage import Usage, small_text_warnings
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.encoders import WordEncoder, by_merges, single_bytes
-from mintok.tokenizer.tokenizer import Tokenizer
 
 OURS = "mintok"
-LP_ROUNDINGS = ("det", "bias", "int", "bpe")
-
-
-class _Method(NamedTuple):
-    name: str
-    learned: list[bytes]
-    encode_word: WordEncoder
-
-    @classmethod
-    def with_fewest_tokens(cls, name: str, learned: list[bytes]) -> "_Method":
-        return cls(name, learned, Tokenizer(learned).segment)
 
 
 @dataclass(frozen=True)
 class Row:
-    """One method on one text. `vocab_size` is the size that the method reached, which the two shares refer to."""
+    """One method on one text.
+
+    Attributes:
+        method: Its name.
+        vocab_size: The size that it reached, which the Rényi efficiency and the share used refer to.
+        tokens: The text's count, special tokens included, or the value of the objective under `weights` or `fair`.
+        gap_percent: To the bound for this text, if there is one.
+        bytes_per_token: Of the plain count, without the special tokens.
+        tokens_per_word: Likewise. A word is a pretoken.
+        renyi_efficiency: The Rényi entropy of order 2.5 of the token counts, over the logarithm of the size.
+        vocabulary_used: The share of the vocabulary that occurs.
+        unused_tokens_hex: The learned tokens that never occur.
+        source_tokens: Each source's plain count, if they were counted apart.
+    """
 
     method: str
     vocab_size: int
@@ -47,24 +51,45 @@ class Row:
     renyi_efficiency: float
     vocabulary_used: float
     unused_tokens_hex: list[str]
+    source_tokens: list[int] | None = None
 
 
 @dataclass(frozen=True)
 class Table:
-    """`lower_bound` holds for any vocabulary in scope on this text, whatever it was trained on."""
+    """All methods on one text.
+
+    Attributes:
+        name: The text's name.
+        scope: What the bound covers.
+        lower_bound: It holds for any vocabulary in scope on this text, whatever that was trained on.
+        rows: One for each method, and mintok's last.
+        sources: Each source's name, measures and `weight`, if they were counted apart.
+    """
 
     name: str
     scope: dict[str, Any]
     lower_bound: int | None
     rows: list[Row]
+    sources: list[dict[str, Any]] | None = None
 
     @property
     def ours(self) -> Row:
+        """The row of the search's best vocabulary."""
         return self.rows[-1]
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` returns.
+
+    Attributes:
+        vocab_size: The size that was asked for.
+        status: How the search ended.
+        training: The methods on the text that they were trained on.
+        held_out: The same vocabularies on the held-out text, if there was any.
+        warnings: Any caveat.
+    """
+
     vocab_size: int
     status: str
     training: Table
@@ -72,108 +97,126 @@ class Comparison:
     warnings: list[str]
 
     def as_json(self) -> dict[str, Any]:
+        """What `mintok compare --json` prints."""
         return dataclasses.asdict(self)
 
 
 def compare(
     corpus: Corpus,
     vocab_size: int,
-    held_out: Corpus | None = None,
+    held_out: HeldOut | None = None,
     *,
     time_limit: float | None = DEFAULT_SECONDS,
     gap: float | None = None,
-    max_token_length: int | None = None,
     seed: int = 0,
     threads: int = 1,
     progress: bool = False,
+    **constraints: Any,
 ) -> Comparison:
-    """`time_limit` applies to each of the plain LP, the search and the held-out bound. `gap` is in percent."""
-    task, limit = Task(corpus, vocab_size, max_token_length), Options(time_limit, gap, seed, threads=threads).time_limit
-    if not isinstance(held_out, Corpus | None):
-        raise InputError(f"held_out must be a mintok.Corpus, not {type(held_out).__name__}")
+    """Train BPE and the other methods at one size, and measure each beside the best vocabulary and its bound.
+
+    Args:
+        corpus: The training text.
+        vocab_size: The size for every method, with the 256 bytes and the special tokens.
+        held_out: More text to measure the same vocabularies on: a `Corpus`, or paths to read as `corpus` was.
+        time_limit: In seconds, for each of the plain LP, the search and the held-out bound.
+        gap: Stop the search once its best vocabulary is within this many percent of the bound.
+        seed: As for `solve`.
+        threads: The number of cores to search on.
+        progress: Report on standard error.
+        **constraints: Those of `solve`, from `max_token_length` to `fair`. They also decide which methods take part.
+    """
+    run = Run(Request.on(corpus, **constraints), Options(time_limit, gap, seed, threads=threads), Progress(progress))
+    return compare_in(run, corpus, vocab_size, held_out)
+
+
+def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | None) -> Comparison:
+    request, progress = run.request, run.progress
+    task = request.task(corpus, vocab_size)
+    unseen = None if held_out is None else request.adopt(read_held_out(held_out, task.corpus, progress.enabled))
+    if request.chooses_min_count:
+        clock = Clock(run.options.time_limit, time.monotonic())
+        with clock.watching_compilation(lambda: None):
+            task = with_chosen_min_count(task, run.options, clock, progress)
     warnings = small_text_warnings(corpus, task.budget)
-    reporter = Progress(progress)
-    tell = reporter.say
-    with reporter.phase("training the baselines"):
-        rivals = list(_baselines(task, warnings))
-    with reporter.phase("solving the plain LP"):
-        rivals += _roundings(task, limit, warnings)
-    if max_token_length is not None:
+    with progress.phase("training the baselines"):
+        rivals = list(baselines(task, request.base, warnings))
+    with progress.phase("solving the plain LP"):
+        rivals += roundings(task, run.options.time_limit, warnings)
+    if limits := describe_limits(task.constraints.as_json()):
         warnings.append(
-            f"the bound covers only vocabularies whose tokens have at most {max_token_length} bytes. BPE, WordPiece "
+            f"the bound covers only vocabularies in which each learned token {limits}. BPE, WordPiece "
             "and Unigram are not held to that, so they can lie below it"
         )
 
-    tell("Searching for the optimum.")
-    in_scope = [
-        [token for token in rival.learned if len(token) <= (max_token_length or len(token))] for rival in rivals
-    ]
-    # From the best rival's vocabulary, the search cannot end behind any of them, however short the time.
-    with reporter.phase("choosing a start"):
-        start = min(in_scope, key=lambda learned: Usage.of(Tokenizer(learned).segment, corpus).tokens)
-    options: dict[str, Any] = {"time_limit": limit, "gap": gap, "max_token_length": max_token_length}
-    options |= {"seed": seed, "threads": threads, "progress": progress}
-    result = solve(corpus, vocab_size, start=start, **options)
-    methods = [*rivals, _Method.with_fewest_tokens(OURS, list(result.tokenizer.vocabulary))]
+    progress.say("Searching for the optimum.")
+    with progress.phase("choosing a start"):
+        start = _best_start(task, rivals)
+    settled = dataclasses.replace(request, scope=task.constraints, chooses_min_count=False)
+    result = dataclasses.replace(run, request=settled).solve(task.corpus, vocab_size, start)
+    warnings += result.warnings
+    methods = [*rivals, Method.with_fewest_tokens(OURS, list(result.vocabulary))]
 
-    status, held_out_bound = result.status, None
-    if held_out is not None and status != "interrupted":
-        tell("Bounding the held-out text.")
-        try:
-            relaxed = solve(held_out, vocab_size, cuts=(), branch=False, **options)
-        except InputError as error:
-            warnings.append(f"the held-out text gets no bound: {error}")
-        else:
-            held_out_bound = relaxed.lower_bound
-            status = relaxed.status if relaxed.status == "interrupted" else status
-
-    def table(text: Corpus, bound: int | None) -> Table:
-        scope = text.scope() | {"max_token_length": max_token_length}
-        return Table(text.name, scope, bound, [_row(method, text, bound) for method in methods])
-
-    with reporter.phase("measuring the methods"):
-        unseen = None if held_out is None else table(held_out, held_out_bound)
-        return Comparison(vocab_size, status, table(corpus, result.lower_bound), unseen, warnings)
+    status, unseen_table = result.status, None
+    if unseen is not None:
+        # A token's count in the training text says nothing of its count in this one, which has no sources.
+        plain = dataclasses.replace(settled, scope=dataclasses.replace(task.constraints, min_count=1), goal=Goal())
+        bound = None
+        if status != "interrupted":
+            progress.say("Bounding the held-out text.")
+            relaxed = Run(plain, dataclasses.replace(run.options, cuts=(), branch=False), progress)
+            try:
+                bounded = relaxed.solve(unseen, vocab_size, [])
+            except InputError as error:
+                warnings.append(f"the held-out text gets no bound: {error}")
+            else:
+                bound, status = bounded.lower_bound, "interrupted" if bounded.status == "interrupted" else status
+        unseen_table = _table(methods, unseen, plain, bound, progress)
+    training = _table(methods, task.corpus, settled, result.lower_bound, progress)
+    return Comparison(vocab_size, status, training, unseen_table, warnings)
 
 
-def _baselines(task: Task, warnings: list[str]) -> Iterator[_Method]:
-    corpus = task.corpus
-    yield _Method("bytes", [], single_bytes)
-    bpe = train_bpe(corpus.words, corpus.counts, task.budget)
-    yield _Method("BPE", bpe.vocabulary, by_merges(bpe.merges))
-    yield _Method.with_fewest_tokens("BPE, fewest tokens", bpe.vocabulary)
-    if problem := trainers.library_problem():
-        warnings.append(f"WordPiece and Unigram are left out: {problem}")
-    else:
-        if (divisor := trainers.count_divisor(corpus)) > 1:
-            warnings.append(f"WordPiece and Unigram were trained on the counts divided by {divisor:,}, and at least 1")
-        yield _Method("WordPiece", *trainers.train_wordpiece(corpus, task.budget))
-        yield _Method("Unigram", *trainers.train_unigram(corpus, task.budget))
-    yield _Method.with_fewest_tokens("greedy", greedy_vocabulary(corpus, task.budget, task.max_token_length))
+def _best_start(task: Task, rivals: list[Method]) -> list[bytes]:
+    """From the best rival's vocabulary, the search cannot end behind any that is in scope, however short the time."""
+    scope, goal = task.constraints, task.goal
+
+    def within_length(rival: Method) -> Method:
+        longest = scope.max_token_length
+        kept = [token for token in rival.learned if token in scope.required or len(token) <= (longest or len(token))]
+        return Method.with_fewest_tokens(rival.name, kept)
+
+    def value(rival: Method) -> int:
+        sources = [task.corpus] if goal.is_plain else task.corpus.sources
+        return goal.value([count_tokens(rival.encode_word, source) for source in sources])
+
+    return min(map(within_length, rivals), key=value).learned
 
 
-def _roundings(task: Task, limit: float | None, warnings: list[str]) -> list[_Method]:
-    started = time.monotonic()
-    rounded = round_relaxation(
-        task.corpus, task.vocab_size, LP_ROUNDINGS, time_limit=limit, max_token_length=task.max_token_length
-    )
-    if limit is not None and time.monotonic() - started >= limit:
-        warnings.append("the plain LP used up its time limit, so its rows may not be roundings of the LP's optimum")
-    return [_Method.with_fewest_tokens(f"LP, {name} rounding", learned) for name, learned in rounded.items()]
+def _table(methods: list[Method], text: Corpus, request: Request, bound: int | None, progress: Progress) -> Table:
+    goal, sources = request.goal, None
+    if goal.by_source:
+        weighted = zip(text.sources, goal.weights_of(text), strict=True)
+        sources = [measures(source) | {"weight": weight} for source, weight in weighted]
+    with progress.phase("measuring the methods"):
+        rows = [_row(method, text, goal, bound) for method in methods]
+    return Table(text.name, text.scope() | request.scope.as_json() | goal.as_json(text), bound, rows, sources)
 
 
-def _row(method: _Method, corpus: Corpus, lower_bound: int | None) -> Row:
+def _row(method: Method, corpus: Corpus, goal: Goal, lower_bound: int | None) -> Row:
     usage = Usage.of(method.encode_word, corpus)
+    source_tokens = [count_tokens(method.encode_word, source) for source in corpus.sources] if goal.by_source else None
+    tokens = goal.value(source_tokens or [usage.tokens])
     size = 256 + len(corpus.special_tokens) + len(method.learned)
     ordinary_tokens = usage.tokens - corpus.special_count
     return Row(
         method=method.name,
         vocab_size=size,
-        tokens=usage.tokens,
-        gap_percent=None if lower_bound is None else gap_percent(usage.tokens, lower_bound),
+        tokens=tokens,
+        gap_percent=None if lower_bound is None else gap_percent(tokens, lower_bound),
         bytes_per_token=corpus.total_bytes / ordinary_tokens,
         tokens_per_word=ordinary_tokens / sum(corpus.counts),
         renyi_efficiency=usage.renyi_efficiency(size),
         vocabulary_used=len(usage.counts) / size,
         unused_tokens_hex=sorted(token.hex() for token in method.learned if token not in usage.counts),
+        source_tokens=source_tokens,
     )

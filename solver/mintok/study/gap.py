@@ -1,22 +1,26 @@
 """`mintok.gap`: how far a given tokenizer is from the fewest tokens that any vocabulary of its size allows."""
 
 import dataclasses
-import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from mintok.errors import InputError
+from mintok.problem.goal import Goal
 from mintok.progress import Progress
 from mintok.run.folder import hold_folder
-from mintok.run.solving import solve
+from mintok.run.request import Request
+from mintok.run.solving import Run
 from mintok.search.options import Options
 from mintok.study import DEFAULT_SECONDS
 from mintok.study.measured.counting import count_text
 from mintok.study.measured.measuring import Measured
 from mintok.study.measured.record import Gap, write_record
+from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
-from mintok.text.sources import PathName
+from mintok.text.sources import PathName, list_files, path_names
+from mintok.text.specials import checked_special_tokens
 from mintok.tokenizer.importing import TokenizerSource, load_tokenizer, tokenizers_among
 
 
@@ -32,68 +36,93 @@ def gap(
     counts: bool = False,
     field: str | None = None,
     format: str | None = None,
-    by_source: bool = False,
+    held_out: PathName | Iterable[PathName] | None = None,
     time_limit: float | None = DEFAULT_SECONDS,
     gap: float | None = None,
-    max_token_length: int | None = None,
     seed: int = 0,
     threads: int = 1,
     out: PathName | None = None,
     resume: bool = False,
     force: bool = False,
     progress: bool = False,
+    **constraints: Any,
 ) -> Gap:
     """Count `inputs` with the tokenizer's own library, and bound every vocabulary of its size on the same words.
 
-    The arguments are those of `mintok gap`; `gap` is in percent. Where no bound covers the tokenizer on this text,
-    the InputError says why.
+    Args:
+        tokenizer: A path, hf:OWNER/NAME or a `Tokenizer`.
+        inputs: A file or folder, or several. They cannot be a `Corpus`, since the tokenizer splits the text.
+        pretokenizer: How the tokenizer splits text, if its format does not say.
+        pattern: The same, as a regular expression.
+        special_tokens: Its special tokens, if its format does not list them.
+        encoding: As for `Corpus.from_files`.
+        raw: As for `Corpus.from_files`.
+        counts: As for `Corpus.from_files`.
+        field: As for `Corpus.from_files`.
+        format: As for `Corpus.from_files`.
+        held_out: More paths, on which to count the tokenizer and the best vocabulary for `inputs`.
+        time_limit: Stop the search after this many seconds.
+        gap: Stop once the best vocabulary found is within this many percent of the bound.
+        seed: As for `solve`.
+        threads: The number of cores to search on.
+        out: A folder in which to keep the search as a run.
+        resume: Carry on from the checkpoint in `out`.
+        force: Replace a run that is in `out`.
+        progress: Report on standard error.
+        **constraints: Those of `solve`, from `max_token_length` to `fair`. They say what the tokenizer is set beside.
+
+    Raises:
+        InputError: Also where no bound covers the tokenizer on this text. The message says why.
     """
-    names, reporter = _names(inputs), Progress(progress)
+    names, reporter, specials = path_names(inputs, "inputs"), Progress(progress), checked_special_tokens(special_tokens)
+    held_out_names = [] if held_out is None else path_names(held_out, "held_out")
     # Counting can take minutes, so whatever can be refused without it is refused first.
-    Options(time_limit=time_limit, gap=gap, seed=seed, threads=threads)
+    options = Options(time_limit=time_limit, gap=gap, seed=seed, threads=threads)
     reading = Reading.choose(encoding, raw, counts, field, format)
     is_split_given = pretokenizer is not None or pattern is not None
     given = Pretokenizer.choose(pretokenizer or DEFAULT_PRETOKENIZER, pattern) if is_split_given else None
-    if out is not None and not (resume or force):
-        with hold_folder(Path(out), resume=False, force=False):
+    request = Request.of(given, specials, **constraints)
+    request.goal.require_sources(len(names))
+    run = Run(request, options, reporter, None if out is None else Path(out), resume, force)
+    if run.folder and not (resume or force):
+        with hold_folder(run.folder, resume=False, force=False):
             pass
     with reporter.phase("opening the tokenizer"):
         imported = load_tokenizer(tokenizer)
-        imported.complete(given, special_tokens)
-    mistaken = tokenizers_among(names)
+        imported.complete(given, specials)
+    list_files([*names, *held_out_names], [])
+    mistaken = tokenizers_among([*names, *held_out_names])
     try:
-        measured = Measured(imported, *count_text(imported, names, reading, reporter, by_source))
+        measured = Measured(imported, *count_text(imported, names, reading, reporter, request.goal.by_source))
+        unseen = (
+            Measured(imported, *count_text(imported, held_out_names, reading, reporter)) if held_out_names else None
+        )
     except InputError as error:
         if mistaken:
             raise InputError(f"{error}. Note that {mistaken[0]}") from error
         raise
-    for note in measured.corpus.notes:
+    for note in (*measured.corpus.notes, *(unseen.corpus.notes if unseen else ())):
         reporter.say(f"note: {note}")
-    result = solve(
-        measured.corpus,
-        measured.vocab_size,
-        start=measured.start,
-        time_limit=time_limit,
-        gap=gap,
-        max_token_length=max_token_length,
-        seed=seed,
-        threads=threads,
-        out=out,
-        resume=resume,
-        force=force,
-        progress=progress,
-    )
-    with reporter.phase("measuring the losses"):
-        found = measured.gap(result, by_source)
-        found = dataclasses.replace(found, warnings=(*mistaken, *found.warnings))
-        if out is not None:
-            write_record(Path(out), found, measured.word_losses(result))
+    return _search(run, measured, unseen, mistaken)
+
+
+def _search(run: Run, measured: Measured, unseen: Measured | None, warnings: list[str]) -> Gap:
+    goal = run.request.goal
+    if goal.is_plain and not all(source.words for source in measured.sources):
+        # The solver's sources must have words, and here they change nothing but the run's result.json.
+        run = dataclasses.replace(run, request=dataclasses.replace(run.request, goal=Goal()))
+    corpus = run.request.adopt(measured.corpus_by_source() if run.request.goal.by_source else measured.corpus)
+    vocab_size = 256 + measured.learned_slots + len(corpus.special_tokens)
+    result = run.solve(corpus, vocab_size, measured.start, _beside(unseen.corpus, corpus) if unseen else None)
+    with run.progress.phase("measuring the losses"):
+        found = measured.gap(result, goal.by_source, unseen)
+        found = dataclasses.replace(found, warnings=(*warnings, *found.warnings))
+        if run.folder:
+            write_record(run.folder, found, measured.word_losses(result))
     return found
 
 
-def _names(inputs: PathName | Iterable[PathName]) -> list[str]:
-    listed = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
-    names = [os.fspath(name) for name in listed if isinstance(name, str | os.PathLike)]
-    if not names or len(names) < len(listed):
-        raise InputError("inputs must be one or more paths of files or folders, since the tokenizer splits the text")
-    return names
+def _beside(held_out: Corpus, training: Corpus) -> Corpus:
+    """One library split both texts, though a pattern of ours may happen to give the words of only one."""
+    specials = {"special_tokens": training.special_tokens, "count_by_special": training.count_by_special}
+    return dataclasses.replace(held_out, pretokenizer=training.pretokenizer, **specials)

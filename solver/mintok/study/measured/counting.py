@@ -51,6 +51,13 @@ class Source:
     def tokens(self) -> int:
         return sum(len(written.tokens) * count for written, count in self.words.items()) + self.specials.total()
 
+    def word_counts(self) -> Counter[bytes]:
+        """One word may be written in several ways, as with and without a mark."""
+        counts: Counter[bytes] = Counter()
+        for written, count in self.words.items():
+            counts[written.word] += count
+        return counts
+
 
 def count_text(
     imported: Imported, inputs: Sequence[str], reading: Reading, progress: Progress, by_source: bool = False
@@ -110,10 +117,7 @@ class Reader:
                 source.specials.clear()
             pattern = None
         for source in sources:
-            counts: Counter[bytes] = Counter()
-            for written, count in source.words.items():
-                counts[written.word] += count
-            tally.add_counts(counts, source.name)
+            tally.add_counts(source.word_counts(), source.name)
             tally.special_counts.update(source.specials)
         return _split_by(self._imported, Corpus.from_tally(tally, name), pattern)
 
@@ -148,7 +152,7 @@ def _from_counts(
     if imported.pretokenizer is None and not reading.counts:
         raise NoClaim(f"{imported.name} splits text in its own way, so it needs running text, and these are counts")
     if len(groups) > 1 and STANDARD_INPUT in inputs:
-        raise InputError(f"--by-source reads counts twice, so they cannot come from {short_name(STANDARD_INPUT)}")
+        raise InputError(f"`by_source` reads counts twice, so they cannot come from {short_name(STANDARD_INPUT)}")
 
     def read(names: list[str]) -> Corpus:
         pattern, specials = imported.pretokenizer or "none", imported.special_tokens

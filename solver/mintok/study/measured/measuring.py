@@ -4,13 +4,16 @@ Whatever its alphabet and its marks, a tokenizer that writes each word as tokens
 than the same strings with all 256 bytes at hand. So the bound for its number of longer tokens covers it.
 """
 
+import dataclasses
 import functools
 import heapq
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from mintok.errors import SolverError
+from mintok.errors import InputError, SolverError
+from mintok.problem.goal import Goal
+from mintok.problem.scope import Scope
 from mintok.run.result import Result
 from mintok.study.measured.counting import Source
 from mintok.study.measured.fewest import Fewest
@@ -44,17 +47,18 @@ class Measured:
     def _fewest(self) -> dict[Written, int]:
         return {written: len(self._improve(written.tokens)) for written in self._words}
 
-    def gap(self, result: Result, by_source: bool = False) -> Gap:
-        imported, corpus, longest = self.imported, self.corpus, result.scope["max_token_length"]
-        tokens, fewest = sum(source.tokens for source in self.sources), sum(map(self._fewest_tokens, self.sources))
-        warnings = [*imported.warnings, *small_text_warnings(corpus, self.learned_slots)]
-        is_covered = result.scope["min_count"] == 1
-        if longest is not None and any(len(token) > longest for token in self.start):
-            is_covered = False
-            warnings.append(
-                f"the bound covers only vocabularies whose tokens have at most {longest} bytes. "
-                "This one has longer tokens, so its counts can lie below the bound"
-            )
+    def corpus_by_source(self) -> Corpus:
+        return dataclasses.replace(self.corpus, sources=tuple(map(self._as_corpus, self.sources)))
+
+    def gap(self, result: Result, by_source: bool = False, held_out: "Measured | None" = None) -> Gap:
+        imported, corpus, scope = self.imported, self.corpus, Scope.from_json(result.scope)
+        goal = Goal.choose(by_source, result.scope.get("weights"), result.scope.get("fair", False))
+        tokens = goal.value([source.tokens for source in self.sources])
+        fewest = goal.value(list(map(self._fewest_tokens, self.sources)))
+        warnings = [*imported.warnings, *(small_text_warnings(corpus, self.learned_slots) or result.warnings)]
+        if outside := self._why_outside(scope):
+            warnings.append(f"the bound covers only vocabularies {outside}, so its counts can lie below the bound")
+        is_covered = not outside and scope.min_count == 1
         if result.lower_bound > fewest:
             if is_covered:
                 raise SolverError(
@@ -70,12 +74,13 @@ class Measured:
             best_tokens=result.tokens,
             lower_bound=min(result.lower_bound, fewest),
             status=result.status,
-            scope=corpus.scope() | {"max_token_length": longest},
+            scope={key: value for key, value in result.scope.items() if (key, value) != ("min_count", 1)},
             warnings=tuple(warnings),
             tokenizer={key: getattr(imported, key) for key in ("name", "kind", "sha256", "library")},
             learned_slots=self.learned_slots,
             covers=self._covers(),
-            sources=[self._source_row(source, best) for source in self.sources] if by_source else None,
+            sources=self._source_rows(goal, best) if by_source else None,
+            held_out=held_out._held_out_row(result, best) if held_out else None,
         )
 
     def word_losses(self, result: Result) -> list[WordLoss]:
@@ -93,11 +98,45 @@ class Measured:
     def _fewest_tokens(self, source: Source) -> int:
         return sum(self._fewest[written] * count for written, count in source.words.items()) + source.specials.total()
 
+    def _why_outside(self, scope: Scope) -> str | None:
+        """What keeps the tokenizer's own vocabulary out of the scope. Its tokens' counts are not known here."""
+        chosen = [token for token in self.start if token not in scope.required]
+        if scope.max_token_length is not None and any(len(token) > scope.max_token_length for token in chosen):
+            return f"whose tokens have at most {scope.max_token_length} bytes. This one has longer tokens"
+        if lacking := len(scope.required.difference(self.start)):
+            return f"that hold the required tokens. This one lacks {lacking:,} of them"
+        if ruled_out := len(chosen) - len(scope.passing(chosen)):
+            return f"within the constraints. These rule out {ruled_out:,} of this one's tokens"
+        return None
+
+    def _as_corpus(self, source: Source) -> Corpus:
+        counts = source.word_counts()
+        if not counts:
+            raise InputError(f"there is no text in {source.name} as {self.imported.name} reads it")
+        words = tuple(sorted(counts))
+        return dataclasses.replace(
+            self.corpus,
+            name=source.name,
+            words=words,
+            counts=tuple(map(counts.__getitem__, words)),
+            special_count=source.specials.total(),
+            count_by_special=tuple(source.specials[token] for token in self.corpus.special_tokens),
+            total_bytes=sum(len(word) * count for word, count in counts.items()),
+            characters=sum(len(bytes_text(word)) * count for word, count in counts.items()),
+        )
+
+    def _source_rows(self, goal: Goal, best: "_BestLengths") -> list[dict[str, Any]]:
+        weighted = zip(self.sources, goal.weights or [1] * len(self.sources), strict=True)
+        return [self._source_row(source, best) | {"weight": weight} for source, weight in weighted]
+
+    def _held_out_row(self, result: Result, best: "_BestLengths") -> dict[str, Any]:
+        assert result.held_out is not None
+        return self._source_row(self.sources[0], best) | {"bpe_tokens": result.held_out["bpe_tokens"]}
+
     def _source_row(self, source: Source, best: "_BestLengths") -> dict[str, Any]:
-        words, specials = [(written.word, count) for written, count in source.words.items()], source.specials.total()
+        words, specials = source.word_counts().items(), source.specials.total()
         return {
             "name": source.name,
-            "weight": 1,
             "bytes": sum(len(word) * count for word, count in words),
             "characters": sum(len(bytes_text(word)) * count for word, count in words),
             "pretokens": source.words.total(),

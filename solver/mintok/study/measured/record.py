@@ -11,17 +11,31 @@ from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_json_object, write_atomically
 from mintok.run.folder import GAP_NAME
-from mintok.study.usage import gap_percent
+from mintok.search.record import gap_percent
 
 FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Gap:
-    """`tokens` is by the tokenizer's own library, and `fewest_tokens` by its vocabulary under the fewest-tokens rule.
+    """A tokenizer beside the best vocabulary with as many learned slots, on the same words.
 
-    `best_tokens`, `lower_bound` and `status` are the solver's, with as many learned slots, on the same words.
-    docs/comparing.md explains each field.
+    Under `weights` or `fair`, the three counts and the bound are values of that objective.
+
+    Attributes:
+        vocab_size: The tokenizer's size, with its special tokens.
+        tokens: Its own library's count of the text.
+        fewest_tokens: The count if its vocabulary wrote each word in the fewest tokens.
+        best_tokens: The count under the best vocabulary that the search found.
+        lower_bound: No vocabulary in scope does better.
+        status: How the search ended.
+        scope: All that the claim depends on.
+        warnings: Any caveat.
+        tokenizer: Its `name`, `kind`, `library` and `sha256`.
+        learned_slots: Its ids that are neither single bytes nor special tokens.
+        covers: The text that the claim covers, in words.
+        sources: If they were counted apart, each source's measures and its three plain counts.
+        held_out: If there was held-out text, its measures, its three counts and `bpe_tokens`.
     """
 
     vocab_size: int
@@ -36,15 +50,20 @@ class Gap:
     learned_slots: int
     covers: str
     sources: list[dict[str, Any]] | None = dataclasses.field(repr=False)
+    held_out: dict[str, Any] | None = dataclasses.field(default=None, repr=False)
 
     @property
     def gap_percent(self) -> float:
+        """100 × (tokens − lower_bound) / lower_bound."""
         return gap_percent(self.tokens, self.lower_bound)
 
     def as_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self) | {"gap_percent": self.gap_percent}
+        """What `mintok gap --json` prints."""
+        figures = {key: value for key, value in dataclasses.asdict(self).items() if key != "held_out" or value}
+        return figures | {"gap_percent": self.gap_percent}
 
     def describe_losses(self) -> str:
+        """A sentence on what its encoder and its vocabulary lose."""
         least, most = self.fewest_tokens - self.best_tokens, self.fewest_tokens - self.lower_bound
         if least < 0:
             vocabulary = "beats the best one in scope"
@@ -69,7 +88,7 @@ def write_record(folder: Path, gap: Gap, losses: Sequence[WordLoss]) -> None:
 
 def read_record(folder: Path) -> tuple[Gap, list[WordLoss]]:
     path = folder / GAP_NAME
-    record = read_json_object(path)
+    record = {"held_out": None} | read_json_object(path)
     if (version := record.get("format_version")) != FORMAT_VERSION:
         raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}"))
     try:

@@ -1,0 +1,58 @@
+"""How a vocabulary fares on text that it was not found on."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from mintok.errors import InputError
+from mintok.text.corpus import Corpus
+from mintok.text.sources import PathName, path_names
+from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.roles import with_special_tokens
+
+HeldOut: TypeAlias = Corpus | PathName | Iterable[PathName]
+
+
+def read_held_out(held_out: HeldOut, like: Corpus, progress: bool) -> Corpus:
+    """Paths are read and split as the training text was."""
+    if isinstance(held_out, Corpus):
+        return held_out
+    return Corpus.from_files(
+        path_names(held_out, "held_out"),
+        pretokenizer=like.pretokenizer,
+        special_tokens=like.special_tokens,
+        progress=progress,
+        **dataclasses.asdict(like.reading),
+    )
+
+
+def as_trained(held_out: Corpus, training: Corpus) -> Corpus:
+    """The held-out text with the training text's special tokens, if its counts are those that the tokenizer gives."""
+    if held_out.pretokenizer.pattern != training.pretokenizer.pattern:
+        raise InputError(
+            f"`held_out` was split by another pattern ({held_out.pretokenizer.name}) than the training text "
+            f"({training.pretokenizer.name}): count both alike"
+        )
+    for token, count in zip(held_out.special_tokens, held_out.count_by_special, strict=True):
+        if count and token not in training.special_tokens:
+            raise InputError(
+                f"`held_out` has the special token {token!r}, which the vocabulary lacks: count both alike"
+            )
+    return with_special_tokens(held_out, training.special_tokens)
+
+
+def count_tokens(encode_word: WordEncoder, corpus: Corpus) -> int:
+    """With the special tokens."""
+    counted = zip(corpus.words, corpus.counts, strict=True)
+    return sum(count * len(encode_word(word)) for word, count in counted) + corpus.special_count
+
+
+def measures(corpus: Corpus) -> dict[str, Any]:
+    """What result.json says of any text. The special tokens are only in `special_count`."""
+    return {
+        "name": corpus.name,
+        "bytes": corpus.total_bytes,
+        "characters": corpus.characters,
+        "pretokens": sum(corpus.counts),
+        "special_count": corpus.special_count,
+    }
