@@ -28,6 +28,11 @@ _RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (Proof, Balance, Fixings, Multipliers, Edges, Columns, Solution, Relaxation, Cuts, Witnesses)
 }
+_PLAIN_FIELDS = [
+    field.name
+    for field in dataclasses.fields(SearchState)
+    if field.name not in ("problem", "incumbent", "tree", "rounds")
+]
 _SCOPE_NAMES = {
     "pretokenizer": "pretokenizer",
     "pattern": "pattern",
@@ -58,8 +63,7 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
         "sources": _source_hashes(task),
         "seconds": seconds,
         "rounds": state.rounds,
-        "lp_value": state.lp_value,
-        "rounding_tokens": state.rounding_tokens,
+        **{name: outline_of(getattr(state, name)) for name in _PLAIN_FIELDS},
         "incumbent": outline_of(state.incumbent.colours),
         "dominance": state.problem.index.has_dominance,
         "pair_members": outline_of(state.problem.pairs.members),
@@ -68,7 +72,8 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
             for node in state.tree.preorder()
         ],
     }
-    np.savez(file, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays)
+    text = json.dumps(outline, default=lambda number: number.item())  # NumPy's scalars
+    np.savez(file, outline=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
 class Checkpoint:
@@ -115,15 +120,14 @@ class Checkpoint:
                 children = [finished.pop() for _ in range(record["children"])]
                 fields: dict[str, Any] = read_node(record) | {"children": children}
                 finished.append(Node(**fields))
+            plain = {name: _value(outline[name], arrays) for name in _PLAIN_FIELDS if name in outline}
         except KeyError as error:
             raise self._damaged from error
         problem = dataclasses.replace(problem, pairs=pairs)
         incumbent = Incumbent(problem, threads)
         incumbent.offer(vocabulary)
         rounds = [Round(*fields) for fields in outline["rounds"]]
-        return SearchState(
-            problem, incumbent, Tree(finished[0]), rounds, outline["lp_value"], outline["rounding_tokens"]
-        )
+        return SearchState(problem, incumbent, Tree(finished[0]), rounds, **plain)
 
 
 def _outline(value: Any, arrays: dict[str, Any]) -> Any:
@@ -132,7 +136,7 @@ def _outline(value: Any, arrays: dict[str, Any]) -> Any:
         return {"array": str(id(value))}
     if isinstance(value, tuple):
         return {"record": type(value).__name__, "fields": [_outline(field, arrays) for field in value]}
-    return value.item() if isinstance(value, np.generic) else value
+    return value
 
 
 def _value(outline: Any, arrays: dict[str, Any]) -> Any:

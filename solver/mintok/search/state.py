@@ -15,7 +15,10 @@ from mintok.search.tree import Node, Tree
 
 @dataclass
 class SearchState:
-    """Counts here leave out the special tokens, except in `rounds`."""
+    """Counts here leave out the special tokens, except in `rounds`.
+
+    A checkpoint stores every field. A new one that holds numbers, in a list or an array too, needs only a default.
+    """
 
     problem: Problem
     incumbent: Incumbent
@@ -23,6 +26,8 @@ class SearchState:
     rounds: list[Round] = field(default_factory=list)
     lp_value: float | None = None  # the root's best bound, before rounding up
     rounding_tokens: int | None = None  # the rounding's own count in the root's last round
+    branch_gains: list[float] = field(default_factory=list)  # by how many tokens each branch raised the LP's value
+    rounds_per_node: list[int] = field(default_factory=list)  # how many rounds each finished node took
 
     @staticmethod
     def starting_from(problem: Problem, vocabulary: Ints, workers: Workers) -> "SearchState":

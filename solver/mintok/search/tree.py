@@ -19,7 +19,10 @@ MAX_PROOF_BYTES = 2_000_000_000
 
 @dataclass(eq=False)
 class Node:
-    """Two children are a branch, the first choosing `colour`. One child holds the fixings that `proof` justifies."""
+    """Two children are a branch, the first choosing `colour`. One child holds the fixings that `proof` justifies.
+
+    A checkpoint stores every field. A new one that holds numbers, in a list or an array too, needs only a default.
+    """
 
     fixings: Fixings
     relaxation: Relaxation | None  # None once the node is closed or has children
@@ -34,6 +37,9 @@ class Node:
     children: list["Node"] = field(default_factory=list)
     history: list[float] = field(default_factory=list)  # the bound after each round here, in this stage
     balance: Balance | None = None  # in a fair search: the sources' multipliers, at which `relaxation` is priced
+    estimates: list[float] = field(default_factory=list)  # the LP's value after each round here, in this stage
+    parent_estimate: float | None = None  # the parent's last
+    primal_weight: float = 2.0  # the first-order engine's, as it was after this node's last round
 
     @property
     def certified(self) -> int:
@@ -108,6 +114,8 @@ class Tree:
                 node.value,
                 node.stage,
                 balance=node.balance,
+                parent_estimate=node.estimates[-1] if node.estimates else node.parent_estimate,
+                primal_weight=node.primal_weight,
             )
             for decision in decisions
         ]
