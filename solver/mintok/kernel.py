@@ -15,7 +15,7 @@ from numba.extending import typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_compile = functools.partial(
+_compile: Callable[..., Any] = functools.partial(
     numba.njit, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"}
 )
 # What Numba lets through from a cache that it cannot write, or that names types which are gone or do not match.

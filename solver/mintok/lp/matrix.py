@@ -1,7 +1,7 @@
 """Linear programs as explicit matrices, and a model written out as one."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -10,7 +10,7 @@ from mintok.arrays import Flags, Floats, Ints, members, offsets, owners
 from mintok.lp.model import Model
 
 
-def matrix_of(shape: tuple[int, int], blocks: Iterable[tuple[Ints, Ints, Floats]]) -> csc_array:
+def matrix_of(shape: tuple[int, int], blocks: Iterable[tuple[Any, Any, Any]]) -> csc_array:
     """From blocks of rows, columns and values. Entries in one place are summed, and zeros are left out."""
     row, column, value = map(np.concatenate, zip(*blocks, strict=True))
     matrix = csc_array((value, (row, column)), shape, dtype=np.float64)
