@@ -1,5 +1,6 @@
 """Every family's rows hold for every integer solution, and the checker rebuilds the same rows."""
 
+import contextlib
 from collections import Counter
 
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 
 import mintok
 from brute_force import assert_valid, tiny_corpus
-from mintok.cuts import FAMILIES, load_family
+from mintok.cuts import FAMILIES, all_rules, find_rule, load_family
+from mintok.cuts.family import Sizes
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import length_of, start_of
 from mintok.run.certificate import Tables
@@ -15,16 +17,23 @@ from mintok_check.rules import Rules
 from mintok_check.words import Words
 
 
+class SeenEnough(Exception):
+    pass
+
+
 def separated(family, seed, lp):
-    """The rows that a family finds at the LP points of one tiny search."""
+    """The rows that a family finds at the first four LP points of one tiny search."""
     corpus, found = tiny_corpus(seed, words=(6, 12), lengths=(3, 7)), []
 
     def spy(point):
-        if len(found) < 4:
-            found.append((point, load_family(family)(point, 0.01)))
+        found.append((point, load_family(family)(point, 0.01)))
+        if len(found) == 4:
+            raise SeenEnough
         return []
 
-    mintok.solve(corpus, 259 + seed % 5, lp=lp, cuts=[spy, family], branch=False, local_search=False, rounding="int")
+    with contextlib.suppress(SeenEnough):
+        options = {"lp": lp, "branch": False, "local_search": False, "rounding": "int"}
+        mintok.solve(corpus, 259 + seed % 5, cuts=[spy, family], **options)
     return corpus, found
 
 
@@ -48,6 +57,8 @@ def checker_row(corpus, problem, cuts, row):
     )
     words = Words(dict(zip(corpus.words, corpus.counts, strict=True)), None, 1)
     rebuilt = Rules(words, list(tables.colours)).rebuild(witness)
+    sizes = Sizes(np.diff(problem.objective.word_start), list(tables.colours))
+    assert find_rule(witness[0]).cost(witness[1:], sizes).terms >= len(rebuilt.edges) + len(rebuilt.parities)
     terms = Counter()
     for key, value in [*rebuilt.edges, *rebuilt.parities]:
         terms[key] += value
@@ -62,8 +73,17 @@ def test_rows_are_valid_and_some_cut_the_point_off(family, lp):
         corpus, found = separated(family, seed, lp)
         for point, cuts in found:
             violated += int((point.solution.violation(cuts) > 0.005).sum())
+            assert set(cuts.witnesses.rule.tolist()) <= {rule.code for rule in load_family(family).rules}
             sample = cuts.take(np.random.default_rng(seed).permutation(cuts.size)[:25])
             assert_valid(point.problem, sample)
             for row in range(sample.size):
                 assert checker_row(corpus, point.problem, sample, row) == solver_row(point.problem, sample, row)
     assert violated >= 10
+
+
+def test_a_family_has_its_registered_name_and_a_code_means_one_rule():
+    assert [load_family(name).name for name in FAMILIES] == list(FAMILIES)
+    for rule in all_rules():
+        assert 0 < rule.code < 128 and find_rule(rule.code) is rule
+    # Stored checkpoints hold these.
+    assert [find_rule(code).name for code in range(1, 6)] == ["same-colour", "link", "cycle", "overlap-cycle", "hull"]

@@ -1,5 +1,6 @@
 """A researcher's own separators and roundings, and the page that shows how to write them."""
 
+import dataclasses
 import gzip
 import json
 import re
@@ -12,8 +13,11 @@ import mintok
 from brute_force import assert_valid, count, optimum, tiny_corpus
 from lp_points import TRIANGLE, triangle_point
 from mintok.cli import main
+from mintok.cuts import load_family
 from mintok.cuts.hull_rule import HULL
 from mintok.lp.rows import Cuts
+from mintok.search.parameters import Parameters
+from mintok.search.separation import Separation
 from mintok_check import check_certificate
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
@@ -87,6 +91,31 @@ def test_a_separator_that_finds_nothing_leaves_the_proof_whole():
     assert (result.status, result.unverified_bound) == ("optimal", None)
 
 
+def test_an_own_family_waits_for_its_stage_and_gets_that_stages_tolerance():
+    seen = []
+    family = mintok.CutFamily("late", lambda _, tolerance, cuts: seen.append((tolerance, cuts.idle_rounds)) or [], 3)
+    result = solve_triangle(cuts=[family], parameters={"cuts.idle_rounds": 5, "stages.tolerance_scale": 0.5})
+    assert set(seen) == {(0.002, 5)} and result.options["cuts"] == ["own:late"]
+
+
+@pytest.mark.parametrize("name", ["pair", "cycle"])
+def test_a_built_in_family_serves_as_ones_own_but_then_proves_nothing(name):
+    family = dataclasses.replace(load_family(name), name="copy")
+    assert solve_triangle(cuts=[family], branch=False).status == "unverified"
+    assert solve_triangle(cuts=[name], branch=False).status == "optimal"
+
+
+def test_a_rule_may_set_the_lifetime_of_its_rows():
+    cuts = Cuts.of(mintok.Cut({}, 0, code) for code in (0, load_family("same-colour").rules[0].code, HULL.code))
+    assert Separation((), Parameters.of({"cuts.idle_rounds": 5})).lifetimes(cuts).tolist() == [5, 12, 5]
+
+
+def test_the_page_lists_every_parameter_with_its_default():
+    defaults = dataclasses.asdict(Parameters())
+    listed = dict(re.findall(r"^\| `(\w+\.\w+)` \| ([\d.,]+) \|", PAGE, re.MULTILINE))
+    assert listed == {f"{group}.{name}": f"{value:,}" for group in defaults for name, value in defaults[group].items()}
+
+
 def test_an_own_rounding_has_its_own_count():
     result = solve_triangle(rounding=lambda point: [b"xy", b"no candidate"], cuts="none", branch=False)
     assert result.rounding_tokens == count(TRIANGLE, {b"xy"}) > result.tokens
@@ -98,6 +127,8 @@ def test_an_own_rounding_has_its_own_count():
         ({"cuts": [lambda point: [({0: 1}, 0)]]}, "mintok.Cut"),
         ({"cuts": [lambda point: [mintok.Cut({10**6: 1}, 0)]]}, "does not exist"),
         ({"cuts": [lambda point: [mintok.Cut({point.token_variable(b"ab"): 0.5}, 0)]]}, "integers"),
+        ({"cuts": [lambda point: None]}, "mintok.Cut"),
+        ({"cuts": [mintok.CutFamily("never", print, first_stage=4)]}, "from 0 to 3"),
         ({"rounding": lambda point: ["ab"]}, "bytes"),
         ({"rounding": lambda point: [b"ab", b"bc", b"ca"]}, "room for 2"),
     ],

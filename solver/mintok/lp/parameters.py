@@ -33,9 +33,9 @@ class WorkingSetParameters(ParameterGroup):
     """Which colours and edges have a column in the LP. The bound prices all of them in any case.
 
     Attributes:
-        enter_share: A colour enters when its gain at the multipliers is this share of the price of a token. That is
-            a little early, since the multipliers move.
-        leave_share: An unused colour is idle while its gain is below this share of the price.
+        enter_share: A colour enters when its profit at the multipliers is this share of the price of a token. That
+            is a little early, since the multipliers move.
+        leave_share: An unused colour is idle while its profit is below this share of the price.
         idle_rounds: A colour leaves after this many idle rounds in a row.
         sifting_margin: An edge gets no column if it loses more tokens than this for each copy of its word.
     """

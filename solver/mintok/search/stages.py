@@ -22,7 +22,7 @@ class StageParameters(ParameterGroup):
     name = "stages"
     iteration_scale: float = parameter(1.0, 0.1, 1000)
     tolerance_scale: float = parameter(1.0, 0.01, 4)
-    window: int = parameter(3, 1)
+    window: int = parameter(3, 1, 20)
     min_progress: float = parameter(0.12, 0.001, 1)
 
 
