@@ -9,12 +9,13 @@ IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
 	if $$name $(IS_RECENT) 2>/dev/null; then echo $$name; exit; fi; done; echo python3)
 
-.PHONY: help install prove test lint
+.PHONY: help install prove quick test lint
 
 help:
 	@echo 'make install   install mintok into $(VENV); the command is then $(BIN)/mintok'
 	@echo 'make prove     install, and prove the best 512-token vocabulary of Pride and Prejudice'
-	@echo 'make test      install, and run the tests in $(JOBS) processes (JOBS=N changes that)'
+	@echo 'make quick     install, and run the tests that are not marked slow'
+	@echo 'make test      install, and run all tests in $(JOBS) processes (JOBS=N changes that)'
 	@echo 'make lint      install, and check the style, the layers and the types'
 
 install: $(VENV)/installed
@@ -22,8 +23,14 @@ install: $(VENV)/installed
 prove: $(VENV)/installed
 	$(BIN)/mintok solve pride-and-prejudice --vocab-size 512
 
+# The processes fill the cores, so the threads of NumPy's BLAS would only spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses $(JOBS) --dist worksteal
+
+quick: $(VENV)/installed-test
+	$(PYTEST) -m 'not slow'
+
 test: $(VENV)/installed-test
-	$(BIN)/python -m pytest --numprocesses $(JOBS) --dist loadfile
+	$(PYTEST)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

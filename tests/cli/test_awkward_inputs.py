@@ -12,7 +12,6 @@ import pytest
 import tokenizers
 
 import mintok
-from invoking import command as command
 from languages import LANGUAGES
 from mintok.text.pretokenizer import PRESETS
 
