@@ -8,7 +8,6 @@ import pytest
 import mintok
 from brute_force import optimum, tiny_case
 from experiments import baseline
-from invoking import command as command
 from mintok.lp.highs.library import solve_file
 
 TEXT = "<s>abab baab aabba<s>abc cab bca abab"
