@@ -57,7 +57,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
-        self.function, self.cache = function, None
+        self.function, self.cache, self.has_run = function, None, False
         try:
             self.compiled = _compile(function, cache=True)
         except RuntimeError:  # no folder can hold a cache
@@ -79,11 +79,13 @@ class Kernel:
     def _call(self, arguments: tuple[Any, ...]) -> Any:
         compiled, cache, started = self.compiled, self.cache, time.monotonic()
         compilations = len(compiled.stats.cache_misses)
-        is_foreseen = not compiled.signatures and not (cache and cache.holds(self.function))
+        is_foreseen = not self.has_run and not (cache and cache.holds(self.function))
         try:
             for watcher in _watchers if is_foreseen else ():
                 watcher.compilation_starts()
-            return compiled(*arguments)
+            outcome = compiled(*arguments)
+            self.has_run = True
+            return outcome
         finally:
             if is_foreseen or len(compiled.stats.cache_misses) > compilations:
                 if cache:
@@ -122,7 +124,7 @@ class _FileCache:
         """This process does without the cache, and the next one fills it afresh."""
         self._remove()
         for member in self.kernels:
-            member.compiled, member.cache = _compile(member.function), None
+            member.compiled, member.cache, member.has_run = _compile(member.function), None, False
 
     def _is_sound(self) -> bool:
         try:

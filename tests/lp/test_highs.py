@@ -160,17 +160,31 @@ def test_dual_descent_never_weakens_a_bound_and_never_passes_the_lp():
     assert gained > 20
 
 
-def test_a_solution_is_settled_only_if_its_multipliers_price_out_the_colours_that_the_lp_never_saw():
-    outcomes = set()
-    for seed in range(25):
-        problem = small_problem(seed)
-        point, colours = solved(model_of(problem)), all_colours(problem)
-        needed = point.colours[point.choice > 1e-6][seed % 2 :]
-        model = model_of(problem, colours=np.union1d(needed, colours[: len(colours) // 2 * (1 - seed % 2)]))
-        solution = solved(model).solution
-        assert not solution.settled or textbook_lp_value(problem) - bound_of(model, solution.multipliers) < 0.02
-        outcomes.add(solution.settled)
-    assert outcomes == {True, False}
+def solved_without_some_colours(seed, lacking):
+    """The solution on the colours that the whole LP uses, less the first `lacking`, and how far its bound trails."""
+    problem = small_problem(seed)
+    point, colours = solved(model_of(problem)), all_colours(problem)
+    needed = point.colours[point.choice > 1e-6][lacking:]
+    model = model_of(problem, colours=needed if lacking else np.union1d(needed, colours[: len(colours) // 2]))
+    solution = solved(model).solution
+    return solution, textbook_lp_value(problem) - bound_of(model, solution.multipliers)
+
+
+def test_descent_prices_out_the_colours_that_the_lp_never_saw_and_does_not_need(monkeypatch):
+    def closed():
+        outcomes = [solved_without_some_colours(seed, 0) for seed in range(0, 25, 2)]
+        assert all(solution.settled == (trailing < 0.02) for solution, trailing in outcomes)
+        return sum(solution.settled for solution, _ in outcomes)
+
+    with_descent = closed()
+    monkeypatch.setattr("mintok.lp.highs.dual_descent.MAX_CHECKS", 0)
+    assert with_descent >= 11 and closed() <= with_descent - 5
+
+
+def test_a_solution_that_lacks_a_needed_colour_is_never_settled():
+    for seed in range(1, 25, 2):
+        solution, trailing = solved_without_some_colours(seed, 1)
+        assert trailing > 1 and not solution.settled
 
 
 @pytest.mark.parametrize("factor", [1, 10**10 + 1])
