@@ -17,13 +17,25 @@ def arguments(tmp_path, monkeypatch):
     return [str(tmp_path / "book.txt"), "--vocab-size", "300"]
 
 
-def test_each_job_stands_beside_its_baseline(arguments, capsys):
+def test_each_job_stands_beside_its_baseline_with_its_speed(arguments, monkeypatch, capsys):
+    def in_a_microsecond(job, *arguments):
+        return throughput.Measured(job(*arguments), 1e-6, 7e6)
+
+    monkeypatch.setattr(throughput, "in_fresh_process", in_a_microsecond)
     throughput.main([*arguments, "--threads", "2"])
-    rows = [line.split(" | ")[1:4] for line in capsys.readouterr().out.splitlines() if line.startswith("| book")]
-    assert list(map(" ".join, rows)) == [
+    rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines() if line.startswith("| book")]
+    assert [" ".join(row[1:4]) for row in rows] == [
         *("count mintok 1", "count mintok 2", "count regex 1"),
         *("pack mintok 1", "pack mintok 2", "pack tokenizers 1"),
     ]
+    assert {(float(row[6]), row[7]) for row in rows} == {(os.path.getsize(arguments[0]), "7")}
+
+
+def test_wrong_counts_are_not_reported_as_a_speed(arguments, monkeypatch):
+    texts = throughput._sample_texts
+    monkeypatch.setattr(throughput, "_sample_texts", lambda folder: [*texts(folder), "more"])
+    with pytest.raises(SystemExit, match="regex and mintok count the sample"):
+        throughput.main(arguments)
 
 
 def test_wrong_ids_are_not_reported_as_a_speed(arguments, monkeypatch):

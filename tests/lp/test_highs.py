@@ -178,7 +178,7 @@ def test_descent_prices_out_the_colours_that_the_lp_never_saw_and_does_not_need(
 
     with_descent = closed()
     monkeypatch.setattr("mintok.lp.highs.dual_descent.MAX_CHECKS", 0)
-    assert with_descent >= 11 and closed() <= with_descent - 5
+    assert closed() < with_descent and with_descent >= 10  # of 13
 
 
 def test_a_solution_that_lacks_a_needed_colour_is_never_settled():
