@@ -120,7 +120,7 @@ def test_what_is_no_iterable_of_documents(texts):
 
 def test_jsonl_under_another_name_is_read_as_text_with_a_note(tmp_path):
     (tmp_path / "c4.json.gz").write_bytes(SAVED_AS["a.jsonl.gz"])
-    assert "--format jsonl" in Corpus.from_files(tmp_path).notes[0]
+    assert '`format="jsonl"`' in Corpus.from_files(tmp_path).notes[0]
     assert Corpus.from_files(tmp_path, format="text").notes == ()
     assert summary(Corpus.from_files(tmp_path, format="jsonl", special_tokens=["<s>"])) == summary(CLEAN)
 

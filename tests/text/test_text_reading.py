@@ -58,7 +58,7 @@ def test_saved_forms_read_as_the_clean_file(read, form):
 
 
 REFUSED = {
-    r"book\.txt.*0xe9 at offset 7.*--encoding.*--raw": TEXT.encode("cp1252"),
+    r"book\.txt.*0xe9 at offset 7.*`encoding`.*`raw=True`": TEXT.encode("cp1252"),
     "0x89 at offset 0": b"\x89PNG\r\n\x1a\n",
     "UTF-8 text .byte 0xff at offset 5": b"\xef\xbb\xbfab\xff",
     "UTF-16 text .byte 0x00 at offset 4": "a".encode("utf-16") + b"\x00\xdc",

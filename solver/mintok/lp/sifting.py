@@ -74,8 +74,8 @@ def sift(
     new = _Working(Edges.empty(room), mapped_zeros(room, precision), flow, mapped_zeros(room, precision))
 
     def place(placed: tuple[_Working, int]) -> None:
-        for whole, piece in zip(new.arrays(), placed[0].arrays(), strict=True):
-            whole[placed[1] :][: len(piece)] = piece
+        for whole, part in zip(new.arrays(), placed[0].arrays(), strict=True):
+            whole[placed[1] :][: len(part)] = part
 
     for first in range(0, len(parts), 4 * workers.threads):
         sifted = workers.map(sift_part, parts[first : first + 4 * workers.threads])
@@ -109,13 +109,13 @@ def _sift(
     chain = np.empty(1 << 16, np.int32)
     count, olds = 0, len(old.flow)
     for start in range(origin, objective.word_start[high]):
-        colour, links = matches.longest_at[start], 0
+        colour, depth = matches.longest_at[start], 0
         while colour >= 0:
-            chain[links], colour = colour, matches.shorter[colour]
-            links += 1
+            chain[depth], colour = colour, matches.shorter[colour]
+            depth += 1
         copies = float(objective.counts[objective.word_of[start]])
-        for link in range(links - 1, -1, -1):
-            length = matches.length[chain[link]]
+        for level in range(depth - 1, -1, -1):
+            length = matches.length[chain[level]]
             end, gain = start + length, copies * (length - 1)
             profit = gain - (before[end - origin] - before[start - origin])
             if len(charges.amount) and charges.first[start] + length - 2 < charges.first[start + 1]:
@@ -129,7 +129,7 @@ def _sift(
             flow = old.flow[next_old] if is_old else 0.0
             if flow > FLOW_SHARE * margin or profit > -margin * copies:
                 if count < len(new.flow):
-                    new.edges.start[count], new.edges.end[count], new.edges.colour[count] = start, end, chain[link]
+                    new.edges.start[count], new.edges.end[count], new.edges.colour[count] = start, end, chain[level]
                     new.gain[count], new.flow[count] = gain, flow
                     # A new edge's link row starts at the price that keeps the edge from looking profitable.
                     new.link[count] = old.link[next_old] if is_old else max(profit, 0.0)

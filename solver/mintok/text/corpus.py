@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mintok.display import show_text
-from mintok.errors import InputError
+from mintok.errors import InputError, require_whole
 from mintok.progress import Progress
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.counting import Longest
@@ -87,7 +87,7 @@ class Corpus:
         Each path is one source. `by_source` counts them apart now; otherwise a run that needs that reads them again.
         """
         names = path_names(paths)
-        check_threads(threads)
+        require_whole("threads", threads, 1)
         notes: list[str] = []
         reading = Reading.choose(encoding, raw, counts, field, format)
         inputs = list_inputs(names, notes)
@@ -148,7 +148,7 @@ class Corpus:
         """Stream documents, each read as a file with that content is. None is skipped, as a null text in JSONL is."""
         if isinstance(texts, str | bytes | Mapping) or not (isinstance(texts, Iterable) or hasattr(texts, "__len__")):
             raise InputError(f"texts must be an iterable of documents, not of type {type(texts).__name__}")
-        check_threads(threads)
+        require_whole("threads", threads, 1)
         reading = Reading.choose(encoding, raw, counts=False)
         tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
         with Progress(progress).phase("counting", unit="documents") as advance:
@@ -299,11 +299,6 @@ class Corpus:
 
 def _absolute(path: str) -> str:
     return path if path in (STANDARD_INPUT, BUILTIN_NAME) else os.path.abspath(path)
-
-
-def check_threads(threads: int) -> None:
-    if isinstance(threads, bool) or not isinstance(threads, numbers.Integral) or threads < 1:
-        raise InputError(f"threads (--threads) must be a whole number of at least 1, not {threads!r}")
 
 
 def reading_notes(tally: Tally) -> list[str]:

@@ -73,7 +73,7 @@ def _two_columns(line: str, place: str) -> tuple[str, str]:
         fault = f"has {separator[1]!r} before its number, and no tab"
     else:
         fault = "has no tab"
-    raise InputError(f"{place}: {_excerpt(line)} {fault}; with --counts, each row must be word<TAB>count")
+    raise InputError(f"{place}: {_excerpt(line)} {fault}; with `counts=True`, each row must be word<TAB>count")
 
 
 def _count_fault(word: str, field: str) -> str:

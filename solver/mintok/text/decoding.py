@@ -36,10 +36,10 @@ class Reading:
         if field is not None and not isinstance(field, str):
             raise InputError(f"the field must be a name, not {field!r}")
         if counts and format not in (None, "text"):
-            raise InputError(f"--counts reads word<TAB>count tables, so it cannot go with --format {format}")
+            raise InputError(f'`counts=True` reads word<TAB>count tables, so it cannot go with `format="{format}"`')
         if encoding is not None:
             if raw:
-                raise InputError("--raw takes the bytes as they are, so it cannot go with --encoding")
+                raise InputError("`raw=True` takes the bytes as they are, so it cannot go with `encoding`")
             try:
                 "a".encode(encoding)  # Unlike lookup, this refuses codecs such as base64 that do not give text.
                 encoding = codecs.lookup(encoding).name
@@ -83,10 +83,11 @@ def decode_blocks(blocks: Iterable[bytes], reading: Reading, name: str) -> Itera
             raise InputError(
                 f"{name} is not valid {encoding.upper().removesuffix('-SIG')} text (byte "
                 f"0x{error.object[error.start]:02x} at offset {offset - len(error.object) + error.start}). If it is "
-                "text, name its encoding with --encoding (such as cp1252 or latin-1); --raw takes any bytes as they are"
+                "text, name its encoding with `encoding` (such as cp1252 or latin-1); `raw=True` takes any bytes "
+                "as they are"
             ) from error
         except UnicodeError as error:
-            raise InputError(f"{name} cannot be read as {encoding}: {error}. Try another --encoding") from error
+            raise InputError(f"{name} cannot be read as {encoding}: {error}. Try another `encoding`") from error
 
 
 def split_lines(chunks: Iterable[str], name: str, limit: int) -> Iterator[str]:

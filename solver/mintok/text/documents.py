@@ -45,7 +45,7 @@ def read_documents(
                 f"{name} holds counts and no text. Where counts will do, give them as a file named *{COUNTS_SUFFIX}"
             )
         if reading.format is None and not has_noted and _JSON_OBJECT_LINE.match(head):
-            notes.append(f"{name} is read as plain text, braces and all. If it is JSONL, say --format jsonl")
+            notes.append(f'{name} is read as plain text, braces and all. If it is JSONL, say `format="jsonl"`')
             has_noted = True
         yield Document(label, itertools.chain([head], chunks))
 

@@ -17,7 +17,7 @@ class _Foreign(Pretokenizer):
     """It has no pattern, and refuses every text: leaving it whole would not give the words that were solved."""
 
     def split(self, text: str) -> list[str]:
-        raise InputError(f"{CANNOT_SPLIT}. It can serve as a --start, and cannot encode text")
+        raise InputError(f"{CANNOT_SPLIT}. It can serve as a `start`, and cannot encode text")
 
     def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
         return map(self.split, chunks)

@@ -57,7 +57,7 @@ def empty_tally(
 def require_alike(tally: Tally, other: Tally, name: str) -> None:
     """Counts add up only if their texts were read and split alike."""
     for (what, ours), theirs in zip(_settings(tally).items(), _settings(other).values(), strict=True):
-        if ours != theirs and (other.digest.records is not None or what not in ("--field", "--format")):
+        if ours != theirs and (other.digest.records is not None or what not in ("`field`", "`format`")):
             raise InputError(
                 f"{name} was counted with {what} {theirs!r}, and here it is {ours!r}: count every text in one way"
             )
@@ -69,7 +69,7 @@ def _settings(tally: Tally) -> dict[str, object]:
         "the pretokenizer": pretokenizer.pattern if pretokenizer.name == "custom" else pretokenizer.name,
         "the special tokens": sorted(tally.special_tokens),
         "the Unicode version": tally.unicode if pretokenizer.pattern else None,
-        **{f"--{key}": value for key, value in vars(tally.reading).items()},
+        **{f"`{key}`": value for key, value in vars(tally.reading).items()},
     }
 
 

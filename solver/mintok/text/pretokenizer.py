@@ -83,7 +83,7 @@ class Pretokenizer:
         if isinstance(name, Pretokenizer):
             return name
         if name not in PRESETS:
-            raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give --pattern")
+            raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give `pattern`")
         return cls(name, PRESETS[name])
 
     @classmethod
@@ -92,7 +92,7 @@ class Pretokenizer:
             if pattern == preset:
                 return cls(name, preset)
         if not pattern:
-            raise InputError("the pattern is empty; to leave the text unsplit, use --pretokenizer none")
+            raise InputError('the pattern is empty; to leave the text unsplit, use `pretokenizer="none"`')
         try:
             flags = _compiled(pattern).flags
         except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:

@@ -34,7 +34,7 @@ def jsonl_texts(chunks: Iterable[str], field: str, name: str) -> Iterator[tuple[
             cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large"
             raise InputError(
                 f"{name}, line {line} (record {number}) is not valid JSON ({cause}). JSONL has one whole object on "
-                "each line; --format text reads the file as plain text"
+                'each line; `format="text"` reads the file as plain text'
             ) from error
         text = record.get(field, record) if type(record) is dict else record
         if type(record) is not dict or not (text is None or type(text) is str):
@@ -52,7 +52,7 @@ def _field_fault(field: str, kind: str | None, fields: Iterable[str]) -> str:
     names = [repr(name[:60]) for name in fields]
     listed = ", ".join(names[:30]) + (f" and {len(names) - 30} more" if len(names) > 30 else "")
     fault = f"has no field {field!r}" if kind is None else f"has {kind} in the field {field!r}, not text"
-    return f"{fault}. Its fields are {listed}: choose one with --field" if names else f"{fault}, and no other"
+    return f"{fault}. Its fields are {listed}: choose one with `field`" if names else f"{fault}, and no other"
 
 
 def parquet_texts(path: str, reading: Reading, advance: Advance) -> Iterator[tuple[int, str | None]]:
@@ -113,5 +113,5 @@ def _cell_text(value: bytes, reading: Reading, name: str, row: int) -> str:
     except UnicodeDecodeError as error:
         raise InputError(
             f"{name}, record {row} is not valid UTF-8 text (byte 0x{value[error.start]:02x} at offset {error.start}); "
-            "--raw takes any bytes as they are"
+            "`raw=True` takes any bytes as they are"
         ) from error

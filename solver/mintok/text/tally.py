@@ -169,7 +169,7 @@ class Tally:
         book = load_builtin()
         advice = "the book's text is needed: give it as a file"
         if self.reading.counts:
-            raise InputError(f"{BUILTIN_NAME} stands for a text: leave out --counts")
+            raise InputError(f"{BUILTIN_NAME} stands for a text: leave out `counts=True`")
         if self.pretokenizer.pattern != book.pattern:
             raise InputError(
                 f"{BUILTIN_NAME} holds only the counts of the book's pretokens under the default pretokenizer. "
