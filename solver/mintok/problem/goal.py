@@ -109,7 +109,7 @@ def _fraction(weight: Any) -> Fraction:
     if isinstance(weight, str | Decimal):
         if _DECIMAL.fullmatch(text := str(weight).strip()):
             return Fraction(text)
-    elif isinstance(weight, numbers.Real) and not isinstance(weight, bool) and 0 <= float(weight) < math.inf:
+    elif isinstance(weight, numbers.Real) and not isinstance(weight, bool) and 0 <= weight < math.inf:  # type: ignore[operator]
         if isinstance(weight, numbers.Rational):
             return Fraction(int(weight.numerator), int(weight.denominator))
         return Fraction(float(weight)) if float(weight).is_integer() else Fraction(f"{float(weight):.{FLOAT_DIGITS}g}")
