@@ -44,7 +44,7 @@ def test_a_constraint_that_never_binds_leaves_plain_bpe():
     plain = train_bpe(CORPUS.words, CORPUS.counts, 40)
     for scope in (Scope(), Scope.of(forbid="absent")):
         practice = nearest_practice(CORPUS.words, CORPUS.counts, 40, scope)
-        assert (practice.vocabulary, practice.tokens) == (plain.vocabulary, plain.tokens)
+        assert (practice.vocabulary, practice.tokens, practice.merges) == (plain.vocabulary, plain.tokens, plain.merges)
 
 
 @pytest.mark.parametrize(

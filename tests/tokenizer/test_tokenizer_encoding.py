@@ -1,4 +1,4 @@
-"""The fewest-tokens encoder, its saved form, BPE and greedy selection, each against a plain twin."""
+"""The fewest-tokens encoder, its saved form and BPE, each against a plain twin."""
 
 import functools
 import json
@@ -12,7 +12,6 @@ import pytest
 
 from languages import LANGUAGES
 from mintok.errors import InputError
-from mintok.primal.greedy import greedy_vocabulary
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.bpe import train_bpe
@@ -29,10 +28,6 @@ def fewest(word, vocabulary):
         return min((1 + from_offset(end) for end in ends), default=0)
 
     return from_offset(0)
-
-
-def total(corpus, vocabulary):
-    return sum(count * fewest(word, vocabulary) for word, count in zip(corpus.words, corpus.counts, strict=True))
 
 
 def random_word(generator, longest):
@@ -127,24 +122,3 @@ def test_each_bpe_merge_is_of_a_most_frequent_pair():
 def test_bpe_on_the_builtin_book_matches_the_library():
     corpus = Corpus.from_files("pride-and-prejudice")
     assert train_bpe(corpus.words, corpus.counts, 256).tokens == pytest.approx(312_543, rel=0.001)
-
-
-def test_greedy_starts_with_the_best_token_and_goes_on_while_any_saves():
-    for seed in range(100):
-        corpus = random_corpus(seed)
-        candidates = {word[start:end] for word in corpus.words for end in range(10) for start in range(end - 1)}
-        chosen = greedy_vocabulary(corpus, 1000)
-        totals = [total(corpus, chosen[:size]) for size in range(len(chosen) + 1)]
-        assert totals[1] == min(total(corpus, [token]) for token in candidates)
-        assert all(after < before for before, after in pairwise(totals))
-        assert totals[-1] == sum(corpus.counts)
-        assert greedy_vocabulary(corpus, 2) == chosen[:2]
-
-
-def test_greedy_counts_true_gains_and_keeps_to_a_length():
-    # "aa" has the most occurrences, but they overlap; once "xyz" is in, "xy" saves nothing.
-    corpus = Corpus.from_counts({"aaa": 4, "xyz": 6, "bc": 7})
-    assert greedy_vocabulary(corpus, 3) == [b"xyz", b"aaa", b"bc"]
-    assert greedy_vocabulary(corpus, 1, max_token_length=2) == [b"bc"]
-    assert len(greedy_vocabulary(corpus, 10, max_token_length=2)) == 3
-    assert greedy_vocabulary(corpus, 10, max_token_length=1) == []

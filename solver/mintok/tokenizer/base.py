@@ -90,6 +90,7 @@ class Base:
 
     @property
     def pretokenizer(self) -> Pretokenizer:
+        """How it splits text."""
         return self.parts.pretokenizer
 
     @property

@@ -7,7 +7,6 @@ The most frequent pair is merged first. Ties go to the pair with the oldest left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -123,7 +122,3 @@ def _table_of_tokens(
     cells[starts] = numbers
     left, right = (keys >> 32).astype(np.int32) - 1, keys.astype(np.int32) - 1
     return PairTable(cells, left, right, lengths, weights, token_lengths, pause), int(sizes @ weights)
-
-
-def extend_by_merges(*arguments: Any) -> list[bytes]:
-    return continue_bpe(*arguments).vocabulary

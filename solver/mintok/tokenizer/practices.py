@@ -22,12 +22,16 @@ CHARACTER_COVERAGE = 0.9995
 
 
 class Practice(NamedTuple):
-    """`vocabulary` includes the required tokens. `tokens` is the sum of count * tokens under `encode_word`."""
+    """`vocabulary` includes the required tokens. `tokens` is the sum of count * tokens under `encode_word`.
+
+    `merges` is there where merges from the single bytes are all there is to it, so that it can be saved as a BPE.
+    """
 
     name: str
     vocabulary: list[bytes]
     tokens: int
     encode_word: WordEncoder
+    merges: list[tuple[bytes, bytes]] | None = None
 
 
 def nearest_practice(
@@ -46,7 +50,7 @@ def practices(
     if base is not None or scope.is_constrained:
         return [_merging_on(words, counts, slots, scope, base)]
     bpe = train_bpe(words, counts, slots)
-    return [Practice("BPE", bpe.vocabulary, bpe.tokens, by_merges(bpe.merges))]
+    return [Practice("BPE", bpe.vocabulary, bpe.tokens, by_merges(bpe.merges), bpe.merges)]
 
 
 def _merging_on(
@@ -63,7 +67,8 @@ def _merging_on(
     start = _holding(given, base.encode_word, base.learned) if base else _holding(given, single_bytes, ())
     bpe = continue_bpe(list(map(start, words)), counts, given, slots - len(given), scope.permits)
     name = "continued BPE" if base else "constrained BPE"
-    return Practice(name, [*sorted(given), *bpe.vocabulary], bpe.tokens, by_merges(bpe.merges, start))
+    vocabulary, encode_word = [*sorted(given), *bpe.vocabulary], by_merges(bpe.merges, start)
+    return Practice(name, vocabulary, bpe.tokens, encode_word, None if given else bpe.merges)
 
 
 def _common_characters(words: Sequence[bytes], counts: Sequence[int]) -> list[bytes]:

@@ -49,9 +49,9 @@ def save_folder(tokenizer: "Tokenizer", directory: Path) -> list[str]:
     }
     roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES} | {"chat_template": tokenizer.chat_template}
     config = {key: value for key, value in roles.items() if value is not None}
-    for name in MAP_NAMES.values():
-        with contextlib.suppress(OSError):
-            (folder / name).unlink()
+    with contextlib.suppress(InputError, KeyError, TypeError, OSError):
+        # A tokenizer that is replaced takes its map with it.
+        (folder / MAP_NAMES[read_json_object(folder / CONFIG)["mintok"]["lineage"]["mode"]]).unlink()
     if lineage:
         record["lineage"], config = lineage.as_json(), lineage.config | config
         tokens = [tokenizer.decode_bytes([token_id]) for token_id in range(tokenizer.vocab_size)]
