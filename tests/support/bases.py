@@ -23,10 +23,10 @@ def _gpt2_json():
     return trained(steps.ByteLevel(add_prefix_space=False), size=340, text=OLD_TEXT).to_str()
 
 
-def like_gpt2(first=(), without=""):
-    """`first` are special tokens with the lowest ids, and `without` the entries of bytes that it lacks."""
+def like_gpt2(first=(), without="", last=()):
+    """`first` are special tokens with the lowest ids, `without` entries that it lacks, and `last` further ones."""
     data = json.loads(_gpt2_json())
-    entries = [*first, *(entry for entry in data["model"]["vocab"] if entry not in set(without))]
+    entries = [*first, *(entry for entry in data["model"]["vocab"] if entry not in set(without)), *last]
     data["model"]["vocab"] = {entry: token_id for token_id, entry in enumerate(entries)}
     tokenizer = tokenizers.Tokenizer.from_str(json.dumps(data))
     tokenizer.add_special_tokens([*first, "<|end|>"])
@@ -47,7 +47,7 @@ def like_smollm():
 
 
 def like_pythia():
-    tokenizer = like_gpt2(["<|padding|>"], without="ÿÀ")
+    tokenizer = like_gpt2(["<|padding|>"], without="ÿÀ", last=["ĠĠ"])
     tokenizer.normalizer = normalizers.NFC()
     tokenizer.add_tokens(["   ", "  "])
     return tokenizer

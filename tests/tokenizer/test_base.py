@@ -15,7 +15,7 @@ from tokenizers import pre_tokenizers as steps
 from bases import NEW_TEXT, OLD_TEXT, like_gpt2, like_pythia, like_roberta, like_smollm, save_base
 from foreign import split_by, then_bytes, with_characters
 from languages import awkward_strings
-from mintok import Corpus, InputError, Tokenizer
+from mintok import Corpus, InputError, Tokenizer, solve
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.alphabet import SINGLE_BYTES, spell
 from mintok.tokenizer.base import Base
@@ -69,6 +69,17 @@ def test_pruning_maps_each_new_id_to_the_old_one(kind, tmp_path):
     id_map = json.loads((tmp_path / "new/id_map.json").read_bytes())
     assert id_map == [old.token_to_id(new.id_to_token(token_id)) for token_id in range(new.get_vocab_size())]
     assert set(old.get_added_tokens_decoder()) <= set(id_map)
+
+
+@pytest.mark.slow
+def test_a_run_keeps_a_token_that_is_spelt_like_an_added_one(tmp_path):
+    old = like_pythia()
+    base = Base.load(save_base(old, tmp_path / "base"))
+    corpus = Corpus.from_text(NEW_TEXT, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
+    result = solve(corpus, base.vocab_size + 5, extend=base)
+    new = exported(result.tokenizer, tmp_path / "new")
+    assert old.get_vocab().items() <= new.get_vocab().items()
+    assert (new.get_vocab_size(), len(new.encode(NEW_TEXT).ids)) == (base.vocab_size + 5, result.tokens)
 
 
 def test_ties_go_the_way_of_the_base_and_never_cost_a_token(tmp_path):
@@ -129,6 +140,7 @@ def test_a_vocabulary_with_merges_takes_its_added_tokens_from_the_files_beside_i
     assert (ours.bos, ours.encode("<s> the<|end|>")) == ("<s>", old.encode("<s> the<|end|>").ids)
 
 
+@pytest.mark.slow
 def test_roles_and_ids_reach_transformers_and_a_later_generation(tmp_path):
     from transformers import AutoTokenizer
 
@@ -148,6 +160,7 @@ def test_roles_and_ids_reach_transformers_and_a_later_generation(tmp_path):
     assert pickle.loads(pickle.dumps(second)).encode(NEW_TEXT + "zz") == [*first.encode(NEW_TEXT), first.vocab_size]
 
 
+@pytest.mark.slow
 def test_added_tokens_that_are_not_special_stay_part_of_the_text(tmp_path):
     ours, text = extended(save_base(like_pythia(), tmp_path / "base")), "the   мир<|end|>  "
     theirs = exported(ours, tmp_path / "new")
