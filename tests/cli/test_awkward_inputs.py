@@ -87,6 +87,7 @@ def test_a_trap_for_greedy_merging(solve):
     assert optimum(outcome)[0] == by_enumeration(text, 3) < outcome.json["bpe_tokens"]
 
 
+@pytest.mark.slow
 def test_ties_depend_on_neither_order_nor_hash_seed(solve):
     _, vocabulary = optimum(solve("ww\nzz\nxx\nyy\n", 258))
     Path("other.txt").write_text("yy\nxx\nww\nzz\n")
@@ -124,11 +125,13 @@ def test_huge_counts_stay_exact(solve):
     assert optimum(solve(table, 257, "--json --counts")) == (7000000000001 + 2 * 9000000000003 + 2, [b"and"])
 
 
+@pytest.mark.slow
 def test_ruled_lines_and_indents(solve):
     text = "".join(f"{'=' * rule}\n{' ' * indent}x\n" for rule, indent in [(7, 4), (12, 6), (17, 9)])
     assert optimum(solve(text, 258))[0] == by_enumeration(text, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("letters", ["ACGT", " "])
 def test_a_long_run_is_refused_unless_tokens_are_limited(solve, command, letters):
     text = "a title\n" + "".join(random.Random(0).choices(letters, k=20_000))
@@ -140,6 +143,7 @@ def test_a_long_run_is_refused_unless_tokens_are_limited(solve, command, letters
     assert result["lower_bound"] <= result["tokens"] == len(exported().encode(text).ids)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_exported_count_is_the_result_s(solve, preset):
     text = "".join(LANGUAGES.values())

@@ -1,13 +1,12 @@
 """Every family's rows hold for every integer solution, and the checker rebuilds the same rows."""
 
-import contextlib
 from collections import Counter
 
 import numpy as np
 import pytest
 
-import mintok
 from brute_force import assert_valid, tiny_corpus
+from lp_points import search_points
 from mintok.cuts import FAMILIES, all_rules, find_rule, load_family
 from mintok.cuts.family import Sizes
 from mintok.lp.variables import FIRST_COLOUR
@@ -17,24 +16,11 @@ from mintok_check.rules import Rules
 from mintok_check.words import Words
 
 
-class SeenEnough(Exception):
-    pass
-
-
 def separated(family, seed, lp):
     """The rows that a family finds at the first four LP points of one tiny search."""
-    corpus, found = tiny_corpus(seed, words=(6, 12), lengths=(3, 7)), []
-
-    def spy(point):
-        found.append((point, load_family(family)(point, 0.01)))
-        if len(found) == 4:
-            raise SeenEnough
-        return []
-
-    with contextlib.suppress(SeenEnough):
-        options = {"lp": lp, "branch": False, "local_search": False, "rounding": "int"}
-        mintok.solve(corpus, 259 + seed % 5, cuts=[spy, family], **options)
-    return corpus, found
+    corpus = tiny_corpus(seed, words=(6, 12), lengths=(3, 7))
+    points = search_points(corpus, 259 + seed % 5, lambda seen: len(seen) == 4, [family], lp=lp, rounding="int")
+    return corpus, [(point, load_family(family)(point, 0.01)) for point in points]
 
 
 def solver_row(problem, cuts, row):
@@ -65,7 +51,7 @@ def checker_row(corpus, problem, cuts, row):
     return {key: value for key, value in terms.items() if key and value}, rebuilt.rhs
 
 
-@pytest.mark.parametrize("lp", ["highs", "first-order"])
+@pytest.mark.parametrize("lp", [pytest.param("highs", marks=pytest.mark.slow), "first-order"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_rows_are_valid_and_some_cut_the_point_off(family, lp):
     violated = 0

@@ -47,6 +47,7 @@ def test_each_word_that_holds_an_overlap_gets_a_row():
     assert set(point.edges.ids(point.fractional_edges)) <= set(cuts.variable)
 
 
+@pytest.mark.slow
 def test_the_published_pipeline_finds_the_brute_force_optimum():
     for seed in range(20):
         corpus, size = tiny_case(seed)

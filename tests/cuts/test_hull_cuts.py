@@ -73,6 +73,7 @@ def test_rows_are_valid_whatever_the_small_lp_returns(monkeypatch):
     assert_valid(point.problem, cuts)
 
 
+@pytest.mark.slow
 def test_a_search_with_hull_cuts_finds_the_brute_force_optimum():
     for seed in range(20):
         corpus, size = tiny_case(seed)

@@ -2,9 +2,12 @@
 
 from xml.etree import ElementTree
 
+import pytest
+
 from experiments import ablation, engines
 
 
+@pytest.mark.slow
 def test_the_ablation_writes_its_table_and_plot(tmp_path, monkeypatch):
     (tmp_path / "tiny.txt").write_text("aaaaa abab baab aabba abaab bbab aaab")
     monkeypatch.setattr(ablation, "VARIANTS", ("", ablation.PLAIN))
@@ -23,6 +26,7 @@ def test_the_gap_closed_runs_from_the_plain_bound_to_the_best_count():
     assert ablation.gap_closed(cycles, [plain, cycles]) == ""
 
 
+@pytest.mark.slow
 def test_the_engine_timings_name_a_threshold(tmp_path, capsys):
     (tmp_path / "tiny.txt").write_text("abab baab\naabba abaab\n")
     assert engines.main([str(tmp_path), "--books", "tiny.txt", "--lines", "1", "2"]) == 0

@@ -17,6 +17,7 @@ def arguments(tmp_path, monkeypatch):
     return [str(tmp_path / "book.txt"), "--vocab-size", "300"]
 
 
+@pytest.mark.slow
 def test_each_job_stands_beside_its_baseline_with_its_speed(arguments, monkeypatch, capsys):
     def in_a_microsecond(job, *arguments):
         return throughput.Measured(job(*arguments), 1e-6, 7e6)
@@ -31,6 +32,7 @@ def test_each_job_stands_beside_its_baseline_with_its_speed(arguments, monkeypat
     assert {(float(row[6]), row[7]) for row in rows} == {(os.path.getsize(arguments[0]), "7")}
 
 
+@pytest.mark.slow
 def test_wrong_counts_are_not_reported_as_a_speed(arguments, monkeypatch):
     texts = throughput._sample_texts
     monkeypatch.setattr(throughput, "_sample_texts", lambda folder: [*texts(folder), "more"])
@@ -38,6 +40,7 @@ def test_wrong_counts_are_not_reported_as_a_speed(arguments, monkeypatch):
         throughput.main(arguments)
 
 
+@pytest.mark.slow
 def test_wrong_ids_are_not_reported_as_a_speed(arguments, monkeypatch):
     encode = BatchEncoder.encode
     monkeypatch.setattr(BatchEncoder, "encode", lambda self, batch: encode(self, batch)[1:])

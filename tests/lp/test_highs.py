@@ -82,6 +82,7 @@ def test_the_cover_rows_are_the_maximal_sets_of_overlapping_edges():
         assert (set(written), len(written)) == (maximal, len(maximal))
 
 
+@pytest.mark.slow
 def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
     random = np.random.default_rng(0)
     for seed in range(8):
@@ -170,6 +171,7 @@ def solved_without_some_colours(seed, lacking):
     return solution, textbook_lp_value(problem) - bound_of(model, solution.multipliers)
 
 
+@pytest.mark.slow
 def test_descent_prices_out_the_colours_that_the_lp_never_saw_and_does_not_need(monkeypatch):
     def closed():
         outcomes = [solved_without_some_colours(seed, 0) for seed in range(0, 25, 2)]
@@ -187,6 +189,7 @@ def test_a_solution_that_lacks_a_needed_colour_is_never_settled():
         assert trailing > 1 and not solution.settled
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [1, 10**10 + 1])
 def test_a_search_finds_the_brute_force_optimum(method, factor):
     for seed in range(15):

@@ -20,6 +20,7 @@ def assert_solved(result, corpus, best):
     assert all(record.lower_bound <= best <= record.tokens for record in result.rounds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lp", ["highs", "first-order"])
 def test_the_result_is_the_optimum_and_no_bound_passes_it(lp):
     for seed in range(300):
@@ -27,6 +28,7 @@ def test_the_result_is_the_optimum_and_no_bound_passes_it(lp):
         assert_solved(mintok.solve(corpus, size, lp=lp, seed=seed), corpus, best)
 
 
+@pytest.mark.slow
 def test_some_texts_need_cuts_and_some_need_branching():
     need_cuts = need_branching = 0
     for seed in range(300):
@@ -41,6 +43,7 @@ def test_some_texts_need_cuts_and_some_need_branching():
     assert need_cuts >= 5 and need_branching >= 1
 
 
+@pytest.mark.slow
 def test_branching_alone_finds_the_optimum_with_no_help_from_local_search():
     branched = 0
     for seed in range(150):
@@ -51,6 +54,7 @@ def test_branching_alone_finds_the_optimum_with_no_help_from_local_search():
     assert branched >= 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", [{"max_token_length": 1}, {"max_token_length": 3}, {"min_count": 12}])
 def test_a_narrowed_scope_has_its_own_optimum(scope):
     for seed in range(40):

@@ -69,6 +69,7 @@ def verified(tmp_path, capsys):
     return verify
 
 
+@pytest.mark.slow
 def test_wrong_cuts_never_give_a_wrong_claim():
     def ban_the_favourite(point):
         # It even poses as a row that the checker knows.

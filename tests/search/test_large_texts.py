@@ -32,6 +32,7 @@ def made_up_language():
     return mintok.Corpus.from_counts({word: 1 + 30 // rank for rank, word in enumerate(words, 1)})
 
 
+@pytest.mark.slow
 def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS)
     for seed in range(60):
@@ -44,6 +45,7 @@ def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(
         assert all(record.lower_bound <= best for record in result.rounds)
 
 
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS | SMALL_PARTS)
     monkeypatch.setattr("mintok.search.loop.Search._status", lambda self: "stalled" * (len(self.state.rounds) >= 12))
@@ -52,6 +54,7 @@ def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     assert [record[:-1] for record in one.rounds] == [record[:-1] for record in three.rounds]
 
 
+@pytest.mark.slow
 def test_a_dive_beats_rounding_the_same_point(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS)
     monkeypatch.setattr("mintok.search.heuristics.Heuristics.search_near", lambda *_: None)
@@ -63,6 +66,7 @@ def test_a_dive_beats_rounding_the_same_point(monkeypatch):
     assert count(corpus, set(dived.vocabulary)) == dived.tokens < rounded.tokens
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("polls", [0, 1, 3, 10, 30, 60, 100, 200])
 def test_a_stop_at_any_moment_leaves_a_checked_result_that_resumes(monkeypatch, tmp_path, polls):
     scale_down(monkeypatch, SMALL_THRESHOLDS | SMALL_PARTS)

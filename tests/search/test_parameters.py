@@ -52,6 +52,7 @@ def test_a_mistake_names_the_parameter(given, reason):
         mintok.solve(tiny_corpus(0), 258, parameters=given)
 
 
+@pytest.mark.slow
 def test_a_search_reads_every_parameter_from_what_it_is_given(monkeypatch, large_text_schedule):
     parameters, read = Parameters.of({"dive.min_fractional": 2}), set()
 
@@ -69,6 +70,7 @@ def test_a_search_reads_every_parameter_from_what_it_is_given(monkeypatch, large
     assert set(RANGES) - read == set()
 
 
+@pytest.mark.slow
 def test_the_ends_of_every_range_still_lead_to_the_optimum(large_text_schedule):
     corpus = tiny_corpus(31, words=(6, 10))  # which passes through every stage
     best = optimum(corpus, 259)

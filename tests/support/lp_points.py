@@ -1,5 +1,7 @@
 """LP points for tests: solved over every candidate, or set by hand."""
 
+import contextlib
+
 import numpy as np
 
 import mintok
@@ -38,15 +40,31 @@ def solved(model, engine=None):
     return Point(model, (engine or HighsEngine()).solve(model, cold_start(model), 0, Workers()))
 
 
+class SeenEnough(Exception):
+    pass
+
+
+def search_points(corpus, size, is_enough, cuts=(), **options):
+    """The LP points of a search at the root, which is left as soon as `is_enough(points)`."""
+    points = []
+
+    def spy(point):
+        points.append(point)
+        if is_enough(points):
+            raise SeenEnough
+        return []
+
+    with contextlib.suppress(SeenEnough):
+        mintok.solve(corpus, size, cuts=[spy, *cuts], branch=False, local_search=False, **options)
+    return points
+
+
 def fractional_points(seeds):
     """The first fractional LP point of each tiny search that has one."""
     for seed in seeds:
-        points = []
         corpus = tiny_corpus(seed, words=(6, 10), lengths=(3, 6))
-        mintok.solve(
-            corpus, 259, cuts=[lambda point, seen=points: seen.append(point) or []], branch=False, local_search=False
-        )
-        yield from [(corpus, point) for point in points if point.is_fractional.sum() > 2][:1]
+        points = search_points(corpus, 259, lambda seen: seen[-1].is_fractional.sum() > 2)
+        yield from ((corpus, point) for point in points if point.is_fractional.sum() > 2)
 
 
 def triangle_point():
