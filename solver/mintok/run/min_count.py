@@ -5,9 +5,10 @@ What makes rare tokens pay in training is how little text there is for each slot
 the slots as of the text. That also lets a small sample stand for a large corpus.
 """
 
+import contextlib
 import dataclasses
+import functools
 import math
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,13 @@ from mintok.arrays import Int64s
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.held_out import count_tokens
-from mintok.run.searching import search
+from mintok.run.searching import first_state
 from mintok.search.clock import Clock
+from mintok.search.fairness import FairSearch
+from mintok.search.loop import Search
 from mintok.search.options import Options
+from mintok.search.record import Round
+from mintok.search.stages import PRICING
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.tokenizer import Tokenizer
 
@@ -28,7 +33,8 @@ FIRST_TRIED = 3
 KEPT_SHARE = 0.8
 # Of a larger text less is kept, until its distinct words have no more bytes than this.
 MOST_POSITIONS = 250_000
-TRIAL_GAP_PERCENT = 0.3
+# A trial ends this many rounds after it has found its colours. Rounds, unlike seconds, are the same on every machine.
+TRIAL_ROUNDS = 2
 # All trials together get this share of the time limit.
 TIME_SHARE = 1 / 3
 
@@ -38,7 +44,7 @@ class Split(NamedTuple):
 
     kept: list[Corpus]
     aside: list[Corpus]
-    weights: tuple[int, ...]
+    weights: list[int]
     share: float
 
 
@@ -47,37 +53,39 @@ def with_min_count(task: Task, min_count: int) -> Task:
 
 
 def with_chosen_min_count(task: Task, options: Options, clock: Clock, progress: Progress) -> Task:
-    """The time comes out of `clock`. A signal raises KeyboardInterrupt, since there is no result to save yet."""
-    return with_min_count(task, _choose(task, options, clock, progress))
+    """The trials' time comes out of `clock`."""
+    reserved = (1 - TIME_SHARE) * (options.time_limit or 0) if math.isfinite(clock.deadline) else 0
+    clock.deadline -= reserved
+    with progress.phase("Choosing the minimum count"):
+        min_count = _choose(task, options, clock, progress)
+    clock.deadline += reserved
+    progress.say(f"The minimum count is {min_count}.")
+    return with_min_count(task, min_count)
 
 
 def _choose(task: Task, options: Options, clock: Clock, progress: Progress) -> int:
     split = split_text(task, options.seed)
     if not split.kept or not task.free_slots:
         return 1
-    reserved = 0.0 if options.time_limit is None else (1 - TIME_SHARE) * options.time_limit
-    tokens: dict[int, float] = {}
 
-    def tried(step: int) -> float:
-        if step not in tokens:
-            seconds = math.inf if math.isinf(clock.deadline) else clock.deadline - reserved - time.monotonic()
-            in_range = 0 <= step < len(LADDER) and seconds > 0
-            tokens[step] = _trial(task, split, LADDER[step], options, seconds) if in_range else math.inf
-            if math.isfinite(tokens[step]):
-                progress.say(f"A minimum count of {LADDER[step]} needs {tokens[step]:,} tokens on the text set aside.")
-        return tokens[step]
+    @functools.cache
+    def tokens_at(step: int) -> float:
+        if not 0 <= step < len(LADDER) or clock.stop():
+            return math.inf
+        tokens = _trial(task, split, LADDER[step], options, clock)
+        if math.isfinite(tokens):
+            progress.say(f"A minimum count of {LADDER[step]} needs {tokens:,} tokens on the text set aside.")
+        return tokens
 
-    with progress.phase("Choosing the minimum count"):
-        step = LADDER.index(FIRST_TRIED)
-        if math.isinf(tried(step)):
-            progress.say(f"The time limit leaves no room for trials, so the minimum count is {FIRST_TRIED}.")
-            return FIRST_TRIED
-        while tried(step + 1) < tried(step):
-            step += 1
-        # A tie goes to the lower count, which narrows the claim less.
-        while tried(step - 1) <= tried(step):
-            step -= 1
-    progress.say(f"The minimum count is {LADDER[step]}.")
+    step = LADDER.index(FIRST_TRIED)
+    if math.isinf(tokens_at(step)):
+        progress.say("The time limit leaves no room for trials.")
+        return FIRST_TRIED
+    while tokens_at(step + 1) < tokens_at(step):
+        step += 1
+    # A tie goes to the lower count, which narrows the claim less.
+    while tokens_at(step - 1) <= tokens_at(step):
+        step -= 1
     return LADDER[step]
 
 
@@ -86,16 +94,16 @@ def split_text(task: Task, seed: int) -> Split:
     corpus, goal = task.corpus, task.goal
     sources = [(corpus, 1)] if goal.is_plain else zip(corpus.sources, goal.weights_of(corpus), strict=True)
     share, random = _kept_share(corpus), np.random.default_rng(seed)
-    samples = []
+    split = Split([], [], [], share)
     for source, weight in sources:
         counts = np.array(source.counts, np.int64)
         kept = random.binomial(counts, share)
         aside = random.binomial(counts - kept, min(share / (1 - share), 1.0))
         if weight and kept.any() and aside.any():
-            samples.append((_sample(source, kept), _sample(source, aside), weight))
-    return Split(
-        [kept for kept, _, _ in samples], [aside for _, aside, _ in samples], tuple(s[2] for s in samples), share
-    )
+            split.kept.append(_sample(source, kept))
+            split.aside.append(_sample(source, aside))
+            split.weights.append(weight)
+    return split
 
 
 def _kept_share(corpus: Corpus) -> float:
@@ -111,19 +119,35 @@ def _sample(source: Corpus, counts: Int64s) -> Corpus:
     return Corpus.from_counts({source.words[word]: counts.item(word) for word in np.flatnonzero(counts).tolist()})
 
 
-def _trial(task: Task, split: Split, min_count: int, options: Options, seconds: float) -> float:
+def _trial(task: Task, split: Split, min_count: int, options: Options, clock: Clock) -> float:
     """The objective on the text set aside, or infinity if the time ran out."""
     scope = dataclasses.replace(task.constraints, min_count=min_count)
-    goal = task.goal if task.goal.is_plain else dataclasses.replace(task.goal, weights=split.weights)
+    goal = task.goal if task.goal.is_plain else dataclasses.replace(task.goal, weights=tuple(split.weights))
     size = 256 + len(scope.required) + math.ceil(split.share * task.free_slots)
     trial = Task(Corpus.from_sources(split.kept), size, scope, goal=goal)
-    brief = Options(gap=TRIAL_GAP_PERCENT, seed=options.seed, branch=False, threads=options.threads)
-    clock = Clock(seconds, time.monotonic())
-    with clock.watching_compilation(lambda: None):
-        found = search(trial, brief, clock, Progress(), None, None, [])
-    if clock.interrupted:
-        raise KeyboardInterrupt
-    if found.status == "time_limit":
+    vocabulary = _search_briefly(trial, options, clock)
+    if clock.stop():
         return math.inf
-    segment = Tokenizer(found.vocabulary).segment
+    segment = Tokenizer(vocabulary).segment
     return goal.value([count_tokens(segment, source) for source in split.aside])
+
+
+class _TrialOver(Exception):
+    """Leaves the search from its observer."""
+
+
+def _search_briefly(task: Task, options: Options, clock: Clock) -> list[bytes]:
+    """Only a good vocabulary is wanted, so there are no cuts and no certificate."""
+    brief = Options(seed=options.seed, lp="first-order", cuts=(), threads=options.threads)
+    state, _ = first_state(task, brief, clock, Progress(), None, None)
+    rounds = 0
+
+    def observe(_: Round) -> None:
+        nonlocal rounds
+        rounds += state.tree.root.stage != PRICING
+        if rounds == TRIAL_ROUNDS:
+            raise _TrialOver
+
+    with contextlib.suppress(_TrialOver):
+        (FairSearch if task.goal.fair else Search)(state, brief, clock, 0, observe).run()
+    return state.problem.index.vocabulary(state.incumbent.colours)

@@ -75,7 +75,7 @@ def search(
 ) -> Found:
     """The last checkpoint is in `folder`, if there is one, when this returns."""
     specials = task.goal.constant(task.corpus)
-    state, baseline = _first_state(task, options, clock, progress, checkpoint, base)
+    state, baseline = first_state(task, options, clock, progress, checkpoint, base)
     index = state.problem.index
     if start:
         with progress.phase("Counting the text under the given vocabulary"):
@@ -126,7 +126,7 @@ def search(
         )
 
 
-def _first_state(
+def first_state(
     task: Task, options: Options, clock: Clock, progress: Progress, checkpoint: Checkpoint | None, base: Base | None
 ) -> tuple[SearchState, Practice]:
     """Also return the nearest BPE practice. A result needs the index and BPE, so no time limit stops them."""

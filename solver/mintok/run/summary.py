@@ -82,7 +82,7 @@ def _splitting(scope: Mapping[str, Any]) -> str:
 
 def describe_limits(scope: Mapping[str, Any]) -> str:
     limits = []
-    if scope["max_token_length"] is not None:
+    if scope.get("max_token_length") is not None:
         limits.append(f"has at most {scope['max_token_length']} bytes")
     if scope.get("min_count", 1) > 1:
         limits.append(f"occurs at least {scope['min_count']} times")
