@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.cli.request import add_forbidding_options, add_objective_options, take_request
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import make_folder
@@ -25,27 +26,38 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser.add_argument("--force", action="store_true", help="replace the two files if they are there")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_input_options(parser)
+    # Two files of merges cannot hold a token that no merge makes, so the other constraints are not here.
+    group = parser.add_argument_group("the merges")
+    add_forbidding_options(group)
+    add_objective_options(group)
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> int:
-    from mintok.tokenizer.bpe import train_bpe
+    from mintok.run.summary import describe_request
+    from mintok.tokenizer.bpe import Bpe
     from mintok.tokenizer.bpe_files import save_bpe
+    from mintok.tokenizer.task_practices import goal_practices
 
     for name in ("vocab.json", "merges.txt"):
         if os.path.exists(args.out / name) and not args.force:
             raise InputError(show_text(f"{args.out / name} is there already: choose another --out, or add --force"))
-    corpus = read_corpus(args)
+    request = take_request(args)
+    goal = request.goal
+    corpus = goal.prepare(read_corpus(args, goal.by_source))
     slots = learned_slots(args.vocab_size, corpus.special_tokens)
     make_folder(args.out)
     with Progress(True).phase("training BPE"):
-        bpe = train_bpe(corpus.words, corpus.counts, slots)
-    save_bpe(bpe, args.out, corpus.special_tokens)
-    size, tokens = args.vocab_size - slots + len(bpe.vocabulary), bpe.tokens + corpus.special_count
+        (bpe,) = goal_practices(corpus, goal, request.scope, slots)
+    assert bpe.merges is not None
+    save_bpe(Bpe(bpe.merges, bpe.vocabulary, bpe.tokens), args.out, corpus.special_tokens)
+    size = args.vocab_size - slots + len(bpe.vocabulary)
+    scope = corpus.scope() | (request.scope.as_json() if request.scope.has_filters else {}) | goal.as_json(corpus)
     if args.json:
-        print(json.dumps({"vocab_size": size, "tokens": tokens, "scope": corpus.scope()}, indent=1))
+        print(json.dumps({"vocab_size": size, "tokens": bpe.tokens, "scope": scope}, indent=1))
     else:
-        print(f"BPE of size {size:,} writes {corpus.name} in {tokens:,} tokens.")
+        name = bpe.name[0].upper() + bpe.name[1:]
+        print(f"{name} of size {size:,} writes {corpus.name} in {bpe.tokens:,} tokens.", *describe_request(scope))
         print(show_text(f"Saved vocab.json and merges.txt in {args.out}."))
         print(f"The two files carry no pattern: use them with the {corpus.pretokenizer.name} pretokenizer.")
     return 0

@@ -20,34 +20,43 @@ _AS_GIVEN = (
 )
 
 
-def add_scope_options(parser: argparse.ArgumentParser, has_limits: bool = True) -> None:
+def add_scope_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the vocabularies in scope")
-    if has_limits:
-        group.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave out longer tokens")
-        group.add_argument(
-            "--min-count",
-            type=_count_or_auto,
-            default=1,
-            metavar="N|auto",
-            help="leave out tokens that occur less often; auto chooses N on text that it sets aside",
-        )
-    for name, verb in (("require", "hold"), ("forbid", "lack")):
-        repeated: dict[str, Any] = {"action": "append", "default": []}
-        group.add_argument(f"--{name}", metavar="TOKEN", help=f"{verb} this token; may be given again", **repeated)
-        group.add_argument(f"--{name}-file", metavar="FILE", help=f"{verb} the strings of this JSON list", **repeated)
+    group.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave out longer tokens")
+    group.add_argument(
+        "--min-count",
+        type=_count_or_auto,
+        default=1,
+        metavar="N|auto",
+        help="leave out tokens that occur less often; auto chooses N on text that it sets aside",
+    )
+    _add_token_options(group, "require", "hold")
+    add_forbidding_options(group)
+    group.add_argument("--whole-characters", action="store_true", help="learn only tokens that are valid UTF-8")
+    group.add_argument("--extend", metavar="TOKENIZER", help="hold all its tokens with their ids, and split as it does")
+    group.add_argument("--prune", metavar="TOKENIZER", help="choose among its tokens alone, and split as it does")
+
+
+def add_forbidding_options(group: argparse._ActionsContainer) -> None:
+    _add_token_options(group, "forbid", "lack")
     group.add_argument(
         "--forbid-pattern", action="append", metavar="REGEX", help="learn no token in which this finds a match"
     )
-    group.add_argument("--whole-characters", action="store_true", help="learn only tokens that are valid UTF-8")
-    group.add_argument(
-        "--extend", metavar="TOKENIZER", help="hold all its tokens, with their ids, and split as it does"
-    )
-    group.add_argument("--prune", metavar="TOKENIZER", help="choose among its tokens alone, and split as it does")
+
+
+def _add_token_options(group: argparse._ActionsContainer, name: str, verb: str) -> None:
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    group.add_argument(f"--{name}", metavar="TOKEN", help=f"{verb} this token; may be given again", **repeated)
+    group.add_argument(f"--{name}-file", metavar="FILE", help=f"{verb} the strings of this JSON list", **repeated)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("sources (each INPUT is one)")
     group.add_argument("--by-source", action="store_true", help="also give the counts of each source")
+    add_objective_options(group)
+
+
+def add_objective_options(group: argparse._ActionsContainer) -> None:
     group.add_argument("--weights", metavar="W,W,...", help="minimise the sum of weight x tokens")
     group.add_argument("--fair", action="store_true", help="minimise the largest weight x tokens of any source")
 
@@ -66,8 +75,8 @@ def request_arguments(args: argparse.Namespace) -> dict[str, Any]:
 
     arguments = {name: getattr(args, name) for name in _AS_GIVEN if name in args}
     for name in ("require", "forbid"):
-        listed = (token for file in getattr(args, f"{name}_file") for token in read_token_list(file))
-        arguments[name] = [*getattr(args, name), *listed]
+        listed = (token for file in getattr(args, f"{name}_file", ()) for token in read_token_list(file))
+        arguments[name] = [*getattr(args, name, ()), *listed]
     return arguments
 
 

@@ -90,6 +90,8 @@ def gap(
     with reporter.phase("opening the tokenizer"):
         imported = load_tokenizer(tokenizer)
         imported.complete(given, specials)
+    if request.scope.required:
+        request.scope.require_slots(256 + imported.learned_slots, ())
     list_files([*names, *held_out_names], [])
     mistaken = tokenizers_among([*names, *held_out_names])
     try:
