@@ -21,15 +21,24 @@ Pause = Callable[[], None] | None
 def check_run(
     path: str | os.PathLike[str], text: Sequence[str] = (), *, threads: int = 1, pause: Pause = None
 ) -> Verdict:
-    """Check a run's folder or a lone certificate. Raises Rejected, or OSError where a file cannot be read.
+    """Check a run's folder, whose other files must agree with its certificate, or a lone certificate.
 
-    With `text`, the word counts are rebuilt from those inputs; without it they are taken as given.
+    Args:
+        path: The folder or the file.
+        text: The inputs from which to rebuild the word counts. Without them, the counts are taken as given.
+        threads: The number of cores to use.
+        pause: A function that is called often, and may raise to abandon the check.
+
+    Raises:
+        Rejected: If the claim is not proved.
+        Refused: If the certificate is too large to check. It is a kind of `Rejected`.
+        OSError: If a file cannot be read.
     """
     return examine(Path(path), text, threads, pause)[0].verdict
 
 
 def check_bytes(content: bytes, *, threads: int = 1, pause: Pause = None) -> Verdict:
-    """Check the content of a certificate's file. `pause` is called often, and may raise to abandon the check."""
+    """Check the content of a certificate's file. The other arguments are those of `check_run`."""
     with _guarded():
         reader = Reader(io.BytesIO(content), "the certificate", Budget(len(content), threads, pause))
         return check(streamed(reader), (), reader.budget).verdict

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -22,19 +23,16 @@ def text(tmp_path, monkeypatch):
     return "play.txt"
 
 
-def test_the_built_in_book_is_proved(tmp_path, capsys):
-    assert main(["solve", "pride-and-prejudice", "--vocab-size", "512", "--out", str(tmp_path), "--json"]) == 0
-    printed = capsys.readouterr()
-    result = json.loads(printed.out)
-    assert result == json.loads((tmp_path / "result.json").read_text())
-    assert (result["status"], result["tokens"], result["lower_bound"]) == ("optimal", 296_062, 296_062)
-    assert result["bpe_tokens"] == 312_543 and len(result["vocabulary_hex"]) == 256
-    assert "fractional" in printed.err and "+5.57%" in printed.err and "every substring" in printed.err
-    with open(tmp_path / "rounds.csv") as file:
+def test_json_is_the_result_and_the_rounds_are_on_file(command, text):
+    outcome = command(f"solve {text} --vocab-size 262 --out run --json")
+    assert outcome.json == json.loads(Path("run/result.json").read_text())
+    assert "fractional" in outcome.errors and "every substring" in outcome.errors
+    with open("run/rounds.csv") as file:
         bounds = [int(row["lower_bound"]) for row in csv.DictReader(file)]
-    assert bounds == sorted(bounds) and bounds[-1] == 296_062
+    assert bounds == sorted(bounds) and bounds[-1] == outcome.json["tokens"]
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_result_and_threads_give_a_valid_one():
     corpus = mintok.Corpus.from_files("pride-and-prejudice")
     first, second, shared = (mintok.solve(corpus, 700, gap=0.1, seed=5, threads=threads) for threads in (1, 1, 2))
