@@ -67,7 +67,8 @@ def describe_constraints(scope: dict[str, Any]) -> list[str]:
     """A sentence for each constraint of a scope. They are ASCII, so a terminal shows them as they are."""
     lines, required = [], scope.get("required_hex")
     if required:
-        lines.append(f"Every vocabulary holds {_some(required, 'required token')}; each takes a slot, used or not.")
+        held = _some(required, "required token")
+        lines.append(f"Every vocabulary holds {held}. Such a token takes a slot, even if unused or no candidate.")
     learned = "other learned token" if required else "learned token"
     if "allowed_hex" in scope:
         lines.append(f"Every {learned} is among {_some(scope['allowed_hex'], 'allowed token')}.")

@@ -39,16 +39,16 @@ def test_pricing_sums_the_positive_profits_of_every_colour(dominance):
         rng, problem = np.random.default_rng(seed), problem_of(tiny_corpus(seed, lengths=(2, 9)), 260, dominance)
         model = model_of(problem)
         cover, cuts, profit = random_prices(model, rng)
-        worth = Counter()
+        colour_profit = Counter()
         for colour, gain in zip(model.colours[model.edges.colour].tolist(), profit, strict=True):
-            worth[colour] += max(gain, 0)
+            colour_profit[colour] += max(gain, 0)
         named = model.colours[rng.random(len(model.colours)) < 0.3]
         prices = Prices(1, np.append(0, np.cumsum(cover)), Charges.of(cuts, np.array([2.0]), len(cover)).edges)
-        best = sorted((-value, colour) for colour, value in worth.items() if value > 2 and colour not in named)
+        best = sorted((-value, colour) for colour, value in colour_profit.items() if value > 2 and colour not in named)
         for threads, most in ((1, 4), (3, 4), (1, 1000)):
             found = price_colours(problem.index, prices, named, 2, most, Workers(threads))
-            assert found.named.tolist() == [worth[colour] for colour in named.tolist()]
-            assert list(zip(-found.other_worth, found.others, strict=True)) == best[:most]
+            assert found.named.tolist() == [colour_profit[colour] for colour in named.tolist()]
+            assert list(zip(-found.other_profit, found.others, strict=True)) == best[:most]
 
 
 def test_any_multipliers_give_a_valid_bound_under_any_fixings(monkeypatch):

@@ -37,7 +37,12 @@ def constrained_case(seed, kinds=None):
     letters = rng.choice([[b"a", b"b"], [b"a", b"b", b"c"], [b"a", "é".encode()], [b"a", b"b", b"\xc3", b"\xa9"]])
     spelled = [b"".join(rng.choices(letters, k=rng.randint(2, 5))) for _ in range(rng.randint(3, 7))]
     corpus = mintok.Corpus.from_counts({word: rng.randint(1, 9) for word in spelled})
-    kinds = kinds or rng.sample(KINDS, rng.randint(2, 5))
+    scope = random_scope(rng, corpus, kinds)
+    return corpus, 256 + len(required_by(scope)) + rng.choice([0, 1, 2, 2, 3]), scope
+
+
+def random_scope(rng, corpus, kinds=None):
+    kinds = kinds or rng.sample(sorted(set(KINDS) - {rng.choice(["extend", "prune"])}), rng.randint(2, 5))
     pool = [*sorted(substrings(corpus)), *corpus.words, b"zz", b"absent" * 3]
 
     def some(most):
@@ -58,7 +63,12 @@ def constrained_case(seed, kinds=None):
     if "require" in kinds:
         filters = {key: value for key, value in scope.items() if key not in ("extend", "max_token_length", "min_count")}
         scope["require"] = {token for token in some(4) if passes(token, **filters)}
-    return corpus, 256 + len(required_by(scope)) + rng.choice([0, 1, 2, 2, 3]), scope
+    return scope
+
+
+def as_arguments(scope):
+    """For `mintok.solve`, which takes tokenizers to extend or prune."""
+    return scope | {key: mintok.Tokenizer(sorted(scope[key])) for key in ("extend", "prune") if key in scope}
 
 
 def required_by(scope):

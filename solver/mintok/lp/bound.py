@@ -43,7 +43,7 @@ class Proof(NamedTuple):
 
 
 class Bound(NamedTuple):
-    """A colour's *reduced gain* is its worth less the budget's multiplier, in the proof's units."""
+    """A colour's *reduced gain* is its profit less the budget's multiplier, in the proof's units."""
 
     proof: Proof
     scaled: int  # the bound on the token count, in the proof's units
@@ -94,12 +94,12 @@ def prove(
     named = np.unique(np.concatenate([working, *fixings, charges.colours[index.is_priced(charges.colours)]]))
     floor, slots = round(multipliers.budget * PRICE_FLOOR * scale), problem.budget - len(fixings.chosen)
     prices = Prices(scale, cover_before, charges.edges)
-    worths = price_colours(index, prices, named, floor, problem.budget + SPARE_COLOURS, workers)
-    colours = np.concatenate([named, worths.others])
-    worth = np.concatenate([worths.named - charges.of_colours(named).astype(np.int64), worths.other_worth])
+    profits = price_colours(index, prices, named, floor, problem.budget + SPARE_COLOURS, workers)
+    colours = np.concatenate([named, profits.others])
+    profit = np.concatenate([profits.named - charges.of_colours(named).astype(np.int64), profits.other_profit])
     is_free = ~np.isin(colours, np.concatenate(fixings))
-    contenders = np.sort(worth[is_free & (worth > floor)])[::-1]
-    # The best multiplier for the budget lies between the worth of the last colour that fits and that of the next.
+    contenders = np.sort(profit[is_free & (profit > floor)])[::-1]
+    # The best multiplier for the budget lies between the profit of the last colour that fits and that of the next.
     last_in, first_out = (int(contenders[n]) if n < len(contenders) else floor for n in (max(slots - 1, 0), slots))
     price = (last_in + first_out + 1) // 2
 
@@ -109,10 +109,10 @@ def prove(
         scale, cover, cuts.witnesses.take(active), pack(paid), price, np.array(problem.source_multipliers, np.int64)
     )
     saving = int(cover_before[-1]) + int(paid @ cuts.rhs[active]) + int(np.maximum(-charges.pair_amount, 0).sum())
-    saving += sum(worth[np.searchsorted(named, fixings.chosen)].tolist()) + slots * price
+    saving += sum(profit[np.searchsorted(named, fixings.chosen)].tolist()) + slots * price
     saving += sum((contenders[contenders > price] - price).tolist())
     order = np.argsort(colours)
-    return Bound(proof, problem.unsaved * scale - saving, colours[order], worth[order] - price)
+    return Bound(proof, problem.unsaved * scale - saving, colours[order], profit[order] - price)
 
 
 def prove_by_paths(problem: Problem, colours: Ints, fixings: Fixings, workers: Workers) -> Bound:

@@ -1,8 +1,8 @@
-"""What every colour is worth at given multipliers, in integers. The same sums serve pricing and the exact bound.
+"""Every colour's profit at given multipliers, in integers. The same sums serve pricing and the exact bound.
 
-An edge's profit is its gain less what its cover rows and the cuts charge it. A colour's *worth* is the sum of its
-edges' positive profits. One walk along the sorted suffixes, with a running sum for each priced prefix of the
-suffix in hand, meets every colour.
+An edge's profit is its gain less what its cover rows and the cuts charge it. A colour's is the sum of its edges'
+positive profits. One walk along the sorted suffixes, with a running sum for each priced prefix of the suffix in hand,
+meets every colour.
 """
 
 from typing import NamedTuple
@@ -28,10 +28,10 @@ class Prices(NamedTuple):
     charges: EdgeCharges
 
 
-class Worths(NamedTuple):
-    named: Int64s  # the worth of each colour that was asked for
-    others: Int64s  # the best of the other colours, by falling worth
-    other_worth: Int64s
+class Profits(NamedTuple):
+    named: Int64s  # the profit of each colour that was asked for
+    others: Int64s  # the best of the other colours, by falling profit
+    other_profit: Int64s
 
 
 class _Colours(NamedTuple):
@@ -45,9 +45,9 @@ class _Colours(NamedTuple):
     longest: int
 
 
-def price_colours(index: Index, prices: Prices, named: Ints, floor: int, most: int, workers: Workers) -> Worths:
-    """`named` are sorted, priced colours. Of the others, at most `most` are listed, all worth more than `floor`."""
-    named_worth = np.zeros(len(named), np.int64)
+def price_colours(index: Index, prices: Prices, named: Ints, floor: int, most: int, workers: Workers) -> Profits:
+    """`named` are sorted, priced colours. Up to `most` others are listed, each with a profit above `floor`."""
+    named_profit = np.zeros(len(named), np.int64)
     colours = _Colours(index.order, index.shared, index.priced, index.whole, index.listed, index.longest)
 
     def price(part: tuple[int, int]) -> Int64s:
@@ -56,7 +56,7 @@ def price_colours(index: Index, prices: Prices, named: Ints, floor: int, most: i
         while count > found.shape[1]:
             found = np.empty((2, count), np.int64)
             count = _walk(
-                index.objective, colours, first_listed, prices, named, named_worth, first_named, floor, found, *part
+                index.objective, colours, first_listed, prices, named, named_profit, first_named, floor, found, *part
             )
         return _best(found[:, :count], most)
 
@@ -67,7 +67,7 @@ def price_colours(index: Index, prices: Prices, named: Ints, floor: int, most: i
         if 0 < most == best.shape[1]:
             floor = int(best[1].min())  # a tie goes to the earlier colour, as in `_best`
     order = np.lexsort((best[0], -best[1]))
-    return Worths(named_worth, best[0, order], best[1, order])
+    return Profits(named_profit, best[0, order], best[1, order])
 
 
 def colours_by_gain(index: Index, floor: int, most: int, workers: Workers) -> tuple[Int64s, Int64s]:
@@ -77,7 +77,7 @@ def colours_by_gain(index: Index, floor: int, most: int, workers: Workers) -> tu
 
 
 def _best(found: Int64s, most: int) -> Int64s:
-    """The `most` columns of greatest worth. Of equal ones, the lesser colours."""
+    """The `most` columns of greatest profit. Of equal ones, the lesser colours."""
     if found.shape[1] <= most:
         return found.copy()
     least = np.partition(found[1], -most)[-most] if most else found[1].max() + 1
@@ -92,41 +92,41 @@ def _walk(
     next_listed: int,
     prices: Prices,
     named: Int64s,
-    named_worth: Int64s,
+    named_profit: Int64s,
     next_named: int,
     floor: int,
     found: Int64s,
     low: int,
     high: int,
 ) -> int:
-    """Write colours and their worths into `found` while there is room, and return how many there are.
+    """Write colours and their profits into `found` while there is room, and return how many there are.
 
-    worth = sum over the colour's edges of max(0, count * (length - 1) * scale - covers along it - its charge)
+    profit = sum over the colour's edges of max(0, count * (length - 1) * scale - covers along it - its charge)
     """
     before, charges, listed = prices.cover_before, prices.charges, colours.listed
     # A stack of the priced colours that the suffix in hand starts with, the shortest first.
-    first_rank, length, worth, place = np.zeros((4, colours.longest + 1), np.int64)
+    first_rank, length, profit, place = np.zeros((4, colours.longest + 1), np.int64)
     count_of, base_of, slot_of, slots_of = np.zeros((4, BATCH), np.int64)
     total = depth = 0
     for rank in range(low, high + 1):
         item = (rank - low) % BATCH
         if item == 0:
-            for ahead in range(min(BATCH, high - rank)):
-                position = np.uint32(colours.order[rank + ahead])
-                count_of[ahead] = objective.counts[np.uint32(objective.word_of[position])] * prices.scale
-                base_of[ahead] = before[position]
+            for fetched in range(min(BATCH, high - rank)):
+                position = np.uint32(colours.order[rank + fetched])
+                count_of[fetched] = objective.counts[np.uint32(objective.word_of[position])] * prices.scale
+                base_of[fetched] = before[position]
                 if len(charges.amount):
-                    slot_of[ahead] = charges.first[position]
-                    slots_of[ahead] = charges.first[position + 1] - charges.first[position]
+                    slot_of[fetched] = charges.first[position]
+                    slots_of[fetched] = charges.first[position + 1] - charges.first[position]
         shared = max(int(colours.shared[rank]), 1)
         while depth and length[np.uint64(depth - 1)] > shared:
             depth -= 1
             top = np.uint64(depth)
             if place[top] >= 0:
-                named_worth[place[top]] = worth[top]
-            elif worth[top] > floor:
+                named_profit[place[top]] = profit[top]
+            elif profit[top] > floor:
                 if total < found.shape[1]:
-                    found[0, total], found[1, total] = first_rank[top] << LENGTH_BITS | length[top], worth[top]
+                    found[0, total], found[1, total] = first_rank[top] << LENGTH_BITS | length[top], profit[top]
                 total += 1
         if rank == high:
             break
@@ -143,15 +143,15 @@ def _walk(
             depth += 1
             next_listed += 1
         for level in range(np.uint64(kept), np.uint64(depth)):
-            worth[level], place[level], first_rank[level] = 0, -1, rank
+            profit[level], place[level], first_rank[level] = 0, -1, rank
             if next_named < len(named) and named[next_named] == rank << LENGTH_BITS | length[level]:
                 place[level] = next_named
                 next_named += 1
 
         start, count, base = colours.order[rank], count_of[item], base_of[item]
         for level in range(np.uint64(depth)):
-            profit = count * (length[level] - 1) - (before[np.uint64(start + length[level])] - base)
+            edge_profit = count * (length[level] - 1) - (before[np.uint64(start + length[level])] - base)
             if length[level] - 2 < slots_of[item]:
-                profit -= np.int64(charges.amount[slot_of[item] + length[level] - 2])
-            worth[level] += max(profit, 0)
+                edge_profit -= np.int64(charges.amount[slot_of[item] + length[level] - 2])
+            profit[level] += max(edge_profit, 0)
     return total

@@ -12,9 +12,7 @@ from mintok.kernel import kernel
 from mintok.lp.pricing import colours_by_gain
 from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index
-from mintok.problem.scope import Scope
 from mintok.problem.task import Task
-from mintok.text.corpus import Corpus
 
 
 class _Text(NamedTuple):
@@ -117,14 +115,10 @@ class _Selection:
 
 
 def select_greedily(task: Task) -> list[bytes]:
-    """The required tokens, and then the others in the order taken.
+    """The required tokens, and then the others in the order taken. It goes by the plain count, whatever the goal.
 
     Gains are evaluated lazily. They nearly always fall as tokens are added; one that rose is noticed late.
     """
     index = task.build_index(dominance=False)
     taken = islice(_Selection(index).colours(), min(task.free_slots, index.priced_colours))
     return [*sorted(index.scope.required), *map(index.token, taken)]
-
-
-def greedy_vocabulary(corpus: Corpus, size: int, max_token_length: int | None = None) -> list[bytes]:
-    return select_greedily(Task(corpus, 256 + len(corpus.special_tokens) + size, Scope(max_token_length)))

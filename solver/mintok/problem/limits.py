@@ -56,10 +56,14 @@ def require_room(size: Size, corpus: Corpus, scope: Scope) -> None:
         excess = f"has {size.edges:,} edges (places where a candidate token stands), and its limit is {most_edges:,}"
         if size.edges <= most_edges:
             excess = f"has candidate tokens of more than {MAX_TOKEN_LENGTH:,} bytes, which is the limit"
+        advice = (
+            "Give a smaller `max_token_length`" if scope.max_token_length else "Give `max_token_length`, such as 16"
+        )
+        if size.longest_token > scope.longest_candidate(size.longest_token):
+            advice = f"Use a sample of it, since tokens of up to {size.longest_token:,} bytes are required"
         raise InputError(
             f"the text {excess}. Its longest pretoken has {max(map(len, corpus.words)):,} bytes and is in "
-            f"{corpus.longest_place}. Give {'a smaller ' if scope.max_token_length else ''}`max_token_length`"
-            f"{'' if scope.max_token_length else ', such as 16'}"
+            f"{corpus.longest_place}. {advice}"
         )
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mintok.display import show_token
-from mintok.errors import InputError
-from mintok.errors import require_whole as require_whole
+from mintok.errors import InputError, require_whole
 from mintok.problem.budget import learned_slots
 from mintok.problem.patterns import compile_pattern, find_matches
 

@@ -1,6 +1,6 @@
 """What a run is asked: a corpus, a size, a scope and a goal, checked before anything large is built."""
 
-from dataclasses import InitVar, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -18,19 +18,19 @@ from mintok.text.corpus import Corpus
 
 @dataclass(frozen=True)
 class Task:
+    """`constraints` is the scope of the learned tokens. `scope()` adds the text's origin and the goal to it."""
+
     corpus: Corpus
     vocab_size: int
     constraints: Scope = field(default_factory=Scope)
-    min_count: InitVar[int] = 1  # only while callers still pass the two limits in place of a Scope
     goal: Goal = field(default_factory=Goal, kw_only=True)
 
-    def __post_init__(self, min_count: int) -> None:
+    def __post_init__(self) -> None:
         if not isinstance(self.corpus, Corpus):
             raise InputError(f"the text must be a mintok.Corpus, not {type(self.corpus).__name__}")
         object.__setattr__(self, "corpus", self.goal.prepare(self.corpus))
-        scope = self.constraints if isinstance(self.constraints, Scope) else Scope(self.constraints, min_count)
-        scope.require_slots(self.vocab_size, self.corpus.special_tokens)
-        scope = scope.beside(self.corpus.special_tokens)
+        self.constraints.require_slots(self.vocab_size, self.corpus.special_tokens)
+        scope = self.constraints.beside(self.corpus.special_tokens)
         object.__setattr__(self, "constraints", scope)
         if scope.max_token_length is None and scope.allowed is None and self.corpus.pretokenizer.name == "none":
             raise InputError('`pretokenizer="none"` needs `max_token_length`, such as 16')
@@ -45,10 +45,6 @@ class Task:
     def free_slots(self) -> int:
         """The number of tokens to choose."""
         return self.budget - len(self.constraints.required)
-
-    @property
-    def max_token_length(self) -> int | None:
-        return self.constraints.max_token_length
 
     @cached_property
     def size(self) -> Size:

@@ -7,29 +7,16 @@ from mintok.lp.model import Problem
 from mintok.lp.point import Point
 from mintok.parallel import Workers
 from mintok.primal import load_rounding
-from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok.search.clock import Clock
 from mintok.search.loop import Search
 from mintok.search.options import Options
 from mintok.search.state import SearchState
-from mintok.text.corpus import Corpus
 from mintok.tokenizer.practices import nearest_practice
 
 
-def round_relaxation(
-    corpus: Corpus,
-    vocab_size: int,
-    names: Iterable[str],
-    *,
-    time_limit: float | None,
-    max_token_length: int | None = None,
-) -> dict[str, list[bytes]]:
-    return round_plain_lp(Task(corpus, vocab_size, Scope(max_token_length)), names, time_limit)
-
-
 def round_plain_lp(task: Task, names: Iterable[str], time_limit: float | None) -> dict[str, list[bytes]]:
-    """Solve the LP with no cuts, and return the vocabulary that each named rounding makes of it."""
+    """Solve the plain count's LP with no cuts, and return the vocabulary that each named rounding makes of it."""
     corpus, clock = task.corpus, Clock(time_limit, time.monotonic())
     with clock.watching_compilation(lambda: None):
         problem = Problem(task.build_index(dominance=False), task.budget)
