@@ -24,6 +24,7 @@ def test_a_study_is_bounded_and_its_books_are_documented(study):
 
 
 @pytest.mark.usefixtures("in_process")
+@pytest.mark.slow
 def test_the_command_writes_a_table_and_its_plots(tmp_path):
     write_texts(tmp_path)
     (tmp_path / "tiny.toml").write_text('vocab_sizes = 260\ntexts.a.inputs = "english.txt"')
@@ -41,6 +42,7 @@ def test_each_stored_plot_is_on_a_page():
     assert {f"{study}-{plot}.svg" for study, plots in SHOWN_PLOTS.items() for plot in plots} <= stored
 
 
+@pytest.mark.slow
 def test_a_stored_table_is_redrawn_with_the_plots_that_the_page_shows(tmp_path):
     shutil.copy(EXPERIMENTS / "results" / "pretokenizers.csv", tmp_path)
     assert main(["pretokenizers", "--redraw", f"--results={tmp_path}"]) == 0
@@ -58,6 +60,7 @@ def test_each_published_optimum_was_verified():
     assert all(row.verified and row.tokens == row.lower_bound for row in rows if row.status == "optimal")
 
 
+@pytest.mark.slow
 def test_the_study_of_tokenizers_leaves_out_a_language_with_unknown_tokens(tmp_path, monkeypatch):
     write_texts(tmp_path)
     (tmp_path / "noise.txt").unlink()

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import json
+import pickle
 import random
 import shutil
 import subprocess
@@ -72,7 +73,7 @@ def solve_in_this_process(monkeypatch):
 
     def attempt(cell_job, folder, _):
         with open(folder / job.LOG_NAME, "a", encoding="utf-8") as log, contextlib.redirect_stderr(log):
-            return cell_process.solve_job(cell_job, folder)
+            return cell_process.solve_job(pickle.loads(cell_job.pickled()), folder)
 
     def run_in_turn(jobs, _):
         for folder, cell_job in jobs.items():

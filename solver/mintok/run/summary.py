@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mintok.display import show_text
-from mintok.run.old_summary import summary_lines as summary_lines
 from mintok.run.result import Result
 from mintok_check.statement import describe_constraints
 

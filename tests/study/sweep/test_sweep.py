@@ -106,6 +106,7 @@ def test_only_a_longer_time_limit_reopens_a_cell(command, tmp_path):
     assert "Resuming" in next(tmp_path.glob("out/cells/*/log.txt")).read_text()
 
 
+@pytest.mark.slow
 def test_tokenizers_are_an_axis(command):
     Path("a.jsonl").write_text(json.dumps({"body": ENGLISH}) + "\n")
     narrow = sentencepiece_model("narrow.model", "ab ab", 10, byte_fallback=False)

@@ -1,7 +1,5 @@
 """A config's grid, and the naming of its mistakes before any cell starts."""
 
-from pathlib import Path
-
 import pytest
 
 from mintok.progress import Progress
@@ -48,12 +46,13 @@ def test_held_out_text_can_have_its_own_encoding(tmp_path):
     assert cell.held_out.words == ("Müller".encode(),)
 
 
-def test_the_example_in_the_docs_is_a_valid_config(tmp_path):
-    page = (Path(__file__).parents[3] / "docs" / "sweeps.md").read_text("utf-8")
-    for index, block in enumerate(page.split("```toml\n")[1:]):
-        (tmp_path / f"{index}.toml").write_text(block.partition("```")[0], "utf-8")
-        assert read_config(tmp_path / f"{index}.toml").texts
-    assert index > 0
+def test_a_name_too_long_for_a_folder_is_hashed(tmp_path):
+    weights = [list(range(1000, 1060)), list(range(1001, 1061))]
+    inputs = [f"{number}.txt" for number in range(60)]
+    for name in inputs:
+        (tmp_path / name).write_text("ab")
+    cells = cells_of(tmp_path, f"vocab_sizes = 257\ntexts.a = {{ inputs = {inputs}, weights = {weights} }}")
+    assert len({cell.name for cell in cells}) == 2 and all(len(cell.name) < 30 for cell in cells)
 
 
 @pytest.mark.parametrize(
@@ -80,6 +79,15 @@ def test_the_example_in_the_docs_is_a_valid_config(tmp_path):
         (SIZED + 'options.cuts = "pair,clique"', "unknown cut family 'clique'"),
         (SIZED + "options.threads = 2", "unknown key options.threads"),
         (SIZED + "options.min_count = 0", "options.min_count must be"),
+        (SIZED + "options.weights = [1, 2]", "has 2 for 1"),
+        (SIZED + 'options = { require = "ab", forbid = [[], ["ab"]] }', "both `require` and `forbid`"),
+        (SIZED + 'options.require_file = "lost.json"', "cannot read"),
+        (SIZED + 'options.extend = "lost.json"', "lost.json"),
+        (SIZED + "fair = true", "fair belongs under [options]"),
+        (SIZED + 'options.fair = true\ntexts.b = { inputs = "english.txt", fair = false }', "keep one"),
+        (SIZED + "options.parameters.cuts.idle = 1", "options.parameters: unknown parameter 'cuts.idle'"),
+        (SIZED + "options.parameters.cuts.idle_rounds = [1, -1]", "cuts.idle_rounds must be a whole number"),
+        (SIZED + "pretokenizers = [3]", "must be a string or a table, not 3"),
         (SIZED + "options.time_limit = 5", "time_limit belongs at the top"),
         (SIZED + '[texts.b]\ninputs = "english.txt"\ngap = 1', "gap belongs at the top"),
         (SIZED + 'texts.b = "english.txt"', "texts.b must be a table"),

@@ -15,13 +15,15 @@ import psutil
 import pytest
 
 from mintok.study.sweep import cluster, remote
-from mintok.study.sweep.job import Ended, Started
+from mintok.study.sweep.job import Ended, Job, Started
 from mintok.study.sweep.manifest import Manifest
 from mintok.study.sweep.status import describe_running
 from sweeps import ENDLESS_CELL, read_table, result_stamps, wait_for, write_texts
 from sweeps import finished as finished
 from sweeps import out as out
 from sweeps import python as python
+
+pytestmark = pytest.mark.slow
 
 COUNTS = ("cell", "status", "verified", "tokens", "lower_bound", "bpe_tokens", "bpe_extra_slots")
 
@@ -171,7 +173,7 @@ def test_a_sleeping_worker_holds_up_no_other(tmp_path, monkeypatch):
     ]
     monkeypatch.setattr(cluster, "connect", lambda _: client)
     monkeypatch.setattr(cluster, "FETCH_SECONDS", 0)
-    events = cluster.run_on_cluster({asleep: "a job", awake: "a job"}, "a mock", print)
+    events = cluster.run_on_cluster(dict.fromkeys([asleep, awake], Job("a text", 300, {})), "a mock", print)
     assert next(events) == Started(awake)
     assert next(events) == Ended(awake, None) and asked.count("sleeper") == 1
     morning.set()

@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from mintok.display import show_text
+from mintok.run.result import Result
 from mintok.study.measured.record import Gap, WordLoss, read_record
 from mintok.study.report import drawing
 from mintok.study.report.page import Column, Page, Plot, Table
@@ -28,9 +28,9 @@ _SOURCE_COLUMNS = (
 )
 
 
-def with_gap(page: Page, folder: Path, result: dict[str, Any], best: WordEncoder) -> Page:
+def with_gap(page: Page, folder: Path, result: Result) -> Page:
     gap, losses = read_record(folder)
-    if (gap.scope["input_sha256"], gap.best_tokens) != (result["scope"]["input_sha256"], result["tokens"]):
+    if (gap.scope["input_sha256"], gap.best_tokens) != (result.scope["input_sha256"], result.tokens):
         raise ValueError("gap.json belongs to another run")
     tokenizer = {key: show_text(value) for key, value in gap.tokenizer.items()}
     facts = {
@@ -43,9 +43,10 @@ def with_gap(page: Page, folder: Path, result: dict[str, Any], best: WordEncoder
         facts["warning"] = show_text(". ".join(gap.warnings))
     counts = (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
     loss = drawing.Loss(tokenizer["name"], *counts, is_proved=gap.status == "optimal")
+    own_tables = [_words(losses, result.tokenizer.segment), *_sources(gap)]
     return dataclasses.replace(
         page,
-        title=f"{tokenizer['name']} on {show_text(result['text']['name'])}",
+        title=f"{tokenizer['name']} on {show_text(result.text['name'])}",
         lead=f"It writes the text in {gap.tokens:,} tokens, {gap.gap_percent:.2f}% above the lower bound of "
         f"{gap.lower_bound:,}. {gap.describe_losses()}",
         facts=facts | {_RELABELLED.get(label, label): line for label, line in page.facts.items()},
@@ -53,7 +54,7 @@ def with_gap(page: Page, folder: Path, result: dict[str, Any], best: WordEncoder
             Plot("losses", "The encoder's loss and the vocabulary's", LOSSES_CAPTION, drawing.losses([loss])),
             *page.plots,
         ],
-        tables=[_words(losses, best), *_sources(gap), *page.tables],
+        tables=[*own_tables, *(table for table in page.tables if table.name != "sources" or not gap.sources)],
     )
 
 

@@ -7,6 +7,7 @@ from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import make_folder, write_atomically
 from mintok.progress import Progress
+from mintok.run.folder import RESULT_NAME
 from mintok.study.report.page import Page
 from mintok.study.report.run_page import run_page
 from mintok.study.report.sweep_page import sweep_page
@@ -16,10 +17,10 @@ from mintok.study.sweep.table import RESULTS_NAME, read_results
 PAGE_NAME = "report.html"
 FILES_NAME = "report"
 # Only some runs and sweeps have these, so one from an earlier report could pass for current.
-_OCCASIONAL_PLOTS = ("gap", "held-out", "extra-slots", "tokenizers", "losses", "source-costs")
+_OCCASIONAL_PLOTS = ("gap", "held-out", "extra-slots", "tokenizers", "losses")
 _OCCASIONAL_TABLES = (
     *("unsolved", "tokenizers", "losing-words", "sources", "held-out"),
-    *("only-optimum", "only-bpe", "longest-bpe", "words"),
+    *("most-used", "only-optimum", "only-bpe", "longest-bpe", "words"),
 )
 _OCCASIONAL_FILES = {
     *(f"{name}.{extension}" for name in _OCCASIONAL_PLOTS for extension in ("svg", "pdf")),
@@ -45,7 +46,7 @@ def write_report(folder: Path, out: Path, progress: bool = False) -> Path:
 def _page_of(folder: Path, progress: Progress) -> Page:
     if os.path.exists(folder / SWEEP_NAME):
         return sweep_page(Manifest.read(folder), read_results(folder / RESULTS_NAME))
-    if os.path.exists(folder / "result.json"):
+    if os.path.exists(folder / RESULT_NAME):
         return run_page(folder, progress)
     if not os.path.isdir(folder):
         raise InputError(show_text(f"{folder} is not a folder: give the folder of a run or of a sweep"))

@@ -4,28 +4,29 @@ import contextlib
 import functools
 import itertools
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.problem.goal import Goal
-from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok.progress import Progress
+from mintok.run.request import Request, read_token_list
 from mintok.study.measured.counting import count_text
 from mintok.study.measured.measuring import Measured
-from mintok.study.sweep.axes import SearchAxes, option_sets, settings_of, short_hash
+from mintok.study.sweep.axes import ScopeAxes, SearchAxes, option_sets, settings_of, short_hash
 from mintok.study.sweep.config import Config, Files, Splitting, Text, limit_at
 from mintok.study.sweep.job import Job
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
+from mintok.tokenizer.base import Base
 from mintok.tokenizer.formats.imported import Imported, NoClaim
 
 _LONGEST_FOLDER_NAME = 255  # in bytes
+_GOAL_KEYS = ("by_source", "weights", "fair")
 # A measured tokenizer is set against vocabularies with no constraint, and against its plain count.
-_TOKENIZER_OPTIONS = (*SearchAxes.model_fields, "max_token_length", "min_count", "by_source")
+_TOKENIZER_KEYS = (*SearchAxes.model_fields, "max_token_length", "min_count", "by_source")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Cell:
         start = f"{self.text_name}_{self.splitter}_{self.task.vocab_size}"
         name = "_".join([start, *(setting.in_folder_name for setting in settings_of(self.options))])
         return name if len(name.encode()) <= _LONGEST_FOLDER_NAME else f"{start}_{short_hash(name)}"
+
+    @property
+    def base(self) -> Base | None:
+        return self.job.arguments.get("extend") or self.job.arguments.get("prune")
 
     @property
     def time_limit(self) -> float | None:
@@ -115,11 +120,12 @@ class _TextPlanner:
         self.name, self.text, self._config, self._progress = name, text, config, progress
         self._roles = text.roles()
         self._option_sets = list(option_sets(config.options, text))
-        goals = [_goal(options) for options in self._option_sets]
+        goals = [Request.of(**_among(options, _GOAL_KEYS)).goal for options in self._option_sets]
         for goal in goals:
             goal.require_sources(len(text.inputs))
         self._is_by_source = any(goal.by_source for goal in goals)
-        self._corpora = functools.cache(self._read)
+        self._special_tokens = (*text.special_tokens, *self._roles.tokens)
+        self._corpora, self._bases = functools.cache(self._read), functools.cache(self._load_base)
 
     def cells(self, splitting: Splitting) -> Iterator[Cell]:
         for size, options in itertools.product(self._config.vocab_sizes, self._option_sets):
@@ -127,14 +133,21 @@ class _TextPlanner:
                 if "max_token_length" in options:
                     raise InputError("max_token_length stands both in the pretokenizer and in [options]: keep one")
                 options = options | {"max_token_length": splitting.max_token_length}
-            pretokenizer = splitting.pretokenizer()
-            if pretokenizer.pattern is None and "max_token_length" not in options:
-                raise InputError(
-                    'this pretokenizer needs a longest token: write { name = "none", max_token_length = 16 }'
-                )
-            corpus, held_out = self._corpora(pretokenizer, (*self.text.special_tokens, *self._roles.tokens))
-            job = self._job(corpus, size, options | vars(self._roles))
-            yield Cell(self.name, self.text, splitting.name, options, job, _task(job), held_out)
+            yield self._cell(splitting, size, options)
+
+    def _cell(self, splitting: Splitting, size: int, options: dict[str, Any]) -> Cell:
+        splitter, pretokenizer, special_tokens = splitting.name, splitting.pretokenizer(), self._special_tokens
+        arguments = _with_files_read(options)
+        named = pretokenizer if self._config.names_pretokenizers else None
+        if base := self._bases(options.get("extend"), options.get("prune"), named):
+            arguments[str(base.mode)] = base
+            pretokenizer, special_tokens = base.pretokenizer, (*base.special_tokens, *special_tokens)
+            splitter = splitter if named else pretokenizer.name
+        elif pretokenizer.pattern is None and "max_token_length" not in options:
+            raise InputError('this pretokenizer needs a longest token: write { name = "none", max_token_length = 16 }')
+        corpus, held_out = self._corpora(pretokenizer, special_tokens)
+        job = self._job(corpus, size, arguments | vars(self._roles))
+        return Cell(self.name, self.text, splitter, options, job, _task(job), held_out)
 
     def tokenizer_cells(self, name: str, imported: Imported) -> Iterator[Cell]:
         def count(files: Files) -> Measured:
@@ -144,16 +157,23 @@ class _TextPlanner:
         held_out = count(self.text.held_out).corpus if self.text.held_out else None
         self._say_notes(measured.corpus, held_out)
         seen = []
-        for every_option in self._option_sets:
-            options = {key: value for key, value in every_option.items() if key in _TOKENIZER_OPTIONS}
+        for options in (_among(options, _TOKENIZER_KEYS) for options in self._option_sets):
             if options not in seen:
                 seen.append(options)
-                job = self._job(measured.corpus, measured.vocab_size, options | {"start": measured.start})
+                # The tokenizer's own count of each source is measured here, and needs nothing of the solver.
+                arguments = options | {"by_source": None, "start": measured.start}
+                job = self._job(measured.corpus, measured.vocab_size, arguments)
                 yield Cell(self.name, self.text, name, options, job, _task(job), held_out, measured)
 
     def _job(self, corpus: Corpus, size: int, arguments: dict[str, Any]) -> Job:
         limits = {"time_limit": limit_at(self._config.time_limit, size), "gap": limit_at(self._config.gap, size)}
         return Job(corpus, size, {key: value for key, value in arguments.items() if value is not None} | limits)
+
+    def _load_base(self, extend: str | None, prune: str | None, pretokenizer: Pretokenizer | None) -> Base | None:
+        base = Base.choose(extend, prune, pretokenizer, self._special_tokens)
+        for note in base.notes if base else ():
+            self.note(note)
+        return base
 
     def _read(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]) -> tuple[Corpus, Corpus | None]:
         corpus = self.text.read(pretokenizer, special_tokens, self._is_by_source)
@@ -169,10 +189,20 @@ class _TextPlanner:
         self._progress.say(show_text(f"note: {self.name}: {note}"))
 
 
-def _goal(options: dict[str, Any]) -> Goal:
-    return Goal.choose(options.get("by_source", False), options.get("weights"), options.get("fair", False))
+def _among(options: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key in keys}
+
+
+def _with_files_read(options: dict[str, Any]) -> dict[str, Any]:
+    """A job names no file."""
+    arguments = dict(options)
+    for key in ("require", "forbid"):
+        for path in arguments.pop(f"{key}_file", ()):
+            arguments[key] = [*arguments.get(key, ()), *read_token_list(path)]
+    return arguments
 
 
 def _task(job: Job) -> Task:
-    scope = Scope(job.arguments.get("max_token_length"), job.arguments.get("min_count", 1))
-    return Task(job.corpus, job.vocab_size, scope, goal=_goal(job.arguments))
+    """The task that the job's process will set itself, but that a minimum count of "auto" is still 1."""
+    request = Request.on(job.corpus, **_among(job.arguments, ScopeAxes.model_fields))
+    return request.task(job.corpus, job.vocab_size)

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import pickle
 import threading
 import time
 import uuid
@@ -109,7 +108,7 @@ def _submit(client: distributed.Client, folder: Path, job: Job) -> _Submitted:
     with warnings.catch_warnings():
         # Data that is scattered, as the warning advises, would die with its worker.
         warnings.filterwarnings("ignore", "Sending large graph")
-        return _Submitted(client.submit(remote.solve_on_worker, mintok.__version__, pickle.dumps(job), files, key=key))
+        return _Submitted(client.submit(remote.solve_on_worker, mintok.__version__, job.pickled(), files, key=key))
 
 
 def _collect(download: Future[Any], folder: Path) -> str | None:

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
-import pickle
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import cloudpickle
 
 from mintok.text.corpus import Corpus
 
@@ -26,6 +27,9 @@ class Job(NamedTuple):
     corpus: Corpus
     vocab_size: int
     arguments: dict[str, Any]
+
+    def pickled(self) -> bytes:
+        return bytes(cloudpickle.dumps(self))  # a tokenizer to extend or prune holds closures
 
 
 class Started(NamedTuple):
@@ -65,7 +69,7 @@ def _attempt(job: Job, folder: Path, is_wanted: Callable[[], bool]) -> int:
     assert process.stdin is not None
     # The pipe stays open to the end: the process leaves as soon as it closes.
     with contextlib.suppress(BrokenPipeError), process.stdin as lifeline:
-        pickle.dump(job, lifeline)
+        lifeline.write(job.pickled())
         lifeline.flush()
         while process.poll() is None and is_wanted():
             _wait(process, POLL_SECONDS)

@@ -9,7 +9,8 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object, write_atomically
-from mintok.run.folder import CERTIFICATE_NAME, RESULT_NAME
+from mintok.run.folder import RESULT_NAME
+from mintok.run.held_out import count_tokens
 from mintok.run.result import Result
 from mintok.search.record import gap_percent
 from mintok.study.baseline import BpeCurve
@@ -18,8 +19,7 @@ from mintok.study.sweep.axes import settings_of
 from mintok.study.sweep.cells import Cell, Unclaimed
 from mintok.study.sweep.machine import MACHINE_NAME
 from mintok.study.sweep.table import NO_CLAIM, Row
-from mintok.study.usage import Usage
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.tokenizer.task_practices import task_practices
 from mintok_check import Rejected, check_run
 
 FORMAT_VERSION = 1
@@ -65,37 +65,37 @@ class RowMaker:
 
     def row(self, cell: Cell, folder: Path) -> Row:
         """Raises InputError where the folder is damaged, or the checker rejects a claim of optimality."""
-        corpus, result = cell.task.corpus, read_json_object(folder / RESULT_NAME)
+        corpus, result = cell.task.corpus, Result.load(folder)
         machine = read_json_object(folder / MACHINE_NAME) if (folder / MACHINE_NAME).exists() else {}
         try:
-            tokens, bound, bpe = result["tokens"], result["lower_bound"], result["bpe_tokens"]
+            ordinary_tokens = result.plain_tokens - corpus.special_count
             return bare_row(
                 cell,
-                result["status"],
-                tokens=tokens,
-                lower_bound=bound,
-                gap_percent=_percent(tokens, bound),
-                bpe_tokens=bpe,
-                bpe_gap_percent=_percent(bpe, tokens),
-                bpe_gap_percent_at_most=_percent(bpe, bound),
+                result.status,
+                tokens=result.tokens,
+                lower_bound=result.lower_bound,
+                gap_percent=_percent(result.tokens, result.lower_bound),
+                bpe_tokens=result.bpe_tokens,
+                bpe_gap_percent=_percent(result.bpe_tokens, result.tokens),
+                bpe_gap_percent_at_most=_percent(result.bpe_tokens, result.lower_bound),
                 bytes=corpus.total_bytes,
                 characters=corpus.characters,
                 special_count=corpus.special_count,
-                bytes_per_token=round(corpus.total_bytes / (tokens - corpus.special_count), 4),
-                characters_per_token=round(corpus.characters / (tokens - corpus.special_count), 4),
-                seconds=result["seconds"],
+                bytes_per_token=round(corpus.total_bytes / ordinary_tokens, 4),
+                characters_per_token=round(corpus.characters / ordinary_tokens, 4),
+                seconds=result.seconds,
                 **self._kept_measures(cell, folder, result),
                 **{column: machine[column] for column in _MACHINE_COLUMNS if column in machine},
             )
         except (KeyError, TypeError, ZeroDivisionError) as error:
             raise InputError(f"{folder} is damaged ({error!r}); delete it to solve the cell afresh") from error
 
-    def _kept_measures(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
+    def _kept_measures(self, cell: Cell, folder: Path, result: Result) -> dict[str, Any]:
         """Checking and measuring take seconds, so they are kept for as long as what they rest on stays the same."""
         basis: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
             "result_sha256": hashlib.sha256(read_file(folder / RESULT_NAME)).hexdigest(),
-            "certificate_sha256": hashlib.sha256(read_file(folder / CERTIFICATE_NAME)).hexdigest(),
+            "certificate_sha256": hashlib.sha256(result.certificate).hexdigest(),
             "held_out": cell.held_out.scope() if cell.held_out else None,
         }
         if cell.measured:
@@ -104,42 +104,61 @@ class RowMaker:
             kept = read_json_object(folder / MEASURES_NAME)
             if all(kept[key] == value for key, value in basis.items()):
                 return dict(kept["measures"])
-        is_optimal = result["status"] == "optimal"
+        is_optimal = result.status == "optimal"
         if is_optimal:
             _verify(cell, folder)
-        measures = {"verified": is_optimal} | self._measure(cell, folder, result)
+        measures = {
+            "verified": is_optimal,
+            **self._extra_slots(cell, result),
+            **self._on_held_out(cell, result),
+            **_measure_tokenizer(cell, folder, result),
+        }
         write_atomically(folder / MEASURES_NAME, json.dumps(basis | {"measures": measures}, indent=1) + "\n")
         return measures
 
-    def _measure(self, cell: Cell, folder: Path, result: dict[str, Any]) -> dict[str, Any]:
-        corpus, budget = cell.task.corpus, cell.task.budget
+    def _plain_bpe(self, cell: Cell) -> BpeCurve | None:
+        """None where the cell's rival is another practice. The cells of a text share the training."""
+        task = cell.task
+        if cell.base or task.constraints.is_constrained or not task.goal.is_plain:
+            return None
         key = (cell.text_name, cell.splitter, cell.measured is None)
         if key not in self._curves:
-            self._curves[key] = BpeCurve(corpus.words, corpus.counts)
-        curve = self._curves[key]
-        measures: dict[str, Any] = {
-            column: max(curve.slots_to_reach(result[count] - corpus.special_count) - budget, 0)
-            for column, count in (("bpe_extra_slots", "tokens"), ("bpe_extra_slots_at_most", "lower_bound"))
+            self._curves[key] = BpeCurve(task.corpus.words, task.corpus.counts)
+        return self._curves[key]
+
+    def _extra_slots(self, cell: Cell, result: Result) -> dict[str, Any]:
+        if (curve := self._plain_bpe(cell)) is None:
+            return {}
+        counts = {"bpe_extra_slots": result.tokens, "bpe_extra_slots_at_most": result.lower_bound}
+        return {
+            column: max(curve.slots_to_reach(count - cell.task.corpus.special_count) - cell.task.budget, 0)
+            for column, count in counts.items()
         }
-        if cell.held_out:
-            ours = Usage.of(Tokenizer.load(folder / RESULT_NAME).segment, cell.held_out).tokens
-            bpe = Usage.of(curve.encoder(budget), cell.held_out).tokens
-            measures |= {
-                "held_out_tokens": ours,
-                "held_out_bpe_tokens": bpe,
-                "held_out_bpe_gap_percent": _percent(bpe, ours),
-            }
-        if cell.measured:
-            run = Result.load(folder)
-            gap = cell.measured.gap(run)
-            write_record(folder, gap, cell.measured.word_losses(run))
-            measures |= {
-                "learned_slots": gap.learned_slots,
-                "tokenizer_tokens": gap.tokens,
-                "tokenizer_fewest_tokens": gap.fewest_tokens,
-                "tokenizer_gap_percent": _percent(gap.tokens, gap.lower_bound),
-            }
-        return measures
+
+    def _on_held_out(self, cell: Cell, result: Result) -> dict[str, Any]:
+        """Measured here and not by the run, so that another held-out text needs no solving."""
+        if cell.held_out is None:
+            return {}
+        if curve := self._plain_bpe(cell):
+            by_bpe = curve.encoder(cell.task.budget)
+        else:
+            by_bpe = min(task_practices(cell.task, cell.base), key=lambda practice: practice.tokens).encode_word
+        ours, bpe = (count_tokens(encode, cell.held_out) for encode in (result.tokenizer.segment, by_bpe))
+        return {"held_out_tokens": ours, "held_out_bpe_tokens": bpe, "held_out_bpe_gap_percent": _percent(bpe, ours)}
+
+
+def _measure_tokenizer(cell: Cell, folder: Path, result: Result) -> dict[str, Any]:
+    """Also writes gap.json, for the cell's own report."""
+    if cell.measured is None:
+        return {}
+    gap = cell.measured.gap(result, by_source=cell.options.get("by_source", False))
+    write_record(folder, gap, cell.measured.word_losses(result))
+    return {
+        "learned_slots": gap.learned_slots,
+        "tokenizer_tokens": gap.tokens,
+        "tokenizer_fewest_tokens": gap.fewest_tokens,
+        "tokenizer_gap_percent": _percent(gap.tokens, gap.lower_bound),
+    }
 
 
 def _verify(cell: Cell, folder: Path) -> None:
@@ -150,5 +169,5 @@ def _verify(cell: Cell, folder: Path) -> None:
         raise InputError(f"its certificate did not verify ({reason}); delete {folder} to solve it afresh") from reason
 
 
-def _percent(tokens: int, reference: int) -> float:
-    return round(gap_percent(tokens, reference), 4)
+def _percent(tokens: int | None, reference: int) -> float | None:
+    return None if tokens is None else round(gap_percent(tokens, reference), 4)

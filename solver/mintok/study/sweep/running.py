@@ -12,6 +12,7 @@ from mintok.errors import InputError, require_whole
 from mintok.files import read_json_object, write_atomically
 from mintok.progress import Progress
 from mintok.run.folder import RESULT_NAME
+from mintok.run.request import AUTO
 from mintok.study.sweep.cells import Cell, plan_cells
 from mintok.study.sweep.config import Config, Files, read_config
 from mintok.study.sweep.job import Ended, Job, Started
@@ -78,8 +79,7 @@ def _follow(
                 progress.say(show_text(f"Started {event.folder.name}."))
             else:
                 running = [folder for folder in running if folder != event.folder]
-                with progress.phase(show_text(f"checking {event.folder.name}")):
-                    row = table.enter(event.folder, event.failure)
+                row = table.enter(event.folder, event.failure)
                 table.save()
                 done = sum(row.status != PENDING for row in table.rows.values())
                 progress.say(show_text(f"[{done}/{len(table.rows)}] {describe_row(row)}"))
@@ -130,7 +130,7 @@ def _is_finished(cell: Cell, folder: Path) -> bool:
 
 def _changed_keys(cell: Cell, stored: dict[str, Any]) -> list[str]:
     # Another Unicode version need not change a word, and the solver compares those. With "auto", the run chose.
-    free = {"unicode", "min_count"} if cell.options.get("min_count") == "auto" else {"unicode"}
+    free = {"unicode", "min_count"} if cell.options.get("min_count") == AUTO else {"unicode"}
     scope = cell.task.scope()
     return [key for key in scope | stored if key not in free and scope.get(key) != stored.get(key)]
 

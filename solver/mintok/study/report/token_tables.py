@@ -1,0 +1,95 @@
+"""The tables of a run's tokens, and of the words on which it differs from BPE."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from mintok.progress import Advance
+from mintok.study.report.page import Column, Table
+from mintok.study.report.tokens import Tokens
+from mintok.tokenizer.encoders import WordEncoder
+
+ROWS_SHOWN = 20
+# A corpus can have a million words that differ, and a page of them all would not open.
+MOST_WORDS = 50_000
+_NOTATION = r"␣ is a space, and \xNN a control byte or a part of a character."
+_TOKEN_COLUMNS = (
+    Column("token", "token"),
+    Column("hex"),
+    Column("bytes", "bytes", ","),
+    Column("uses", "uses", ","),
+)
+
+
+class Encoding:
+    """How often one vocabulary uses each token on the text, and how many it takes for each word."""
+
+    def __init__(
+        self, name: str, vocabulary: Iterable[bytes], encode: WordEncoder, counts: Mapping[bytes, int], advance: Advance
+    ) -> None:
+        self.name, self.vocabulary, self.encode = name, set(vocabulary), encode
+        self.lengths = []
+        self.uses: Counter[bytes] = Counter()
+        for word, count in counts.items():
+            tokens = encode(word)
+            self.lengths.append(len(tokens))
+            for token in tokens:
+                self.uses[token] += count
+            advance(1)
+
+    def most_used(self, name: str, title: str, caption: str, left_out: Iterable[bytes]) -> Table:
+        tokens = sorted(self.vocabulary.difference(left_out), key=lambda token: (-self.uses[token], token))
+        return self._table(name, title, f"The most used come first. {caption}", tokens)
+
+    def longest(self, name: str) -> Table:
+        tokens = sorted(self.vocabulary, key=lambda token: (-len(token), -self.uses[token], token))
+        return self._table(name, f"The longest tokens of {self.name}", "By bytes.", tokens)
+
+    def _table(self, name: str, title: str, caption: str, tokens: Iterable[bytes]) -> Table:
+        rows = [(Tokens([token]), token.hex(), len(token), self.uses[token]) for token in tokens]
+        return Table(name, title, caption, _TOKEN_COLUMNS, rows, ROWS_SHOWN)
+
+
+def tables_alone(ours: Encoding, required: Iterable[bytes]) -> list[Table]:
+    return [
+        ours.most_used("most-used", "The tokens that the run chose", _NOTATION, required),
+        ours.longest("longest-optimum"),
+    ]
+
+
+def tables_beside(ours: Encoding, bpe: Encoding, counts: Mapping[bytes, int]) -> list[Table]:
+    shared = len(ours.vocabulary & bpe.vocabulary)
+    sharing = f"It shares {shared:,} of its {len(ours.vocabulary):,} learned tokens with {bpe.name}. {_NOTATION}"
+    steps = (
+        "Uses are those left in the text after the last merge, so a token that is just a step to a longer one has few."
+    )
+    return [
+        ours.most_used("only-optimum", f"Tokens that only {ours.name} has", sharing, bpe.vocabulary),
+        bpe.most_used("only-bpe", f"Tokens that only {bpe.name} has", steps, ours.vocabulary),
+        ours.longest("longest-optimum"),
+        bpe.longest("longest-bpe"),
+        _differences(counts, ours, bpe),
+    ]
+
+
+def _differences(counts: Mapping[bytes, int], ours: Encoding, bpe: Encoding) -> Table:
+    lengths = zip(counts.items(), ours.lengths, bpe.lengths, strict=True)
+    saved = {word: count * (theirs - own) for (word, count), own, theirs in lengths if own != theirs}
+    words = heapq.nsmallest(MOST_WORDS, saved, key=lambda word: (-abs(saved[word]), word))
+    columns = (
+        Column("word", "word"),
+        Column("hex"),
+        Column("optimum", ours.name),
+        Column("bpe", bpe.name),
+        Column("count", "occurs", ","),
+        Column("tokens_saved", "tokens saved", "+,"),
+    )
+    rows = [
+        (Tokens([word]), word.hex(), Tokens(ours.encode(word)), Tokens(bpe.encode(word)), counts[word], saved[word])
+        for word in words
+    ]
+    caption = "By the tokens saved or lost over the whole text. A negative saving is a word that BPE writes better."
+    if len(words) < len(saved):
+        rest = sum(saved.values()) - sum(map(saved.__getitem__, words))
+        caption += f" The table leaves out {len(saved) - len(words):,} more words, which save {rest:+,} in all."
+    return Table("words", "The words on which the two differ most", caption, columns, rows, 30, is_wide=True)
