@@ -2,13 +2,14 @@
 
 import base64
 import gzip
+import itertools
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from mintok.arrays import Bytes, Ints
+from mintok.arrays import Bytes, Int64s, Ints
 from mintok.cuts import find_rule
 from mintok.cuts.names import Names
 from mintok.lp.bound import Proof
@@ -19,6 +20,7 @@ from mintok.problem.index import ONE_WORD_RULE
 from mintok.problem.source_counts import SourceCounts
 from mintok.problem.task import Task
 from mintok.run.padding import least_size, padded
+from mintok.search.pool import Pool, PooledProof, expanded
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 from mintok_check.fields import without_collection
@@ -33,7 +35,7 @@ MEMBER_BYTES = 1 << 22
 @without_collection()
 def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
     corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
-    tables = Tables(state.problem)
+    tables = Tables(state.problem, state.tree.pool)
     tree = list(_nodes(state, tables))
     text, vocabulary = objective.text, index.vocabulary(state.incumbent.colours)
     sources, constant = state.problem.sources, task.goal.constant(corpus)
@@ -136,24 +138,39 @@ def _split(node: Node, tables: "Tables") -> dict[str, Any]:
 class Tables(Names):
     """The colours and cuts that the nodes name, each listed once."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, pool: Pool | None = None) -> None:
         super().__init__(problem)
         self.cuts: list[Any] = []
         self.proofs = 0
-        self._cut_index: dict[bytes, int] = {}
+        self._pool = pool or Pool()
+        # The keys of the listed witnesses, sorted and then one above all; and where each stands in `cuts`.
+        self._keys, self._indices = np.array([np.iinfo(np.int64).max]), np.array([-1])
 
-    def proof(self, proof: Proof) -> dict[str, Any]:
+    def proof(self, proof: Proof | PooledProof) -> dict[str, Any]:
         self.proofs += 1
-        start, cuts = proof.witnesses.start.tolist(), []
-        for row, rule in enumerate(proof.witnesses.rule.tolist()):
-            witness = proof.witnesses.numbers[start[row] : start[row + 1]]
-            cuts.append(self._cut_index.setdefault(bytes([rule]) + witness.tobytes(), len(self.cuts)))
-            if cuts[-1] == len(self.cuts):
-                self.cuts.append(self.witness(rule, witness.tolist()))
-        numbers = {"cover": proof.cover, "cuts": pack(np.array(cuts, np.int64)), "prices": proof.cuts}
+        if isinstance(proof, Proof):
+            keys = self._pool.keys(proof.witnesses)
+        else:
+            keys, proof = proof.witness_keys.array(), cast(Proof, expanded(proof.rest))
+        numbers = {"cover": proof.cover, "cuts": pack(self._cut_indices(keys)), "prices": proof.cuts}
         if len(proof.sources):
             numbers["sources"] = pack(proof.sources)
         return {"scale": proof.scale, "budget": proof.budget} | {key: _packed(part) for key, part in numbers.items()}
+
+    def _cut_indices(self, keys: Int64s) -> Int64s:
+        """Those that are new are listed now."""
+        distinct, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        place = np.searchsorted(self._keys, distinct)
+        is_new = self._keys[place] != distinct
+        new = np.flatnonzero(is_new)[np.argsort(first[is_new])]  # in the proof's order, since keys depend on the past
+        index = self._indices[place]
+        index[new] = len(self.cuts) + np.arange(len(new))
+        self._keys = np.insert(self._keys, place[is_new], distinct[is_new])
+        self._indices = np.insert(self._indices, place[is_new], index[is_new])
+        rules, start, numbers = (part.tolist() for part in self._pool.witnesses(distinct[new]))
+        spans = zip(rules, itertools.pairwise(start), strict=True)
+        self.cuts += [self.witness(rule, numbers[low:high]) for rule, (low, high) in spans]
+        return index[which]
 
     def witness(self, code: int, numbers: list[int]) -> list[Any]:
         rule = find_rule(code)

@@ -1,22 +1,19 @@
 """A search's state as one .npz file: a JSON outline, and the arrays that it points to. Nothing is pickled."""
 
 import dataclasses
-import functools
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from mintok.errors import InputError
-from mintok.lp.balance import Balance
-from mintok.lp.bound import Proof
-from mintok.lp.model import Columns, Fixings, Multipliers, Problem, Solution
+from mintok.lp.model import Problem
 from mintok.lp.relaxation import Relaxation
-from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import Pairs
-from mintok.problem.matches import Edges
 from mintok.problem.task import Task
+from mintok.run.checkpoint_records import RecordReader, RecordWriter
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round
 from mintok.search.state import SearchState
@@ -24,10 +21,6 @@ from mintok.search.tree import Node, Tree
 
 # The arrays hold the numbers of edges and colours, so a change to those in `problem.index` needs a new version.
 FORMAT_VERSION = 3
-_RECORDS: dict[str, Any] = {
-    record.__name__: record
-    for record in (Proof, Balance, Fixings, Multipliers, Edges, Columns, Solution, Relaxation, Cuts, Witnesses)
-}
 _PLAIN_FIELDS = [
     field.name
     for field in dataclasses.fields(SearchState)
@@ -54,8 +47,7 @@ _CONSTRAINT_NAMES = {
 
 
 def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: float) -> None:
-    arrays: dict[str, Any] = {}
-    outline_of = functools.partial(_outline, arrays=arrays)
+    writer = RecordWriter()
     outline = {
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
@@ -63,17 +55,15 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
         "sources": _source_hashes(task),
         "seconds": seconds,
         "rounds": state.rounds,
-        **{name: outline_of(getattr(state, name)) for name in _PLAIN_FIELDS},
-        "incumbent": outline_of(state.incumbent.colours),
+        **{name: writer.outline(getattr(state, name)) for name in _PLAIN_FIELDS},
+        "incumbent": writer.outline(state.incumbent.colours),
         "dominance": state.problem.index.has_dominance,
-        "pair_members": outline_of(state.problem.pairs.members),
-        "nodes": [
-            {key: outline_of(value) for key, value in vars(node).items()} | {"children": len(node.children)}
-            for node in state.tree.preorder()
-        ],
+        "pair_members": writer.outline(state.problem.pairs.members),
+        "nodes": list(_node_outlines(state, writer)),
+        "pool": list(map(writer.outline, state.tree.pool.contents())),  # after the nodes, which add to it
     }
     text = json.dumps(outline, default=lambda number: number.item())  # NumPy's scalars
-    np.savez(file, outline=np.frombuffer(text.encode(), np.uint8), **arrays)
+    np.savez(file, outline=np.frombuffer(text.encode(), np.uint8), **writer.arrays())
 
 
 class Checkpoint:
@@ -104,47 +94,44 @@ class Checkpoint:
         """Only once: the arrays go to the search."""
         outline, arrays, self._arrays = self._outline, self._arrays, {}
         try:
+            reader = RecordReader(arrays, outline.get("pool"))
             if self._version == 1:
                 from mintok.run.checkpoint_v1 import Migration
 
                 migration = Migration(problem.index, outline, arrays)
                 pairs, vocabulary, read_node = migration.pairs, migration.incumbent(), migration.node
             else:
-                pairs, vocabulary = Pairs(_value(outline["pair_members"], arrays)), _value(outline["incumbent"], arrays)
+                pairs, vocabulary = Pairs(reader.value(outline["pair_members"])), reader.value(outline["incumbent"])
 
                 def read_node(record: dict[str, Any]) -> dict[str, Any]:
-                    return {key: _value(value, arrays) for key, value in record.items()}
+                    return {key: reader.value(value) for key, value in record.items()}
 
             finished: list[Node] = []
             for record in reversed(outline["nodes"]):
                 children = [finished.pop() for _ in range(record["children"])]
                 fields: dict[str, Any] = read_node(record) | {"children": children}
-                finished.append(Node(**fields))
-            plain = {name: _value(outline[name], arrays) for name in _PLAIN_FIELDS if name in outline}
+                finished.append(Node(held=fields.pop("relaxation"), **fields))
+            plain = {name: reader.value(outline[name]) for name in _PLAIN_FIELDS if name in outline}
         except KeyError as error:
             raise self._damaged from error
         problem = dataclasses.replace(problem, pairs=pairs)
         incumbent = Incumbent(problem, threads)
         incumbent.offer(vocabulary)
         rounds = [Round(*fields) for fields in outline["rounds"]]
-        return SearchState(problem, incumbent, Tree(finished[0]), rounds, **plain)
+        return SearchState(problem, incumbent, Tree(finished[0], reader.pool), rounds, **plain)
 
 
-def _outline(value: Any, arrays: dict[str, Any]) -> Any:
-    if isinstance(value, np.ndarray):
-        arrays[str(id(value))] = value  # sibling nodes share most of their arrays
-        return {"array": str(id(value))}
-    if isinstance(value, tuple):
-        return {"record": type(value).__name__, "fields": [_outline(field, arrays) for field in value]}
-    return value
-
-
-def _value(outline: Any, arrays: dict[str, Any]) -> Any:
-    if not isinstance(outline, dict):
-        return outline
-    if "array" in outline:
-        return arrays[outline["array"]]
-    return _RECORDS[outline["record"]](*(_value(field, arrays) for field in outline["fields"]))
+def _node_outlines(state: SearchState, writer: RecordWriter) -> Iterator[dict[str, Any]]:
+    """In preorder. A root alone is written as it is, since it has nothing to share and may be very large."""
+    tree = state.tree
+    tree.sweep(state.incumbent.tokens)
+    live = {id(node.held): node.held for node in tree.open if isinstance(node.held, Relaxation) and tree.size > 1}
+    pooled = {key: tree.pool.add_relaxation(relaxation) for key, relaxation in live.items()}
+    for node in tree.preorder():
+        fields = vars(node) | {"children": len(node.children)}
+        held = fields.pop("held")
+        fields["relaxation"] = pooled.get(id(held), held)
+        yield {key: writer.outline(value) for key, value in fields.items()}
 
 
 def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:

@@ -10,11 +10,14 @@ from mintok.lp.balance import Balance
 from mintok.lp.bound import Bound, Proof
 from mintok.lp.model import Fixings
 from mintok.lp.relaxation import Relaxation
+from mintok.search.pool import Pool, PooledProof, PooledRelaxation
 
 # With more open nodes than this the search goes depth first, which keeps their number, and so memory, in check.
 MAX_OPEN = 200
-# The tree stops growing when its proofs would take this much memory.
-MAX_PROOF_BYTES = 2_000_000_000
+# The relaxations that changed last stay as they are, up to this many. The others go to the pool.
+LIVE_NODES = 4
+# The tree stops growing when its proofs and its pool take this much memory.
+MAX_STORED_BYTES = 2_000_000_000
 
 
 @dataclass(eq=False)
@@ -25,12 +28,12 @@ class Node:
     """
 
     fixings: Fixings
-    relaxation: Relaxation | None  # None once the node is closed or has children
+    held: Relaxation | PooledRelaxation | None  # None once the node is closed or has children
     inherited: int  # the best that the checker will accept of the nodes above
     reached: int  # the best bound here or above, even one that leans on cuts which the checker does not know
     value: float  # the same, before rounding up
     stage: int = 0  # an index into `STAGES`
-    proof: Proof | None = None
+    proof: Proof | PooledProof | None = None  # dropped once no certificate can need it
     proved: int = 0  # by `proof`, or by trying every vocabulary
     enumerated: bool = False
     colour: int = -1
@@ -40,6 +43,21 @@ class Node:
     estimates: list[float] = field(default_factory=list)  # the LP's value after each round here, in this stage
     parent_estimate: float | None = None  # the parent's last
     primal_weight: float = 2.0  # the first-order engine's, as it was after this node's last round
+
+    @property
+    def is_open(self) -> bool:
+        return self.held is not None
+
+    @property
+    def relaxation(self) -> Relaxation | None:
+        """Reading it takes it out of the pool, which is slow."""
+        if isinstance(self.held, PooledRelaxation):
+            self.held = self.held.relaxation()
+        return self.held
+
+    @relaxation.setter
+    def relaxation(self, relaxation: Relaxation | None) -> None:
+        self.held = relaxation
 
     @property
     def certified(self) -> int:
@@ -52,13 +70,17 @@ class Node:
 
 
 class Tree:
-    def __init__(self, root: Node) -> None:
-        self.root = root
+    def __init__(self, root: Node, pool: Pool | None = None) -> None:
+        self.root, self.pool = root, pool or Pool()
         nodes = list(self.preorder())
         self.size = len(nodes)
-        self.open = [node for node in nodes if node.relaxation is not None]
-        closed = [node.certified for node in nodes if node.relaxation is None and not node.children]
+        self.open = [node for node in nodes if node.is_open]
+        closed = [node.certified for node in nodes if not node.is_open and not node.children]
         self._least_closed = min(closed, default=math.inf)
+        self._live: list[Relaxation] = []  # the last to change comes last
+        self._proof_bytes = self._swept_bytes = 0
+        for node in nodes if self.size > 1 else ():
+            self._pool_proof(node)
 
     def preorder(self) -> Iterator[Node]:
         waiting = [self.root]
@@ -75,10 +97,7 @@ class Tree:
         return min([incumbent, *(node.reached for node in self.open)])
 
     def is_full(self) -> bool:
-        """Each node's proof is about as large as the root's."""
-        proof = self.root.proof
-        size = 0 if proof is None else sum(part.nbytes for part in (proof.cover, proof.cuts, *proof.witnesses))
-        return (self.size + 3) * size > MAX_PROOF_BYTES
+        return self._stored_bytes > MAX_STORED_BYTES
 
     def select(self) -> Node:
         """The node to work on. One that is under way is finished first, since its engine is warm."""
@@ -87,12 +106,33 @@ class Tree:
         return min(reversed(self.open), key=lambda node: (not node.history, node.value))
 
     def close(self, incumbent: int) -> None:
-        """Close each node that cannot hold a better vocabulary."""
+        """Close each node that cannot hold a better vocabulary, and put away what is not in use."""
         for node in self.open:
             if node.reached >= incumbent:
-                node.relaxation = None
+                node.held = None
                 self._least_closed = min(self._least_closed, node.certified)
-        self.open = [node for node in self.open if node.relaxation is not None]
+                if node is not self.root:
+                    self._pool_proof(node)
+        self.open = [node for node in self.open if node.is_open]
+        if self.size > 1:
+            self._pool_idle_nodes()
+            if self._stored_bytes > 2 * self._swept_bytes:
+                self.sweep(incumbent)
+
+    def sweep(self, incumbent: int) -> None:
+        """Drop the proofs that no certificate can need, and whatever the pool holds for no node.
+
+        A certificate ends at the first node on each path that reaches the lower bound, and before that needs only the
+        proofs that justify fixings. The bound never falls, and never passes the incumbent.
+        """
+        lower_bound, nodes = self.lower_bound(incumbent), list(self.preorder())
+        for node in nodes:
+            if node.inherited >= incumbent or (len(node.children) == 2 and node.proved < lower_bound):
+                node.proof = None
+        proofs = [node.proof for node in nodes if isinstance(node.proof, PooledProof)]
+        self.pool.keep_only([*proofs, *(node.held for node in self.open if isinstance(node.held, PooledRelaxation))])
+        self._proof_bytes = sum(proof.size for proof in proofs)
+        self._swept_bytes = self._stored_bytes
 
     def branch(self, node: Node, colour: int) -> None:
         node.colour = colour
@@ -108,7 +148,7 @@ class Tree:
         node.children = [
             Node(
                 node.fixings.adding(decision),
-                node.relaxation,
+                node.held,
                 node.certified,
                 node.reached,
                 node.value,
@@ -119,7 +159,30 @@ class Tree:
             )
             for decision in decisions
         ]
-        node.relaxation = None
+        node.held = None
+        self._pool_proof(node)
         self.open.remove(node)
         self.open += node.children
         self.size += len(decisions)
+
+    @property
+    def _stored_bytes(self) -> int:
+        return self._proof_bytes + self.pool.size
+
+    def _pool_proof(self, node: Node) -> None:
+        if isinstance(node.proof, Proof):
+            node.proof = self.pool.add_proof(node.proof)
+            self._proof_bytes += node.proof.size
+
+    def _pool_idle_nodes(self) -> None:
+        """That rounds their solutions, so the choice goes by the calls of `close`, and by no clock or thread."""
+        live = {id(node.held): node.held for node in self.open if isinstance(node.held, Relaxation)}
+        unchanged = [live.pop(id(relaxation)) for relaxation in self._live if id(relaxation) in live]
+        by_age = [*unchanged, *live.values()]
+        self._live = by_age[-LIVE_NODES:]
+        for relaxation in by_age[:-LIVE_NODES]:
+            pooled = self.pool.add_relaxation(relaxation)
+            for node in self.open:
+                if node.held is relaxation:  # siblings share theirs until one of them is worked on
+                    node.held = pooled
+                    self._pool_proof(node)
