@@ -14,7 +14,7 @@ from mintok_check import budget as costs
 from mintok_check.budget import Budget
 from mintok_check.cuts import Cuts, edge_key
 from mintok_check.fields import field, integer, known_keys, require, whole_numbers
-from mintok_check.integers import Array, exact_dot, exact_sum, exact_type, run_starts
+from mintok_check.integers import Array, as_array, exact_dot, exact_sum, exact_type, run_starts
 from mintok_check.objective import Objective, WeightedSum
 from mintok_check.substrings import Colours, Substrings
 from mintok_check.words import POSITION_BITS
@@ -22,7 +22,7 @@ from mintok_check.words import POSITION_BITS
 FREE, CHOSEN, BANNED = 0, 1, 2
 
 
-class Block(NamedTuple):
+class Batch(NamedTuple):
     colours: Colours
     charged: Array  # which of its edges stand in some cut
     column: Array  # and their columns there
@@ -53,7 +53,7 @@ class Pricing:
     def __init__(self, substrings: Substrings, objective: Objective, cuts: Cuts, slots: int, budget: Budget) -> None:
         self.substrings, self.words, self.cuts, self.slots = substrings, substrings.words, cuts, slots
         self.objective, self.budget = objective, budget
-        self.blocks: list[Block] = []
+        self.batches: list[Batch] = []
         self.floor: int | None = None  # no colour that is left out can save more tokens than this
         self.memory = self.most_saved = self.searches = 0
 
@@ -65,7 +65,7 @@ class Pricing:
         self.floor = (price, price // 2, 0)[self.searches]
         self.searches += 1
         self.budget.hold(-self.memory, "its candidates")
-        self.blocks, self.memory = [], 0
+        self.batches, self.memory = [], 0
         in_cuts = self.cuts.edges.variables
         starts_one = np.zeros(len(self.words.text), bool)
         starts_one[in_cuts >> POSITION_BITS] = True
@@ -79,7 +79,7 @@ class Pricing:
             keys = edge_key(start, start + colours.length.repeat(colours.size)[maybe])
             column = np.minimum(in_cuts.searchsorted(keys), len(in_cuts) - 1)
             is_in_cut = in_cuts[column] == keys
-            self.blocks.append(Block(colours, maybe[is_in_cut], column[is_in_cut]))
+            self.batches.append(Batch(colours, maybe[is_in_cut], column[is_in_cut]))
 
     def bound(self, proof: Any, fixings: Array) -> Bound:
         """`fixings` is FREE, CHOSEN or BANNED for each name."""
@@ -108,9 +108,11 @@ class Pricing:
         saving = all_cover + price * self.slots + exact_dot(prices, cuts.rhs[rows])
         edge_charge, parity_charge = cuts.edges.charges(rows, prices), cuts.parities.charges(rows, prices)
         saving += exact_sum(np.maximum(-parity_charge[cuts.of_several], 0))
+        counts, saved_in_blocks, own = self._without_blocks(weighted.counts, rows, prices, price, scale)
+        saving += saved_in_blocks
 
         # An edge's profit is count * (length - 1) less the cover's multipliers along it: upto[end] - entry[start].
-        entry: Array = (weighted.counts.astype(exact) * scale).repeat(words.lengths)
+        entry: Array = (counts.astype(exact) * scale).repeat(words.lengths)
         upto: Array = np.zeros(len(entry) + 1, exact)
         np.subtract(entry, cover.astype(exact, copy=False), out=upto[1:])
         upto.cumsum(out=upto)
@@ -120,25 +122,45 @@ class Pricing:
         # A required token that the text lacks has no edges, and pays for its slot all the same.
         reduced_gain: Array = np.full(len(fixings), -price, exact)
 
-        def gain_of_unlisted(block: Block) -> int:
-            start, size, length, named, name, _ = block.colours
+        def gain_of_unlisted(batch: Batch) -> int:
+            start, size, length, named, name, _ = batch.colours
             start = start.astype(np.intp)
             profit = upto.take(start + length.repeat(size)) - entry.take(start)
-            profit[block.charged] -= edge_charge[block.column]
+            profit[batch.charged] -= edge_charge[batch.column]
             gain = np.add.reduceat(np.maximum(profit, 0), run_starts(size)) - price
             reduced_gain[name] = gain[named]
             gain[named] = 0
             return exact_sum(np.maximum(gain, 0))
 
-        saving += sum(self.budget.share(gain_of_unlisted, self.blocks))
+        saving += sum(self.budget.share(gain_of_unlisted, self.batches))
         reduced_gain[cuts.name_of_one] -= parity_charge[cuts.of_one]
-        counts = self.substrings.is_candidate & ((fixings == CHOSEN) | (fixings == FREE) & (reduced_gain > 0))
-        return Bound(scale, weighted, saving + exact_sum(reduced_gain[counts]), reduced_gain)
+        reduced_gain[own] += price
+        is_held = self.substrings.is_candidate & ((fixings == CHOSEN) | (fixings == FREE) & (reduced_gain > 0))
+        return Bound(scale, weighted, saving + exact_sum(reduced_gain[is_held]), reduced_gain)
+
+    def _without_blocks(
+        self, counts: Array, rows: Array, prices: Array, price: int, scale: int
+    ) -> tuple[Array, int, Array]:
+        """The counts with 0 for the words of a proof's blocks; what those save, less the prices of their colours; and
+        the names of the blocks' own colours. An own colour with no name has no gain, and no price left to pay.
+        """
+        name_of = self.substrings.name_of
+        is_block = np.isin(rows, list(self.cuts.blocks))
+        require((prices[is_block] == scale).all(), "a block's multiplier is not one token")
+        is_taken, saving, own = np.zeros(len(counts), bool), 0, []
+        for block in map(self.cuts.blocks.__getitem__, rows[is_block].tolist()):
+            require(not is_taken[block.words].any(), "a word lies in two blocks")
+            is_taken[block.words] = True
+            saving += exact_dot(counts[block.words], self.words.lengths[block.words]) * scale
+            saving -= block.least_cost(counts, price, scale)
+            self.budget.spend((len(block.own) + len(block.words)) * costs.STEPS_FOR_TRIAL, "its blocks")
+            own += [name_of[colour] for colour in block.own if colour in name_of]
+        return np.where(is_taken, 0, counts), saving, as_array(own)
 
     def _pay(self, rows: Array, names: int, exact: type) -> None:
         matrices = self.cuts.edges, self.cuts.parities
         terms = sum(int(matrix.size[rows].sum()) for matrix in matrices)
-        edges = sum(len(block.colours.start) for block in self.blocks)
+        edges = sum(len(batch.colours.start) for batch in self.batches)
         numbers = len(self.words.text) + names + sum(len(matrix.variables) for matrix in matrices)
         steps = (edges + 2 * terms + 2 * numbers + 10 * len(rows)) * costs.STEPS_TO_PRICE_EDGE
         is_slow = exact is object

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mintok_check import budget as costs
+from mintok_check.blocks import Block
 from mintok_check.budget import Budget
 from mintok_check.integers import Array, as_array, exact_type, ranges, run_starts
 from mintok_check.links import LINKS_AT_ONCE
@@ -57,6 +58,7 @@ class Cuts:
         self._edges: list[Piece] = []
         self._parities: list[Piece] = []
         self._sides: list[tuple[Array, Array]] = []
+        self.blocks: dict[int, Block] = {}  # by index. Their rows hold only the shared colours' prices
         links: dict[int, Any] = {}
         rows: dict[int, Row] = {}
         count = terms = 0
@@ -65,6 +67,10 @@ class Cuts:
                 case ["link", _, _, list(), list()]:
                     links[count] = witness
                     terms += len(witness[3]) + len(witness[4])
+                case ["block", *_]:
+                    self.blocks[count] = Block(witness, rules)
+                    rows[count] = self.blocks[count].row
+                    terms += 1 + len(rows[count].parities)
                 case _:
                     row = rows[count] = rules.rebuild(witness)
                     terms += 1 + len(row.edges) + len(row.parities)

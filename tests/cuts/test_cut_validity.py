@@ -52,7 +52,7 @@ def checker_row(corpus, problem, cuts, row):
 
 
 @pytest.mark.parametrize("lp", [pytest.param("highs", marks=pytest.mark.slow), "first-order"])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "block"])  # a block is no row
 def test_rows_are_valid_and_some_cut_the_point_off(family, lp):
     violated = 0
     for seed in range(30):

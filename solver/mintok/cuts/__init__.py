@@ -11,13 +11,14 @@ if TYPE_CHECKING:
 # By name, the module of each family. They load on demand, since some import slow libraries.
 FAMILIES = {
     "same-colour": "same_colour",
+    "block": "block.runs",
     "pair": "parity.pairs",
     "stretch": "projection.stretches",
     "cluster": "projection.clusters",
     "cycle": "published.cycle",
     "hull": "published.hull",
 }
-DEFAULT_FAMILIES = ("same-colour", "pair", "stretch", "cluster")
+DEFAULT_FAMILIES = ("same-colour", "block", "pair", "stretch", "cluster")
 
 
 def load_family(name: str) -> "CutFamily":

@@ -10,6 +10,7 @@ import numpy as np
 
 from mintok.arrays import Bytes, Float64s, Floats, Int64s, Ints, mapped_zeros
 from mintok.kernel import kernel
+from mintok.lp.blocks import BLOCK_RULE, Blocks
 from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Multipliers, Problem
 from mintok.lp.packing import pack
@@ -84,35 +85,47 @@ def prove(
     scale: int = MAX_SCALE,
 ) -> Bound:
     """The bound for the vocabularies that agree with `fixings`. The `working` colours are sure to be listed."""
-    index, objective = problem.index, problem.objective
+    blocks = Blocks(problem.index, cuts)
+    index, objective = blocks.index, problem.objective
     multipliers, scale = _within_int64(problem, cuts, multipliers, max(scale // problem.divisor, 1))
-    cut_prices = np.rint(multipliers.cuts * scale)
+    cut_prices = np.rint(multipliers.cuts * scale) * (cuts.witnesses.rule != BLOCK_RULE)
     charges = Charges.of(cuts, cut_prices, objective.positions)
     cover_before = mapped_zeros(objective.positions + 1, np.int64)
     cover = np.concatenate(_round_cover(objective, multipliers.cover, scale, cover_before, workers))
 
-    named = np.unique(np.concatenate([working, *fixings, charges.colours[index.is_priced(charges.colours)]]))
-    floor, slots = round(multipliers.budget * PRICE_FLOOR * scale), problem.budget - len(fixings.chosen)
+    rewarded = np.concatenate([charges.colours, blocks.shared()])
+    named = np.unique(np.concatenate([working, *fixings, rewarded[index.is_priced(rewarded)]]))
+    floor = round(multipliers.budget * PRICE_FLOOR * scale)
     prices = Prices(scale, cover_before, charges.edges)
     profits = price_colours(index, prices, named, floor, problem.budget + SPARE_COLOURS, workers)
     colours = np.concatenate([named, profits.others])
-    profit = np.concatenate([profits.named - charges.of_colours(named).astype(np.int64), profits.other_profit])
-    is_free = ~np.isin(colours, np.concatenate(fixings))
-    contenders = np.sort(profit[is_free & (profit > floor)])[::-1]
-    # The best multiplier for the budget lies between the profit of the last colour that fits and that of the next.
-    last_in, first_out = (int(contenders[n]) if n < len(contenders) else floor for n in (max(slots - 1, 0), slots))
-    price = (last_in + first_out + 1) // 2
+    named_profit = profits.named - charges.of_colours(named).astype(np.int64) + scale * blocks.prices(named)
+    profit = np.concatenate([named_profit, profits.other_profit])
+    is_chosen, is_free = np.isin(colours, fixings.chosen), ~np.isin(colours, np.concatenate(fixings))
+    # A block pays for the slots of its own colours, and bids for them with its gains.
+    is_own = blocks.owns(colours)
+    bids = np.concatenate([profit[is_free & ~is_own], (blocks.gains() * scale).astype(np.int64)])
+    price = max(_clearing_price(bids, problem.budget - int((is_chosen & ~is_own).sum()), floor), blocks.floor * scale)
+    reduced_gain = np.where(is_own, profit, profit - price)
 
+    saving = int(cover_before[-1]) + int(cut_prices.astype(np.int64) @ cuts.rhs) + blocks.saving(price, scale)
+    saving += problem.budget * price + int(np.maximum(-charges.pair_amount, 0).sum())
+    saving += sum(reduced_gain[is_chosen | is_free & (reduced_gain > 0)].tolist())
+    cut_prices[list(blocks.by_row)] = scale
     active = np.flatnonzero(cut_prices)
     paid = cut_prices[active].astype(np.int64)
     proof = Proof(
         scale, cover, cuts.witnesses.take(active), pack(paid), price, np.array(problem.source_multipliers, np.int64)
     )
-    saving = int(cover_before[-1]) + int(paid @ cuts.rhs[active]) + int(np.maximum(-charges.pair_amount, 0).sum())
-    saving += sum(profit[np.searchsorted(named, fixings.chosen)].tolist()) + slots * price
-    saving += sum((contenders[contenders > price] - price).tolist())
     order = np.argsort(colours)
-    return Bound(proof, problem.unsaved * scale - saving, colours[order], profit[order] - price)
+    return Bound(proof, problem.unsaved * scale - saving, colours[order], reduced_gain[order])
+
+
+def _clearing_price(bids: Int64s, slots: int, floor: int) -> int:
+    """The best multiplier for the budget lies between the last bid that gets a slot and the next."""
+    bids = np.sort(bids[bids > floor])[::-1]
+    last_in, first_out = (int(bids[n]) if n < len(bids) else floor for n in (max(slots - 1, 0), slots))
+    return (last_in + first_out + 1) // 2
 
 
 def prove_by_paths(problem: Problem, colours: Ints, fixings: Fixings, workers: Workers) -> Bound:

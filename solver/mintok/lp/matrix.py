@@ -64,7 +64,7 @@ def write_out(model: Model) -> tuple[Program, Layout]:
         (budget_row + 1 + owners(model.cut_start), model.cut_column, model.cut_coefficient),
     ]
     rhs = np.concatenate([np.zeros(len(linked)), np.ones(len(layout.covered)), [model.problem.budget], model.cuts.rhs])
-    cost = np.concatenate([-model.gain, np.zeros(columns - edges)])
+    cost = np.concatenate([-model.gain, -model.reward, np.zeros(columns - edges - colours)])
     lower = np.append(np.zeros(edges), model.lower)
     matrix = matrix_of((len(rhs), columns), blocks)
     return Program(cost, lower, np.ones(columns), np.full(len(rhs), -np.inf), rhs, matrix), layout

@@ -15,6 +15,7 @@ import numpy as np
 
 from mintok.arrays import Floats, Int32s, Int64s, Ints, UInt16s
 from mintok.kernel import kernel
+from mintok.lp.blocks import Blocks
 from mintok.lp.pricing import colours_by_gain
 from mintok.lp.rows import Cuts
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
@@ -227,6 +228,8 @@ class Model(NamedTuple):
     cut_coefficient: Int32s
     cuts: Cuts
     fixings: Fixings
+    blocks: Blocks  # those among the cuts
+    reward: Floats  # by colour: what it saves in the blocks
 
     @property
     def edges(self) -> Edges:
@@ -240,6 +243,11 @@ class Model(NamedTuple):
     def load(self) -> int:
         """The work of one first-order iteration."""
         return self.edges.size + len(self.cut_column)
+
+    def saving(self, solution: Solution) -> float:
+        """The objective, without a dive's bonus."""
+        by_edges = np.einsum("i,i", self.gain, solution.flow, dtype=np.float64)
+        return float(by_edges + self.reward @ solution.choice) + self.blocks.base_saving
 
 
 def build_model(problem: Problem, edges: Edges, gain: Floats, colours: Ints, cuts: Cuts, fixings: Fixings) -> Model:
@@ -260,4 +268,6 @@ def build_model(problem: Problem, edges: Edges, gain: Floats, colours: Ints, cut
         cut_coefficient=cuts.coefficient[present],
         cuts=cuts,
         fixings=fixings,
+        blocks=Blocks(problem.index, cuts),
+        reward=np.zeros(len(colours)),
     )

@@ -4,19 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints
+from mintok.arrays import Floats, Ints, owners, ranges
+from mintok.lp.blocks import Block, block_history
 from mintok.lp.bound import Bound
 from mintok.lp.model import Columns, Fixings, Model, Multipliers, Problem, Solution
 from mintok.lp.parameters import WorkingSetParameters
 from mintok.lp.rows import Cuts
 from mintok.lp.sifting import sift
 from mintok.parallel import Workers
+from mintok.problem.index import start_of
 from mintok.problem.paths import segment
 
 MIN_ENTRANTS = 200
 # Long runs give a colour very many edges. A round's entrants have at most this many, and this many for each position.
 ENTERING_EDGES = 1_000_000
 ENTERING_EDGES_PER_POSITION = 2
+LONG_IDLE = 1000  # rounds
 
 
 class Relaxation(NamedTuple):
@@ -78,10 +81,26 @@ class Relaxation(NamedTuple):
         """With those of `cuts` that are new."""
         prints, first = np.unique(cuts.fingerprints(), return_index=True)
         new = np.sort(first[~np.isin(prints, self.cuts.fingerprints())])
-        return self._replace(
+        relaxation = self._replace(
             cuts=Cuts.join([self.cuts, cuts.take(new)]),
             cut_idle=np.append(self.cut_idle, np.zeros(len(new), np.int64)),
             solution=_with_prices(self.solution, np.append(self.solution.multipliers.cuts, np.zeros(len(new)))),
+        )
+        for block in block_history(cuts).values():
+            relaxation = relaxation._releasing(block)
+        return relaxation
+
+    def _releasing(self, block: Block) -> "Relaxation":
+        """With no multiplier left on a block's words. The cuts on them will leave after the next round."""
+        cuts, multipliers = self.cuts, self.solution.multipliers
+        is_moot = np.zeros(cuts.size, bool)
+        is_moot[owners(cuts.start)[block.covers(start_of(cuts.variable))]] = True
+        cover = multipliers.cover.copy()
+        cover[ranges(block.spans[::2], np.diff(block.spans)[::2])] = 0
+        multipliers = multipliers._replace(cover=cover, cuts=np.where(is_moot, 0, multipliers.cuts))
+        return self._replace(
+            cut_idle=np.where(is_moot, LONG_IDLE, self.cut_idle),
+            solution=self.solution._replace(multipliers=multipliers),
         )
 
 

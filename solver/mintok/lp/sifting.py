@@ -11,6 +11,7 @@ import numpy as np
 
 from mintok.arrays import Floats, Ints, mapped_copy, mapped_zeros
 from mintok.kernel import kernel
+from mintok.lp.blocks import Blocks
 from mintok.lp.charges import Charges, EdgeCharges
 from mintok.lp.model import Fixings, Model, Problem, Solution, build_model
 from mintok.lp.rows import Cuts
@@ -51,7 +52,9 @@ def sift(
     """The model on the edges that have flow in `last` or lose less than `margin` tokens for each copy of their word,
     and a copy of `last` on its columns.
     """
-    objective, matches = problem.objective, match(problem.index, colours, workers)
+    blocks = Blocks(problem.index, cuts)
+    colours, reward = blocks.working_set(colours, *fixings, last.columns.colours, last.choice)
+    objective, matches = blocks.index.objective, match(problem.index, colours, workers)
     multipliers = last.multipliers._replace(cover=mapped_copy(last.multipliers.cover, precision))
     charges = Charges.of(cuts, multipliers.cuts, objective.positions).edges
     nothing: Floats = np.empty(0, precision)
@@ -82,7 +85,7 @@ def sift(
         *firsts, count = itertools.accumulate((len(part.gain) for part in sifted), initial=count)
         workers.map(place, zip(sifted, firsts, strict=True))
     new = new.first(count)
-    model = build_model(problem, new.edges, new.gain, colours, cuts, fixings)
+    model = build_model(problem, new.edges, new.gain, colours, cuts, fixings)._replace(reward=reward)
     values = flow[: model.columns.size]
     values[count:] = np.maximum(last.values_of(model.columns._replace(edges=Edges.empty(0)).variables()), model.lower)
     return model, Solution(model.columns, values, new.link, multipliers)
@@ -127,7 +130,7 @@ def _sift(
                 next_old += 1
             is_old = next_old < olds and old.edges.start[next_old] == start and old.edges.end[next_old] == end
             flow = old.flow[next_old] if is_old else 0.0
-            if flow > FLOW_SHARE * margin or profit > -margin * copies:
+            if copies and (flow > FLOW_SHARE * margin or profit > -margin * copies):
                 if count < len(new.flow):
                     new.edges.start[count], new.edges.end[count], new.edges.colour[count] = start, end, chain[level]
                     new.gain[count], new.flow[count] = gain, flow

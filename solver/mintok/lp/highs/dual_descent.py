@@ -65,13 +65,17 @@ class _DualFunction:
         self.colours = np.setdiff1d(_colours_in_reach(model, REACH * multipliers.budget), banned, assume_unique=True)
         charges = Charges.of(model.cuts, multipliers.cuts, problem.objective.positions)
         self.price, fixed = multipliers.budget + charges.of_colours(self.colours), np.searchsorted(self.colours, chosen)
+        reward = model.blocks.prices(self.colours).astype(np.float64)
+        reward[np.searchsorted(self.colours, model.colours)] = model.reward
+        self.price -= reward
         self.constant = multipliers.budget * problem.budget + (multipliers.cuts * model.cuts.rhs).sum()
+        self.constant += model.blocks.base_saving
         self.constant += np.maximum(-charges.pair_amount, 0).sum() - self.price[fixed].sum()
         self.price[fixed] = 0.0
 
         start, end, colour = in_reach = edges_of(problem.index, self.colours, Workers())
-        self.start, self.ids, count = start, in_reach.ids(), problem.objective.count_at(start)
-        odds = WORDS_SHARE * count / np.bincount(colour, count, len(self.colours))[colour]
+        self.start, self.ids, count = start, in_reach.ids(), model.blocks.index.objective.count_at(start)
+        odds = WORDS_SHARE * count / np.maximum(np.bincount(colour, count, len(self.colours)), 1)[colour]
         first = np.searchsorted(start, np.arange(problem.objective.positions + 1))
         gain = count * (end - start - 1) - charges.edges.of(self.ids)
         self.edges = _Edges(first, end, colour, gain, odds / (1 + odds))
@@ -117,12 +121,11 @@ def descend(model: Model, solution: Solution, stop: Callable[[], bool]) -> Dual:
 
 
 def _colours_in_reach(model: Model, price: float) -> Ints:
-    """A colour earns at most its whole gain, unless a cut rewards it or one of its edges."""
-    index, rewarded = model.problem.index, np.unique(model.cuts.variable[model.cuts.coefficient < 0])
+    """A colour earns at most its whole gain, unless a block or a cut rewards it or one of its edges."""
+    index, rewarded = model.blocks.index, np.unique(model.cuts.variable[model.cuts.coefficient < 0])
     of_edges = index.colours_at(rewarded[rewarded < FIRST_COLOUR])
-    named = np.concatenate(
-        [of_edges[of_edges >= 0], rewarded[(rewarded >= FIRST_COLOUR) & (rewarded < FIRST_PAIR)] - FIRST_COLOUR]
-    )
+    of_colours = rewarded[(rewarded >= FIRST_COLOUR) & (rewarded < FIRST_PAIR)] - FIRST_COLOUR
+    named = np.concatenate([of_edges[of_edges >= 0], of_colours, model.blocks.shared()])
     gainful, _ = colours_by_gain(index, int(price), index.priced_colours, Workers())
     return np.unique(np.concatenate([gainful, model.colours, named[index.is_priced(named)]]))
 

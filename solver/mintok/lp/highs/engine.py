@@ -73,7 +73,7 @@ class HighsEngine:
         lower = model.lower.copy()
         lower[held] = 1.0
         program, layout = write_out(model._replace(lower=lower))
-        scale = 2.0 ** math.ceil(math.log2(model.gain.max(initial=MAX_COST) / MAX_COST))
+        scale = 2.0 ** math.ceil(math.log2(-program.cost.min(initial=-MAX_COST) / MAX_COST))
         outcome = self._optimise(program._replace(cost=program.cost / scale), _keys(model, layout), stop)
         if outcome is None:
             return start
@@ -156,7 +156,7 @@ def _look_up(keys: Ints, values: Ints, wanted: Ints, default: int) -> Ints:
 
 
 def _unsettled(solution: Solution, model: Model) -> Solution:
-    return solution._replace(saving=float(model.gain @ solution.flow), settled=False)
+    return solution._replace(saving=model.saving(solution), settled=False)
 
 
 def _multipliers(model: Model, program: Program, layout: Layout, outcome: Outcome, scale: float) -> Multipliers:

@@ -53,8 +53,7 @@ class FirstOrderEngine:
         np.minimum(start.values, 1, out=start.values)
         coupling = operator.anchor.coupling.astype(np.float64)
         multipliers = Multipliers(start.multipliers.cover, coupling[1:], float(coupling[0]))
-        saving = np.einsum("i,i", model.gain, start.flow, dtype=np.float64)
-        return start._replace(multipliers=multipliers, saving=float(saving))
+        return start._replace(multipliers=multipliers, saving=model.saving(start))
 
     def _rebalance(self, primal_squared: float, dual_squared: float) -> None:
         """Where the point stands nearly still while the multipliers crawl, they need the longer steps."""

@@ -182,7 +182,7 @@ def _shared(model: Model) -> halpern.Shared:
     rhs = np.append(min(model.problem.budget, len(model.colours) + 1), model.cuts.rhs).astype(model.gain.dtype)
     # The largest gain of any colour is 2**56 units, which leaves int64 room for multipliers that overshoot.
     link_unit = 2.0 ** (math.ceil(math.log2(model.problem.most_gain)) - 56)
-    return halpern.Shared(model.lower, model.bonus, rhs, link_unit)
+    return halpern.Shared(model.lower, (model.bonus + model.reward).astype(rhs.dtype), rhs, link_unit)
 
 
 def _workspace(model: Model, blocks: halpern.Blocks, threads: int) -> halpern.Workspace:

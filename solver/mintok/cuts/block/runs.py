@@ -1,0 +1,203 @@
+"""Which words form a block, what their shared colours cost, and when a block must be made anew.
+
+Writing a run is making change with coins, which the LP does badly. `lp.blocks` says what a block is.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mintok.arrays import Floats, Int64s, Ints, ranges
+from mintok.cuts.block.coins import Words, find_best_sets
+from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.names import Names
+from mintok.cuts.parameters import CutParameters
+from mintok.lp.blocks import BLOCK_RULE, Block, block_history
+from mintok.lp.point import NEGLIGIBLE, Point
+from mintok.lp.rows import Cut
+from mintok.lp.variables import FIRST_COLOUR
+from mintok.problem.index import LENGTH_BITS, Index
+from mintok_check import block_costs
+
+# A character gets a block if it stands RUN times running in so many places. The LP and a few branches settle fewer.
+RUN = 4
+MIN_RUN_EDGES = 100
+# A block serves while the price of a slot stays above this share of what it was.
+FLOOR_SHARE = 0.9
+# A block has at most this sum of squares of its words' lengths, and this many slots in the LP's point.
+MAX_AREA = 1_000_000
+MAX_SLOTS = 12
+# Its check takes at most this many steps.
+MAX_STEPS = 600_000_000
+# A shared colour with a gain of this share of the price becomes a core, if that brings no more than so many words.
+CORE_GAIN_SHARE = 0.2
+MAX_JOINING_WORDS = 16
+# After so many blocks from one seed, only a fixing brings another.
+MAX_REVISIONS = 6
+_DOUBLED = re.compile(r"(.)\1", re.DOTALL)
+
+
+def separate(point: Point, tolerance: float, parameters: CutParameters) -> Iterator[Cut]:
+    """A fair problem changes its counts from round to round, which no enumeration could follow."""
+    if point.problem.is_fair:
+        return
+    history = list(block_history(point.model.cuts).values())
+    maker = _Maker(point, {block.seed: block for block in history})
+    for block in point.model.blocks.members:
+        maker.review(block, sum(old.seed == block.seed for old in history))
+    for seed in _seeds(point):
+        maker.start(seed)
+    for serial, block in enumerate(maker.made, len(history) + 1):
+        yield block.as_cut(serial)
+
+
+def _seeds(point: Point) -> list[int]:
+    """The doubled characters that stand in a fractional colour and in enough runs, those in the most runs first."""
+    index = point.index
+    texts = (token.decode("utf-8", "surrogateescape") for token in index.tokens(point.colours[point.is_fractional]))
+    characters = {found.encode("utf-8", "surrogateescape") for text in texts for found in _DOUBLED.findall(text)}
+    runs = index.find_tokens(character * RUN for character in characters)
+    edges = index.occurrences(runs)
+    order = np.argsort(-edges, kind="stable")
+    long_runs = index.tokens(runs[order[edges[order] >= MIN_RUN_EDGES]])
+    return [index.find_tokens([run[: 2 * len(run) // RUN]]).item() for run in long_runs]
+
+
+class _Maker:
+    """`blocks` holds the latest block of each seed, and `made` the new ones."""
+
+    def __init__(self, point: Point, blocks: dict[int, Block]) -> None:
+        self.point, self.index, self.blocks = point, point.index, blocks
+        self.made: list[Block] = []
+        self.price = point.solution.multipliers.budget
+        self.fixed = np.concatenate(point.model.fixings)
+
+    def start(self, seed: int) -> None:
+        is_taken = any(len(block.cores) and block.owns(self.index, np.array([seed])) for block in self.blocks.values())
+        if seed in self.blocks or is_taken:
+            return
+        cores = self._grown(np.array([seed]))
+        starts = self.index.objective.word_start[_words_with(self.index, cores)]
+        # No word may lie in two blocks.
+        met = [block for block in self.blocks.values() if block.covers(starts).any()]
+        block = self._make(seed, np.unique(np.concatenate([cores, *(block.cores for block in met)])), {})
+        for other in met if len(block.cores) else ():
+            self._add(Block(other.seed))
+        self._add(block)
+
+    def review(self, block: Block, revisions: int) -> None:
+        """Make the block anew if it promises more than the LP's rounded point would get."""
+        index, point, words = self.index, self.point, self._words(block.cores)
+        assert words is not None
+        slots = block.slots_taken(index, point.colours, point.choice)
+        prices = dict(zip(index.tokens(block.shared), block.prices.tolist(), strict=True))
+        best = set(index.tokens(block.best_with(slots)))
+        assumed = best | {token for token, price in prices.items() if not price}
+        held = (best - prices.keys()) | set(index.tokens(block.shared[self._choice(block.shared) > 0.5]))
+        is_loose = words.tokens(held) + sum(prices.get(token, block.floor) for token in held) > block.least[slots]
+        disputed = held ^ assumed if is_loose else set()
+
+        fixed = self.fixed[np.isin(self.fixed, block.shared) | block.owns(index, self.fixed)]
+        is_overruled = any(token in disputed or token not in prices for token in index.tokens(fixed))
+        if is_overruled or self.price < block.floor or (is_loose and revisions < MAX_REVISIONS):
+            # A price between 0 and the gain lets the enumeration weigh the colour. A disputed one changes its kind.
+            weighed = {token for token, price in prices.items() if 0 < price < words.gain[token]} ^ disputed
+            margins = {token: words.tokens(held - {token}) - words.tokens(held | {token}) for token in weighed}
+            self._add(self._make(block.seed, block.cores, margins))
+        elif not point.is_fractional.any():
+            promised = block.least[0] - (block.gains()[:slots] - block.floor).sum()
+            if is_loose or promised < block.least[slots] - NEGLIGIBLE:
+                self._add(Block(block.seed))  # no branch would close this gap
+
+    def _add(self, block: Block) -> None:
+        self.blocks[block.seed] = block
+        self.made.append(block)
+
+    def _grown(self, cores: Int64s) -> Int64s:
+        """With the colours that matter to the block, and that the few other words which hold them do not settle."""
+        index = self.index
+        while words := self._words(cores):
+            inside = _words_with(index, cores)
+            wanted = [s for s in _coreless(index, words, cores) if words.gain[s] >= CORE_GAIN_SHARE * self.price]
+            for colour in (index.find_tokens([string]) for string in sorted(wanted, key=len)):
+                gain_outside = index.gains(colour).item() - words.gain[index.token(colour.item())]
+                is_settled = self._choice(colour).item() > 1 - NEGLIGIBLE and gain_outside > self.price
+                if not is_settled and len(np.setdiff1d(_words_with(index, colour), inside)) <= MAX_JOINING_WORDS:
+                    cores = np.union1d(cores, colour)
+                    break
+            else:
+                break
+        return cores
+
+    def _make(self, seed: int, cores: Int64s, margins: dict[bytes, int]) -> Block:
+        """A block with no cores if it would be too dear.
+
+        A shared colour costs nothing if the LP holds it, and otherwise its whole gain, at which it is not worth trying.
+        That is also how the enumeration learns of the fixings and the scope.
+        """
+        index, point, words = self.index, self.point, self._words(cores)
+        spans = index.objective.word_start[_words_with(index, cores)[:, None] + [0, 1]].ravel()
+        block = Block(seed, int(FLOOR_SHARE * self.price), cores=cores, spans=spans)
+        if not words or not block.floor or point.choice[block.owns(index, point.colours)].sum() > MAX_SLOTS:
+            return Block(seed)
+        strings = sorted(words.gain)
+        colours, gain = index.find_tokens(strings), np.array([words.gain[string] for string in strings])
+        is_fixed, is_priced = np.isin(colours, self.fixed), index.is_priced(colours)
+        is_shared = ~block.owns(index, colours) | is_fixed | (~is_priced & (gain > block.floor))
+        prices = np.where(self._choice(colours) > 0.5, 0, gain)
+        for at in np.flatnonzero(is_priced & ~is_fixed).tolist():
+            if strings[at] in margins:
+                prices[at] = max(margins[strings[at]], 1)
+        shared = {strings[at]: prices.item(at) for at in np.flatnonzero(is_shared).tolist()}
+        table = find_best_sets(words, shared, block.floor, MAX_STEPS, point.workers)
+        if table is None:
+            return Block(seed)
+        best = np.full((len(table.best), 1 + max(map(len, table.best))), -1)
+        for row, tokens in zip(best, table.best, strict=True):
+            row[: len(tokens)] = index.find_tokens(tokens)
+        return block._replace(
+            steps=table.steps,
+            shared=colours[is_shared],
+            prices=prices[is_shared],
+            least=np.array(table.least),
+            best=best.ravel(),
+        )
+
+    def _words(self, cores: Ints) -> Words | None:
+        """None if they are too large."""
+        objective, words = self.index.objective, _words_with(self.index, cores)
+        start, end, counts = objective.word_start[words], objective.word_start[words + 1], objective.counts[words]
+        if ((end - start) ** 2).sum() > MAX_AREA or (end - start) @ counts > block_costs.MAX_BLOCK_BYTES:
+            return None
+        spellings = (objective.text[first:last].tobytes() for first, last in zip(start, end, strict=True))
+        return Words(dict(zip(spellings, counts.tolist(), strict=True)), self.index.longest)
+
+    def _choice(self, colours: Ints) -> Floats:
+        return self.point.solution.values_of(FIRST_COLOUR + colours)
+
+
+def _words_with(index: Index, colours: Ints) -> Ints:
+    return np.unique(index.objective.word_of[index.order[ranges(colours >> LENGTH_BITS, index.occurrences(colours))]])
+
+
+def _coreless(index: Index, words: Words, cores: Ints) -> list[bytes]:
+    tokens = index.tokens(cores)
+    return sorted(string for string in words.gain if not any(core in string for core in tokens))
+
+
+def _write(witness: list[int], names: Names) -> list[Any]:
+    block = Block.read(witness)
+    prices = [[names.colour(c), price] for c, price in zip(block.shared.tolist(), block.prices.tolist(), strict=True)]
+    return [list(map(names.colour, block.cores.tolist())), prices, block.floor, block.least.tolist(), block.steps]
+
+
+def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
+    cores, prices, *_, steps = fields
+    # The steps for the words that a core is found in are fewer than those for listing their substrings.
+    return CheckCost(len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)))
+
+
+BLOCK = Rule(BLOCK_RULE, "block", _write, _cost, idle_rounds=2**62)
+FAMILY = CutFamily("block", separate, rules=(BLOCK,))

@@ -1,0 +1,198 @@
+"""A block: the words that hold one of some *cores*, with a bound on their tokens that is confirmed by enumeration.
+
+A colour of these words is *shared* if the witness gives its price. Any other is the block's *own*, holds a core and
+has the price `floor`. A set's *cost* is the words' tokens under it plus its prices. The claim is that no set with k own
+colours costs less than least[k], or than the last entry for a larger k. docs/certificate.md argues the pruning.
+"""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mintok_check import block_costs
+from mintok_check import budget as costs
+from mintok_check.fields import Refused, integer, listed, require
+from mintok_check.integers import Array, as_array
+from mintok_check.rules import Row, Rules
+
+SETS_AT_ONCE = 2048
+UNREACHED = 2**30
+CAPS = np.array([UNREACHED, 9, 6, 4, 3, 2], np.int32)
+
+
+class Colour(NamedTuple):
+    """One that could pay its price. Its arrays go by the words that hold it."""
+
+    piece: int
+    word: Array
+    times: Array  # how often it fits into the word
+    left: Array  # the pieces whose tokens stand for what lies on either side of it
+    right: Array
+
+
+class Block:
+    def __init__(self, witness: list[Any], rules: Rules) -> None:
+        _, cores, shared, floor, least, steps = listed(witness, "a block", 6)
+        self.budget, words = rules.budget, rules.words
+        rules.pay(len(listed(cores, "a list of cores")) + len(listed(shared, "a list of prices")))
+        self.floor = integer(floor, "a price", 1)
+        self.least = [integer(cost, "a block's cost", 0, 2**62) for cost in listed(least, "a list of costs")]
+        require(least and all(a >= b for a, b in pairwise(least)), "a block's costs must not rise with its slots")
+        self.steps, self.shared = integer(steps, "a block's steps"), {}
+        for entry in shared:
+            colour, price = listed(entry, "a price", 2)
+            self.shared[rules.colour(colour)] = integer(price, "a price")
+        self.row = Row([], [(rules.alone[colour], -price) for colour, price in self.shared.items()], 0)
+
+        self.cores, starts = list(map(rules.colour, cores)), words.starts
+        self.budget.spend(block_costs.steps_to_find(len(words.text), len(cores)), "its blocks")
+        self.spelling: dict[int, bytes] = {}
+        for core in self.cores:
+            found = words.text.find(core)
+            while found >= 0:
+                word = int(starts.searchsorted(found, "right")) - 1
+                if found + len(core) <= starts[word + 1]:
+                    self.spelling[word] = words.text[starts[word] : starts[word + 1]]
+                self.budget.spend(costs.STEPS_FOR_ITEM + len(core), "its blocks")
+                found = words.text.find(core, starts[word + 1])
+        require(self.spelling, "a block has no words")
+        self.words, self.longest = as_array(list(self.spelling)), words.longest
+        self.own: list[bytes] = []
+        self._confirmed_at: list[int] = []
+
+    def least_cost(self, counts: Array, price: int, scale: int) -> int:
+        """The least tokens plus prices, if an own colour costs `price`. Both are in units of 1 / scale."""
+        require(price >= self.floor * scale, "the budget's multiplier is below a block's floor")
+        self.budget.spend(len(self.least) * costs.STEPS_FOR_ITEM, "its blocks")
+        if counts[self.words].tolist() != self._confirmed_at:
+            self._confirmed_at = counts[self.words].tolist()
+            self.budget.spend(self.steps, "its blocks")
+            enumeration = Enumeration(self, self._confirmed_at)
+            enumeration.confirm()
+            self.own = enumeration.own
+        return min(cost * scale + slots * (price - self.floor * scale) for slots, cost in enumerate(self.least))
+
+
+class Enumeration:
+    """Tries sets of colours, many at once. Under each it counts the tokens of some strings, the *pieces*."""
+
+    def __init__(self, block: Block, counts: list[int]) -> None:
+        self.block, self.spent, words = block, 0, list(block.spelling.values())
+        lengths = list(map(len, words))
+        if sum(count * length for count, length in zip(counts, lengths, strict=True)) > block_costs.MAX_BLOCK_BYTES:
+            raise Refused(f"a block is too large: the limit is {block_costs.MAX_BLOCK_BYTES:,} bytes of text")
+        self.spend(block_costs.steps_to_list(lengths))
+        block.budget.afford(sum(n * n * (costs.MEMORY_FOR_OBJECT + n) // 2 for n in lengths), "a block")
+        held_by = defaultdict(list)
+        for index, word in enumerate(words):
+            for string in {word[start:end] for end in range(len(word) + 1) for start in range(end - 1)}:
+                if len(string) <= block.longest:
+                    held_by[string].append(index)
+        self.own = [string for string in held_by if string not in block.shared]
+        require(all(any(core in own for core in block.cores) for own in self.own), "a block lacks a colour's price")
+
+        def is_worth_trying(string: bytes) -> bool:
+            most_saved = sum(counts[w] * words[w].count(string) for w in held_by[string]) * (len(string) - 1)
+            return 0 < block.shared.get(string, block.floor) < most_saved
+
+        repeated = {s for s, held in held_by.items() if any(words[w].find(s) < words[w].rfind(s) for w in held)}
+        tried = sorted(
+            filter(is_worth_trying, held_by), key=lambda string: (string not in repeated, len(string), string)
+        )
+        rank = {string: at for at, string in enumerate(tried)}
+        # The last colour in each string.
+        latest: dict[bytes, int] = {}
+        for string in sorted({w[a:b] for w in words for b in range(len(w) + 1) for a in range(b + 1)}, key=len):
+            latest[string] = max(rank.get(string, -1), latest[string[1:]], latest[string[:-1]]) if string else -1
+
+        def beside(string: bytes, word: bytes) -> list[bytes]:
+            left, _, right = word.partition(string)
+            if word.rfind(string) > len(left):
+                return [word[:1], b""]
+            return [side[:1] if latest[side] >= rank[string] else side for side in (left, right)]
+
+        sides = [[beside(string, words[w]) for w in held_by[string]] for string in tried]
+        whole = {*words, *tried, *(side for pairs in sides for pair in pairs for side in pair)}
+        pieces = sorted({string[cut:] for string in whole for cut in range(len(string) + 1)}, key=len)
+        self.spend(len(tried) * len(pieces))
+        block.budget.afford(len(pieces) * (4 * len(tried) + 8 * SETS_AT_ONCE), "a block")
+        number = {piece: at for at, piece in enumerate(pieces)}
+
+        # What is left of each piece after a token at its start: one that is at hand, or each of the colours.
+        self.rests: list[list[int]] = []
+        self.rest_after = np.full((len(pieces), len(tried)), len(pieces), np.int32)
+        for at, piece in enumerate(pieces):
+            self.rests.append([number[piece[1:]]])
+            for cut in range(2, min(len(piece), block.longest) + 1):
+                if piece[:cut] in rank:
+                    self.rest_after[at, rank[piece[:cut]]] = number[piece[cut:]]
+                elif block.shared.get(piece[:cut]) == 0:
+                    self.rests[at].append(number[piece[cut:]])
+        self.colours = []
+        for string, pairs in zip(tried, sides, strict=True):
+            times = np.array([[words[w].count(string)] for w in held_by[string]], np.int32)
+            left, right = (as_array([number[side] for side in column]) for column in zip(*pairs, strict=True))
+            self.colours.append(Colour(number[string], as_array(held_by[string]), times, left, right))
+        self.price = as_array([block.shared.get(string, block.floor) for string in tried])
+        self.is_own = as_array([string not in block.shared for string in tried])
+        self.counts, self.least = np.array(counts, np.int32), as_array(block.least)
+        self.word_piece, self.latest = as_array([number[w] for w in words]), as_array([latest[w] for w in words])
+        self.cells = sum(map(len, sides)) + sum(map(len, self.rests)) + len(words)
+
+    def spend(self, steps: int) -> None:
+        """The block's steps are paid for already."""
+        self.spent += steps
+        require(self.spent <= self.block.steps, "a block takes more steps than it states")
+
+    def confirm(self) -> None:
+        """Size by size. A set is a row of ascending colours, and the sets are in the order of their last ones."""
+        sets, size = np.zeros((1, 0), np.int32), 0
+        self.spend(block_costs.steps_to_try(1, 0, len(self.rests), self.cells))
+        while len(sets):
+            size, parts, found = size + 1, [], 0
+            for first in range(0, len(sets), SETS_AT_ONCE):
+                parts.append(self.larger_sets(sets[first : first + SETS_AT_ONCE]))
+                found += len(parts[-1])
+                steps = block_costs.steps_to_try(found, size, len(self.rests), self.cells)
+                require(self.spent + steps <= self.block.steps, "a block takes more steps than it states")
+                self.block.budget.afford(found * (12 * size + 8), "a block")
+                if self.block.budget.pause:
+                    self.block.budget.pause()
+            self.spend(steps)
+            sets = np.concatenate(parts)
+            sets = sets[sets[:, -1].argsort(kind="stable")]
+
+    def tokens(self, sets: Array) -> Array:
+        """By piece and set."""
+        tokens = np.zeros((len(self.rests) + 1, len(sets)), np.int32)
+        tokens[-1] = UNREACHED
+        members, column = np.ascontiguousarray(sets.T), np.arange(len(sets))
+        for piece in range(1, len(self.rests)):
+            after_colours = tokens.take(self.rest_after[piece].take(members) * np.int64(len(sets)) + column)
+            tokens[piece] = 1 + np.minimum(tokens[self.rests[piece]].min(0), after_colours.min(0, initial=UNREACHED))
+        return tokens
+
+    def larger_sets(self, sets: Array) -> Array:
+        """Test the claim on these sets, and return those with one later colour that might lead to a cheaper one."""
+        tokens, own = self.tokens(sets), self.is_own[sets].sum(1)
+        last = sets[:, -1] if sets.shape[1] else np.array([-1])
+        caps = np.where(self.latest[:, None] > last, CAPS[:, None, None], UNREACHED)
+        capped = np.minimum(tokens[self.word_piece], caps)  # by cap, word and set
+        cost = np.einsum("w,cws->cs", self.counts, capped) + self.price[sets].sum(1)
+        require((cost[0] >= self.least.take(own, mode="clip")).all(), "a block's words can cost less than it states")
+
+        grown = [np.zeros((0, sets.shape[1] + 1), np.int32)]
+        for at in range(len(self.colours) - 1, last[0], -1):
+            piece, word, times, left, right = self.colours[at]
+            some = slice(last.searchsorted(at))
+            saved = capped[:, word, some] - (1 + tokens[left, some] + tokens[right, some])
+            np.minimum(saved, times * (tokens[piece, some] - 1), out=saved)
+            np.maximum(saved, 0, out=saved)
+            profit = np.einsum("w,cws->cs", self.counts[word], saved) - self.price[at]
+            least = self.least.take(own[some] + self.is_own[at], mode="clip")
+            parents = sets[some][(profit[0] > 0) & (cost[:, some] - profit < least).all(0)]
+            grown.append(np.column_stack([parents, np.full(len(parents), at, np.int32)]))
+            cost[:, some] -= np.maximum(profit, 0)
+        return np.concatenate(grown)
