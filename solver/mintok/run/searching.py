@@ -16,6 +16,7 @@ from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
 from mintok.run.checkpoint import Checkpoint, write_checkpoint
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
+from mintok.run.gap_cause import GapCause, find_gap_cause
 from mintok.run.rare_tokens import count_rare_tokens
 from mintok.run.round_table import RoundTable
 from mintok.search.clock import Clock
@@ -50,6 +51,7 @@ class Found(NamedTuple):
     checkpoint: bytes | Path
     source_tokens: list[int]  # each source's plain count, if they are counted apart
     rare_tokens: int
+    gap_cause: GapCause | None
 
 
 def find_checkpoint(folder: Path, task: Task, progress: Progress) -> Checkpoint | None:
@@ -107,6 +109,10 @@ def search(
         saved = last_saved or save()
         with progress.phase("Writing the certificate"):
             certificate = make_certificate(task, state, Workers(options.threads))
+        gap_cause = None
+        if options.branch and status != "gap_reached":  # otherwise the gap was asked for
+            with progress.phase("Finding where the gap lies"):
+                gap_cause = find_gap_cause(state, task.corpus, Workers(options.threads))
         reached = state.tree.reached(state.incumbent.tokens)
         return Found(
             status=status,
@@ -123,6 +129,7 @@ def search(
             certificate=certificate,
             source_tokens=state.incumbent.source_tokens(),
             rare_tokens=count_rare_tokens(index, state.incumbent.colours, task),
+            gap_cause=gap_cause,
         )
 
 

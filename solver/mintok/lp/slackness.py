@@ -1,0 +1,90 @@
+"""Where in the text the gap between a vocabulary and a bound lies.
+
+The gap is a sum of terms that are never negative, one for each way in which the vocabulary's segmentation and the
+multipliers break complementary slackness:
+
+    a byte that no learned token covers                 its cover multiplier
+    a cut that is not tight                             its multiplier * its slack
+    a held colour's edge, used at a loss or
+    unused at a profit                                  |profit|
+    a colour held at a loss or left out at a profit     |reduced gain|
+
+Each term is laid on the positions that it concerns. Cuts that name no edge, pair variables and unused slots concern
+none, so the sum over the positions can fall short of the gap.
+"""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from mintok.arrays import Float64s, Floats, Ints, offsets, owners, ranges
+from mintok.lp.bound import prove
+from mintok.lp.charges import Charges
+from mintok.lp.model import Fixings, Problem
+from mintok.lp.relaxation import Relaxation
+from mintok.lp.rows import Cuts
+from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR
+from mintok.parallel import Workers
+from mintok.problem.index import LENGTH_BITS, Index, edge_ids, length_of, start_of
+from mintok.problem.paths import segment
+
+EDGES_AT_ONCE = 1 << 20
+
+
+def locate_gap(
+    problem: Problem, vocabulary: Ints, relaxation: Relaxation, fixings: Fixings, workers: Workers
+) -> tuple[Float64s, float]:
+    """The tokens of the gap at each position, and the whole gap, at the relaxation's multipliers."""
+    index, objective, cuts = problem.index, problem.objective, relaxation.cuts
+    multipliers, segmentation = relaxation.solution.multipliers, segment(index, vocabulary, workers)
+    used, cut_prices = segmentation.edges(), multipliers.cuts.clip(0)
+    cover_before = np.append(0.0, np.cumsum(multipliers.cover.clip(0), dtype=np.float64))
+    gap = np.diff(cover_before)
+    gap[ranges(used.start, used.end - used.start)] = 0.0
+
+    slack = -cuts.violation(_values(problem, cuts, vocabulary, used.ids())).clip(max=0)
+    on_edge = cuts.variable < FIRST_COLOUR
+    _spread(gap, cut_prices * slack, owners(cuts.start)[on_edge], start_of(cuts.variable[on_edge]), 1.0)
+
+    charges = Charges.of(cuts, cut_prices, objective.positions).edges
+    for colour, start in _edges_of(index, vocabulary):
+        length = length_of(vocabulary)[colour]
+        profit = objective.count_at(start) * (length - 1) - (cover_before[start + length] - cover_before[start])
+        profit -= charges.of(edge_ids(start, length))
+        np.add.at(gap, start, np.where(segmentation.colour_at[start] == colour, -profit, profit).clip(0))
+
+    bound = prove(problem, cuts, multipliers, fixings, vocabulary[index.is_priced(vocabulary)], workers)
+    regret = np.where(np.isin(bound.colours, vocabulary), -1, 1) * bound.reduced_gains / bound.proof.scale
+    is_regretted = (regret > 0) & ~np.isin(bound.colours, np.concatenate(fixings))
+    for colour, start in _edges_of(index, bound.colours[is_regretted]):
+        _spread(gap, regret[is_regretted], colour, start, objective.count_at(start))
+    tokens = problem.tokens_after(objective.total_bytes - segmentation.tokens)
+    return gap / problem.divisor, tokens - bound.value
+
+
+def _values(problem: Problem, cuts: Cuts, vocabulary: Ints, used_edges: Ints) -> Floats:
+    """Of each term's variable."""
+    values = np.isin(cuts.variable, np.concatenate([used_edges, FIRST_COLOUR + vocabulary]))
+    is_pair = cuts.variable >= FIRST_PAIR
+    is_held = np.isin(problem.pairs.colours(cuts.variable[is_pair]), vocabulary)
+    values[is_pair] = is_held[:, 0] != is_held[:, 1]
+    return values
+
+
+def _edges_of(index: Index, colours: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For some whole colours at a time: each edge's colour, as an index into `colours`, and its start."""
+    sizes = index.occurrences(colours)
+    firsts = np.flatnonzero(np.diff(offsets(sizes)[:-1] // EDGES_AT_ONCE, prepend=-1))
+    for low, high in itertools.pairwise([*firsts.tolist(), len(colours)]):
+        yield (
+            np.repeat(np.arange(low, high), sizes[low:high]),
+            index.order[ranges(colours[low:high] >> LENGTH_BITS, sizes[low:high])],
+        )
+
+
+def _spread(gap: Float64s, amounts: Floats, owner: Ints, positions: Ints, weights: Floats | float) -> None:
+    """Share each amount among the positions that it owns."""
+    weights = np.broadcast_to(weights, owner.shape)
+    total = np.bincount(owner, weights, len(amounts))
+    np.add.at(gap, positions, amounts[owner] * weights / np.maximum(total[owner], 1))
