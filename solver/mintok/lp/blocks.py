@@ -15,7 +15,7 @@ import numpy as np
 
 from mintok.arrays import Flags, Float64s, Floats, Int64s, Ints
 from mintok.lp.rows import Cut, Cuts
-from mintok.problem.index import LENGTH_BITS, Index
+from mintok.problem.index import Index
 
 BLOCK_RULE = 7
 _NONE: Int64s = np.empty(0, np.int64)
@@ -29,6 +29,7 @@ class Block(NamedTuple):
     steps: int = 0  # the checker needs no more
     cores: Int64s = _NONE  # with none, the words are left to the LP for good
     spans: Int64s = _NONE  # the position at which each of its words starts, and that at which it ends, in turn
+    own: Int64s = _NONE
     shared: Int64s = _NONE  # sorted
     prices: Int64s = _NONE
     least: Int64s = _NONE
@@ -37,27 +38,21 @@ class Block(NamedTuple):
     @staticmethod
     def read(witness: Sequence[int] | Ints) -> "Block":
         numbers = np.asarray(witness, np.int64)
-        seed, floor, steps, *sizes = numbers[:8].tolist()
-        return Block(seed, floor, steps, *np.split(numbers[8:], np.cumsum(sizes)))
+        seed, floor, steps, *sizes = numbers[:9].tolist()
+        return Block(seed, floor, steps, *np.split(numbers[9:], np.cumsum(sizes)))
 
     def as_cut(self, serial: int) -> Cut:
         """The right-hand side only tells the row from others."""
-        lists = self.cores, self.spans, self.shared, self.prices, self.least, self.best
+        lists = self.cores, self.spans, self.own, self.shared, self.prices, self.least, self.best
         witness = [self.seed, self.floor, self.steps, *map(len, lists[:-1]), *np.concatenate(lists).tolist()]
         return Cut({}, serial, BLOCK_RULE, witness)
 
     def covers(self, positions: Ints) -> Flags:
         return np.searchsorted(self.spans, positions, side="right") % 2 == 1
 
-    def owns(self, index: Index, colours: Ints) -> Flags:
-        is_own = self.covers(index.order[colours >> LENGTH_BITS]) & ~np.isin(colours, self.shared)
-        cores = index.tokens(self.cores)
-        is_own[is_own] = [any(core in token for core in cores) for token in index.tokens(colours[is_own])]
-        return is_own
-
-    def slots_taken(self, index: Index, colours: Ints, choice: Floats) -> int:
+    def slots_taken(self, colours: Ints, choice: Floats) -> int:
         """By the own colours, at these t."""
-        return min(round(float(choice[self.owns(index, colours)].sum())), len(self.least) - 1)
+        return min(round(float(choice[np.isin(colours, self.own)].sum())), len(self.least) - 1)
 
     def best_with(self, slots: int) -> Int64s:
         """The shared colours at the price 0 are not among them."""
@@ -127,10 +122,7 @@ class Blocks:
         return np.concatenate([_NONE, *(block.shared for block in self.members)])
 
     def owns(self, colours: Ints) -> Flags:
-        is_own = np.zeros(len(colours), bool)
-        for block in self.members:
-            is_own |= block.owns(self.index, colours)
-        return is_own
+        return np.isin(colours, np.concatenate([_NONE, *(block.own for block in self.members)]))
 
     def prices(self, colours: Ints) -> Int64s:
         """What the blocks that share each colour pay for it."""
@@ -147,7 +139,7 @@ class Blocks:
         if not self.members:
             return colours, np.zeros(len(colours))
         stand_ins = np.concatenate(
-            [block.stand_ins(block.slots_taken(self.index, last_colours, last_choice)) for block in self.members]
+            [block.stand_ins(block.slots_taken(last_colours, last_choice)) for block in self.members]
         )
         is_allowed = ~np.isin(stand_ins, banned)
         colours = np.union1d(colours[~self.owns(colours) | np.isin(colours, chosen)], stand_ins[is_allowed])

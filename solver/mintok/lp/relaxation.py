@@ -11,6 +11,7 @@ from mintok.lp.model import Columns, Fixings, Model, Multipliers, Problem, Solut
 from mintok.lp.parameters import WorkingSetParameters
 from mintok.lp.rows import Cuts
 from mintok.lp.sifting import sift
+from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
 from mintok.problem.index import start_of
 from mintok.problem.paths import segment
@@ -19,7 +20,6 @@ MIN_ENTRANTS = 200
 # Long runs give a colour very many edges. A round's entrants have at most this many, and this many for each position.
 ENTERING_EDGES = 1_000_000
 ENTERING_EDGES_PER_POSITION = 2
-LONG_IDLE = 1000  # rounds
 
 
 class Relaxation(NamedTuple):
@@ -91,17 +91,14 @@ class Relaxation(NamedTuple):
         return relaxation
 
     def _releasing(self, block: Block) -> "Relaxation":
-        """With no multiplier left on a block's words. The cuts on them will leave after the next round."""
+        """With no cut and no multiplier left on a block's words and own colours."""
         cuts, multipliers = self.cuts, self.solution.multipliers
-        is_moot = np.zeros(cuts.size, bool)
-        is_moot[owners(cuts.start)[block.covers(start_of(cuts.variable))]] = True
+        is_gone = block.covers(start_of(cuts.variable)) | np.isin(cuts.variable, FIRST_COLOUR + block.own)
+        kept = np.flatnonzero(np.bincount(owners(cuts.start), is_gone, cuts.size) == 0)
         cover = multipliers.cover.copy()
         cover[ranges(block.spans[::2], np.diff(block.spans)[::2])] = 0
-        multipliers = multipliers._replace(cover=cover, cuts=np.where(is_moot, 0, multipliers.cuts))
-        return self._replace(
-            cut_idle=np.where(is_moot, LONG_IDLE, self.cut_idle),
-            solution=self.solution._replace(multipliers=multipliers),
-        )
+        solution = self.solution._replace(multipliers=multipliers._replace(cover=cover, cuts=multipliers.cuts[kept]))
+        return self._replace(cuts=cuts.take(kept), cut_idle=self.cut_idle[kept], solution=solution)
 
 
 def entrants(

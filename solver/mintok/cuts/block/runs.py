@@ -75,8 +75,7 @@ class _Maker:
         self.fixed = np.concatenate(point.model.fixings)
 
     def start(self, seed: int) -> None:
-        is_taken = any(len(block.cores) and block.owns(self.index, np.array([seed])) for block in self.blocks.values())
-        if seed in self.blocks or is_taken:
+        if seed in self.blocks or any(seed in block.own for block in self.blocks.values()):
             return
         cores = self._grown(np.array([seed]))
         starts = self.index.objective.word_start[_words_with(self.index, cores)]
@@ -91,7 +90,7 @@ class _Maker:
         """Make the block anew if it promises more than the LP's rounded point would get."""
         index, point, words = self.index, self.point, self._words(block.cores)
         assert words is not None
-        slots = block.slots_taken(index, point.colours, point.choice)
+        slots = block.slots_taken(point.colours, point.choice)
         prices = dict(zip(index.tokens(block.shared), block.prices.tolist(), strict=True))
         best = set(index.tokens(block.best_with(slots)))
         assumed = best | {token for token, price in prices.items() if not price}
@@ -99,7 +98,7 @@ class _Maker:
         is_loose = words.tokens(held) + sum(prices.get(token, block.floor) for token in held) > block.least[slots]
         disputed = held ^ assumed if is_loose else set()
 
-        fixed = self.fixed[np.isin(self.fixed, block.shared) | block.owns(index, self.fixed)]
+        fixed = np.intersect1d(self.fixed, np.append(block.shared, block.own))
         is_overruled = any(token in disputed or token not in prices for token in index.tokens(fixed))
         if is_overruled or self.price < block.floor or (is_loose and revisions < MAX_REVISIONS):
             # A price between 0 and the gain lets the enumeration weigh the colour. A disputed one changes its kind.
@@ -138,27 +137,34 @@ class _Maker:
         That is also how the enumeration learns of the fixings and the scope.
         """
         index, point, words = self.index, self.point, self._words(cores)
-        spans = index.objective.word_start[_words_with(index, cores)[:, None] + [0, 1]].ravel()
-        block = Block(seed, int(FLOOR_SHARE * self.price), cores=cores, spans=spans)
-        if not words or not block.floor or point.choice[block.owns(index, point.colours)].sum() > MAX_SLOTS:
+        floor = int(FLOOR_SHARE * self.price)
+        if not words or not floor:
             return Block(seed)
         strings = sorted(words.gain)
         colours, gain = index.find_tokens(strings), np.array([words.gain[string] for string in strings])
         is_fixed, is_priced = np.isin(colours, self.fixed), index.is_priced(colours)
-        is_shared = ~block.owns(index, colours) | is_fixed | (~is_priced & (gain > block.floor))
+        is_shared = np.isin(colours, index.find_tokens(_coreless(index, words, cores)))
+        is_shared |= is_fixed | (~is_priced & (gain > floor))
+        if self._choice(colours[~is_shared]).sum() > MAX_SLOTS:
+            return Block(seed)
         prices = np.where(self._choice(colours) > 0.5, 0, gain)
         for at in np.flatnonzero(is_priced & ~is_fixed).tolist():
             if strings[at] in margins:
                 prices[at] = max(margins[strings[at]], 1)
         shared = {strings[at]: prices.item(at) for at in np.flatnonzero(is_shared).tolist()}
-        table = find_best_sets(words, shared, block.floor, MAX_STEPS, point.workers)
+        table = find_best_sets(words, shared, floor, MAX_STEPS, point.workers)
         if table is None:
             return Block(seed)
         best = np.full((len(table.best), 1 + max(map(len, table.best))), -1)
         for row, tokens in zip(best, table.best, strict=True):
             row[: len(tokens)] = index.find_tokens(tokens)
-        return block._replace(
+        return Block(
+            seed=seed,
+            floor=floor,
             steps=table.steps,
+            cores=cores,
+            spans=index.objective.word_start[_words_with(index, cores)[:, None] + [0, 1]].ravel(),
+            own=colours[~is_shared],
             shared=colours[is_shared],
             prices=prices[is_shared],
             least=np.array(table.least),
