@@ -13,7 +13,7 @@ import mintok
 from brute_force import assert_valid, count, optimum, tiny_corpus
 from lp_points import TRIANGLE, triangle_point
 from mintok.cli import main
-from mintok.cuts import load_family
+from mintok.cuts import FAMILIES, load_family
 from mintok.cuts.hull_rule import HULL
 from mintok.lp.rows import Cuts
 from mintok.search.parameters import Parameters
@@ -115,6 +115,12 @@ def test_the_page_lists_every_parameter_with_its_default():
     defaults = dataclasses.asdict(Parameters())
     listed = dict(re.findall(r"^\| `(\w+\.\w+)` \| ([\d.,]+) \|", PAGE, re.MULTILINE))
     assert listed == {f"{group}.{name}": f"{value:,}" for group in defaults for name, value in defaults[group].items()}
+
+
+def test_the_page_lists_every_family_under_its_first_stage():
+    rows = re.findall(r"^\| (\d)\b.* \| (.*) \|$", PAGE, re.MULTILINE)
+    listed = {name: int(stage) for stage, names in rows for name in re.findall("`(.*?)`", names)}
+    assert listed == {name: load_family(name).first_stage for name in FAMILIES}
 
 
 def test_an_own_rounding_has_its_own_count():
