@@ -188,6 +188,14 @@ def test_a_pattern_is_taken_from_a_split_step(pre_tokenizer, tmp_path):
     assert Base.load(save_base(old, tmp_path / "base")).pretokenizer.pattern in (PRESETS["nanochat"], r"\p{L}+")
 
 
+def test_an_export_that_was_given_a_token_is_a_base(tmp_path):
+    old = exported(Tokenizer([b"the"], "o200k"), tmp_path / "base")
+    old.add_special_tokens(["<|end|>"])
+    old.save(str(tmp_path / "base/tokenizer.json"))
+    ours = extended(tmp_path / "base")
+    assert (ours.pretokenizer.name, ours.encode("the<|end|>")) == ("o200k", [256, 257])
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -8,7 +8,7 @@ pattern is rewritten to match after it.
 from typing import TYPE_CHECKING, Any
 
 from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
-from mintok.text.pretokenizer import O200K_LOWER, PRESETS
+from mintok.text.pretokenizer import O200K_LOWER, PRESETS, Pretokenizer
 from mintok.tokenizer.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.tokenizer.byte_pattern import NotExportable, rewrite_over_bytes
 from mintok.tokenizer.lineage import TOKEN_COST
@@ -44,10 +44,12 @@ def tokenizer_json(tokenizer: "Tokenizer") -> dict[str, Any]:
             raise NotExportable(f"they would give the special token {token!r} the id of an ordinary token")
         if spelt not in (None, token.encode()):
             raise NotExportable(f"they would decode the accented letters of the special token {token!r} as bytes")
+    return _layout(tokenizer, exported_pattern(pretokenizer))
+
+
+def exported_pattern(pretokenizer: Pretokenizer) -> str | None:
     pattern = O200K_IN_ONE_PASS if pretokenizer.pattern == _O200K else pretokenizer.pattern
-    if pattern is not None:
-        pattern = rewrite_over_bytes(pattern, is_preset=pretokenizer.is_preset_pattern)
-    return _layout(tokenizer, pattern)
+    return None if pattern is None else rewrite_over_bytes(pattern, is_preset=pretokenizer.is_preset_pattern)
 
 
 def first_difference(exported: dict[str, Any], tokenizer: "Tokenizer") -> str | None:

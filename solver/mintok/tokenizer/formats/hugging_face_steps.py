@@ -6,7 +6,7 @@ from typing import Any
 
 from mintok.errors import InputError
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
-from mintok.tokenizer.byte_pattern import rewrite_over_bytes
+from mintok.tokenizer.export import exported_pattern
 
 Step = dict[str, Any]
 
@@ -37,9 +37,8 @@ def likely_pattern(splitters: list[Step], is_exported: bool) -> Pretokenizer | N
         return Pretokenizer.choose("gpt2")
     pattern = splitters[0].get("pattern", {}).get("Regex")
     if is_exported:
-        names = (name for name, preset in PRESETS.items() if preset)
-        name = next((name for name in names if rewrite_over_bytes(str(PRESETS[name]), is_preset=True) == pattern), None)
-        return Pretokenizer.choose(name) if name else None
+        presets = (Pretokenizer.choose(name) for name, preset in PRESETS.items() if preset)
+        return next((preset for preset in presets if exported_pattern(preset) == pattern), None)
     with contextlib.suppress(InputError):
         return Pretokenizer.choose(pattern=pattern) if pattern else None
     return None
