@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 def run_page(page, command, names):
     """Returns what each command printed."""
     printed = []
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", page, re.DOTALL):
         if language == "python":
             exec(block, names)
             continue

@@ -1,0 +1,103 @@
+"""GPT-2 extended and pruned for some books, beside the usual practices, on training and held-out text.
+
+    python -m experiments.adapting BOOKS_FOLDER
+
+Each book's first four fifths are the training text. Each finished case is kept in runs/studies/adapting/, so the same
+command carries on where it stopped; delete that folder to measure afresh.
+"""
+
+import argparse
+import dataclasses
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import mintok
+from mintok.files import make_folder, write_atomically
+from mintok.problem.budget import learned_slots
+from mintok.problem.scope import Scope
+from mintok.study.spreadsheet import csv_text
+from mintok.study.usage import Usage
+from mintok.tokenizer.base import Base
+from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.lineage import EXTEND, PRUNE
+from mintok.tokenizer.practices import practices
+
+EXPERIMENTS = Path(__file__).resolve().parent
+TRAINING_SHARE = 0.8
+COLUMNS = ("mode", "book", "vocab_size", "method", "tokens", "held_out_tokens", "lower_bound", "status", "min_count")
+Row = dict[str, Any]
+
+
+class Case(NamedTuple):
+    mode: str
+    book: str
+    vocab_size: int
+    encoding: str = "utf-8-sig"
+
+
+CASES = (
+    Case(EXTEND, "ru_fathers_and_sons", 50_257 + 1_000),
+    Case(EXTEND, "de_effi_briest", 50_257 + 1_000, "latin-1"),
+    Case(PRUNE, "war_and_peace", 8_192),
+    Case(PRUNE, "war_and_peace", 2_048),
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="python -m experiments.adapting", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
+    parser.add_argument("--gap", type=float, default=0.5, metavar="PERCENT", help="for each search (default: 0.5)")
+    parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="the same (default: 300)")
+    parser.add_argument("--runs", type=Path, default=EXPERIMENTS.parent / "runs/studies/adapting", metavar="DIR")
+    parser.add_argument("--results", type=Path, default=EXPERIMENTS / "results", metavar="DIR")
+    args = parser.parse_args(argv)
+    base, runs = Base.load("hf:openai-community/gpt2"), make_folder(args.runs)
+    rows: list[Row] = []
+    for case in CASES:
+        kept = runs / f"{case.mode}_{case.book}_{case.vocab_size}.json"
+        if not kept.exists():
+            print(kept.stem, file=sys.stderr)
+            text = (args.books / f"{case.book}.txt").read_text(case.encoding)
+            found = measure(
+                dataclasses.replace(base, mode=case.mode), case, text, gap=args.gap, time_limit=args.time_limit
+            )
+            write_atomically(kept, json.dumps(found))
+        rows += json.loads(kept.read_bytes())
+    write_atomically(make_folder(args.results) / "adapting.csv", csv_text(COLUMNS, (row.values() for row in rows)))
+    return 0
+
+
+def measure(base: Base, case: Case, text: str, **limits: Any) -> list[Row]:
+    """A row for the base, two for each practice, and two for mintok."""
+    cut = text.index("\n", int(TRAINING_SHARE * len(text))) + 1
+    training, held_out = (
+        mintok.Corpus.from_text(part, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
+        for part in (text[:cut], text[cut:])
+    )
+
+    def row(method: str, encode_word: WordEncoder) -> Row:
+        tokens, held_out_tokens = (Usage.of(encode_word, corpus).tokens for corpus in (training, held_out))
+        values = case.mode, case.book, case.vocab_size, method, tokens, held_out_tokens
+        return dict.fromkeys(COLUMNS) | dict(zip(COLUMNS, values, strict=False))
+
+    scope = Scope.of(extend=base.learned) if case.mode == EXTEND else Scope.of(prune=base.learned)
+    slots = learned_slots(case.vocab_size, training.special_tokens)
+    rows = [row("the base", base.encode_word)]
+    for practice in practices(training.words, training.counts, slots, scope, base):
+        rows.append(row(practice.name, practice.encode_word))
+        rows.append(row(f"{practice.name}, fewest tokens", mintok.Tokenizer(practice.vocabulary).segment))
+    for method, min_count in (("mintok", 1), ("mintok, min count auto", "auto")):
+        options: dict[str, Any] = {case.mode: base, "min_count": min_count, **limits}
+        result = mintok.solve(training, case.vocab_size, **options)
+        proof = {"lower_bound": result.lower_bound, "status": result.status, "min_count": result.scope["min_count"]}
+        rows.append(row(method, result.tokenizer.segment) | proof)
+    return rows
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,17 @@
+"""The study of extending and pruning, on a made-up base."""
+
+import pytest
+
+from bases import NEW_TEXT, OLD_TEXT, like_gpt2, save_base
+from experiments.adapting import Case, measure
+from mintok import Base
+
+
+@pytest.mark.slow
+def test_no_pruning_lies_below_the_bound_and_none_beats_the_base_on_its_own_text(tmp_path):
+    base = Base.choose(None, save_base(like_gpt2(), tmp_path / "base"))
+    rows = {row["method"]: row for row in measure(base, Case("prune", "made up", 262), f"{OLD_TEXT}\n" * 2 + NEW_TEXT)}
+    whole, best = rows.pop("the base"), rows["mintok"]
+    assert len(rows) == 6
+    assert whole["tokens"] < best["tokens"] == best["lower_bound"] == min(row["tokens"] for row in rows.values())
+    assert best["held_out_tokens"] < best["tokens"]
