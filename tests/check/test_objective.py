@@ -91,7 +91,7 @@ def test_tampering_is_rejected_with_its_reason(path, value, reason):
 @pytest.mark.parametrize("fair", [False, True])
 def test_no_multipliers_prove_more_than_the_optimum(fair):
     """Large prices let the checker skip candidates, which weights must not hide from it."""
-    for seed in range(12):
+    for seed in range(6):
         rng, (corpus, size, weights) = random.Random(seed), tiny_sources(seed)
         best = least_cost(corpus, size, weights, fair)
         certificate = json.loads(

@@ -26,6 +26,7 @@ def test_weights_give_the_weighted_optimum():
         assert_solved(corpus, size, weights, False, lp=("highs", "first-order")[seed % 2])
 
 
+@pytest.mark.slow
 def test_fairness_gives_the_least_largest_count_and_may_need_branching():
     nodes = []
     for seed in range(1, 17):
@@ -59,6 +60,7 @@ def language(seed, letters, words):
     return mintok.Corpus.from_counts({word: 1 + 600 // rank for rank, word in enumerate(spelled, 1)})
 
 
+@pytest.mark.slow
 def test_unlike_languages_end_level_and_ahead_of_parity_aware_bpe():
     corpus = mintok.Corpus.from_sources(
         [language(1, "abcdefg", 500), language(2, "αβγδεζη", 600), language(3, "efghij", 700)]

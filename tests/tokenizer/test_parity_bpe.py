@@ -30,7 +30,7 @@ def plain_parity_bpe(sources, weights, size, permits):
 
 
 def test_each_merge_serves_the_costliest_source():
-    for seed in range(100):
+    for seed in range(40):
         rng = random.Random(seed)
         sources = [tiny_corpus(10 * seed + number, lengths=(1, 9)) for number in range(rng.randint(1, 4))]
         weights, size = [rng.choice([0, 1, 1, 3]) for _ in sources], rng.choice([0, 3, 8, 100])

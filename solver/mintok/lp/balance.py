@@ -38,6 +38,11 @@ class Balance(NamedTuple):
         steps = np.full(len(multipliers), FIRST_STEP)
         return Balance(multipliers, multipliers.astype(np.float64), steps, np.zeros(len(multipliers)))
 
+    @property
+    def spread(self) -> float:
+        """How far the costs lay from their mean, as a share of it. What the bound loses goes with its square."""
+        return float(np.sqrt(np.average(self.excess**2, weights=self.shares)))
+
     def moved(self, sources: SourceCounts, costs: Float64s) -> "Balance":
         """One step, given each source's weight * tokens at the LP's point."""
         costs = np.maximum(costs, 0.5)  # a point that is far from feasible can save more than there is

@@ -25,7 +25,8 @@ COLDEST = 0.25
 LEAST_SHARE = 0.02
 # Each pass works out afresh what this many colours would bring, and as many would lose, and swaps among those.
 SHORTLIST = 48
-MOST_EFFECTS = 1 << 23
+# The table of effects has at most this many entries, one for each free colour and source.
+MOST_EFFECTS = 1 << 24
 
 
 class _Text(NamedTuple):

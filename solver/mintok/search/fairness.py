@@ -14,9 +14,12 @@ from mintok.search.loop import GAP_SHARE, Search
 from mintok.search.stages import PRICING
 from mintok.search.tree import Node
 
-# The short rounds of the pricing stage go on, up to this many, while a source lies this far above the mean.
+# The short rounds of the pricing stage go on, up to this many, while the sources' spread is above this.
 MOST_BALANCING_ROUNDS = 40
-BALANCED = 0.004
+BALANCED = 0.003
+# Levelling may flip this share of the working set, or this many colours if that is more.
+FREE_SHARE = 0.5
+LEAST_FREE = 2000
 
 
 class FairSearch(Search):
@@ -30,7 +33,7 @@ class FairSearch(Search):
 
     def _has_priced(self, node: Node) -> bool:
         assert node.balance is not None
-        is_even = node.balance.excess.max() <= BALANCED or len(node.history) >= MOST_BALANCING_ROUNDS
+        is_even = node.balance.spread <= BALANCED or len(node.history) >= MOST_BALANCING_ROUNDS
         return is_even and super()._has_priced(node)
 
     def _reweight(self, node: Node) -> None:
@@ -45,35 +48,40 @@ class FairSearch(Search):
         node.relaxation = relaxation._replace(solution=repriced(relaxation.solution, old_counts, self.objective))
 
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
+        by_sum = self._judge_by_sum()
+        known = by_sum.colours
+        if node is self.tree.root:
+            rounding_tokens = self.incumbent.offer(self.heuristics.rounding(point))
+        try:
+            super()._find_vocabularies(node, point, self._bound_on_sum(bound), iterations)
+        finally:  # a dive that is stopped may have found much
+            if node is self.tree.root:
+                self.state.rounding_tokens = rounding_tokens
+            self.incumbent.offer(by_sum.colours)
+        if by_sum.colours is not known and node.stage != PRICING and self.options.local_search:
+            self._level(by_sum.colours, point, bound)
+
+    def _judge_by_sum(self) -> Incumbent:
+        """Give the heuristics an incumbent for this round's weighted sum: their last one, or the fair one."""
         by_sum = Incumbent(dataclasses.replace(self.problem, source_multipliers=()), self.options.threads)
         by_sum.offer(self.heuristics.incumbent.colours)
-        if self.heuristics.incumbent is not self.incumbent:
-            by_sum.offer(self.incumbent.colours)
+        by_sum.offer(self.incumbent.colours)
         self.heuristics.incumbent = self.diving.incumbent = by_sum
-        known = by_sum.colours
+        return by_sum
+
+    def _bound_on_sum(self, bound: Bound) -> Bound:
+        """The same bound in that incumbent's terms: not divided, and without the special tokens."""
         specials = (self.problem.unsaved - self.objective.total_bytes) * bound.proof.scale
-        on_sum = bound._replace(
-            proof=bound.proof._replace(sources=np.empty(0, np.int64)), scaled=bound.scaled - specials
-        )
-        super()._find_vocabularies(node, point, on_sum, iterations)
-        if node is self.tree.root:
-            self.state.rounding_tokens = self.incumbent.offer(self.heuristics.rounding(point))
-        if by_sum.colours is not known:
-            self.incumbent.offer(by_sum.colours)
-            if node.stage != PRICING and self.options.local_search:
-                self._level(by_sum.colours, point, bound)
+        return bound._replace(proof=bound.proof._replace(sources=np.empty(0, np.int64)), scaled=bound.scaled - specials)
 
     def _level(self, vocabulary: Ints, point: Point, bound: Bound) -> None:
-        """Swap the colours that the LP cares least to keep as they are."""
-        gain = bound.reduced_gain(point.colours)
-        reluctance = np.where(np.isin(point.colours, vocabulary), gain, -gain)
-        free = point.colours[np.argsort(reluctance, kind="stable")]
-        free = free[~np.isin(free, self.problem.index.required)]
+        """Swap among the colours whose flip would cost the bound least."""
+        colours = np.setdiff1d(point.colours, self.problem.index.required, assume_unique=True)
+        flip_cost = bound.reduced_gain(colours) * np.where(np.isin(colours, vocabulary), 1, -1)
+        free = colours[np.argsort(flip_cost, kind="stable")[: max(LEAST_FREE, int(FREE_SHARE * len(colours)))]]
         price = bound.proof.budget / bound.proof.scale
         with self.progress.phase("Levelling the sources"):
-            self.incumbent.offer(
-                level(self.problem, vocabulary, free[: max(2000, len(free) // 2)], price, self.workers)
-            )
+            self.incumbent.offer(level(self.problem, vocabulary, free, price, self.workers))
 
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """The multipliers must have settled too."""

@@ -37,11 +37,22 @@ MAX_TOTAL_BYTES = 2**48
 
 @dataclass(frozen=True)
 class Corpus:
-    """Build one with `from_files`, `from_iterator`, `from_text` or `from_counts`, or join some with `from_sources`.
+    """A text as its distinct pretokens and their counts.
 
-    `total_bytes` and `characters` measure the pretokens, so they leave out the special tokens. `notes` holds what
-    the user should hear about how the input was understood. `sources` holds the parts that the text is the sum of, if
-    they were counted apart.
+    Build one with `from_files`, `from_iterator`, `from_text` or `from_counts`, or join some with `from_sources`.
+
+    Attributes:
+        words: The distinct pretokens, in ascending order.
+        counts: How often each occurs.
+        special_tokens: The strings that were cut out before splitting.
+        special_count: How often they occur in all.
+        pretokenizer: What split the text.
+        name: A label for messages and reports.
+        total_bytes: The bytes of all pretokens, without the special tokens.
+        characters: Their characters.
+        input_sha256: The hash of the text as read.
+        notes: What the user should hear about how the input was understood.
+        sources: The corpora that this one is the sum of, if they were counted apart.
     """
 
     words: tuple[bytes, ...] = field(repr=False)
@@ -83,8 +94,22 @@ class Corpus:
     ) -> "Corpus":
         """Read text, JSONL, Parquet and .counts files, folders, "-" or "pride-and-prejudice".
 
-        With `counts`, they are count tables. The pretokenizer is by default nanochat, or that of a .counts file.
-        Each path is one source. `by_source` counts them apart now; otherwise a run that needs that reads them again.
+        Args:
+            paths: One input or several. Each is one source.
+            pretokenizer: A preset's name. By default nanochat, or that of a .counts file.
+            pattern: A regular expression to split by instead.
+            special_tokens: Strings that are cut out first, and count as one token each.
+            encoding: The codec of files with no byte order mark. By default UTF-8.
+            raw: Take the bytes as they are, with any byte order mark and CR.
+            counts: The inputs are word<TAB>count tables.
+            field: The field of a record that holds its text. By default "text".
+            format: "text", "jsonl" or "parquet" for every input, whatever its extension.
+            by_source: Count each source apart now. Otherwise a run that needs the sources reads the inputs again.
+            threads: How many threads count.
+            progress: Show the progress on standard error.
+
+        Raises:
+            InputError: An input cannot be read, or holds no text.
         """
         names = path_names(paths)
         require_whole("threads", threads, 1)
@@ -108,11 +133,16 @@ class Corpus:
 
     @classmethod
     def from_sources(cls, sources: Mapping[str, "Corpus"] | Sequence["Corpus"]) -> "Corpus":
-        """Join corpora that were read and split alike, each as one source. A mapping's keys are their names."""
-        given = list(
-            sources.values() if isinstance(sources, Mapping) else sources if isinstance(sources, Sequence) else ()
-        )
-        if not given or not all(isinstance(source, Corpus) for source in given):
+        """Join corpora, each as one source.
+
+        Args:
+            sources: A list of corpora, or a dict of them by name.
+
+        Raises:
+            InputError: They were not all read and split alike.
+        """
+        given = list(sources.values()) if isinstance(sources, Mapping) else sources
+        if not isinstance(given, Sequence) or not given or not all(isinstance(source, Corpus) for source in given):
             raise InputError("`sources` must be a list of mintok.Corpus, or a dict of them by name, and not empty")
         if isinstance(sources, Mapping):
             given = [replace(source, name=show_text(str(name))) for name, source in sources.items()]
@@ -145,7 +175,11 @@ class Corpus:
         threads: int = 1,
         progress: bool = False,
     ) -> "Corpus":
-        """Stream documents, each read as a file with that content is. None is skipped, as a null text in JSONL is."""
+        """Stream documents, each read as a file with that content is. The other arguments are those of `from_files`.
+
+        Args:
+            texts: The documents. None is skipped, as a null text in JSONL is.
+        """
         if isinstance(texts, str | bytes | Mapping) or not (isinstance(texts, Iterable) or hasattr(texts, "__len__")):
             raise InputError(f"texts must be an iterable of documents, not of type {type(texts).__name__}")
         require_whole("threads", threads, 1)
@@ -171,7 +205,11 @@ class Corpus:
         encoding: str | None = None,
         raw: bool = False,
     ) -> "Corpus":
-        """Read `text` exactly as a file with that content is read; a str stands for its UTF-8."""
+        """Read a text exactly as a file with that content is read. The other arguments are those of `from_files`.
+
+        Args:
+            text: The content. A str stands for its UTF-8.
+        """
         if not isinstance(text, str | bytes):
             raise InputError(f"the text must be str or bytes, not {type(text).__name__}")
         if isinstance(text, str) and encoding is not None:
@@ -191,7 +229,14 @@ class Corpus:
         pattern: str | None = None,
         special_tokens: Iterable[str] = (),
     ) -> "Corpus":
-        """Take each word as one pretoken. The pretokenizer is the one that the resulting tokenizer will use."""
+        """Take each word as one pretoken.
+
+        Args:
+            counts: How often each word occurs.
+            pretokenizer: The preset that the resulting tokenizer will split running text by.
+            pattern: A regular expression for it to split by instead.
+            special_tokens: Strings that are cut out of the words, and count as one token each.
+        """
         reading = Reading(counts=True)
         tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
         for number, (word, count) in enumerate(counts.items(), 1):
