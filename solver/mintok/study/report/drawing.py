@@ -45,7 +45,7 @@ class Stroke(NamedTuple):
 BEST = Stroke("best vocabulary")
 BPE = Stroke("BPE", "--", "////", "x")
 TRAINING = Stroke("training text")
-HELD_OUT = Stroke("held-out text", ":", "....")
+HELD_OUT = Stroke("held-out text", ":", "|||")
 
 
 class Series(NamedTuple):
@@ -177,7 +177,8 @@ def _spaced(sizes: Sequence[int]) -> list[int]:
 
 def _bars_at_one_size(series: Sequence[Series], quantity: str) -> Chart:
     """A row for each label, and in it a bar for each stroke."""
-    labels, strokes = list(dict.fromkeys(one.label for one in series)), list(dict.fromkeys(s.stroke for s in series))
+    labels = list(dict.fromkeys(one.label for one in series))
+    strokes = list(dict.fromkeys(one.stroke for one in series))
     thickness = 0.75 / len(strokes)
     with _bar_chart(labels, quantity, bars_in_row=len(strokes)) as chart:
         axes = chart.axes
@@ -188,7 +189,7 @@ def _bars_at_one_size(series: Sequence[Series], quantity: str) -> Chart:
             if (rest := point.high - point.low) > 0:
                 axes.barh(place, rest, 0.85 * thickness, point.low, color=ink, alpha=_BAND_OPACITY)
             figure = f"{point.low:,}" if isinstance(point.low, int) else f"{point.low:,.2f}"
-            axes.annotate(figure, (max(point.high, 0), place), (3, 0), textcoords="offset points", va="center", size=8)
+            _write_beside_bar(axes, figure, max(point.high, 0), place)
         axes.margins(x=0.15)
         axes.axvline(0, color="black", linewidth=0.8)
         legend = [(Patch(**_bar_style(_GREY, True, one.hatch)), one.label) for one in strokes if len(strokes) > 1]
@@ -208,18 +209,22 @@ def losses(entries: Sequence[Loss]) -> Chart:
             best, fewest, total = map(loss.above_bound, (min(loss.best, loss.fewest), loss.fewest, loss.tokens))
             chart.axes.barh(place, best, 0.6, **unsettled)
             chart.axes.barh(place, fewest - best, 0.6, best, **_bar_style(_GREY, loss.is_proved))
-            chart.axes.barh(place, total - fewest, 0.6, fewest, **_bar_style(_DARK_GREY, loss.is_proved, "xxxx"))
-            chart.axes.text(total, place, f" {total:,.1f}", va="center", fontsize=8)
+            chart.axes.barh(place, total - fewest, 0.6, fewest, **_bar_style(_DARK_GREY, loss.is_proved, "//"))
+            _write_beside_bar(chart.axes, f"{total:,.1f}", total, place)
         chart.axes.set_xlim(0, 1.16 * max(loss.above_bound(loss.tokens) for loss in entries) or 1)
         any_proved = any(loss.is_proved for loss in entries)
         legend = [
             (Patch(**_bar_style(_GREY, any_proved)), "vocabulary"),
-            (Patch(**_bar_style(_DARK_GREY, any_proved, "xxxx")), "encoder"),
+            (Patch(**_bar_style(_DARK_GREY, any_proved, "//")), "encoder"),
         ]
         if not all(loss.is_proved for loss in entries):
             legend += [(Patch(**unsettled), "not settled"), (Patch(visible=False), f"hollow: {UNPROVED}")]
         chart.add_legend(legend)
     return chart
+
+
+def _write_beside_bar(axes: Axes, figure: str, end: float, place: float) -> None:
+    axes.annotate(figure, (end, place), (3, 0), textcoords="offset points", va="center", size=8)
 
 
 def _bar_style(ink: str, is_proved: bool, hatch: str | None = None) -> dict[str, Any]:

@@ -35,13 +35,6 @@ def sweep_page(manifest: Manifest, rows: Sequence[Row]) -> Page:
         replace(row, status=RUNNING) if row.status == PENDING and row.cell in manifest.running else row for row in rows
     ]
     solved = [row for row in rows if row.has_result]
-    lead = f"Cells: {tally(row.status for row in rows)}."
-    if any(row.verified for row in rows):
-        lead += " The certificate of each optimal cell was verified against its text."
-    if any(option in row.options for row in rows for option in ("max_token_length", "min_count")):
-        lead += " Where max_token_length or min_count is set, the bound covers only such tokens, and BPE may beat it."
-    if any(row.verified and row.pretokenizer == FOREIGN.name for row in rows):
-        lead += " Where a tokenizer's library made the words, only the text's hash was checked."
     own, given = [row for row in solved if not row.tokenizer], [row for row in solved if row.tokenizer]
     makers = ((_tokenizers, given), (_results, own), (_machines, solved))
     tables = [make(some) for make, some in makers if some]
@@ -49,7 +42,23 @@ def sweep_page(manifest: Manifest, rows: Sequence[Row]) -> Page:
         columns = [Column("cell", "cell"), _STATUS, Column("error", "error")]
         caption = "As the sweep last saw them. If it has stopped, running it again tries each of them."
         tables.append(Table("unsolved", "Cells with no result", caption, columns, unsolved, is_wide=True))
-    return Page(show_text(manifest.title), lead, plots=sweep_plots(solved), tables=tables)
+    return Page(show_text(manifest.title), _lead(rows), plots=sweep_plots(solved), tables=tables)
+
+
+def _lead(rows: Sequence[Row]) -> str:
+    """The tally, and whatever the reader of these rows must know."""
+    lead = f"Cells: {tally(row.status for row in rows)}."
+    if any(row.verified for row in rows):
+        lead += " The certificate of each optimal cell was verified against its text."
+    if any(row.sets("max_token_length", "min_count") for row in rows):
+        lead += " Where max_token_length or min_count is set, the bound covers only such tokens, and BPE may beat it."
+    if any(row.has_result and row.bpe_extra_slots is None for row in rows):
+        lead += " Under a constraint, BPE stands for the nearest practice, which the cell's own report names."
+    if any(row.is_weighted for row in rows):
+        lead += " With weights or fair, the counts on the training text are values of that objective."
+    if any(row.verified and row.pretokenizer == FOREIGN.name for row in rows):
+        lead += " Where a tokenizer's library made the words, only the text's hash was checked."
+    return lead
 
 
 def _results(rows: Sequence[Row]) -> Table:

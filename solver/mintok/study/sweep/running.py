@@ -78,8 +78,8 @@ def _follow(
                 running.append(event.folder)
                 progress.say(show_text(f"Started {event.folder.name}."))
             else:
-                running = [folder for folder in running if folder != event.folder]
                 row = table.enter(event.folder, event.failure)
+                running = [folder for folder in running if folder != event.folder]
                 table.save()
                 done = sum(row.status != PENDING for row in table.rows.values())
                 progress.say(show_text(f"[{done}/{len(table.rows)}] {describe_row(row)}"))

@@ -1,4 +1,4 @@
-"""A sweep's table of results, one row to a cell. docs/sweeps.md explains each column."""
+"""results.csv: a sweep's table, one row to a cell. docs/sweeps.md explains each column."""
 
 import csv
 import dataclasses
@@ -20,7 +20,7 @@ RESULTS_NAME = "results.csv"
 PENDING, FAILED, NO_CLAIM = "pending", "failed", "no_claim"
 RUNNING = "running"  # only in a report: the file has such a cell as pending
 _STATUS_WORDS = {
-    "gap_reached": "within the gap asked for",
+    "gap_reached": "within the gap",
     "time_limit": "out of time",
     "unchecked": "not checked",
     "unverified": "not verified",
@@ -92,7 +92,11 @@ class Row:
     @property
     def is_weighted(self) -> bool:
         """Then `tokens`, `lower_bound` and `bpe_tokens` are values of the objective, and not the text's length."""
-        return any(setting.startswith(("weights=", "fair=")) for setting in self.options.split())
+        return self.sets("weights", "fair")
+
+    def sets(self, *keys: str) -> bool:
+        """Whether any of these options is not at its default."""
+        return any(setting.partition("=")[0] in keys for setting in self.options.split())
 
 
 _FIELDS = dataclasses.fields(Row)
