@@ -39,10 +39,6 @@ class Usage:
         return math.log(1 / power_sum) / (RENYI_ORDER - 1) / math.log(vocab_size)
 
 
-def gap_percent(tokens: int, lower_bound: int) -> float:
-    return 100 * (tokens - lower_bound) / lower_bound
-
-
 def small_text_warnings(corpus: Corpus, slots: int) -> list[str]:
     if sum(len(word) > 1 for word in corpus.words) > slots:
         return []

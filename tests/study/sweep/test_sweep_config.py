@@ -1,5 +1,8 @@
 """A config's grid, and the naming of its mistakes before any cell starts."""
 
+import base64
+import pickle
+
 import pytest
 
 from mintok.progress import Progress
@@ -28,6 +31,22 @@ def test_the_grid_is_the_product_of_its_axes(tmp_path):
     ]
     assert cells[3].job.arguments == {"lp": "highs", "branch": False, "time_limit": None, "gap": None}
     assert cells[3].task.corpus.pretokenizer.pattern == r"\w+"
+
+
+def test_a_cell_keeps_the_name_that_the_first_release_gave_it(tmp_path):
+    options = 'min_count = 2, seed = 3, local_search = false, cuts = "same-colour, pair", whole_characters = false'
+    splitting = 'pretokenizers = { name = "none", max_token_length = 4 }'
+    (cell,) = cells_of(tmp_path, f"{splitting}\noptions = {{ {options} }}\n{SIZED}")
+    assert cell.name == "a_none_300_cuts=same-colour,pair_local_search=false_seed=3_min_count=2_max_token_length=4"
+
+
+def test_a_base_that_is_only_ranks_travels_with_its_job(tmp_path):
+    tokens = [*(bytes([byte]) for byte in range(256)), b"at", b"cat"]
+    ranks = "".join(f"{base64.b64encode(token).decode()} {rank}\n" for rank, token in enumerate(tokens))
+    (tmp_path / "small.tiktoken").write_text(ranks)
+    (cell,) = cells_of(tmp_path, f'pretokenizers = "gpt4"\noptions.extend = "small.tiktoken"\n{SIZED}')
+    assert cell.name == "a_gpt4_300_extend=small"
+    assert pickle.loads(cell.job.pickled()).arguments["extend"].encode_word(b"cats") == [b"cat", b"s"]
 
 
 def test_a_limit_holds_from_its_size_up(tmp_path):

@@ -203,7 +203,7 @@ def _bars_at_one_size(series: Sequence[Series], quantity: str) -> Chart:
 
 def losses(entries: Sequence[Loss]) -> Chart:
     """Each tokenizer's gap as one bar: what is not settled, then the vocabulary's loss, then the encoder's."""
-    unsettled = {"color": _GREY, "alpha": _BAND_OPACITY, "linewidth": 0}
+    unsettled: dict[str, Any] = {"color": _GREY, "alpha": _BAND_OPACITY, "linewidth": 0}
     with _bar_chart([entry.label for entry in entries], "tokens above the bound (%)") as chart:
         for place, loss in enumerate(entries):
             best, fewest, total = map(loss.above_bound, (min(loss.best, loss.fewest), loss.fewest, loss.tokens))
