@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mintok.cli.messages import prepare_messages, tell
-from mintok.cli.request import read_task
+from mintok.cli.request_flags import read_task
 from mintok.cli.solve import add_task_options
 from mintok.errors import InputError, SolverError
 from mintok.lp.flow import flow_problem, flow_program

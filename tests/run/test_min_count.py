@@ -8,6 +8,7 @@ import pytest
 
 import mintok
 from mintok.problem.goal import Goal
+from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok.run import min_count
 from mintok.run.min_count import split_text
@@ -63,3 +64,10 @@ def test_the_samples_are_disjoint_seeded_and_of_bounded_size(monkeypatch, most_p
     assert sum(kept.counts) / counts.total() == pytest.approx(split.share, rel=0.1)
     assert 5 * len(kept.words) < 1.1 * most_positions
     assert split == split_text(task, seed=0) != split_text(task, seed=1)
+
+
+def test_unsplit_text_is_set_aside_in_pieces():
+    text = "".join(random.Random(0).choices("ab ", k=20 * min_count.LONGEST_PIECE))
+    task = Task(mintok.Corpus.from_text(text, pretokenizer="none"), 300, Scope(max_token_length=4))
+    (kept,), (aside,), *_ = split_text(task, seed=0)
+    assert kept.total_bytes + aside.total_bytes == len(text) and kept.total_bytes > aside.total_bytes

@@ -8,11 +8,10 @@ from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.gap import add_search_options
 from mintok.cli.inputs import add_held_out_option, read_corpus, read_held_out
-from mintok.cli.messages import tell
-from mintok.cli.request import take_request
+from mintok.cli.messages import CommandProgress, tell
+from mintok.cli.request_flags import take_request
 from mintok.cli.solve import add_task_options, exiting_on_signals
 from mintok.display import show_text, show_token
-from mintok.progress import Progress
 from mintok.search.options import Options
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def _run(args: argparse.Namespace) -> int:
         from mintok.run.solving import Run
         from mintok.study.compare import compare_in
 
-        comparison = compare_in(Run(request, options, Progress(True)), corpus, args.vocab_size, held_out)
+        comparison = compare_in(Run(request, options, CommandProgress(args)), corpus, args.vocab_size, held_out)
     print(json.dumps(comparison.as_json()) if args.json else _summary(comparison), flush=True)
     tell("warning", comparison.warnings, args)
     return INTERRUPTED if comparison.status == "interrupted" else 0

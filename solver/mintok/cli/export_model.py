@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from mintok.cli.request import read_task
+from mintok.cli.request_flags import read_task
 from mintok.cli.solve import add_task_options
 from mintok.display import show_text
 from mintok.errors import InputError

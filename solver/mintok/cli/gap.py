@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.inputs import INPUT_HELP, add_held_out_option, add_input_options
-from mintok.cli.messages import tell
-from mintok.cli.request import add_scope_options, add_source_options, request_arguments
+from mintok.cli.messages import CommandProgress, tell
+from mintok.cli.request_flags import add_scope_options, add_source_options, request_arguments
 from mintok.cli.solve import exiting_on_signals
 from mintok.display import show_text
 from mintok.study import DEFAULT_SECONDS
@@ -63,7 +63,7 @@ def _run(args: argparse.Namespace) -> int:
         from mintok.study.gap import gap
 
         options = {name: getattr(args, name) for name in _PASSED_ON} | request_arguments(args)
-        found = gap(args.tokenizer, args.inputs, special_tokens=args.special, progress=True, **options)
+        found = gap(args.tokenizer, args.inputs, special_tokens=args.special, progress=CommandProgress(args), **options)
     print(json.dumps(found.as_json()) if args.json else _summary(found), flush=True)
     tell("warning", found.warnings, args)
     return INTERRUPTED if found.status == "interrupted" else 0

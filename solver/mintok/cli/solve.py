@@ -10,14 +10,13 @@ from typing import Any
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.inputs import INPUT_HELP, add_held_out_option, add_input_options, read_corpus, read_held_out
-from mintok.cli.messages import tell
-from mintok.cli.request import add_scope_options, add_source_options, take_request
+from mintok.cli.messages import CommandProgress, tell
+from mintok.cli.request_flags import add_scope_options, add_source_options, take_request
 from mintok.cli.roles import add_role_options, take_roles
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.errors import InputError
 from mintok.lp import ENGINES
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
-from mintok.progress import Progress
 from mintok.run.folder import default_folder, require_unused, stored_scope
 from mintok.search.options import Options, families_of
 from mintok.search.parameters import Parameters
@@ -89,7 +88,7 @@ def run_solve(args: argparse.Namespace) -> int:
         from mintok.run.solving import Run
 
         folder = _folder(args)
-        run = Run(request, options, Progress(True), folder, args.resume, args.force, roles)
+        run = Run(request, options, CommandProgress(args), folder, args.resume, args.force, roles)
         result = run.solve(corpus, args.vocab_size, start, held_out)
     print(f"\n{summarise(result, folder)}", file=sys.stderr if args.json else sys.stdout, flush=True)
     if args.json:

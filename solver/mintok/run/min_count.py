@@ -9,6 +9,7 @@ import contextlib
 import dataclasses
 import functools
 import math
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ FIRST_TRIED = 3
 KEPT_SHARE = 0.8
 # Of a larger text less is kept, until its distinct words have no more bytes than this.
 MOST_POSITIONS = 250_000
+# A longer word is cut into pieces of this many bytes, which are set aside separately. Unsplit text is one such word.
+LONGEST_PIECE = 256
 # A trial ends this many rounds after it has found its colours. Rounds, unlike seconds, are the same on every machine.
 TRIAL_ROUNDS = 2
 # All trials together get this share of the time limit.
@@ -93,30 +96,40 @@ def split_text(task: Task, seed: int) -> Split:
     """A source that is too small to stand in both samples is left out."""
     corpus, goal = task.corpus, task.goal
     sources = [(corpus, 1)] if goal.is_plain else zip(corpus.sources, goal.weights_of(corpus), strict=True)
-    share, random = _kept_share(corpus), np.random.default_rng(seed)
+    share, random = _kept_share(_pieces(corpus)), np.random.default_rng(seed)
     split = Split([], [], [], share)
     for source, weight in sources:
-        counts = np.array(source.counts, np.int64)
+        pieces = _pieces(source)
+        counts = np.fromiter(pieces.values(), np.int64)
         kept = random.binomial(counts, share)
         aside = random.binomial(counts - kept, min(share / (1 - share), 1.0))
         if weight and kept.any() and aside.any():
-            split.kept.append(_sample(source, kept))
-            split.aside.append(_sample(source, aside))
+            split.kept.append(_sample(pieces, kept))
+            split.aside.append(_sample(pieces, aside))
             split.weights.append(weight)
     return split
 
 
-def _kept_share(corpus: Corpus) -> float:
+def _pieces(corpus: Corpus) -> Counter[bytes]:
+    pieces = Counter(dict(zip(corpus.words, corpus.counts, strict=True)))
+    for word in [word for word in corpus.words if len(word) > LONGEST_PIECE]:
+        count = pieces.pop(word)
+        for start in range(0, len(word), LONGEST_PIECE):
+            pieces[word[start : start + LONGEST_PIECE]] += count
+    return pieces
+
+
+def _kept_share(pieces: Counter[bytes]) -> float:
     """A word of count n is in a sample of share s with probability 1 - (1 - s)^n."""
-    lengths, counts = np.fromiter(map(len, corpus.words), np.float64), np.array(corpus.counts, np.float64)
+    lengths, counts = np.fromiter(map(len, pieces), np.float64), np.fromiter(pieces.values(), np.float64)
     share = KEPT_SHARE
     while lengths @ -np.expm1(counts * math.log1p(-share)) > MOST_POSITIONS:
         share *= KEPT_SHARE
     return share
 
 
-def _sample(source: Corpus, counts: Int64s) -> Corpus:
-    return Corpus.from_counts({source.words[word]: counts.item(word) for word in np.flatnonzero(counts).tolist()})
+def _sample(pieces: Counter[bytes], counts: Int64s) -> Corpus:
+    return Corpus.from_counts({piece: count for piece, count in zip(pieces, counts.tolist(), strict=True) if count})
 
 
 def _trial(task: Task, split: Split, min_count: int, options: Options, clock: Clock) -> float:

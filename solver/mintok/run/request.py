@@ -12,7 +12,7 @@ from mintok.files import read_file
 from mintok.problem.goal import Goal, Weights
 from mintok.problem.scope import Scope, Tokens
 from mintok.text.corpus import Corpus
-from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
 from mintok.text.sources import PathName
 from mintok.tokenizer.base import Base
 from mintok.tokenizer.importing import TokenizerSource
@@ -96,6 +96,11 @@ class Request:
         corpus = self.adopt(corpus, roles)
         self.require_size(vocab_size, corpus.special_tokens)
         return Task(corpus, vocab_size, self.scope, goal=self.goal)
+
+
+def given_pretokenizer(name: str | None, pattern: str | None) -> Pretokenizer | None:
+    """None leaves the choice to a tokenizer that has its own."""
+    return None if name is None and pattern is None else Pretokenizer.choose(name or DEFAULT_PRETOKENIZER, pattern)
 
 
 def read_token_list(path: PathName) -> list[str]:

@@ -47,7 +47,7 @@ def describe_request(scope: Mapping[str, Any]) -> list[str]:
     """A sentence for the objective, the limits and each constraint, where there are any."""
     objective, limits = describe_objective(scope), describe_limits(scope)
     return [
-        *([f"Counts are {objective}."] if objective else []),
+        *([f"The objective is {objective}."] if objective else []),
         *([f"A learned token {limits}."] if limits else []),
         *describe_constraints(dict(scope)),
     ]
@@ -65,7 +65,7 @@ def describe_scope(result: Result) -> str:
         f"{candidates} is a candidate{', within the constraints' if constraints else ''}."
     ]
     if "min_count" in result.options:
-        sentences.append(f"The minimum count of {scope['min_count']} was chosen on text set aside.")
+        sentences.append(f"The minimum count of {scope['min_count']} was chosen automatically.")
     return " ".join([*sentences, *constraints])
 
 

@@ -9,7 +9,7 @@ from mintok.errors import InputError
 from mintok.problem.goal import Goal
 from mintok.progress import Progress
 from mintok.run.folder import hold_folder
-from mintok.run.request import Request
+from mintok.run.request import Request, given_pretokenizer
 from mintok.run.solving import Run
 from mintok.search.options import Options
 from mintok.study import DEFAULT_SECONDS
@@ -18,7 +18,6 @@ from mintok.study.measured.measuring import Measured
 from mintok.study.measured.record import Gap, write_record
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
-from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
 from mintok.text.sources import PathName, list_files, path_names
 from mintok.text.specials import checked_special_tokens
 from mintok.tokenizer.importing import TokenizerSource, load_tokenizer, tokenizers_among
@@ -44,7 +43,7 @@ def gap(
     out: PathName | None = None,
     resume: bool = False,
     force: bool = False,
-    progress: bool = False,
+    progress: bool | Progress = False,
     **constraints: Any,
 ) -> Gap:
     """Count `inputs` with the tokenizer's own library, and bound every vocabulary of its size on the same words.
@@ -74,13 +73,13 @@ def gap(
     Raises:
         InputError: Also where no bound covers the tokenizer on this text. The message says why.
     """
-    names, reporter, specials = path_names(inputs, "inputs"), Progress(progress), checked_special_tokens(special_tokens)
+    names, specials = path_names(inputs, "inputs"), checked_special_tokens(special_tokens)
+    reporter = progress if isinstance(progress, Progress) else Progress(progress)
     held_out_names = [] if held_out is None else path_names(held_out, "held_out")
     # Counting can take minutes, so whatever can be refused without it is refused first.
     options = Options(time_limit=time_limit, gap=gap, seed=seed, threads=threads)
     reading = Reading.choose(encoding, raw, counts, field, format)
-    is_split_given = pretokenizer is not None or pattern is not None
-    given = Pretokenizer.choose(pretokenizer or DEFAULT_PRETOKENIZER, pattern) if is_split_given else None
+    given = given_pretokenizer(pretokenizer, pattern)
     request = Request.of(given, specials, **constraints)
     request.goal.require_sources(len(names))
     run = Run(request, options, reporter, None if out is None else Path(out), resume, force)
@@ -90,8 +89,10 @@ def gap(
     with reporter.phase("opening the tokenizer"):
         imported = load_tokenizer(tokenizer)
         imported.complete(given, specials)
-    if request.scope.required:
-        request.scope.require_slots(256 + imported.learned_slots, ())
+    if (required := len(request.scope.beside(imported.special_tokens).required)) > imported.learned_slots:
+        raise InputError(
+            f"{required:,} learned tokens are required, and {imported.name} has only {imported.learned_slots:,} slots"
+        )
     list_files([*names, *held_out_names], [])
     mistaken = tokenizers_among([*names, *held_out_names])
     try:
@@ -126,5 +127,8 @@ def _search(run: Run, measured: Measured, unseen: Measured | None, warnings: lis
 
 def _beside(held_out: Corpus, training: Corpus) -> Corpus:
     """One library split both texts, though a pattern of ours may happen to give the words of only one."""
-    specials = {"special_tokens": training.special_tokens, "count_by_special": training.count_by_special}
+    specials: dict[str, Any] = {
+        "special_tokens": training.special_tokens,
+        "count_by_special": training.count_by_special,
+    }
     return dataclasses.replace(held_out, pretokenizer=training.pretokenizer, **specials)

@@ -33,11 +33,11 @@ def add_files_on_cluster(
     """As `add_files`. Dask gives the tasks of a worker that dies to another, and each result is added once."""
     for file in files:
         if file == STANDARD_INPUT or not (file == BUILTIN_NAME or os.path.isfile(file)):
-            raise InputError(f"a worker cannot read {full_name(file)}: give files, or leave out --scheduler")
+            raise InputError(f"a worker cannot read {full_name(file)}: give files, or leave out `scheduler`")
     try:
         from mintok.study.sweep.cluster import connect
     except ModuleNotFoundError as error:
-        raise InputError("--scheduler needs Dask: install mintok with its extra, as mintok[cluster]") from error
+        raise InputError("`scheduler` needs Dask: install mintok with its extra, as mintok[cluster]") from error
     shards = [(file, 0) if file == BUILTIN_NAME else (os.path.abspath(file), os.path.getsize(file)) for file in files]
     settings = (mintok.__version__, tally.pretokenizer, tally.special_tokens, tally.reading)
     with connect(address) as client:
@@ -96,7 +96,7 @@ def count_on_worker(
     for path, size in shards:
         if path != BUILTIN_NAME and not (os.path.isfile(path) and os.path.getsize(path) == size):
             raise InputError(
-                f"a worker does not have {full_name(path)}, or has another file there: with --scheduler, "
+                f"a worker does not have {full_name(path)}, or has another file there: with `scheduler`, "
                 "every worker must see the inputs at the same paths"
             )
     tally = Tally(pretokenizer, special_tokens, reading)

@@ -88,7 +88,7 @@ def write_record(folder: Path, gap: Gap, losses: Sequence[WordLoss]) -> None:
 
 def read_record(folder: Path) -> tuple[Gap, list[WordLoss]]:
     path = folder / GAP_NAME
-    record = {"held_out": None} | read_json_object(path)
+    record: dict[str, Any] = {"held_out": None, **read_json_object(path)}
     if (version := record.get("format_version")) != FORMAT_VERSION:
         raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}"))
     try:

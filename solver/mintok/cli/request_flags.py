@@ -7,7 +7,6 @@ from mintok.cli.inputs import read_corpus
 from mintok.cli.messages import tell
 from mintok.errors import InputError
 from mintok.text.opening import is_counts_file
-from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
 from mintok.text.sources import list_files
 
 if TYPE_CHECKING:
@@ -85,10 +84,9 @@ def take_request(args: argparse.Namespace) -> "Request":
 
     A .counts file is split already. `Request.task` then sees whether that suits the base.
     """
-    from mintok.run.request import Request
+    from mintok.run.request import Request, given_pretokenizer
 
-    is_split_given = args.pretokenizer is not None or args.pattern is not None
-    given = Pretokenizer.choose(args.pretokenizer or DEFAULT_PRETOKENIZER, args.pattern) if is_split_given else None
+    given = given_pretokenizer(args.pretokenizer, args.pattern)
     request = Request.of(given, args.special, **request_arguments(args))
     request.goal.require_sources(len(args.inputs))
     if request.base and not any(map(is_counts_file, list_files(args.inputs, []))):
