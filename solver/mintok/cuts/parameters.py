@@ -26,4 +26,4 @@ class CutParameters(ParameterGroup):
     cycles_per_colour: int = parameter(6, 0, 1e6)
     arc_penalty: float = parameter(2.0, 0, 100)
     max_windows: int = parameter(20_000, 1)
-    max_clusters: int = parameter(1500, 1)
+    max_clusters: int = parameter(3000, 1)

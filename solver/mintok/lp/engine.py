@@ -12,6 +12,10 @@ HIGHS_MAX_EDGES = 100
 
 class Engine(Protocol):
     is_exact: bool  # it solves each model to optimality, so a bound that trails the LP's value lacks only colours
+    primal_weight: float  # as a first-order method left it
+
+    def at_weight(self, primal_weight: float, headroom: float) -> "Engine":
+        """An engine for one solve, whose primal weight starts there and may reach `headroom` times its usual limit."""
 
     def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
         """Improve on `start`, which has the model's columns and is used up, and return soon after `workers.stop()`.

@@ -81,10 +81,15 @@ class Point:
         """Every edge of the working set's colours, with a column or not."""
         return match(self.index, self.colours, self.workers)
 
-    @property
+    @cached_property
     def longest_paying(self) -> Ints:
         """By position: no longer colour there could be worth its slot."""
         return self.problem.longest_paying(self.solution.multipliers.budget, self.workers)
+
+    def prepare_for_threads(self) -> None:
+        """Fill in now what separators would add to the shared problem, so that the order of threads cannot matter."""
+        self.problem.pairs.variables(self.colours[self.is_fractional, None])
+        _ = self.longest_paying
 
     @property
     def budget(self) -> int:

@@ -1,47 +1,89 @@
-"""When to stop cutting at a node, and on which colour to branch."""
+"""When a node stops cutting and branches.
 
-import numpy as np
+Say that a branch raises the LP's value by b tokens, and that a node takes n rounds. Closing a gap of g by branching
+then takes about T = 2 n 2**(g / b) rounds, so one token less of gap saves T ln(2) / b of them. A node goes on cutting
+while a round gains enough to save more than a round. Both b and n are measured in the tree as it grows.
+"""
 
-from mintok.lp.model import Fixings
-from mintok.lp.point import Point
-from mintok.lp.pricing import colours_by_gain
-from mintok.search.tree import Node
+import math
+import statistics
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-# A branch raises the bound by about this share of the price of a token, and takes about this many rounds.
-BRANCH_GAIN = 0.08
-BRANCH_ROUNDS = 12
-LEAST_WINDOW = 3
-# Without branching, the search ends when this many rounds gain less than this many tokens.
+from mintok.tuning import ParameterGroup, parameter
+
+if TYPE_CHECKING:
+    from mintok.search.state import SearchState
+    from mintok.search.tree import Node
+
+
+@dataclass(frozen=True)
+class BranchingParameters(ParameterGroup):
+    """When a node branches, and on which colour.
+
+    Attributes:
+        candidates: How many fractional colours are probed before a branch.
+        probe_iterations: The first-order iterations that each child of a candidate gets.
+        eagerness: Multiplies the gain of a round of cuts below which a node branches.
+        nodes_at_once: How many open nodes advance together, a round each. Threads share them.
+    """
+
+    name = "branching"
+    candidates: int = parameter(6, 1, 1000)
+    probe_iterations: int = parameter(60, 1, 1e6)
+    eagerness: float = parameter(1.0, 0, 1e6)
+    nodes_at_once: int = parameter(4, 1, 64)
+
+
+# A child's gain is measured after this many rounds. The medians of this many recent measurements count.
+ROUNDS_TO_MEASURE = 2
+RECENT = 12
+# Until the tree has its own figures: a node's rounds, and a branch's gain over that of its short probe.
+FIRST_ROUNDS_PER_NODE = 3
+GAIN_PER_PROBE = 3.0
+MIN_BRANCH_GAIN = 0.3
+# A deeper tree will hardly be finished, and branching then serves the bound alone.
+MAX_DEPTH = 5
+# The search at a node has stalled when this many rounds gain less than this many tokens.
 STALL_ROUNDS = 8
 STALL_GAIN = 0.002
 
 
-def cutting_has_slowed(node: Node, price: float, incumbent: int) -> bool:
-    """Whether a branch promises more than further rounds. The wider the gap, the more nodes each token saves."""
-    window = LEAST_WINDOW + len(node.history) // 5
-    if len(node.history) <= window:
-        return False
-    gain_per_round = (node.history[-1] - node.history[-1 - window]) / window
-    gap, branch_gain = incumbent - 1 - node.history[-1], max(BRANCH_GAIN * price, 0.5)
-    return gain_per_round <= min(max(gap, 0.01), branch_gain) / (BRANCH_ROUNDS * 2 ** min(gap / branch_gain, 3))
+class Branching:
+    def __init__(self, state: "SearchState", parameters: BranchingParameters) -> None:
+        self.gains, self.rounds, self.parameters = state.branch_gains, state.rounds_per_node, parameters
+
+    def measure(self, node: "Node", incumbent: int, is_finished: bool) -> None:
+        """Take note of a round of `node`. `is_finished` says that it closed or branched."""
+        rounds = len(node.estimates)
+        if node.parent_estimate is None or not rounds:
+            return
+        if rounds == ROUNDS_TO_MEASURE or (is_finished and rounds < ROUNDS_TO_MEASURE):
+            # A child that passes the incumbent would have gained more, and says nothing of by how much.
+            gain = node.estimates[-1] - node.parent_estimate
+            self.gains.append(min(gain, 2 * max(incumbent - node.parent_estimate, 1)))
+        if is_finished:
+            self.rounds.append(rounds)
+
+    def cutting_has_slowed(self, node: "Node", incumbent: int, probe_gain: float | None = None) -> bool:
+        """Whether a branch promises more than further rounds. With nothing measured yet, it is given the benefit."""
+        estimates = node.estimates
+        if len(estimates) < ROUNDS_TO_MEASURE + (node.parent_estimate is None):
+            return False
+        window = min(len(estimates) - 1, 2 + len(estimates) // 5)
+        gain_per_round, gap = (estimates[-1] - estimates[-1 - window]) / window, incumbent - 1 - estimates[-1]
+        if gap < 0:  # the bound has only to catch up
+            return has_stalled(node)
+        gap += MIN_BRANCH_GAIN
+        gain = gap if probe_gain is None else GAIN_PER_PROBE * probe_gain
+        if self.gains:
+            gain = min(gain, statistics.median(self.gains[-RECENT:]))
+        gain = min(max(gain, MIN_BRANCH_GAIN), gap)
+        rounds = statistics.median(self.rounds[-RECENT:] or [FIRST_ROUNDS_PER_NODE])
+        tree_rounds = 2 * min(rounds, 2 * FIRST_ROUNDS_PER_NODE) * 2 ** min(gap / gain, MAX_DEPTH)
+        return gain_per_round * tree_rounds * math.log(2) / gain <= self.parameters.eagerness
 
 
-def has_stalled(node: Node) -> bool:
+def has_stalled(node: "Node") -> bool:
     window = STALL_ROUNDS + len(node.history) // 4
     return len(node.history) > window and node.history[-1] - node.history[-1 - window] < STALL_GAIN
-
-
-def choose_colour(point: Point, fixings: Fixings) -> int:
-    """The fractional colour on which the most tokens hang, or else any colour that is still free."""
-    undecided = np.minimum(point.flow, 1 - point.flow).clip(0) * point.solution.link
-    stake = np.bincount(point.edges.colour, undecided, len(point.colours))
-    score = np.minimum(point.choice, 1 - point.choice) * (stake + 1e-3)
-    fixed = np.concatenate(fixings)
-    score[np.isin(point.colours, fixed)] = 0.0
-    if score.max(initial=0.0) > 1e-9:
-        return int(point.colours[np.argmax(score)])
-    # Only rounding errors keep such a node open. Every branch fixes a colour, so the search still ends.
-    free = np.setdiff1d(point.colours[point.choice > 0.5], fixed)
-    if not len(free):
-        free = np.setdiff1d(colours_by_gain(point.index, 0, len(fixed) + 1, point.workers)[0], fixed)
-    return int(free[0])

@@ -1,5 +1,9 @@
 """When the search dives, and how slowly."""
 
+import math
+from dataclasses import replace
+
+from mintok.arrays import Ints
 from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.point import Point
 from mintok.parallel import Workers
@@ -16,23 +20,53 @@ MIN_FRACTIONAL_IN_WIDE_GAP = 200
 GROWTHS = (1.4, 1.25, 1.15, 1.1)
 
 
+# Once cuts have made the LP of a book tight, a dive that is slow enough to feel single tokens beats local search.
+SLOW_DIVE_STAGE = 2
+SLOW_DIVE_MAX_LOAD = 3_000_000
+SLOW_DIVE_MIN_FRACTIONAL = 300
+SLOW_DIVE_GROWTH = 1.2
+
+
 class Diving:
     def __init__(self, incumbent: Incumbent, parameters: Parameters, workers: Workers) -> None:
         self.incumbent, self.parameters, self.workers = incumbent, parameters, workers
         self.dives = 0
+        self.failures = 0  # slow dives since the last one that improved the incumbent
         self.pause = 0.0  # iterations of the LP until the next dive
 
-    def is_due(self, point: Point, root: Node, iterations: int) -> bool:
+    def is_due(self, point: Point, node: Node, iterations: int) -> bool:
         self.pause -= iterations
         least = self.parameters.dive.min_fractional
-        if len(root.history) > 2 and root.value * point.problem.divisor < (1 - WIDE_GAP) * self.incumbent.tokens:
+        if len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * self.incumbent.tokens:
             least = min(least, MIN_FRACTIONAL_IN_WIDE_GAP)
+        if _is_slow(point, node):
+            least = min(least, SLOW_DIVE_MIN_FRACTIONAL)
         return self.pause <= 0 and point.is_fractional.sum() >= least
 
-    def run(self, point: Point) -> None:
+    def run(self, point: Point, node: Node) -> Ints | None:
+        """Return a slow dive's best vocabulary, which is worth crossing with the incumbent even if it is worse."""
         parameters, growth = self.parameters.dive, GROWTHS[min(self.dives, len(GROWTHS) - 1)]
+        tokens, is_slow = self.incumbent.tokens, _is_slow(point, node)
+        if is_slow:
+            # The first penalty, summed over the fractional colours, is about the gap.
+            gap = tokens - point.problem.divisor * node.value
+            share = gap / (max(point.solution.multipliers.budget, 1) * point.is_fractional.sum())
+            first_penalty = min(max(share, 0.001), parameters.first_penalty)
+            parameters = replace(parameters, first_penalty=first_penalty, iterations=2 * parameters.iterations)
+            growth = SLOW_DIVE_GROWTH
         self.dives, self.pause = self.dives + 1, 0.0
+        best, fewest = None, math.inf
         engine = FirstOrderEngine(self.parameters.engine)
         for vocabulary in dive(point.model, point.solution, engine, parameters, growth, self.workers):
-            self.incumbent.offer(vocabulary)
-            self.pause += parameters.pause * parameters.iterations
+            if (count := self.incumbent.offer(vocabulary)) < fewest:
+                best, fewest = vocabulary, count
+            self.pause += parameters.pause * parameters.iterations * (1 + self.failures)
+        self.failures = self.failures + 1 if is_slow and self.incumbent.tokens == tokens else 0
+        return best if is_slow else None
+
+
+SHARE = 1.0
+
+
+def _is_slow(point: Point, node: Node) -> bool:
+    return node.stage >= SLOW_DIVE_STAGE and point.model.load <= SLOW_DIVE_MAX_LOAD

@@ -1,5 +1,7 @@
 """Rounding each LP point, and deciding when and where local search runs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mintok.arrays import Ints
@@ -21,7 +23,10 @@ GROWTH = 1.3
 FULL_WORK = 1500
 MAX_ATTEMPTS = 4
 # Some attempts flip only colours whose t is at least this far from 0 and 1.
-NARROW_MARGIN = 0.05
+NARROW_MARGIN = 0.08
+# A dive's vocabulary is annealed from this temperature, with this much work for each fractional edge.
+POLISH_TEMPERATURE = 0.03
+POLISH_WORK = 600
 # Where more than this share of the free colours' uses do not fit the search's tables, fewer colours are set free.
 MOST_LEFT_OUT = 0.05
 LEAST_SAMPLING = 0.02
@@ -59,6 +64,17 @@ class Heuristics:
             if tokens - incumbent.tokens < PAYING_PROGRESS * (tokens - bound.value):
                 self.saved -= work
             self.saved = min(self.saved, MAX_ATTEMPTS * full_work)
+
+    def polish(self, point: Point, bound: Bound, found: Ints, rival: Ints, random: np.random.Generator) -> None:
+        """Anneal a dive's vocabulary at a low temperature, and cross it with the best one before it."""
+        cool = replace(self.parameters, first_temperature=max(POLISH_TEMPERATURE, self.parameters.last_temperature))
+        search = LocalSearch(point.problem, bound.proof.budget / bound.proof.scale, random, self.workers, cool)
+        work, found = POLISH_WORK * len(point.fractional_edges), np.union1d(found, point.index.required)
+        is_free = (point.choice > NARROW_MARGIN) & (point.choice < 1 - NARROW_MARGIN)
+        free = _free_colours(point, bound, is_free, np.setxor1d(found, rival), self.parameters.min_free)
+        found, tokens = search.improve(found, free, work)[0], self.incumbent.tokens
+        better, other = (found, rival) if self.incumbent.offer(found) <= tokens else (self.incumbent.colours, found)
+        self.incumbent.offer(search.combine(better, other, work // 4))
 
     def _attempt(self, point: Point, bound: Bound, rounded: Ints, work: int, random: np.random.Generator) -> None:
         incumbent, best, tokens = self.incumbent, self.incumbent.colours, self.incumbent.tokens

@@ -1,21 +1,24 @@
 """The one loop: solve a node's LP, bound, round, price, cut, and branch when cutting slows."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from mintok.arrays import Ints
 from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
 from mintok.lp.engine import Engine, make_engine
+from mintok.lp.model import Fixings
 from mintok.lp.point import Point
 from mintok.lp.relaxation import entrants
 from mintok.lp.rows import NO_RULE
 from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Stopped, Workers
 from mintok.progress import Progress
-from mintok.search import branching
+from mintok.search import branching, probing
 from mintok.search.clock import Abandoned, Clock
 from mintok.search.diving import Diving
 from mintok.search.few_slots import ROUNDS_BEFORE_ENUMERATING, settle_by_enumeration
@@ -24,11 +27,13 @@ from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
 from mintok.search.stages import (
+    CLOSING_HEADROOM,
     MIN_PRICING_POSITIONS,
     PRICING,
     STAGES,
     entering_share,
     has_priced,
+    is_closing,
     needs_refining,
     round_iterations,
 )
@@ -48,6 +53,29 @@ SOLVED_SHARE = 2e-7
 GAP_SHARE = 0.1
 # An exact LP that the bound trails by this share of the gap gets its missing colours before anything else is decided.
 LACKING_SHARE = 0.5
+# The nodes that advance together have at most about this many positions in all, which bounds their memory.
+MAX_POSITIONS_AT_ONCE = 4_000_000
+
+
+class Visit(NamedTuple):
+    """A node whose LP has had this round's iterations."""
+
+    node: Node
+    point: Point
+    bound: Bound
+    checkable: bool  # the checker knows every cut behind the bound
+    iterations: int
+    entering: Ints  # the colours that were priced in
+    lacks_colours: bool  # an exact LP must take those in before anything is decided
+
+
+class Split(NamedTuple):
+    implied: Fixings  # by the reduced gains of the visit's bound
+    colour: int | None  # to branch on, unless none is fractional
+
+
+def _next_stage(node: Node) -> None:
+    node.stage, node.history, node.estimates = node.stage + 1, node.history[-1:], node.estimates[-1:]
 
 
 class Search:
@@ -75,6 +103,8 @@ class Search:
         self.heuristics = Heuristics(self.incumbent, options, self.workers)
         self.diving = Diving(self.incumbent, self.parameters, self.workers)
         self.separation = Separation(options.cuts, self.parameters)
+        self.branching = branching.Branching(state, self.parameters.branching)
+        self._next_probe: dict[Node, int] = {}  # after probes that promised too little: the round of the next ones
         self.keeps_root_point = False
         self.root_point: Point | None = None
         self._stalled = False
@@ -112,12 +142,42 @@ class Search:
             return "interrupted" if self.clock.interrupted else "time_limit"
         return "stalled" if self._stalled else None
 
-    def _round(self, node: Node) -> None:
-        if self._settle_without_lp(node):
-            return
+    def _round(self, first: Node) -> None:
+        """Give this node a round, and with it the next few. What nodes share changes only between the threads' turns."""
+        nodes = [node for node in [first, *self._companions(first)] if not self._settle_without_lp(node)]
+        each = Workers(self.workers.threads, self.workers.stop)
+        within = Workers(max(self.workers.threads // max(len(nodes), 1), 1), self.workers.stop)
+        visits = each.map(lambda node: self._solve(node, within), nodes)
+        with contextlib.suppress(Stopped):
+            for visit in visits:
+                self._find_vocabularies(visit.node, visit.point, visit.bound, visit.iterations)
+                if self._may_enumerate(visit.node) and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
+                    settle_by_enumeration(visit.node, visit.point, self.incumbent)
+                if len(visits) > 1:
+                    visit.point.prepare_for_threads()
+            still_open = [visit for visit in visits if visit.node.reached < self.incumbent.tokens]
+            for visit, split in zip(still_open, each.map(self._cut_and_decide, still_open), strict=True):
+                if split:
+                    self._split(visit, split)
+        for node, point, *_ in visits:
+            self.branching.measure(
+                node, self.incumbent.tokens, bool(node.children) or node.reached >= self.incumbent.tokens
+            )
+            self._record(point)
+
+    def _companions(self, first: Node) -> list[Node]:
+        """The same whatever the number of threads, so the result is too. A researcher's separator is never threaded."""
+        if self.engine.is_exact or self.problem.is_fair or not all(isinstance(name, str) for name in self.options.cuts):
+            return []
+        at_once = min(self.parameters.branching.nodes_at_once, 1 + MAX_POSITIONS_AT_ONCE // self.objective.positions)
+        others = [node for node in self.tree.open if node is not first]
+        return sorted(others, key=lambda node: (not node.history, node.value))[: at_once - 1]
+
+    def _solve(self, node: Node, workers: Workers) -> Visit:
+        """Improve the node's LP solution, bound the node, and renew its working set."""
         if node.stage == PRICING and (self.engine.is_exact or self.objective.positions < MIN_PRICING_POSITIONS):
             node.stage += 1
-        point, iterations = self._solve(node)
+        point, iterations = self._iterate(node, workers)
         bound, checkable = self._prove(node, point)
         # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
         lacks_colours = self.engine.is_exact and self._trailing(point, bound) > LACKING_SHARE * self._gap(bound)
@@ -125,42 +185,34 @@ class Search:
         working_set, lifetimes = self.parameters.working_set, self.separation.lifetimes(node.relaxation.cuts)
         relaxation = node.relaxation.after(point.solution, bound, working_set, lifetimes, keep_colours=lacks_colours)
         node.history.append(max([bound.value, *node.history[-1:]]))
+        node.estimates.append(self.problem.tokens_after(point.solution.saving))
         share = entering_share(node.stage, len(node.history))
         excluded = np.concatenate([point.colours, node.fixings.banned])
         entering = entrants(self.problem, bound, excluded, share, working_set.enter_share)
         node.relaxation = relaxation.admitting(entering)
         if node.stage == PRICING and self._has_priced(node):
-            node.stage, node.history = node.stage + 1, node.history[-1:]
-        with contextlib.suppress(Stopped):
-            self._find_vocabularies(node, point, bound, iterations)
-            if self._may_enumerate(node) and len(self.state.rounds) == ROUNDS_BEFORE_ENUMERATING:
-                settle_by_enumeration(node, point, self.incumbent)
-            if node.reached < self.incumbent.tokens:
-                with self.progress.phase("Looking for cuts"):
-                    node.relaxation = self.separation.add_cuts(node.relaxation, point, node.stage)
-                has_new_cuts = node.relaxation.cuts.size > relaxation.cuts.size
-                exhausted = not has_new_cuts and self._is_solved(point, bound, entering)
-                if not self.workers.stop() and not (lacks_colours and len(entering)):
-                    self._decide(node, point, bound if checkable else None, exhausted)
-        self._record(point)
+            _next_stage(node)
+        return Visit(node, point, bound, checkable, iterations, entering, lacks_colours and len(entering) > 0)
 
-    def _solve(self, node: Node) -> tuple[Point, int]:
-        """Improve the node's LP solution, and say how many iterations that was given."""
+    def _iterate(self, node: Node, workers: Workers) -> tuple[Point, int]:
+        """Also say how many iterations the engine was given."""
         assert node.relaxation is not None
         objective, is_exact = self.objective, self.engine.is_exact
         blur = SINGLE_PRECISION * objective.total_bytes / self.problem.divisor
         is_single = not is_exact and self.incumbent.tokens - node.value > blur
         is_sifted = not is_exact and objective.positions >= LEAST_SIFTED_POSITIONS
         margin = self.parameters.working_set.sifting_margin if is_sifted else ALL_EDGES
+        headroom = CLOSING_HEADROOM if self._is_closing(node) else STAGES[node.stage].headroom
+        engine = self.engine.at_weight(node.primal_weight if node.history else math.inf, headroom)
         with self.progress.phase("Solving the LP"):
             model, start = node.relaxation.model(
-                self.problem, node.fixings, margin, np.float32 if is_single else np.float64, self.workers
+                self.problem, node.fixings, margin, np.float32 if is_single else np.float64, workers
             )
             node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
             iterations = round_iterations(node.stage, model.load, self.parameters.stages)
-            solution = self.engine.solve(model, start, iterations, self.workers)
-        node.relaxation = node.relaxation._replace(solution=solution)
-        return Point(model, solution, self.workers), iterations
+            solution = engine.solve(model, start, iterations, workers)
+        node.relaxation, node.primal_weight = node.relaxation._replace(solution=solution), engine.primal_weight
+        return Point(model, solution, workers), iterations
 
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
         rounded, own_count = self.heuristics.round(point)
@@ -169,11 +221,13 @@ class Search:
             self.root_point = point if self.keeps_root_point else None
         if node.stage == PRICING or not self.options.local_search:
             return
-        if node is self.tree.root and not self.engine.is_exact and self.diving.is_due(point, node, iterations):
+        random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
+        if not self.engine.is_exact and self.diving.is_due(point, node, iterations):
             with self.progress.phase("Diving for a vocabulary"):
-                self.diving.run(point)
+                before, found = self.heuristics.incumbent.colours, self.diving.run(point, node)
+                if found is not None:
+                    self.heuristics.polish(point, bound, found, before, random)
         with self.progress.phase("Searching near the best vocabulary"):
-            random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
             self.heuristics.search_near(point, bound, rounded, iterations * point.model.load, random)
 
     def _has_priced(self, node: Node) -> bool:
@@ -216,42 +270,79 @@ class Search:
         cuts, multipliers = point.model.cuts, point.solution.multipliers
         scale = scale_for(self.objective, self.incumbent.tokens - node.value)
         with self.progress.phase("Pricing every colour"):
-            bound = prove(self.problem, cuts, multipliers, node.fixings, point.colours, self.workers, scale)
+            bound = prove(self.problem, cuts, multipliers, node.fixings, point.colours, point.workers, scale)
             checkable = not (bound.proof.witnesses.rule == NO_RULE).any()
             node.offer(bound, checkable)
             if not checkable:
                 known = multipliers._replace(cuts=multipliers.cuts * (cuts.witnesses.rule != NO_RULE))
-                node.offer(prove(self.problem, cuts, known, node.fixings, point.colours, self.workers, scale))
+                node.offer(prove(self.problem, cuts, known, node.fixings, point.colours, point.workers, scale))
         return bound, checkable
 
-    def _decide(self, node: Node, point: Point, bound: Bound | None, exhausted: bool) -> None:
-        """Go on cutting, refine, branch, or give up. A `bound` that the checker would accept may fix colours."""
-        if node.stage == PRICING:
-            return
+    def _is_closing(self, node: Node) -> bool:
+        target = self.incumbent.tokens - 1.0
+        if self.options.gap and node.stage > 1:
+            target = min(target, self.incumbent.tokens / (1 + self.options.gap / 100))
+        return not self.engine.is_exact and not self.problem.is_fair and is_closing(node, target)
+
+    def _cut_and_decide(self, visit: Visit) -> Split | None:
+        """Add cuts, and then go on, refine, give up, or say how to branch."""
+        node, point, bound = visit.node, visit.point, visit.bound
+        if self._is_closing(node):
+            return None
+        assert node.relaxation is not None
+        cuts_before = node.relaxation.cuts.size
+        with self.progress.phase("Looking for cuts"):
+            node.relaxation = self.separation.add_cuts(node.relaxation, point, node.stage)
+        exhausted = node.relaxation.cuts.size == cuts_before and self._is_solved(point, bound, visit.entering)
+        if self.workers.stop() or visit.lacks_colours or node.stage == PRICING:
+            return None
         if node.stage + 1 < len(STAGES):
-            if exhausted or needs_refining(node.history, self.incumbent.tokens, self.parameters.stages):
-                node.stage, node.history = node.stage + 1, node.history[-1:]
-            return
-        if not self.options.branch:
+            if exhausted or needs_refining(node, self.incumbent.tokens, self.parameters.stages):
+                _next_stage(node)
+        elif not self.options.branch:
             self._stalled = exhausted or branching.has_stalled(node)
-            return
-        price = point.solution.multipliers.budget / self.problem.divisor
-        if not exhausted and not branching.cutting_has_slowed(node, price, self.incumbent.tokens):
-            return
+        elif exhausted or self.branching.cutting_has_slowed(node, self.incumbent.tokens):
+            return self._choose_split(visit, exhausted or branching.has_stalled(node))
+        return None
+
+    def _choose_split(self, visit: Visit, must: bool) -> Split | None:
+        """None if the node is better off cutting after all, or has been settled otherwise."""
+        node, point, bound, tokens = visit.node, visit.point, visit.bound, self.incumbent.tokens
+        if not must and len(node.estimates) < self._next_probe.get(node, 0):
+            return None
         if self._may_enumerate(node):
             settle_by_enumeration(node, point, self.incumbent)
             if node.enumerated:
-                return
+                return None
+        implied = Fixings()
+        if visit.checkable and bound.tokens >= node.proved:
+            implied = bound.implied_fixings(np.setdiff1d(point.colours, node.fixings.chosen), self.incumbent.tokens)
+            if len(implied.chosen) + len(implied.banned) <= LEAST_FIXED * len(point.colours):
+                implied = Fixings()
+        fixings, parameters = node.fixings.adding(implied), self.parameters.branching
+        places = probing.candidates(point, fixings, parameters.candidates)
+        if not len(places):
+            return Split(implied, None) if must or self.engine.is_exact else None
+        if self.engine.is_exact:
+            return Split(implied, int(point.colours[places[0]]))
+        with self.progress.phase("Probing colours to branch on"):
+            gap = tokens - node.estimates[-1]
+            probe = probing.best_probe(point, places, self.engine, parameters.probe_iterations, gap)
+        if must or self.branching.cutting_has_slowed(node, tokens, probe.gain):
+            return Split(implied, probe.colour)
+        self._next_probe[node] = 2 + 3 * len(node.estimates) // 2
+        return None
+
+    def _split(self, visit: Visit, split: Split) -> None:
+        node = visit.node
         if self.tree.is_full():
             self._stalled = True
             return
-        if bound is not None and bound.tokens >= node.proved:
-            free = np.setdiff1d(point.colours, node.fixings.chosen)
-            fixings = bound.implied_fixings(free, self.incumbent.tokens)
-            if len(fixings.chosen) + len(fixings.banned) > LEAST_FIXED * len(point.colours):
-                node = self.tree.fix(node, bound, fixings)
+        if len(split.implied.chosen) or len(split.implied.banned):
+            node = self.tree.fix(node, visit.bound, split.implied)
         if not self._settle_without_lp(node):
-            self.tree.branch(node, branching.choose_colour(point, node.fixings))
+            colour = probing.any_free_colour(visit.point, node.fixings) if split.colour is None else split.colour
+            self.tree.branch(node, colour)
 
     def _record(self, point: Point) -> None:
         self.tree.close(self.incumbent.tokens)

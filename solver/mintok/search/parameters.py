@@ -9,6 +9,7 @@ from mintok.cuts.parameters import CutParameters
 from mintok.errors import InputError
 from mintok.lp.parameters import EngineParameters, WorkingSetParameters
 from mintok.primal.parameters import DiveParameters, LocalSearchParameters
+from mintok.search.branching import BranchingParameters
 from mintok.search.stages import StageParameters
 
 
@@ -25,6 +26,7 @@ class Parameters:
     stages: StageParameters = field(default_factory=StageParameters)
     dive: DiveParameters = field(default_factory=DiveParameters)
     local_search: LocalSearchParameters = field(default_factory=LocalSearchParameters)
+    branching: BranchingParameters = field(default_factory=BranchingParameters)
 
     def __post_init__(self) -> None:
         """A group may be given as a mapping of the fields to change."""

@@ -3,9 +3,12 @@ the cuts when they stop paying.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mintok.tuning import ParameterGroup, parameter
+
+if TYPE_CHECKING:
+    from mintok.search.tree import Node
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,10 @@ class Stage(NamedTuple):
 
     iterations: int  # of the first-order engine, in a round
     tolerance: float  # a smaller violation is lost in the noise of that many iterations
+    headroom: float  # multiplies the limit on the engine's primal weight, since late multipliers have little way to go
 
 
-STAGES = (Stage(40, 0.03), Stage(200, 0.03), Stage(300, 0.008), Stage(500, 0.004))
+STAGES = (Stage(40, 0.03, 1), Stage(200, 0.03, 1), Stage(300, 0.008, 2.5), Stage(500, 0.002, 2.5))
 PRICING = 0
 # A large LP gets shorter rounds, since only the end of a round brings a bound. Work is iterations times `Model.load`.
 MAX_ROUND_WORK = 1_000_000_000
@@ -41,6 +45,10 @@ MIN_ITERATIONS = 100
 # The pricing stage is for texts of this many positions, and ends when a round raises the bound by less than this share.
 MIN_PRICING_POSITIONS = 20_000
 MIN_PRICING_PROGRESS = 1.5e-4
+# A node is closing while the LP's value is above the target by this share of what the bound still lacks. Its limit
+# on the primal weight is multiplied by this, which calms the multipliers and roughens the point.
+CLOSING_MARGIN = 0.4
+CLOSING_HEADROOM = 5.0
 # An exact engine has no noise, so it starts no coarser than this.
 EXACT_TOLERANCE = 0.01
 
@@ -66,9 +74,21 @@ def has_priced(history: list[float], incumbent: int, parameters: StageParameters
     return len(history) > parameters.window and history[-1] - history[-2] <= MIN_PRICING_PROGRESS * incumbent
 
 
-def needs_refining(history: list[float], incumbent: int, parameters: StageParameters) -> bool:
-    """Whether a later stage is over."""
-    if len(history) <= parameters.window:
+def needs_refining(node: "Node", incumbent: int, parameters: StageParameters) -> bool:
+    """Whether a later stage is over: the LP's value has slowed, and the bound is not far from doing so."""
+    if min(len(node.estimates), len(node.history)) <= parameters.window:
         return False
-    before = history[-1 - parameters.window]
-    return history[-1] - before <= parameters.min_progress * (incumbent - before)
+
+    def progress(values: list[float]) -> float:
+        before = values[-1 - parameters.window]
+        return (values[-1] - before) / max(incumbent - before, 1e-9)
+
+    return max(progress(node.estimates), progress(node.history) / 2) <= parameters.min_progress
+
+
+def is_closing(node: "Node", target: float) -> bool:
+    """Whether the LP's value has passed `target` so far that the bound needs only iterations, and no more cuts."""
+    if node.stage == PRICING or not node.estimates or not node.history:
+        return False
+    is_rising = len(node.history) < 3 or node.history[-1] > node.history[-3]
+    return is_rising and node.estimates[-1] - target > CLOSING_MARGIN * max(target - node.history[-1], 0.01)

@@ -17,7 +17,7 @@ from mintok.lp.rows import Cuts
 
 # A cluster is a window and this many partners. Its row names at most so many colours and edges with flow.
 PARTNERS = 2
-MAX_COLOURS = 9
+MAX_COLOURS = 7
 MAX_EDGES = 50
 # A window holds a colour if one of its edges there is at least this tight.
 MIN_TIGHTNESS = 0.01
@@ -62,4 +62,4 @@ def _gather(point: Point, windows: Windows, max_clusters: int, random: np.random
     return cluster[order], member[order]
 
 
-FAMILY = CutFamily("cluster", separate, first_stage=3, rules=(HULL,))
+FAMILY = CutFamily("cluster", separate, first_stage=2, rules=(HULL,))

@@ -49,8 +49,11 @@ class Stretch(NamedTuple):
     start: Int64s  # by term, for the edges
     end: Int64s
     by_choice: Float32s  # by term and choice: the parity; for an edge, 0 where it is at hand and else BARRED
-    forward: Float32s  # by boundary and choice: the best sum of the parities and of edges that end there or before
-    backward: Float32s  # likewise: the best sum of edges that start there or later
+    by_end: Int64s  # the edges in order of their ends: first those to project onto, and for lifting all
+    forward: Float32s  # by step of the dynamic programme and choice: the best sum of the parities and the edges so far
+    step_edge: Int64s  # by step: the edge that it brings in
+    step_at: Int64s  # by boundary: the last step whose edge ends there or before
+    backward: Float32s  # by boundary and choice: the best sum of edges that start there or later
 
 
 # The places in `sizes`: how many parities, terms to project onto, choices and bytes a stretch has.
@@ -75,11 +78,14 @@ def deepest_cuts(batch: Batch, min_depth: float, workers: Workers) -> Found:
     _, projected, choices, length = batch.sizes.max(axis=0, initial=0).tolist()
 
     def project(low: int, high: int) -> None:
-        sizes, mask, start, end = (np.zeros(size, np.int64) for size in (4, terms, terms, terms))
+        sizes, step_at = np.zeros(4, np.int64), np.zeros(length + 1, np.int64)
+        mask, start, end, by_end, step_edge = np.zeros((5, terms + 1), np.int64)
         by_choice, forward, backward = (
-            np.zeros((rows, choices), np.float32) for rows in (terms, length + 1, length + 1)
+            np.zeros((rows, choices), np.float32) for rows in (terms, terms + 1, length + 1)
         )
-        stretch = Stretch(sizes, np.zeros(terms), mask, start, end, by_choice, forward, backward)
+        stretch = Stretch(
+            sizes, np.zeros(terms), mask, start, end, by_choice, by_end, forward, step_edge, step_at, backward
+        )
         room = projected + 2
         corral = Corral(np.zeros((room, room)), np.zeros(room), np.zeros(room), np.zeros((room, room)), np.zeros(room))
         _cut_each(batch, (low, high), stretch, corral, min_depth, found)
@@ -89,57 +95,69 @@ def deepest_cuts(batch: Batch, min_depth: float, workers: Workers) -> Found:
 
 
 @kernel
+def _sort_edge(stretch: Stretch, term: int) -> None:
+    """Insert the next edge into `by_end`."""
+    by_end, end, place = stretch.by_end, stretch.end, term - stretch.sizes[PARITIES]
+    while place and end[by_end[place - 1]] > end[term]:
+        by_end[place] = by_end[place - 1]
+        place -= 1
+    by_end[place] = term
+
+
+@kernel
 def _best_choice(stretch: Stretch, direction: Float64s, terms: int) -> int:
     """Fill `forward` for a direction over the first `terms` terms, and return the best choice.
 
     forward[0] = the sum of direction * parity
-    forward[b] = max(forward[b - 1], forward[start] + direction for each edge at hand that ends at b)
+    forward[step] = max(forward[step - 1], forward[step_at[start]] + direction), if the step's edge is at hand
     """
-    choices, forward, by_choice = stretch.sizes[CHOICES], stretch.forward, stretch.by_choice
+    sizes, _, _, start, end, by_choice, by_end, forward, step_edge, step_at, _ = stretch
+    choices, parities = np.uint64(sizes[CHOICES]), sizes[PARITIES]
     for choice in range(choices):
         forward[0, choice] = 0.0
-    for term in range(stretch.sizes[PARITIES]):
+    for term in range(np.uint64(parities)):
         coefficient = np.float32(direction[term])
         for choice in range(choices):
             forward[0, choice] += coefficient * by_choice[term, choice]
-    for boundary in range(1, stretch.sizes[LENGTH] + 1):
-        for choice in range(choices):
-            forward[boundary, choice] = forward[boundary - 1, choice]
-        for term in range(stretch.sizes[PARITIES], terms):
-            if stretch.end[term] == boundary and direction[term] > 0:
-                coefficient, start = np.float32(direction[term]), stretch.start[term]
-                for choice in range(choices):
-                    through = forward[start, choice] + (coefficient + by_choice[term, choice])
-                    forward[boundary, choice] = max(forward[boundary, choice], through)
-    best, last = 0, stretch.sizes[LENGTH]
-    best_sum = forward[last, 0]
-    for choice in range(choices):
-        if forward[last, choice] > best_sum:
-            best, best_sum = choice, forward[last, choice]
+    step = boundary = 0
+    for place in range(terms - parities):
+        edge = np.uint64(by_end[place])
+        if direction[edge] > 0:
+            while boundary < end[edge]:
+                step_at[boundary] = step
+                boundary += 1
+            coefficient, before = np.float32(direction[edge]), np.uint64(step_at[start[edge]])
+            last, new = np.uint64(step), np.uint64(step + 1)
+            for choice in range(choices):
+                through = forward[before, choice] + (coefficient + by_choice[edge, choice])
+                forward[new, choice] = max(forward[last, choice], through)
+            step += 1
+            step_edge[step] = edge
+    for later in range(boundary, sizes[LENGTH] + 1):
+        step_at[later] = step
+    best, best_sum = 0, BARRED
+    for choice in range(sizes[CHOICES]):
+        if forward[np.uint64(step), choice] > best_sum:
+            best, best_sum = choice, forward[np.uint64(step), choice]
     return best
 
 
 @kernel
 def _best_solution(stretch: Stretch, direction: Float64s, offset: Float64s) -> None:
     """Write the solution that goes furthest in `direction`, less the LP point, into `offset`."""
-    terms = stretch.sizes[TERMS]
-    choice = _best_choice(stretch, direction, terms)
-    for term in range(terms):
-        parity = stretch.by_choice[term, choice] if term < stretch.sizes[PARITIES] else 0.0
-        offset[term] = parity - stretch.value[term]
-    boundary = stretch.sizes[LENGTH]
-    while boundary > 0:
-        used, best_sum = -1, stretch.forward[boundary - 1, choice]
-        for term in range(stretch.sizes[PARITIES], terms):
-            if stretch.end[term] == boundary:
-                through = (
-                    stretch.forward[stretch.start[term], choice] + direction[term] + stretch.by_choice[term, choice]
-                )
-                if through >= best_sum:
-                    used, best_sum = term, through
-        boundary = boundary - 1 if used < 0 else stretch.start[used]
-        if used >= 0:
-            offset[used] += 1.0
+    sizes, value, _, start, _, by_choice, _, forward, step_edge, step_at, _ = stretch
+    choice = _best_choice(stretch, direction, sizes[TERMS])
+    for term in range(sizes[TERMS]):
+        offset[term] = -value[term]
+    for term in range(sizes[PARITIES]):
+        offset[term] += by_choice[term, choice]
+    step = step_at[sizes[LENGTH]]
+    while step > 0:
+        if forward[step, choice] > forward[step - 1, choice]:
+            offset[step_edge[step]] += 1.0
+            step = step_at[start[step_edge[step]]]
+        else:
+            step -= 1
 
 
 @kernel
@@ -256,12 +274,13 @@ def _lift(stretch: Stretch, row: Float64s, first: int, end: int, rhs: float) -> 
                             rest = backward[after, choice] if after < length else 0.0
                             through = rest + row[term] + by_choice[term, choice]
                             backward[boundary, choice] = max(backward[boundary, choice], through)
-        best_sum, before, after = BARRED, stretch.start[lifted], stretch.end[lifted]
+        best_sum, before, after = BARRED, stretch.step_at[stretch.start[lifted]], stretch.end[lifted]
         for choice in range(choices):
             following = backward[after, choice] if after < length else np.float32(0.0)
             best_sum = max(best_sum, stretch.forward[before, choice] + following + by_choice[lifted, choice])
         row[lifted] = rhs - best_sum
         is_stale = row[lifted] > 0
+        _sort_edge(stretch, lifted)
 
 
 @kernel
@@ -284,6 +303,8 @@ def _deepest_cut(
                 stretch.by_choice[term, choice] = (bits ^ bits >> 1) & 1
             else:
                 stretch.by_choice[term, choice] = 0.0 if bits == mask else BARRED
+    for term in range(parities, terms):
+        _sort_edge(stretch, term)
     if not _project(stretch, corral, min_depth):
         return 0.0, 0.0
     largest = squared = 0.0
@@ -295,7 +316,8 @@ def _deepest_cut(
         for term in range(terms):
             row[term] = np.rint(scale * (normal[term] if term < parities else max(normal[term], 0.0)) / largest)
             left, norm = left + row[term] * stretch.value[term], norm + row[term] ** 2
-        rhs = stretch.forward[stretch.sizes[LENGTH], _best_choice(stretch, row, terms)]
+        choice = _best_choice(stretch, row, terms)
+        rhs = stretch.forward[stretch.step_at[stretch.sizes[LENGTH]], choice]
         depth = (left - rhs) / np.sqrt(norm)
         if depth > ROUNDED_DEPTH * np.sqrt(squared):
             break

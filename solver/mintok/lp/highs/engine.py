@@ -55,12 +55,16 @@ class _KeyedBasis(NamedTuple):
 
 class HighsEngine:
     is_exact = True
+    primal_weight = 1.0
 
     def __init__(self) -> None:
         self._last: _KeyedBasis | None = None
         # Colours that were once held wrongly. They never are again, so the holding cannot go round in circles.
         self._misjudged: Ints = np.empty(0, np.int64)
         self._on_plateau = False
+
+    def at_weight(self, primal_weight: float, headroom: float) -> "HighsEngine":
+        return self
 
     def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
         start, held, stop = _unsettled(start, model), np.empty(0, np.int64), workers.stop

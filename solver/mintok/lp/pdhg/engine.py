@@ -5,6 +5,7 @@ import numpy as np
 from mintok.arrays import Floats, owners
 from mintok.lp.model import Model, Multipliers, Solution
 from mintok.lp.parameters import EngineParameters
+from mintok.lp.pdhg.lagrangian import priced_excess
 from mintok.lp.pdhg.operator import Operator
 from mintok.lp.pdhg.restart import Weighting
 from mintok.parallel import Workers
@@ -24,7 +25,13 @@ class FirstOrderEngine:
 
     def __init__(self, parameters: EngineParameters) -> None:
         self.parameters = parameters
-        self.primal_weight = parameters.max_primal_weight
+        self.primal_weight = self.max_primal_weight = parameters.max_primal_weight
+
+    def at_weight(self, primal_weight: float, headroom: float) -> "FirstOrderEngine":
+        engine = FirstOrderEngine(self.parameters)
+        engine.max_primal_weight *= headroom
+        engine.primal_weight = min(primal_weight, engine.max_primal_weight)
+        return engine
 
     def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
         """An *epoch* is the iterations from one restart to the next."""
@@ -53,14 +60,15 @@ class FirstOrderEngine:
         np.minimum(start.values, 1, out=start.values)
         coupling = operator.anchor.coupling.astype(np.float64)
         multipliers = Multipliers(start.multipliers.cover, coupling[1:], float(coupling[0]))
-        return start._replace(multipliers=multipliers, saving=model.saving(start))
+        solution = start._replace(multipliers=multipliers)
+        return solution._replace(saving=model.saving(solution) - priced_excess(model, solution))
 
     def _rebalance(self, primal_squared: float, dual_squared: float) -> None:
         """Where the point stands nearly still while the multipliers crawl, they need the longer steps."""
         if dual_squared > 0:
             ratio = self.primal_weight * np.sqrt(primal_squared / dual_squared)
             wanted = np.sqrt(self.primal_weight * PRIMAL_BIAS * ratio)
-            limits = self.parameters.min_primal_weight, self.parameters.max_primal_weight
+            limits = self.parameters.min_primal_weight, self.max_primal_weight
             self.primal_weight = float(np.clip(wanted, *limits))
 
 
