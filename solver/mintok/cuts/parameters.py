@@ -15,7 +15,8 @@ class CutParameters(ParameterGroup):
         max_terms: They rest while the LP's cuts have more terms than this, plus half a term for each working edge.
         cycles_per_colour: The most new cycles of the `pair` family in a round, for each fractional colour.
         arc_penalty: What each arc adds to a cycle's length, in tolerances. A larger one gives shorter cycles.
-        max_windows: How many windows the `stretch` and `cluster` families sample in a round.
+        max_stretches: How many windows the `stretch` family tries in a round.
+        max_windows: How many windows the `cluster` family draws its groups from.
         max_clusters: How many groups of windows the `cluster` family tries in a round.
     """
 
@@ -25,5 +26,6 @@ class CutParameters(ParameterGroup):
     max_terms: int = parameter(4_000_000, 0)
     cycles_per_colour: int = parameter(6, 0, 1e6)
     arc_penalty: float = parameter(2.0, 0, 100)
+    max_stretches: int = parameter(4000, 1)
     max_windows: int = parameter(20_000, 1)
     max_clusters: int = parameter(3000, 1)

@@ -40,7 +40,7 @@ ROUNDS_TO_MEASURE = 2
 RECENT = 12
 # Until the tree has its own figures: a node's rounds, and a branch's gain over that of its short probe.
 FIRST_ROUNDS_PER_NODE = 3
-GAIN_PER_PROBE = 3.0
+GAIN_PER_PROBE = 5.0
 MIN_BRANCH_GAIN = 0.3
 # A deeper tree will hardly be finished, and branching then serves the bound alone.
 MAX_DEPTH = 5

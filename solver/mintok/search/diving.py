@@ -39,9 +39,7 @@ class Diving:
         least = self.parameters.dive.min_fractional
         if len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * self.incumbent.tokens:
             least = min(least, MIN_FRACTIONAL_IN_WIDE_GAP)
-        if _is_slow(point, node):
-            least = min(least, SLOW_DIVE_MIN_FRACTIONAL)
-        return self.pause <= 0 and point.is_fractional.sum() >= least
+        return self.pause <= 0 and (_is_slow(point, node) or point.is_fractional.sum() >= least)
 
     def run(self, point: Point, node: Node) -> Ints | None:
         """Return a slow dive's best vocabulary, which is worth crossing with the incumbent even if it is worse."""
@@ -68,5 +66,9 @@ class Diving:
 SHARE = 1.0
 
 
+def suits_slow_dives(point: Point) -> bool:
+    return point.model.load <= SLOW_DIVE_MAX_LOAD and point.is_fractional.sum() >= SLOW_DIVE_MIN_FRACTIONAL
+
+
 def _is_slow(point: Point, node: Node) -> bool:
-    return node.stage >= SLOW_DIVE_STAGE and point.model.load <= SLOW_DIVE_MAX_LOAD
+    return node.stage >= SLOW_DIVE_STAGE and suits_slow_dives(point)

@@ -11,11 +11,14 @@ from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.parallel import Workers
 from mintok.primal import Rounding, load_rounding
 from mintok.primal.local_search.search import LocalSearch
+from mintok.search.diving import suits_slow_dives
 from mintok.search.incumbent import Incumbent
 from mintok.search.options import Options, OwnRounding
 
 # After this many attempts that fail, local search gets half its share of the work.
-FAILURES_TO_HALVE = 4
+FAILURES_TO_HALVE = 2
+# Where slow dives will follow, it gets this much of its share.
+BOOK_SHARE = 0.3
 # An attempt that closes this share of the gap has paid for itself.
 PAYING_PROGRESS = 0.03
 # Attempts grow longer by this factor, up to this much work for each fractional edge.
@@ -48,7 +51,8 @@ class Heuristics:
 
     def search_near(self, point: Point, bound: Bound, rounded: Ints, lp_work: int, random: np.random.Generator) -> None:
         incumbent = self.incumbent
-        self.saved += self.parameters.work_share * lp_work / (1 + self.failures / FAILURES_TO_HALVE)
+        share = self.parameters.work_share * (BOOK_SHARE if suits_slow_dives(point) else 1)
+        self.saved += share * lp_work / (1 + self.failures / FAILURES_TO_HALVE)
         full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(self.parameters.min_free, len(point.colours)))
         for _ in range(MAX_ATTEMPTS):
             work = min(self.saved, full_work)

@@ -143,7 +143,7 @@ class Search:
         return "stalled" if self._stalled else None
 
     def _round(self, first: Node) -> None:
-        """Give this node a round, and with it the next few. What nodes share changes only between the threads' turns."""
+        """Give this node a round, and the next few too. What nodes share changes only between the threads' turns."""
         nodes = [node for node in [first, *self._companions(first)] if not self._settle_without_lp(node)]
         each = Workers(self.workers.threads, self.workers.stop)
         within = Workers(max(self.workers.threads // max(len(nodes), 1), 1), self.workers.stop)
@@ -231,7 +231,7 @@ class Search:
             self.heuristics.search_near(point, bound, rounded, iterations * point.model.load, random)
 
     def _has_priced(self, node: Node) -> bool:
-        return has_priced(node.history, self.incumbent.tokens, self.parameters.stages)
+        return has_priced(node.history, self.incumbent.tokens)
 
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """Whether more work on this LP as it stands is of no use."""

@@ -30,6 +30,7 @@ def candidates(point: Point, fixings: Fixings, count: int) -> Ints:
     """
     balance = np.minimum(point.choice, 1 - point.choice)
     is_free = point.is_fractional & ~np.isin(point.colours, np.concatenate(fixings))
+    is_free &= ~point.model.blocks.owns(point.colours)
     undecided = np.minimum(point.flow, 1 - point.flow).clip(0) * (point.solution.link > 0)
     by_edges = np.argsort(-balance * np.bincount(point.edges.colour, undecided, len(balance)), kind="stable")
     held = balance * _pair_multipliers(point)

@@ -25,8 +25,8 @@ class StageParameters(ParameterGroup):
     name = "stages"
     iteration_scale: float = parameter(1.0, 0.1, 1000)
     tolerance_scale: float = parameter(1.0, 0.01, 4)
-    window: int = parameter(3, 1, 20)
-    min_progress: float = parameter(0.12, 0.001, 1)
+    window: int = parameter(2, 1, 20)
+    min_progress: float = parameter(0.2, 0.001, 1)
 
 
 class Stage(NamedTuple):
@@ -37,13 +37,14 @@ class Stage(NamedTuple):
     headroom: float  # multiplies the limit on the engine's primal weight, since late multipliers have little way to go
 
 
-STAGES = (Stage(40, 0.03, 1), Stage(200, 0.03, 1), Stage(300, 0.008, 2.5), Stage(500, 0.002, 2.5))
+STAGES = (Stage(40, 0.03, 1), Stage(200, 0.03, 1), Stage(300, 0.011, 1.5), Stage(500, 0.002, 2.5))
 PRICING = 0
 # A large LP gets shorter rounds, since only the end of a round brings a bound. Work is iterations times `Model.load`.
 MAX_ROUND_WORK = 1_000_000_000
 MIN_ITERATIONS = 100
 # The pricing stage is for texts of this many positions, and ends when a round raises the bound by less than this share.
 MIN_PRICING_POSITIONS = 20_000
+MIN_PRICING_ROUNDS = 4
 MIN_PRICING_PROGRESS = 1.5e-4
 # A node is closing while the LP's value is above the target by this share of what the bound still lacks. Its limit
 # on the primal weight is multiplied by this, which calms the multipliers and roughens the point.
@@ -69,9 +70,9 @@ def entering_share(stage: int, rounds: int) -> float:
     return 0.5 if stage == PRICING and rounds > 2 else 1.0
 
 
-def has_priced(history: list[float], incumbent: int, parameters: StageParameters) -> bool:
+def has_priced(history: list[float], incumbent: int) -> bool:
     """Whether the pricing stage is over. `history` holds the bound after each round of the stage."""
-    return len(history) > parameters.window and history[-1] - history[-2] <= MIN_PRICING_PROGRESS * incumbent
+    return len(history) >= MIN_PRICING_ROUNDS and history[-1] - history[-2] <= MIN_PRICING_PROGRESS * incumbent
 
 
 def needs_refining(node: "Node", incumbent: int, parameters: StageParameters) -> bool:

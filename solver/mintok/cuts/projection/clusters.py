@@ -15,8 +15,8 @@ from mintok.cuts.projection.windows import Windows, find_windows, point_random
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts
 
-# A cluster is a window and this many partners. Its row names at most so many colours and edges with flow.
-PARTNERS = 2
+# A cluster is a window and up to this many partners. Its row names at most so many colours and edges with flow.
+MAX_PARTNERS = 2
 MAX_COLOURS = 7
 MAX_EDGES = 50
 # A window holds a colour if one of its edges there is at least this tight.
@@ -55,7 +55,7 @@ def _gather(point: Point, windows: Windows, max_clusters: int, random: np.random
     weight = np.sqrt(np.minimum(point.objective.count_at(windows.start[member]), ENOUGH_COUNT))
     score = (shared - 1) ** 2 / colours[member] * weight * random.uniform(0.3, 1, len(member))
     best = np.argsort(cluster + 1 / (1 + score))  # by cluster, and then by falling score
-    best = best[ranks(cluster[best]) < PARTNERS]
+    best = best[ranks(cluster[best]) <= cluster[best] % MAX_PARTNERS]
 
     cluster, member = np.concatenate([np.arange(len(seeds)), cluster[best]]), np.concatenate([seeds, member[best]])
     order = np.argsort(cluster, kind="stable")

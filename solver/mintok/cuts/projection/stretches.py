@@ -15,7 +15,7 @@ MAX_COLOURS = 8
 
 
 def separate(point: Point, tolerance: float, parameters: CutParameters) -> Cuts:
-    windows = find_windows(point, point_random(point), parameters.max_windows)
+    windows = find_windows(point, point_random(point), parameters.max_stretches)
     return projection_cuts(point, windows, np.arange(len(windows.start) + 1), MAX_COLOURS, tolerance)
 
 

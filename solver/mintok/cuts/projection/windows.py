@@ -45,7 +45,9 @@ def find_windows(point: Point, random: np.random.Generator, max_windows: int) ->
     # A window's edges are among the `nearby` ones from `first` on.
     first = np.searchsorted(reach, start, side="right")
     nearby = np.searchsorted(edge_start, end) - first
-    priority = np.sqrt(point.objective.count_at(start)) * random.exponential(size=len(start)) * (nearby >= 3)
+    tightness_before = np.append(0, np.cumsum(_tightness(point, flowing)[0], dtype=np.float64))
+    priority = np.sqrt(point.objective.count_at(start)) * (tightness_before[first + nearby] - tightness_before[first])
+    priority *= random.exponential(size=len(start)) * (nearby >= 3)
     sample = np.argsort(-priority * (nearby <= 2 * MAX_EDGES), kind="stable")[:max_windows]
     sample = sample[nearby[sample] <= 2 * MAX_EDGES]
     start, end = start[sample], end[sample]
