@@ -96,7 +96,7 @@ def test_an_own_family_waits_for_its_stage_and_gets_that_stages_tolerance():
     seen = []
     family = mintok.CutFamily("late", lambda _, tolerance, cuts: seen.append((tolerance, cuts.idle_rounds)) or [], 3)
     result = solve_triangle(cuts=[family], parameters={"cuts.idle_rounds": 5, "stages.tolerance_scale": 0.5})
-    assert set(seen) == {(0.002, 5)} and result.options["cuts"] == ["own:late"]
+    assert set(seen) == {(0.001, 5)} and result.options["cuts"] == ["own:late"]
 
 
 @pytest.mark.parametrize("name", ["pair", "cycle"])
