@@ -26,7 +26,7 @@ def large_text_schedule(monkeypatch):
 
 def test_dotted_names_nested_mappings_and_groups_mean_the_same():
     changes = {"cuts.idle_rounds": 4, "dive.pause": 1.0}
-    parameters = Parameters.of({"cuts.idle_rounds": np.int64(4), "dive": {"pause": 1}, "stages.window": 3})
+    parameters = Parameters.of({"cuts.idle_rounds": np.int64(4), "dive": {"pause": 1}, "stages.window": 2})
     assert json.dumps(parameters.changes()) == json.dumps(changes)
     assert parameters == Parameters(cuts={"idle_rounds": 4}, dive=parameters.dive) == Parameters.of(changes)
     assert Parameters.of(None).changes() == {}
