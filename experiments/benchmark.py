@@ -1,9 +1,10 @@
 """Time whole runs on one core, and print the tables of docs/benchmarks.md.
 
-python -m experiments.benchmark BOOKS_DIR [--quick] [--large DIR] [--only TABLE ...]
+python -m experiments.benchmark BOOKS_DIR [--quick] [--large DIR] [--only TABLE ...] [--rows PATTERN ...] [--long]
 """
 
 import argparse
+import compileall
 import multiprocessing
 import tempfile
 from collections.abc import Callable, Iterator
@@ -11,7 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import mintok
+import mintok_check
 from experiments.corpora import FILES, Corpora
+from experiments.derived_texts import LINUX_SAMPLES
+from experiments.targets import Targets
 from experiments.timed_run import Run, measure, solve_and_verify
 from mintok.cuts import DEFAULT_FAMILIES, load_family
 from mintok.lp.point import Point
@@ -123,6 +127,9 @@ class Benchmark:
 
 def compile_kernels() -> None:
     """Reach every kernel of a default run, so that no timed run compiles one."""
+    # As an install does. Python would otherwise compile the sources in every run, wherever it may not keep the result.
+    compileall.compile_dir(Path(mintok.__file__).parent, quiet=1)
+    compileall.compile_dir(Path(mintok_check.__file__).parent, quiet=1)
 
     def reach_families(point: Point) -> list[mintok.Cut]:
         for family in DEFAULT_FAMILIES:
@@ -138,16 +145,22 @@ def compile_kernels() -> None:
 
 QUICK_TABLES = ("proofs", "early", "baseline")
 CORPUS_TABLES = ("corpora", "threads", "growth")
-TABLES = (*QUICK_TABLES, "compilation", *CORPUS_TABLES)
+TARGET_TABLES = ("hard", "branching", "checkpoint", "constrained")
+TABLES = (*QUICK_TABLES, "compilation", *TARGET_TABLES, *CORPUS_TABLES)
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Time whole runs on one core, beside a MIP solver and BPE trainers.")
+    large_texts = ", ".join([*FILES.values(), *(f"{name}.txt" for name in LINUX_SAMPLES)])
     parser.add_argument("books", type=Path, help="a folder of the books in docs/studies.md; missing ones are skipped")
-    parser.add_argument("--large", type=Path, metavar="DIR", help=f"a folder with any of {', '.join(FILES.values())}")
+    parser.add_argument("--large", type=Path, metavar="DIR", help=f"a folder with any of {large_texts}")
     parser.add_argument("--dictionary", type=Path, help="gcide.dict.dz, from Debian's dict-gcide")
     parser.add_argument("--quick", action="store_true", help="the shorter cases on books")
     parser.add_argument("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"from {', '.join(TABLES)}")
+    parser.add_argument(
+        "--rows", nargs="+", default=["*"], metavar="PATTERN", help="of hard and constrained, as in 'kernel*' '*-1024'"
+    )
+    parser.add_argument("--long", action="store_true", help="also their rows that may take more than ten minutes")
     parser.add_argument("--out", type=Path, default=Path("runs/benchmark"), help="where the runs are kept")
     args = parser.parse_args(argv)
     for path in (args.books, args.large, args.dictionary):
@@ -157,12 +170,14 @@ def main(argv: list[str] | None = None) -> None:
     sources = {name: args.large / file for name, file in FILES.items() if args.large and (args.large / file).exists()}
     corpora = Corpora(sources | ({"dictionary": args.dictionary} if args.dictionary else {}), args.out)
     books = Benchmark(args.books, args.quick, args.out)
+    targets = Targets(args.books, args.large, args.out, args.rows, args.long)
+    makers = dict.fromkeys(CORPUS_TABLES, corpora) | dict.fromkeys(TARGET_TABLES, targets)
     # A child's peak memory starts at its parent's, so this process stays small.
     compiler = multiprocessing.get_context("spawn").Process(target=compile_kernels)
     compiler.start()
     compiler.join()
     for name in args.only or (QUICK_TABLES if args.quick else TABLES):
-        table: Callable[[], Iterator[list[str]]] = getattr(corpora if name in CORPUS_TABLES else books, name)
+        table: Callable[[], Iterator[list[str]]] = getattr(makers.get(name, books), name)
         print(f"\n{name}\n")
         for index, row in enumerate(table()):
             print(f"| {' | '.join(row)} |" + ("" if index else "\n|" + " --- |" * len(row)), flush=True)

@@ -46,6 +46,9 @@ def measure(module: str, *arguments: object, cache: Path | None = None) -> Measu
 def solve_and_verify(text: Path | str, size: int, flags: Sequence[str], folder: Path) -> Run:
     solve = measure("mintok", "solve", text, "--vocab-size", size, "--out", folder, "--force", "--json", *flags)
     verify = measure("mintok", "verify", folder, "--text", text, "--json")
+    return Run(solve, verify, (folder / "certificate.json.gz").stat().st_size / 1e6, read_rounds(folder))
+
+
+def read_rounds(folder: Path) -> list[dict[str, float]]:
     with open(folder / "rounds.csv") as file:
-        rounds = [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
-    return Run(solve, verify, (folder / "certificate.json.gz").stat().st_size / 1e6, rounds)
+        return [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
