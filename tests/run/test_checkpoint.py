@@ -16,6 +16,7 @@ from mintok.parallel import Workers
 from mintok.problem.task import Task
 from mintok.run.checkpoint import Checkpoint
 from mintok_check import check_run
+from several_sources import least_cost
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 TABLE = SAMPLES / "run-v1-branched" / "counts.tsv"
@@ -66,6 +67,17 @@ def test_it_reports_encodes_and_resumes_to_the_optimum(folder, command):
     result = mintok.solve(CORPUS, SIZE, out=folder, resume=True)
     assert (result.status, result.tokens) == ("optimal", optimum(CORPUS, SIZE))
     assert result.rounds[: len(stored.rounds)] == stored.rounds
+
+
+def test_a_fair_run_with_a_pool_keeps_its_proof_and_resumes_to_the_optimum(tmp_path):
+    folder = shutil.copytree(SAMPLES / "run-v3-fair", tmp_path / "run")
+    tables = [folder / "one.tsv", folder / "two.tsv"]
+    corpus, old = mintok.Corpus.from_files(tables, counts=True, by_source=True), certificate_in(folder)
+    assert check_run(folder, list(map(str, tables)))[:2] == (345, 343)
+    mintok.solve(corpus, SIZE, weights=[2, 3], fair=True, out=folder, resume=True, time_limit=0)
+    assert all(certificate_in(folder)[key] == old[key] != [] for key in ("colours", "cuts", "tree"))
+    result = mintok.solve(corpus, SIZE, weights=[2, 3], fair=True, out=folder, resume=True)
+    assert (result.status, result.tokens) == ("optimal", least_cost(corpus, SIZE, [2, 3], fair=True))
 
 
 def test_whichever_byte_is_wrong_the_checkpoint_is_whole_or_gets_one_message(tmp_path):
