@@ -8,6 +8,7 @@ multipliers break complementary slackness:
     a held colour's edge, used at a loss or
     unused at a profit                                  |profit|
     a colour held at a loss or left out at a profit     |reduced gain|
+    the words of the blocks                             what they could save at the slot's price, less what they do
 
 Each term is laid on the positions that it concerns. Cuts that name no edge, pair variables and unused slots concern
 none, so the sum over the positions can fall short of the gap.
@@ -19,6 +20,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mintok.arrays import Float64s, Floats, Ints, offsets, owners, ranges
+from mintok.lp.blocks import Blocks
 from mintok.lp.bound import prove
 from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Problem
@@ -36,8 +38,9 @@ def locate_gap(
     problem: Problem, vocabulary: Ints, relaxation: Relaxation, fixings: Fixings, workers: Workers
 ) -> tuple[Float64s, float]:
     """The tokens of the gap at each position, and the whole gap, at the relaxation's multipliers."""
-    index, objective, cuts = problem.index, problem.objective, relaxation.cuts
-    multipliers, segmentation = relaxation.solution.multipliers, segment(index, vocabulary, workers)
+    cuts, multipliers = relaxation.cuts, relaxation.solution.multipliers
+    blocks, segmentation = Blocks(problem.index, cuts), segment(problem.index, vocabulary, workers)
+    index, objective = blocks.index, blocks.index.objective
     used, cut_prices = segmentation.edges(), multipliers.cuts.clip(0)
     cover_before = np.append(0.0, np.cumsum(multipliers.cover.clip(0), dtype=np.float64))
     gap = np.diff(cover_before)
@@ -56,10 +59,16 @@ def locate_gap(
 
     bound = prove(problem, cuts, multipliers, fixings, vocabulary[index.is_priced(vocabulary)], workers)
     regret = np.where(np.isin(bound.colours, vocabulary), -1, 1) * bound.reduced_gains / bound.proof.scale
-    is_regretted = (regret > 0) & ~np.isin(bound.colours, np.concatenate(fixings))
+    is_regretted = (regret > 0) & ~np.isin(bound.colours, np.concatenate(fixings)) & ~blocks.owns(bound.colours)
     for colour, start in _edges_of(index, bound.colours[is_regretted]):
         _spread(gap, regret[is_regretted], colour, start, objective.count_at(start))
-    tokens = problem.tokens_after(objective.total_bytes - segmentation.tokens)
+    if blocks.members:
+        counts, proof = problem.objective.counts - objective.counts, bound.proof
+        paid = blocks.owns(vocabulary).sum() * proof.budget / proof.scale + blocks.prices(vocabulary).sum()
+        saved = counts @ segmentation.saving_from[objective.word_start[:-1]] - paid
+        missed = blocks.saving(proof.budget, proof.scale) / proof.scale - saved
+        gap += max(missed, 0.0) * counts[objective.word_of] / blocks.total_bytes
+    tokens = problem.tokens_after(problem.objective.total_bytes - segmentation.tokens)
     return gap / problem.divisor, tokens - bound.value
 
 
