@@ -1,7 +1,7 @@
 """The one budget of work and memory. It grows with the size of the certificate's file, as stored.
 
-Work is counted in steps, of very roughly ten nanoseconds, before it is done. No clock is read, so a certificate gets
-the same answer on every machine.
+Work is counted in steps, of very roughly ten nanoseconds, before it is done. No clock is read here, so a certificate
+gets the same answer on every machine. Only a user's regular expressions are timed, where they run.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +27,6 @@ STEPS_FOR_LENGTH = 15_000  # each length of substring that is reached
 STEPS_FOR_PROOF = 40_000
 STEPS_FOR_ITEM = 100  # a character of JSON costs a twentieth of this; a node, a fixing or a term of a cut all of it
 STEPS_FOR_ROW = 1_000
-STEPS_FOR_PATTERN = 10_000_000  # to compile a forbidden pattern
 STEPS_FOR_TRIAL = 30  # a byte of a word under one vocabulary that is tried
 SLOWER_PAST_INT64 = 10
 

@@ -1,6 +1,7 @@
 """A scope's constraints: the tokens that every vocabulary holds, and the filters on all others."""
 
 import functools
+import os
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -15,6 +16,7 @@ from mintok_check.integers import Array
 CONSTRAINTS = ("required_hex", "forbidden_hex", "forbidden_patterns", "whole_characters", "allowed_hex")
 # In processor time: one search by a pattern, and what a step of the budget stands for.
 SEARCH_SECONDS, SECONDS_FOR_STEP = 3.0, 1e-8
+SEARCHES_BETWEEN_CLOCKS = 8
 
 
 class Constraints:
@@ -31,11 +33,14 @@ class Constraints:
         require(type(self.whole_characters) is bool, "whole_characters in the scope is of the wrong type")
         patterns = listed(scope.get("forbidden_patterns", []), "forbidden_patterns")
         require(all(type(pattern) is str for pattern in patterns), "a forbidden pattern is not a string")
-        steps = sum(costs.STEPS_FOR_PATTERN + len(pattern) * costs.STEPS_FOR_ROW for pattern in patterns)
-        budget.spend(steps, "its forbidden patterns")
-        self.patterns = list(map(_compiled, patterns))
-        self.is_empty = not any(scope.get(key) for key in CONSTRAINTS) and self.allowed is None
         self._budget, self._seconds_left = budget, budget.most_steps * SECONDS_FOR_STEP
+        budget.spend(sum(100 + len(pattern) for pattern in patterns) * costs.STEPS_FOR_ROW, "its forbidden patterns")
+        self.patterns = []
+        for pattern in patterns:
+            before = sum(os.times()[:4])  # with the process that tries it first
+            self.patterns.append(_compiled(pattern))
+            self._take_time(sum(os.times()[:4]) - before)
+        self.is_empty = not any(scope.get(key) for key in CONSTRAINTS) and self.allowed is None
 
         # In bytes, whatever the words. A required token may be longer than any other.
         self.longest_candidate: int = scope["max_token_length"] or costs.MAX_POSITIONS
@@ -57,30 +62,28 @@ class Constraints:
 
     def unmatched(self, strings: Iterable[bytes]) -> list[bool]:
         """Whether no forbidden pattern finds a match in each string."""
-        found, clock = [], time.thread_time()
-        work = 0  # since the clock was read, which takes longer than a search
+        found, clock, searches = [], time.thread_time(), 0
         for string in strings:
             text, is_clean = string.decode("utf-8", "surrogateescape"), True
             for pattern in self.patterns:
                 try:
-                    is_clean = pattern.search(text, timeout=SEARCH_SECONDS, concurrent=False) is None
+                    is_clean = pattern.search(text, timeout=SEARCH_SECONDS) is None
                 except (TimeoutError, MemoryError):
                     raise Refused(f"a forbidden pattern backtracks too much: {pattern.pattern[:200]!r}") from None
-                if (work := work + 1) % 8 == 0:
-                    clock = self._take_time(clock)
+                if (searches := searches + 1) % SEARCHES_BETWEEN_CLOCKS == 0:
+                    before, clock = clock, time.thread_time()
+                    self._take_time(clock - before)
                 if not is_clean:
                     break
             found.append(is_clean)
-        self._take_time(clock)
+        self._take_time(time.thread_time() - clock)
         return found
 
-    def _take_time(self, since: float) -> float:
-        now = time.thread_time()
-        self._seconds_left -= now - since
+    def _take_time(self, seconds: float) -> None:
+        self._seconds_left -= seconds
         if self._seconds_left < 0:
             allowance = self._budget.most_steps * SECONDS_FOR_STEP
             raise self._budget.refusal(f"its forbidden patterns would take more than {allowance:.0f} s")
-        return now
 
 
 class Characters:

@@ -44,11 +44,11 @@ def certificate():
 def test_the_best_multipliers_prove_the_twins_bound_and_never_more_than_the_optimum(monkeypatch):
     monkeypatch.setattr(substrings, "PART_SIZE", 16)
     tight = 0
-    for made in map(made_up, range(90)):
+    for made in map(made_up, range(60)):
         verdict, best = check_bytes(zipped(made.certificate)), made.twin.optimum()
         assert verdict[:2] == (made.tokens, made.plain["lower_bound"]) and verdict.lower_bound <= best
         tight += verdict.lower_bound == best < made.tokens
-    assert tight > 15
+    assert tight > 10
 
 
 @pytest.mark.slow

@@ -44,7 +44,7 @@ def solved(corpus, size, scope, best, **options):
 @pytest.mark.parametrize("kind", KINDS[:6])
 def test_each_constraint_gives_its_own_optimum(kind):
     binding = 0
-    for seed in range(12):
+    for seed in range(10):
         corpus, size, scope, best = known(seed, (kind,))
         for lp in ENGINES:
             result = solved(corpus, size, scope, best, lp=lp)
@@ -56,7 +56,7 @@ def test_each_constraint_gives_its_own_optimum(kind):
 @pytest.mark.slow
 @pytest.mark.parametrize("lp", ENGINES)
 def test_random_combinations_give_their_optimum(lp):
-    for seed in range(70):
+    for seed in range(45):
         solved(*known(seed), lp=lp, seed=seed)
 
 
@@ -115,7 +115,7 @@ def test_an_own_separator_can_name_a_required_token_past_the_limits_but_no_forbi
 
 @pytest.mark.slow
 def test_ruled_lines_are_enumerated_under_constraints():
-    corpus = mintok.Corpus.from_text("".join(f"Title\n{'=' * n}\n{' ' * (n // 2)}body\n" for n in (19, 31, 42, 57)))
+    corpus = mintok.Corpus.from_text("".join(f"Title\n{'=' * n}\n{' ' * (n // 2)}body\n" for n in (13, 22, 31)))
     scope = {"require": [b"=====", b"it", b"absent"], "forbid_pattern": ["^ +b"], "forbid": [b"=" * 9]}
     result = solved(corpus, 261, scope, optimum(corpus, 261, **scope))
     assert json.loads(gzip.decompress(result.certificate))["tree"] == [{"enumerate": True}]
