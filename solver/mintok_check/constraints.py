@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -17,6 +18,14 @@ CONSTRAINTS = ("required_hex", "forbidden_hex", "forbidden_patterns", "whole_cha
 # In processor time: one search by a pattern, and what a step of the budget stands for.
 SEARCH_SECONDS, SECONDS_FOR_STEP = 3.0, 1e-8
 SEARCHES_BETWEEN_CLOCKS = 8
+# No pattern matches a string; one does; or one matches it and everything that begins with it.
+CLEAN, MATCHED, ALWAYS_MATCHED = 0, 1, 2
+
+# A *plain* pattern is a regular expression in the textbook sense, so a match stays one whatever stands around it.
+_ESCAPE = r"\\(?:[dDsSwWnrt]|[pP]\{\w+(?:=\w+)?\}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[!-/:-@\[-`{-~])"
+_CHARACTER = rf"{_ESCAPE}|\[\^?+(?:{_ESCAPE}|[^\[\]\\])++\]|[^\\^$*+?{{}}\[\]()|]"
+_REPEAT = r"(?:[*+?]|\{\d+(?:,\d*)?\})\??"
+_PLAIN = re.compile(rf"(?:\(\?[is]+\))?(?:(?:{_CHARACTER}|\))(?:{_REPEAT})?|\((?:\?:)?|\|)*+", re.ASCII)
 
 
 class Constraints:
@@ -38,7 +47,7 @@ class Constraints:
         self.patterns = []
         for pattern in patterns:
             before = sum(os.times()[:4])  # with the process that tries it first
-            self.patterns.append(_compiled(pattern))
+            self.patterns.append((_compiled(pattern), bool(_PLAIN.fullmatch(pattern))))
             self._take_time(sum(os.times()[:4]) - before)
         self.is_empty = not any(scope.get(key) for key in CONSTRAINTS) and self.allowed is None
 
@@ -57,27 +66,29 @@ class Constraints:
             passes &= Characters(b"".join(strings)).are_whole(ends[:-1], ends[1:])
         if self.patterns:
             left = passes.nonzero()[0]
-            passes[left] = self.unmatched(strings[index] for index in left.tolist())
+            passes[left] = self.search(strings[index] for index in left.tolist()) == CLEAN
         return passes
 
-    def unmatched(self, strings: Iterable[bytes]) -> list[bool]:
-        """Whether no forbidden pattern finds a match in each string."""
+    def search(self, strings: Iterable[bytes]) -> Array:
+        """CLEAN, MATCHED or ALWAYS_MATCHED for each string."""
         found, clock, searches = [], time.thread_time(), 0
         for string in strings:
-            text, is_clean = string.decode("utf-8", "surrogateescape"), True
-            for pattern in self.patterns:
+            text, outcome = string.decode("utf-8", "surrogateescape"), CLEAN
+            for pattern, is_plain in self.patterns:
                 try:
-                    is_clean = pattern.search(text, timeout=SEARCH_SECONDS) is None
+                    match = pattern.search(text, timeout=SEARCH_SECONDS)
                 except (TimeoutError, MemoryError):
                     raise Refused(f"a forbidden pattern backtracks too much: {pattern.pattern[:200]!r}") from None
                 if (searches := searches + 1) % SEARCHES_BETWEEN_CLOCKS == 0:
                     before, clock = clock, time.thread_time()
                     self._take_time(clock - before)
-                if not is_clean:
+                if match:
+                    # After a whole character, more bytes only add to the text.
+                    outcome = ALWAYS_MATCHED if is_plain and not 0xDC80 <= ord(text[-1]) <= 0xDCFF else MATCHED
                     break
-            found.append(is_clean)
+            found.append(outcome)
         self._take_time(time.thread_time() - clock)
-        return found
+        return np.array(found, np.int8)
 
     def _take_time(self, seconds: float) -> None:
         self._seconds_left -= seconds

@@ -64,7 +64,7 @@ def describe(proved: Proved, ties: Ties) -> str:
 
 
 def describe_constraints(scope: dict[str, Any]) -> list[str]:
-    """A sentence for each constraint of a scope. They are ASCII, so a terminal shows them as they are."""
+    """A sentence for each constraint of a scope."""
     lines, required = [], scope.get("required_hex")
     if required:
         held = _some(required, "required token")
@@ -75,7 +75,7 @@ def describe_constraints(scope: dict[str, Any]) -> list[str]:
     if scope.get("forbidden_hex"):
         lines.append(f"No vocabulary holds {_some(scope['forbidden_hex'], 'forbidden token')}.")
     if patterns := scope.get("forbidden_patterns"):
-        lines.append(f"No {learned} has a match of the pattern {' or '.join(map(json.dumps, patterns))}.")
+        lines.append(f"No {learned} has a match of the pattern {' or '.join(map(_quoted, patterns))}.")
     if scope.get("whole_characters"):
         lines.append(f"Every {learned} is whole characters of UTF-8.")
     return lines
@@ -84,7 +84,7 @@ def describe_constraints(scope: dict[str, Any]) -> list[str]:
 def _some(tokens_hex: list[str], kind: str) -> str:
     """The tokens themselves if they are few, and otherwise their number and a hash of them."""
     if 0 < len(tokens_hex) <= SPELLED_TOKENS:
-        spelled = (json.dumps(bytes.fromhex(token).decode("utf-8", "surrogateescape")) for token in tokens_hex)
+        spelled = (_quoted(bytes.fromhex(token).decode("utf-8", "surrogateescape")) for token in tokens_hex)
         return f"the {kind}{'s' * (len(tokens_hex) > 1)} {', '.join(spelled)}"
     digest = hashlib.sha256(" ".join(sorted(bytes.fromhex(token).hex() for token in tokens_hex)).encode()).hexdigest()
     return f"the {len(tokens_hex):,} {kind}s of the scope (SHA-256 {digest[:12]}...)"
@@ -97,6 +97,11 @@ def _objective(proved: Proved) -> list[str]:
     combined = "the largest weight x tokens of any source" if "fair" in scope else "the sum of weight x tokens"
     weights = "each of weight 1" if set(scope["weights"]) == {1} else f"with the weights {scope['weights']}"
     return [f"These counts are {combined}. The text has {sources:,} source{'s' * (sources != 1)}, {weights}."]
+
+
+def _quoted(text: str) -> str:
+    """As JSON, in ASCII if there is anything that a terminal would act on or hide."""
+    return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
 def _is_recounted(proved: Proved) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 
 from mintok_check import budget as costs
 from mintok_check.budget import Budget
-from mintok_check.constraints import Characters, Constraints
+from mintok_check.constraints import ALWAYS_MATCHED, CLEAN, Characters, Constraints
 from mintok_check.fields import Refused
 from mintok_check.integers import Array, as_array
 from mintok_check.words import POSITION_BITS, Words
@@ -156,9 +156,14 @@ class Substrings:
 
         saved = occurrences * (length - 1)
         is_wanted = is_candidate & (after > first) & (self.is_listed[name_of] | (saved > price))
-        if self.characters or self.constraints.patterns:
+        may_grow = is_frequent & (self.constraints.allowed is None and length < self.constraints.longest_candidate)
+        if self.characters:
             unnamed = (is_wanted & (name_of == NONE)).nonzero()[0]
-            is_wanted[unnamed] = self._is_clean(position[first[unnamed]], length)
+            is_wanted[unnamed] = self.characters.are_whole(position[first[unnamed]], position[first[unnamed]] + length)
+        if self.constraints.patterns:
+            unnamed, text = (is_wanted & (name_of == NONE)).nonzero()[0], self.words.text
+            found = self.constraints.search(text[at : at + length] for at in position[first[unnamed]].tolist())
+            is_wanted[unnamed], may_grow[unnamed[found == ALWAYS_MATCHED]] = found == CLEAN, False
         names = name_of[is_wanted]
         named = self.is_listed[names].nonzero()[0]
         start = position[is_wanted.take(group) & is_edge].astype(np.int32)
@@ -168,8 +173,7 @@ class Substrings:
         # A position goes on only if it has room for the shortest extension that could be wanted. That is any
         # extension, or only the whole word for a confined group, or none where even the longest edges cannot save
         # more than the price or be in scope; and it is at most the group's shortest name.
-        could_pay = (np.add.reduceat(count * (room - 1), first) > price) & is_frequent
-        could_pay &= self.constraints.allowed is None and length < self.constraints.longest_candidate
+        could_pay = may_grow & (np.add.reduceat(count * (room - 1), first) > price)
         shortest = np.where(could_pay, np.where(is_confined, self.lengths[home], 0), _NEVER)
         np.minimum.at(shortest, name_group[~is_spelled], room[at_name[~is_spelled]])
         shortest = np.maximum(shortest, length + 1)
@@ -178,14 +182,6 @@ class Substrings:
         label = position[first].take(group.take(going_on)) << 8
         position = position.take(going_on)
         return colours, (label | self.text.take(position + length)) << POSITION_BITS | position
-
-    def _is_clean(self, start: Array, length: int) -> Array:
-        """Whether these edges are whole characters, if they must be, and match no forbidden pattern."""
-        is_clean = self.characters.are_whole(start, start + length) if self.characters else np.ones(len(start), bool)
-        if self.constraints.patterns:
-            left, text = is_clean.nonzero()[0], self.words.text
-            is_clean[left] = self.constraints.unmatched(text[at : at + length] for at in start[left].tolist())
-        return is_clean
 
 
 def _words_in_scope(words: Words, constraints: Constraints) -> Array:

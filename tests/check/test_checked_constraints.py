@@ -3,23 +3,27 @@
 import copy
 import functools
 import gzip
+import itertools
 import json
 import random
 import re
 
 import pytest
+import regex
 from made_up import MadeUp, bare, mutate, version_2, zipped
 from plain_checker import Plain
 
 import mintok
+from mintok.problem.patterns import find_matches
 from mintok_check import Refused, Rejected, check_bytes, check_certificate, check_run, constraints, substrings
 from mintok_check.budget import Budget
-from mintok_check.constraints import CONSTRAINTS, Constraints
+from mintok_check.constraints import ALWAYS_MATCHED, CLEAN, CONSTRAINTS, Constraints
 
 COUNTS = {"éa": 9, "èa": 9, "xyz": 8, "mn": 20, "t1": 20, "uv": 20, "pq": 1, "kl": 2, "gh": 2}
 # Each constraint costs tokens: what it keeps out, or the slot that it takes, would save more than the last token does.
 ALLOWED = [b"xyz", b"mn", b"t1", b"pq", b"absent", b"kl", b"gh", b"\xa9a"]
 ARGUMENTS = {"require": ["pq", "absent"], "forbid": "mn", "forbid_pattern": r"\d", "whole_characters": True}
+SYNTAX = r"a a b . \W \p{L} [^a] [a^] [ ] ( ( ) ) (?: (?! (?> (?i) | * + ? {2} ^ $ \b \B \Z \X \1 \\ \["
 
 
 @functools.cache
@@ -157,6 +161,27 @@ def test_whole_characters_are_those_that_python_decodes():
     strings = [b"".join(rng.choices(parts, k=rng.randint(1, 3))) for _ in range(2000)]
     passes = Constraints({"max_token_length": None, "whole_characters": True}, Budget()).passing(strings)
     assert passes.tolist() == [string.decode(errors="replace").encode() == string for string in strings]
+
+
+@pytest.mark.slow
+def test_neither_side_skips_a_string_that_a_random_pattern_does_not_match(monkeypatch):
+    monkeypatch.setattr("mintok_check.splitting.try_compiling", lambda _: None)
+    monkeypatch.setattr("mintok.problem.patterns.try_compiling", lambda _: None)
+    letters, rng, skipped = [b"a", b"b", b"\xc3", b"\xa9"], random.Random(0), 0
+    strings = sorted(b"".join(spelling) for size in (2, 3) for spelling in itertools.product(letters, repeat=size))
+    for _ in range(2500):
+        pattern = "".join(rng.choices(SYNTAX.split(), k=rng.randint(1, 5)))
+        try:
+            search = regex.compile(pattern).search
+        except regex.error:
+            continue
+        truth = {string: bool(search(string.decode(errors="surrogateescape"))) for string in strings}
+        found = Constraints({"max_token_length": None, "forbidden_patterns": [pattern]}, Budget()).search(strings)
+        assert find_matches(pattern, strings) == (found != CLEAN).tolist() == list(truth.values()), pattern
+        always = tuple(itertools.compress(strings, found == ALWAYS_MATCHED))
+        assert all(is_matched for string, is_matched in truth.items() if string.startswith(always)), pattern
+        skipped += bool(always)
+    assert skipped > 50
 
 
 @pytest.mark.parametrize(
