@@ -2,7 +2,9 @@
 
 import itertools
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, namedtuple
+
+Block = namedtuple("Block", "words own floor least")
 
 
 class Plain:
@@ -107,6 +109,13 @@ class Plain:
                 for named, coefficient in on_parities:
                     terms[frozenset(colours[index] for index in named)] += coefficient
                 return terms, rhs
+            case ["block", cores, prices, floor, least, _]:
+                words = [at for at, (word, _) in enumerate(self.words) if any(colours[core] in word for core in cores)]
+                shared = {colours[index]: price for index, price in prices}
+                own = {self.spell(edge) for word in words for edge in self.edges_in(word, self.longest)} - set(shared)
+                terms.update({frozenset([colour]): -price for colour, price in shared.items()})
+                terms[Block(tuple(words), frozenset(own), floor, tuple(least))] = 1
+                return terms, 0
 
     def bound(self, proof, rows, fixings):
         """The token count that a proof gives the vocabularies that agree with `fixings`."""
@@ -118,13 +127,20 @@ class Plain:
             for variable, coefficient in terms.items():
                 charge[variable] += price * coefficient
         saving += sum(max(0, -charge[v]) for v in charge if isinstance(v, frozenset) and len(v) > 1)
+        counts = [count for _, count in self.words]
+        for block in [variable for variable in charge if isinstance(variable, Block)]:
+            rise = proof["budget"] - block.floor * scale
+            saving -= min(least * scale + slots * rise for slots, least in enumerate(block.least))
+            for word in block.words:
+                saving, counts[word] = saving + counts[word] * len(self.words[word][0]) * scale, 0
+            charge.subtract({frozenset([colour]): proof["budget"] for colour in block.own})
         fixings = fixings | dict.fromkeys(self.required, True)
         for colour in [*self.candidates, *self.required]:
             gain = -proof["budget"] - charge[frozenset([colour])]
             for edge in self.edges.get(colour, ()):
                 word, offset, length = edge
                 at = self.first[word] + offset
-                gain += max(0, self.words[word][1] * (length - 1) * scale - sum(cover[at : at + length]) - charge[edge])
+                gain += max(0, counts[word] * (length - 1) * scale - sum(cover[at : at + length]) - charge[edge])
             saving += gain if fixings.get(colour, gain > 0) else 0
         return self.total_bytes - saving // scale
 
