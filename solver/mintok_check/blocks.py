@@ -5,6 +5,7 @@ has the price `floor`. A set's *cost* is the words' tokens under it plus its pri
 colours costs less than least[k], or than the last entry for a larger k. docs/certificate.md argues the pruning.
 """
 
+import operator
 from collections import defaultdict
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -17,9 +18,8 @@ from mintok_check.fields import Refused, integer, listed, require
 from mintok_check.integers import Array, as_array
 from mintok_check.rules import Row, Rules
 
-SETS_AT_ONCE = 2048
-UNREACHED = 2**30
-CAPS = np.array([UNREACHED, 9, 6, 4, 3, 2], np.int32)
+UNREACHED = 2**14  # more tokens than a word of a block can take
+CAPS = np.array([UNREACHED, 9, 6, 4, 3, 2], np.int16)
 
 
 class Colour(NamedTuple):
@@ -81,10 +81,11 @@ class Enumeration:
     def __init__(self, block: Block, counts: list[int]) -> None:
         self.block, self.spent, words = block, 0, list(block.spelling.values())
         lengths = list(map(len, words))
-        if sum(count * length for count, length in zip(counts, lengths, strict=True)) > block_costs.MAX_BLOCK_BYTES:
-            raise Refused(f"a block is too large: the limit is {block_costs.MAX_BLOCK_BYTES:,} bytes of text")
+        most = block_costs.MAX_BLOCK_BYTES
+        if sum(map(operator.mul, counts, lengths)) > most or max(lengths) >= UNREACHED:
+            raise Refused(f"a block is too large: the limits are {most:,} bytes of text, {UNREACHED - 1:,} in a word")
         self.spend(block_costs.steps_to_list(lengths))
-        block.budget.afford(sum(n * n * (costs.MEMORY_FOR_OBJECT + n) // 2 for n in lengths), "a block")
+        block.budget.afford(block_costs.memory_to_list(lengths), "a block")
         held_by = defaultdict(list)
         for index, word in enumerate(words):
             for string in {word[start:end] for end in range(len(word) + 1) for start in range(end - 1)}:
@@ -117,7 +118,7 @@ class Enumeration:
         whole = {*words, *tried, *(side for pairs in sides for pair in pairs for side in pair)}
         pieces = sorted({string[cut:] for string in whole for cut in range(len(string) + 1)}, key=len)
         self.spend(len(tried) * len(pieces))
-        block.budget.afford(len(pieces) * (4 * len(tried) + 8 * SETS_AT_ONCE), "a block")
+        block.budget.afford(block_costs.memory_to_try(1, 0, len(pieces), len(tried), len(words)), "a block")
         number = {piece: at for at, piece in enumerate(pieces)}
 
         # What is left of each piece after a token at its start: one that is at hand, or each of the colours.
@@ -132,7 +133,7 @@ class Enumeration:
                     self.rests[at].append(number[piece[cut:]])
         self.colours = []
         for string, pairs in zip(tried, sides, strict=True):
-            times = np.array([[words[w].count(string)] for w in held_by[string]], np.int32)
+            times = np.array([[words[w].count(string)] for w in held_by[string]], np.int16)
             left, right = (as_array([number[side] for side in column]) for column in zip(*pairs, strict=True))
             self.colours.append(Colour(number[string], as_array(held_by[string]), times, left, right))
         self.price = as_array([block.shared.get(string, block.floor) for string in tried])
@@ -152,12 +153,13 @@ class Enumeration:
         self.spend(block_costs.steps_to_try(1, 0, len(self.rests), self.cells))
         while len(sets):
             size, parts, found = size + 1, [], 0
-            for first in range(0, len(sets), SETS_AT_ONCE):
-                parts.append(self.larger_sets(sets[first : first + SETS_AT_ONCE]))
+            for first in range(0, len(sets), block_costs.SETS_AT_ONCE):
+                parts.append(self.larger_sets(sets[first : first + block_costs.SETS_AT_ONCE]))
                 found += len(parts[-1])
                 steps = block_costs.steps_to_try(found, size, len(self.rests), self.cells)
                 require(self.spent + steps <= self.block.steps, "a block takes more steps than it states")
-                self.block.budget.afford(found * (12 * size + 8), "a block")
+                memory = block_costs.memory_to_try(found, size, len(self.rests), len(self.colours), len(self.counts))
+                self.block.budget.afford(memory, "a block")
                 if self.block.budget.pause:
                     self.block.budget.pause()
             self.spend(steps)
@@ -166,7 +168,7 @@ class Enumeration:
 
     def tokens(self, sets: Array) -> Array:
         """By piece and set."""
-        tokens = np.zeros((len(self.rests) + 1, len(sets)), np.int32)
+        tokens = np.zeros((len(self.rests) + 1, len(sets)), np.int16)
         tokens[-1] = UNREACHED
         members, column = np.ascontiguousarray(sets.T), np.arange(len(sets))
         for piece in range(1, len(self.rests)):
@@ -178,21 +180,30 @@ class Enumeration:
         """Test the claim on these sets, and return those with one later colour that might lead to a cheaper one."""
         tokens, own = self.tokens(sets), self.is_own[sets].sum(1)
         last = sets[:, -1] if sets.shape[1] else np.array([-1])
-        caps = np.where(self.latest[:, None] > last, CAPS[:, None, None], UNREACHED)
-        capped = np.minimum(tokens[self.word_piece], caps)  # by cap, word and set
-        cost = np.einsum("w,cws->cs", self.counts, capped) + self.price[sets].sum(1)
+        caps = np.where((self.latest[:, None] > last)[:, None], CAPS[:, None], UNREACHED)
+        capped = np.minimum(tokens[self.word_piece, None], caps)  # by word, cap and set
+        cost = _weighted_sum(self.counts, capped) + self.price[sets].sum(1)
         require((cost[0] >= self.least.take(own, mode="clip")).all(), "a block's words can cost less than it states")
 
         grown = [np.zeros((0, sets.shape[1] + 1), np.int32)]
         for at in range(len(self.colours) - 1, last[0], -1):
             piece, word, times, left, right = self.colours[at]
             some = slice(last.searchsorted(at))
-            saved = capped[:, word, some] - (1 + tokens[left, some] + tokens[right, some])
-            np.minimum(saved, times * (tokens[piece, some] - 1), out=saved)
-            np.maximum(saved, 0, out=saved)
-            profit = np.einsum("w,cws->cs", self.counts[word], saved) - self.price[at]
-            least = self.least.take(own[some] + self.is_own[at], mode="clip")
-            parents = sets[some][(profit[0] > 0) & (cost[:, some] - profit < least).all(0)]
+            fewest = (1 + tokens[left, some] + tokens[right, some])[:, None]
+            spelled_out = (times * (tokens[piece, some] - 1))[:, None]
+            # No cap raises a profit, so the caps matter only to the sets under which the colour could pay.
+            saved = np.clip(capped[word, :1, some] - fewest, 0, spelled_out)
+            paying = (_weighted_sum(self.counts[word], saved)[0] > self.price[at]).nonzero()[0]
+            saved = capped[word, :, some].take(paying, 2) - fewest.take(paying, 2)
+            saved = np.clip(saved, 0, spelled_out.take(paying, 2))
+            profit = _weighted_sum(self.counts[word], saved) - self.price[at]
+            least = self.least.take(own[paying] + self.is_own[at], mode="clip")
+            parents = sets[paying[(cost[:, paying] - profit < least).all(0)]]
             grown.append(np.column_stack([parents, np.full(len(parents), at, np.int32)]))
-            cost[:, some] -= np.maximum(profit, 0)
+            cost[:, paying] -= np.maximum(profit, 0)
         return np.concatenate(grown)
+
+
+def _weighted_sum(counts: Array, by_word: Array) -> Array:
+    total: Array = (by_word * counts[:, None, None]).sum(0, dtype=np.int32)
+    return total

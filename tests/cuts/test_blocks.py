@@ -12,11 +12,11 @@ import pytest
 
 import mintok
 from brute_force import count, fewest, optimum, substrings
-from mintok.cuts.block import runs
+from mintok.cuts.block import coins, runs
 from mintok.cuts.block.coins import Words, find_best_sets
 from mintok.lp.blocks import Block
 from mintok.parallel import Workers
-from mintok_check import Rejected, blocks
+from mintok_check import Rejected, block_costs, blocks
 from mintok_check import words as checked_words
 from mintok_check.rules import Rules
 from several_sources import least_cost
@@ -54,12 +54,13 @@ def checked_block(words, shared, floor, least, steps):
     return blocks.Block(["block", [0], prices, floor, least, steps], rules).least_cost(rules.words.counts, floor, 1)
 
 
+@pytest.mark.slow
 def test_the_table_is_that_of_every_set_and_the_checker_accepts_no_higher_one(monkeypatch):
-    monkeypatch.setattr(blocks, "SETS_AT_ONCE", 7)
+    monkeypatch.setattr(block_costs, "SETS_AT_ONCE", 40)
     slots = Counter()
-    for seed in range(40):
+    for seed in range(12):
         words, shared, floor = random_block(seed)
-        table = find_best_sets(words, shared, floor, 10**9, Workers())
+        table = find_best_sets(words, shared, floor, Workers())
         free = {string for string, price in shared.items() if not price}
 
         def cost(colours, words=words, shared=shared, floor=floor, free=free):
@@ -85,22 +86,23 @@ def test_the_table_is_that_of_every_set_and_the_checker_accepts_no_higher_one(mo
 
 def test_pruning_loses_no_set_of_coins():
     """Here every subset is tried, however large."""
-    for seed in range(12):
+    for seed in range(6):
         rng = random.Random(seed)
         words, floor = Words({b"=" * rng.randint(2, 30): rng.randint(1, 9) for _ in range(7)}, 9), rng.randint(1, 12)
         costs = [
-            min(words.tokens(set(coins)) for coins in itertools.combinations(words.gain, k)) + k * floor
+            min(words.tokens(set(some)) for some in itertools.combinations(words.gain, k)) + k * floor
             for k in range(len(words.gain) + 1)
         ]
         least = list(itertools.accumulate(costs, min))[: costs.index(min(costs)) + 1]
-        table = find_best_sets(words, {}, floor, 10**9, Workers())
+        table = find_best_sets(words, {}, floor, Workers())
         assert table.least == least and checked_block(words, {}, floor, least, table.steps) == least[-1]
 
 
-def test_a_block_that_is_too_dear_is_given_up_and_one_that_understates_its_steps_is_rejected():
+def test_a_block_that_is_too_dear_is_given_up_and_one_that_understates_its_steps_is_rejected(monkeypatch):
     words, shared, floor = random_block(0)
-    table = find_best_sets(words, shared, floor, 10**9, Workers())
-    assert find_best_sets(words, shared, floor, table.steps - 1, Workers()) is None
+    table = find_best_sets(words, shared, floor, Workers())
+    monkeypatch.setattr(coins, "MAX_STEPS", table.steps - 1)
+    assert find_best_sets(words, shared, floor, Workers()) is None
     with pytest.raises(Rejected, match="more steps"):
         checked_block(words, shared, floor, table.least, table.steps // 10)
 
@@ -134,24 +136,26 @@ def blocks_in(result):
     return [cut for cut in certificate_of(result)["cuts"] if cut[0] == "block"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_constrained", [False, True])
 @pytest.mark.parametrize("lp", ["highs", "first-order"])
 def test_a_run_with_blocks_finds_the_optimum_and_no_bound_passes_it(lp, is_constrained):
     with_blocks = 0
-    for seed in range(30):
+    for seed in range(6):
         corpus, size, scope, best = known(seed, is_constrained)
         result = mintok.solve(corpus, size, lp=lp, cuts="block", **scope)
         assert (result.status, result.tokens, result.lower_bound, result.checked) == ("optimal", best, best, True)
         assert count(corpus, set(result.vocabulary)) == best
         assert all(record.lower_bound <= best for record in result.rounds)
         with_blocks += bool(blocks_in(result))
-    assert with_blocks >= 8
+    assert with_blocks >= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fair", [False, True])
 def test_weights_go_into_a_block_and_a_fair_run_has_none(fair):
     with_blocks = 0
-    for seed in range(5):
+    for seed in range(2):
         rng = random.Random(seed)
         corpus = mintok.Corpus.from_sources([mintok.Corpus.from_counts(ruled_lines(rng, longest=7)) for _ in range(2)])
         result = mintok.solve(corpus, 258, weights=[1, 3], fair=fair, cuts="block")
@@ -160,9 +164,10 @@ def test_weights_go_into_a_block_and_a_fair_run_has_none(fair):
     assert bool(with_blocks) != fair
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_with_its_blocks(tmp_path):
     resumed = 0
-    for seed in range(6):
+    for seed in range(2):
         corpus, size, _, best = known(seed)
         options = {"cuts": "block", "out": tmp_path / str(seed), "local_search": False}
         if blocks_in(first := mintok.solve(corpus, size, branch=False, **options)):

@@ -18,6 +18,7 @@ class CheckCost(NamedTuple):
 
     terms: int  # of the row
     steps: int = 0  # besides those for the terms, in the unit of `mintok_check.budget`
+    memory: int = 0  # in bytes, for a moment
 
 
 class Sizes(NamedTuple):

@@ -47,10 +47,11 @@ def least_size(
     lengths = np.asarray(word_lengths, np.int64)
     reach = np.minimum(lengths, longest)
     positions, edges = int(lengths.sum()), int(((reach - 1) * (2 * lengths - reach) // 2).sum())
-    terms, cut_steps, sizes = 0, 0, Sizes(lengths, colours)
+    terms, cut_steps, cut_memory, sizes = 0, 0, 0, Sizes(lengths, colours)
     for name, *fields in cuts:
         cost = find_rule(name).cost(fields, sizes)
         terms, cut_steps = terms + cost.terms, cut_steps + cost.steps
+        cut_memory = max(cut_memory, cost.memory)
 
     search = (positions + edges) * costs.STEPS_TO_NAME_EDGE + int(reach.max()) * costs.STEPS_FOR_LENGTH
     proof = (
@@ -61,7 +62,7 @@ def least_size(
     token_count = (positions + min(edges, positions * tokens)) * costs.STEPS_FOR_TRIAL
     steps = unpacked * _STEPS_PER_CHARACTER + terms * costs.STEPS_FOR_ITEM + cut_steps
     steps += min(max(proofs, 1), 3) * search + proofs * proof + token_count
-    memory = unpacked * _MEMORY_PER_CHARACTER + positions * costs.MEMORY_FOR_POSITION
+    memory = unpacked * _MEMORY_PER_CHARACTER + positions * costs.MEMORY_FOR_POSITION + cut_memory
     memory += edges * (costs.MEMORY_FOR_EDGE + costs.MEMORY_FOR_COLOUR) + terms * 2 * costs.MEMORY_FOR_TERM
     return 1 + max(
         (steps - costs.FREE_STEPS) // costs.STEPS_PER_BYTE,

@@ -4,7 +4,7 @@ A set's *cost* is the block's tokens plus its colours' prices. Sets grow by colo
 the same sets or fewer, and docs/certificate.md shows why the others cannot cost less.
 """
 
-from collections import Counter
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from mintok_check import block_costs
 # A bound counts no word as more tokens than a cap. A low one is the better where many colours would do the same job.
 CAPS = (2, 3, 4, 6, 9)
 MAX_COLOURS_IN_SET = 20
+# The most that the check of a block may take.
+MAX_STEPS, MAX_MEMORY = 600_000_000, 700_000_000
 STEPS_BETWEEN_CHECKS = 10_000_000
 _NO_WAY = 1 << 20
 
@@ -25,14 +27,25 @@ class Words:
     """Some words with their counts, and every substring of theirs that a token could be."""
 
     def __init__(self, counts: dict[bytes, int], longest: int) -> None:
-        self.counts = counts
-        self.holding: dict[bytes, list[bytes]] = {}  # by substring: the words in which it stands
-        self.gain: Counter[bytes] = Counter()  # by substring: no vocabulary saves more by it
-        for word, count in counts.items():
-            sizes = range(2, min(len(word), longest) + 1)
+        self.counts, self.longest = counts, longest
+
+    @cached_property
+    def holding(self) -> dict[bytes, list[bytes]]:
+        """By substring: the words in which it stands."""
+        holding: dict[bytes, list[bytes]] = {}
+        for word in self.counts:
+            sizes = range(2, min(len(word), self.longest) + 1)
             for string in {word[start : start + size] for size in sizes for start in range(len(word) - size + 1)}:
-                self.holding.setdefault(string, []).append(word)
-                self.gain[string] += count * word.count(string) * (len(string) - 1)
+                holding.setdefault(string, []).append(word)
+        return holding
+
+    @cached_property
+    def gain(self) -> dict[bytes, int]:
+        """By substring: no vocabulary saves more by it."""
+        return {
+            string: sum(self.counts[word] * word.count(string) for word in words) * (len(string) - 1)
+            for string, words in self.holding.items()
+        }
 
     def tokens(self, vocabulary: set[bytes]) -> int:
         total, sizes = 0, {len(token) for token in vocabulary}
@@ -78,10 +91,8 @@ class _Search(NamedTuple):
     best: Int64s  # by number of own colours: a path, filled up with -1
 
 
-def find_best_sets(
-    words: Words, shared: dict[bytes, int], floor: int, most_steps: int, workers: Workers
-) -> Table | None:
-    """Each substring costs `floor`, unless `shared` has its price. None if the check would take too many steps."""
+def find_best_sets(words: Words, shared: dict[bytes, int], floor: int, workers: Workers) -> Table | None:
+    """Each substring costs `floor`, unless `shared` has its price. None if the check would take too much."""
     colours, coins = _arrange(words, shared, floor)
     rows, pieces = MAX_COLOURS_IN_SET + 1, coins.after.shape[1]
     cells = len(coins.uses) + len(coins.after_free) + len(coins.word)
@@ -98,7 +109,8 @@ def find_best_sets(
         size = _try_sets(coins, search, size, 1 + STEPS_BETWEEN_CHECKS // cells)
         steps = block_costs.steps_to_list(map(len, words.counts)) + coins.after.size
         steps += sum(block_costs.steps_to_try(n, at, pieces, cells) for at, n in enumerate(search.tried.tolist()))
-        if size == rows or steps > most_steps:
+        memory = block_costs.memory_to_try(int(search.tried.max()), rows, pieces, len(colours), len(words.counts))
+        if size == rows or steps > MAX_STEPS or memory > MAX_MEMORY:
             return None
     slots = int(search.least.argmin()) + 1
     best = [[colours[colour] for colour in path if colour >= 0] for path in search.best[:slots]]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mintok.arrays import Floats, Int64s, Ints, ranges
-from mintok.cuts.block.coins import Words, find_best_sets
+from mintok.cuts.block.coins import MAX_MEMORY, Words, find_best_sets
 from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
 from mintok.cuts.names import Names
 from mintok.cuts.parameters import CutParameters
@@ -24,13 +24,13 @@ from mintok_check import block_costs
 # A character gets a block if it stands RUN times running in so many places. The LP and a few branches settle fewer.
 RUN = 4
 MIN_RUN_EDGES = 100
+# Among more fractional colours than this, the runs are a small part of the gap.
+MAX_FRACTIONAL = 3000
 # A block serves while the price of a slot stays above this share of what it was.
 FLOOR_SHARE = 0.9
 # A block has at most this sum of squares of its words' lengths, and this many slots in the LP's point.
 MAX_AREA = 1_000_000
 MAX_SLOTS = 12
-# Its check takes at most this many steps.
-MAX_STEPS = 600_000_000
 # A shared colour with a gain of this share of the price becomes a core, if that brings no more than so many words.
 CORE_GAIN_SHARE = 0.2
 MAX_JOINING_WORDS = 16
@@ -47,7 +47,7 @@ def separate(point: Point, tolerance: float, parameters: CutParameters) -> Itera
     maker = _Maker(point, {block.seed: block for block in history})
     for block in point.model.blocks.members:
         maker.review(block, sum(old.seed == block.seed for old in history))
-    for seed in _seeds(point):
+    for seed in _seeds(point) if point.is_fractional.sum() <= MAX_FRACTIONAL else ():
         maker.start(seed)
     for serial, block in enumerate(maker.made, len(history) + 1):
         yield block.as_cut(serial)
@@ -77,7 +77,7 @@ class _Maker:
     def start(self, seed: int) -> None:
         if seed in self.blocks or any(seed in block.own for block in self.blocks.values()):
             return
-        cores = self._grown(np.array([seed]))
+        cores = self._cores_from(np.array([seed]))
         starts = self.index.objective.word_start[_words_with(self.index, cores)]
         # No word may lie in two blocks.
         met = [block for block in self.blocks.values() if block.covers(starts).any()]
@@ -114,20 +114,19 @@ class _Maker:
         self.blocks[block.seed] = block
         self.made.append(block)
 
-    def _grown(self, cores: Int64s) -> Int64s:
-        """With the colours that matter to the block, and that the few other words which hold them do not settle."""
-        index = self.index
-        while words := self._words(cores):
-            inside = _words_with(index, cores)
-            wanted = [s for s in _coreless(index, words, cores) if words.gain[s] >= CORE_GAIN_SHARE * self.price]
-            for colour in (index.find_tokens([string]) for string in sorted(wanted, key=len)):
-                gain_outside = index.gains(colour).item() - words.gain[index.token(colour.item())]
-                is_settled = self._choice(colour).item() > 1 - NEGLIGIBLE and gain_outside > self.price
-                if not is_settled and len(np.setdiff1d(_words_with(index, colour), inside)) <= MAX_JOINING_WORDS:
-                    cores = np.union1d(cores, colour)
-                    break
-            else:
-                break
+    def _cores_from(self, seed: Int64s) -> Int64s:
+        """The seed, and the colours that matter to its words and that the few other words with them do not settle."""
+        index, words, inside, cores = self.index, self._words(seed), _words_with(self.index, seed), seed
+        if words is None:
+            return seed
+        for string in sorted(words.gain, key=lambda string: (len(string), string)):
+            if words.gain[string] < CORE_GAIN_SHARE * self.price or any(core in string for core in index.tokens(cores)):
+                continue
+            colour = index.find_tokens([string])
+            gain_outside = index.gains(colour).item() - words.gain[string]
+            is_settled = self._choice(colour).item() > 1 - NEGLIGIBLE and gain_outside > self.price
+            if not is_settled and len(np.setdiff1d(_words_with(index, colour), inside)) <= MAX_JOINING_WORDS:
+                cores = np.union1d(cores, colour)
         return cores
 
     def _make(self, seed: int, cores: Int64s, margins: dict[bytes, int]) -> Block:
@@ -140,10 +139,10 @@ class _Maker:
         floor = int(FLOOR_SHARE * self.price)
         if not words or not floor:
             return Block(seed)
-        strings = sorted(words.gain)
+        strings, spelled_cores = sorted(words.gain), index.tokens(cores)
         colours, gain = index.find_tokens(strings), np.array([words.gain[string] for string in strings])
         is_fixed, is_priced = np.isin(colours, self.fixed), index.is_priced(colours)
-        is_shared = np.isin(colours, index.find_tokens(_coreless(index, words, cores)))
+        is_shared = np.array([not any(core in string for core in spelled_cores) for string in strings])
         is_shared |= is_fixed | (~is_priced & (gain > floor))
         if self._choice(colours[~is_shared]).sum() > MAX_SLOTS:
             return Block(seed)
@@ -152,7 +151,7 @@ class _Maker:
             if strings[at] in margins:
                 prices[at] = max(margins[strings[at]], 1)
         shared = {strings[at]: prices.item(at) for at in np.flatnonzero(is_shared).tolist()}
-        table = find_best_sets(words, shared, floor, MAX_STEPS, point.workers)
+        table = find_best_sets(words, shared, floor, point.workers)
         if table is None:
             return Block(seed)
         best = np.full((len(table.best), 1 + max(map(len, table.best))), -1)
@@ -188,11 +187,6 @@ def _words_with(index: Index, colours: Ints) -> Ints:
     return np.unique(index.objective.word_of[index.order[ranges(colours >> LENGTH_BITS, index.occurrences(colours))]])
 
 
-def _coreless(index: Index, words: Words, cores: Ints) -> list[bytes]:
-    tokens = index.tokens(cores)
-    return sorted(string for string in words.gain if not any(core in string for core in tokens))
-
-
 def _write(witness: list[int], names: Names) -> list[Any]:
     block = Block.read(witness)
     prices = [[names.colour(c), price] for c, price in zip(block.shared.tolist(), block.prices.tolist(), strict=True)]
@@ -202,7 +196,9 @@ def _write(witness: list[int], names: Names) -> list[Any]:
 def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
     cores, prices, *_, steps = fields
     # The steps for the words that a core is found in are fewer than those for listing their substrings.
-    return CheckCost(len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)))
+    return CheckCost(
+        len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)), MAX_MEMORY
+    )
 
 
 BLOCK = Rule(BLOCK_RULE, "block", _write, _cost, idle_rounds=2**62)
