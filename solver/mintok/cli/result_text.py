@@ -6,6 +6,7 @@ from typing import Any
 
 from mintok.cli.columns import align
 from mintok.display import show_text
+from mintok.errors import with_flags
 from mintok.run.result import Result
 from mintok.run.summary import describe_objective, describe_scope, source_table
 from mintok.tokenizer.lineage import EXTEND, MAP_NAMES
@@ -22,8 +23,9 @@ _STATUS = {
 }
 
 
-def summarise(result: Result, folder: Path) -> str:
-    lines = _figures(result) | _remarks(result) | {"saved in": show_text(str(folder))}
+def summarise(result: Result, folder: Path, flags: Mapping[str, str] | None = None) -> str:
+    """`flags` are the command's, by the name of the Python argument."""
+    lines = _figures(result) | _gap_cause(result, flags or {}) | _remarks(result) | {"saved in": show_text(str(folder))}
     figures = "\n".join(f"{label:<{_LABEL_WIDTH}}{value}" for label, value in lines.items())
     return f"{_sources(result.sources)}\n\n{figures}" if result.sources else figures
 
@@ -75,6 +77,12 @@ def _base(base: Mapping[str, Any], tokens: int) -> dict[str, str]:
         "changed": f"{base['changed_share']:.2%} of the pretokens are split otherwise than by the base; "
         f"{base['resplit_share']:.2%} with no new token, and none of the base's missing",
     }
+
+
+def _gap_cause(result: Result, flags: Mapping[str, str]) -> dict[str, str]:
+    if not (found := result.gap_cause):
+        return {}
+    return {"gap held by": show_text(found["cause"]), "what would help": with_flags(found["remedy"], flags)}
 
 
 def _remarks(result: Result) -> dict[str, str]:

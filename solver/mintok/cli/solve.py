@@ -90,7 +90,7 @@ def run_solve(args: argparse.Namespace) -> int:
         folder = _folder(args)
         run = Run(request, options, CommandProgress(args), folder, args.resume, args.force, roles)
         result = run.solve(corpus, args.vocab_size, start, held_out)
-    print(f"\n{summarise(result, folder)}", file=sys.stderr if args.json else sys.stdout, flush=True)
+    print(f"\n{summarise(result, folder, args.flags)}", file=sys.stderr if args.json else sys.stdout, flush=True)
     if args.json:
         print(json.dumps(result.as_json()))
     tell("warning", result.warnings, args)

@@ -43,7 +43,14 @@ _STORED: dict[str, Any] = {
     "options": dict,
 }
 # Those that it holds only where they apply. The first release wrote none of them.
-_OPTIONAL: dict[str, Any] = {"bpe_practice": str, "sources": list, "held_out": dict, "base": dict, "warnings": list}
+_OPTIONAL: dict[str, Any] = {
+    "bpe_practice": str,
+    "sources": list,
+    "held_out": dict,
+    "base": dict,
+    "warnings": list,
+    "gap_cause": dict,
+}
 
 
 class CheckpointFile(NamedTuple):
@@ -92,6 +99,7 @@ class Result:
         held_out: If there was held-out text, its name, measures, `tokens`, `bpe_tokens` and `bpe_fewest_tokens`.
         base: If a tokenizer was extended or pruned, what became of it.
         warnings: What to know before trusting the vocabulary on other text.
+        gap_cause: If the run was stopped with a wide gap, its `kind` of cause, that `cause` in words, and a `remedy`.
     """
 
     status: str
@@ -115,6 +123,7 @@ class Result:
     held_out: dict[str, Any] | None = field(default=None, repr=False)
     base: dict[str, Any] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = field(default=(), repr=False)
+    gap_cause: dict[str, str] | None = field(default=None, repr=False)
     _checkpoint: bytes | CheckpointFile | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -140,7 +149,13 @@ class Result:
     def as_json(self) -> dict[str, Any]:
         """The content of result.json."""
         lineage = self.tokenizer.lineage
-        optional = {"sources": self.sources, "held_out": self.held_out, "base": self.base, "warnings": [*self.warnings]}
+        optional = {
+            "sources": self.sources,
+            "held_out": self.held_out,
+            "base": self.base,
+            "warnings": [*self.warnings],
+            "gap_cause": self.gap_cause,
+        }
         return {
             "format_version": 2 if lineage else 1,
             "status": self.status,

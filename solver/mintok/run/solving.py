@@ -225,6 +225,7 @@ class Run:
             held_out=None if held_out is None else _held_out_figures(held_out, tokenizer, found),
             base=base.describe(tokenizer, corpus) if base else None,
             warnings=(*(base.notes if base else ()), *rare_token_warnings(found.rare_tokens, chosen, is_auto)),
+            gap_cause=found.gap_cause._asdict() if found.gap_cause else None,
             _checkpoint=CheckpointFile.at(checkpoint) if isinstance(checkpoint, Path) else checkpoint,
         )
 

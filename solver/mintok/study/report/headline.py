@@ -42,6 +42,8 @@ def facts(result: Result) -> dict[str, str]:
         "objective": objective and f"{result.tokens:,}, {objective}",
         "tokens": f"{result.plain_tokens:,}",
         "lower bound": f"{result.lower_bound:,} (gap {gap:,}, {result.gap_percent:.4f}%){unchecked}",
+        "gap held by": result.gap_cause and result.gap_cause["cause"],
+        "what would help": result.gap_cause and result.gap_cause["remedy"].replace("`", ""),
         "unverified bound": result.unverified_bound
         and f"{result.unverified_bound:,}, which leans on cuts that the checker does not know",
         "bytes per token": f"{result.text['bytes'] / (result.plain_tokens - result.text['special_count']):.4f}",
