@@ -1,6 +1,8 @@
 """The `mintok` command. Each module of `COMMANDS` registers its own subcommands."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -17,6 +19,7 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # or the collector walks all of Numba's objects several times as Python shuts down
     # One core by default: a BLAS library would otherwise start a thread for each.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
