@@ -87,7 +87,8 @@ def plot(rows: list[Row]) -> Chart:
         for method, row in by_method.items():
             ink = "black" if method == FLOOR else colour(0 if row["lower_bound"] else 1)
             is_proved = row["lower_bound"] == row["largest" if method == FAIR else "total"]
-            style = {"color": ink, "marker": MARKERS[method], "ls": "", "mfc": ink if is_proved else "white"}
+            fill = ink if is_proved else "white"
+            style: dict[str, Any] = {"color": ink, "marker": MARKERS[method], "ls": "", "mfc": fill}
             chart.axes.plot([int(row[language]) / 1000 for language in languages], languages, **style)
             legend.append((Line2D([], [], **style), method))
         chart.axes.set(xlabel=f"thousands of tokens at vocabulary size {size:,}", xlim=(0, None))

@@ -36,7 +36,7 @@ class Sources(NamedTuple):
     def sums(self, by_word: Array) -> list[int]:
         """By source: the sum of count * `by_word`."""
         exact = exact_type(exact_sum(self.counts) * int(by_word.max()))
-        terms = self.counts.astype(exact) * by_word[self.word].astype(exact)
+        terms: Array = self.counts.astype(exact) * by_word[self.word].astype(exact)
         return list(map(int, np.add.reduceat(terms, run_starts(self.sizes))))
 
 

@@ -39,7 +39,7 @@ def path_names(paths: PathName | Iterable[PathName], argument: str = "paths") ->
     for path in given:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"`{argument}` must be a path or a list of paths, not {type(path).__name__}")
-    return list(map(str, map(os.fspath, given)))
+    return [os.fsdecode(path) for path in given]
 
 
 def short_name(path: str) -> str:
