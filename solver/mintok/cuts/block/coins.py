@@ -79,7 +79,7 @@ class _Coins(NamedTuple):
     first_use: Int64s
     uses: Int64s  # by use: the word, how often the colour fits into it, and the pieces to its left and right
     word: Int64s  # by word: its piece
-    count: Int64s
+    copies: Int64s
     last_colour: Int64s  # by word: the last one that it holds
 
 
@@ -131,11 +131,12 @@ def _arrange(words: Words, shared: dict[bytes, int], floor: int) -> tuple[list[b
             last[string] = next((at for at in reversed(range(len(colours))) if colours[at] in string), -1)
         return last[string]
 
-    def sides(at: int, word: bytes) -> list[bytes]:
+    def sides(at: int, word: bytes) -> tuple[bytes, bytes]:
         """Pieces that take no more tokens than what lies beside the colour, whichever colours join after it."""
         if not _stands_once(colours[at], word):
-            return [word[:1], b""]
-        return [side if last_in(side) < at else side[:1] for side in word.split(colours[at])]
+            return word[:1], b""
+        left, right = (side if last_in(side) < at else side[:1] for side in word.split(colours[at]))
+        return left, right
 
     uses = [(at, word, *sides(at, word)) for at, colour in enumerate(colours) for word in words.holding[colour]]
     strings = {*words.counts, *colours, *(side for use in uses for side in use[2:])}
@@ -161,7 +162,7 @@ def _arrange(words: Words, shared: dict[bytes, int], floor: int) -> tuple[list[b
         first_use=offsets(np.array([len(words.holding[colour]) for colour in colours], np.int64)),
         uses=np.array(table, np.int64).reshape(-1, 4),
         word=np.array([piece_of[word] for word in words.counts], np.int64),
-        count=np.array(list(words.counts.values()), np.int64),
+        copies=np.array(list(words.counts.values()), np.int64),
         last_colour=np.array(list(map(last_in, words.counts)), np.int64),
     )
 
@@ -190,6 +191,7 @@ def _try_sets(coins: _Coins, search: _Search, size: int, sets: int) -> int:
         for member in range(size):
             prices, own, first = prices + coins.price[path[member]], own + coins.is_own[path[member]], path[member] + 1
 
+        # First with no cap, which gives the cost of the set and the colours that could pay; then with each cap.
         awaited, waiting = search.awaited[size], 1
         for attempt in range(len(CAPS) + 1):
             if not waiting:
@@ -199,7 +201,7 @@ def _try_sets(coins: _Coins, search: _Search, size: int, sets: int) -> int:
                 capped[word] = tokens[coins.word[word]]
                 if attempt and coins.last_colour[word] >= first:
                     capped[word] = min(capped[word], CAPS[-attempt])
-                cost += coins.count[word] * capped[word]
+                cost += coins.copies[word] * capped[word]
             for slots in range(own, len(search.least) if attempt == 0 else 0):
                 if cost < search.least[slots]:
                     search.least[slots] = cost
@@ -212,13 +214,14 @@ def _try_sets(coins: _Coins, search: _Search, size: int, sets: int) -> int:
                 for use in range(coins.first_use[colour], coins.first_use[colour + 1]):
                     word = coins.uses[use, 0]
                     saved = capped[word] - 1 - tokens[coins.uses[use, 2]] - tokens[coins.uses[use, 3]]
-                    profit += coins.count[word] * max(min(saved, coins.uses[use, 1] * each), 0)
+                    profit += coins.copies[word] * max(min(saved, coins.uses[use, 1] * each), 0)
                 if attempt == 0:
                     awaited[colour] = could_pay[colour] = profit > 0
                 if cost - profit >= search.least[min(own + coins.is_own[colour], len(path) - 1)]:
                     awaited[colour] = False
                 cost, waiting = cost - max(profit, 0), waiting + awaited[colour]
 
+        # The next set grows from the longest start of the path that awaits a colour.
         colour = first
         while colour == colours or not search.awaited[size, colour]:
             if colour < colours:
