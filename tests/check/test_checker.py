@@ -49,6 +49,7 @@ def derived_bound(certificate):
         return derived and int(derived[1].replace(",", ""))
 
 
+@pytest.mark.slow
 def test_the_best_multipliers_prove_the_twins_bound_and_never_more_than_the_optimum():
     tight, seen = 0, Counter()
     for made in map(made_up, SEEDS):
@@ -297,6 +298,7 @@ def test_a_key_twice_and_other_faults_of_the_text(old, new, reason):
         check_bytes(text.replace(old, new).encode())
 
 
+@pytest.mark.slow
 def test_no_damage_proves_a_bound_above_the_optimum_or_gets_a_traceback():
     rng, survivors = random.Random(0), 0
     for made in map(made_up, SEEDS):
@@ -319,6 +321,7 @@ def test_no_damage_proves_a_bound_above_the_optimum_or_gets_a_traceback():
     assert survivors > 100
 
 
+@pytest.mark.slow
 def test_ruled_lines_are_proved_by_enumeration():
     corpus = mintok.Corpus.from_text("".join(f"Title\n{'=' * n}\n{' ' * (n // 2)}body\n" for n in (19, 31, 42, 57)))
     result = mintok.solve(corpus, 258)

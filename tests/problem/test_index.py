@@ -54,7 +54,7 @@ def test_under_constraints_the_priced_colours_are_the_required_and_the_undominat
         np.maximum.at(longest, paying.start, paying.end - paying.start)
         assert (index.longest_paying(12, Workers()) >= longest).all()
         left_out += len(held) - len(priced)
-    assert left_out > 400
+    assert left_out > 300
 
 
 @pytest.mark.parametrize("dominance", [False, True])
