@@ -11,6 +11,7 @@ class Names:
         self.colours: dict[bytes, int] = {}
         self._index, self._objective, self._pairs = problem.index, problem.objective, problem.pairs
         self._text = problem.objective.text.tobytes()
+        self._edges: dict[int, tuple[int, list[int]]] = {}
         self._parities: dict[int, list[int]] = {}
 
     def position(self, position: int) -> tuple[int, int]:
@@ -20,9 +21,11 @@ class Names:
 
     def edge(self, edge: int) -> tuple[int, list[int]]:
         """The index of its word, and [offset, length]. Its colour is listed too, as the checker requires."""
-        self._listed(edge >> LENGTH_BITS, edge & MAX_TOKEN_LENGTH)
-        word, offset, length = self._index.place(edge)
-        return word, [offset, length]
+        if edge not in self._edges:
+            self._listed(edge >> LENGTH_BITS, edge & MAX_TOKEN_LENGTH)
+            word, offset, length = self._index.place(edge)
+            self._edges[edge] = word, [offset, length]
+        return self._edges[edge]
 
     def colour(self, colour: int) -> int:
         return self._listed(self._index.order.item(colour >> LENGTH_BITS), colour & MAX_TOKEN_LENGTH)
