@@ -136,7 +136,7 @@ def _node_outlines(state: SearchState, writer: RecordWriter) -> Iterator[dict[st
 
 def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:
     scope, stored_scope = task.scope(), stored.get("scope", {})
-    compared = [("vocabulary size", stored.get("vocab_size"), task.vocab_size)]
+    compared: list[tuple[str, Any, Any]] = [("vocabulary size", stored.get("vocab_size"), task.vocab_size)]
     compared += [(name, stored_scope.get(key), scope.get(key)) for key, name in _SCOPE_NAMES.items()]
     for key, name in _CONSTRAINT_NAMES.items():  # too long to show
         if stored_scope.get(key) != scope.get(key):

@@ -51,7 +51,7 @@ def find_gap_cause(state: SearchState, corpus: Corpus, workers: Workers) -> GapC
     share = by_position / max(gap, by_position.sum(), 1.0)
     objective, choice = problem.objective, relaxation.solution.choice
     by_word = np.add.reduceat(share, objective.word_start[:-1])
-    fractional = np.count_nonzero((choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE))
+    fractional = int(np.count_nonzero((choice > NEGLIGIBLE) & (choice < 1 - NEGLIGIBLE)))
     found = [_long_pretokens(objective, by_word, corpus), _runs(objective, share, by_word)]
     held, cause = max(found, key=lambda found: found[0])
     return _tiny_alphabet(objective, by_word) or (cause if held >= LEAST_SHARE else _spread(state.rounds, fractional))
