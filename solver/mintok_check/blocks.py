@@ -94,9 +94,14 @@ class Enumeration:
         self.own = [string for string in held_by if string not in block.shared]
         require(all(any(core in own for core in block.cores) for own in self.own), "a block lacks a colour's price")
 
+        # A string that is a word saves a token on each copy, so at no higher price every set may as well hold it.
+        copies = dict(zip(words, counts, strict=True))
+        at_hand = {string for string, price in block.shared.items() if price <= copies.get(string, 0)} & held_by.keys()
+        self.paid = sum(block.shared[string] for string in at_hand)
+
         def is_worth_trying(string: bytes) -> bool:
             most_saved = sum(counts[w] * words[w].count(string) for w in held_by[string]) * (len(string) - 1)
-            return 0 < block.shared.get(string, block.floor) < most_saved
+            return string not in at_hand and block.shared.get(string, block.floor) < most_saved
 
         repeated = {s for s, held in held_by.items() if any(words[w].find(s) < words[w].rfind(s) for w in held)}
         tried = sorted(
@@ -129,7 +134,7 @@ class Enumeration:
             for cut in range(2, min(len(piece), block.longest) + 1):
                 if piece[:cut] in rank:
                     self.rest_after[at, rank[piece[:cut]]] = number[piece[cut:]]
-                elif block.shared.get(piece[:cut]) == 0:
+                elif piece[:cut] in at_hand:
                     self.rests[at].append(number[piece[cut:]])
         self.colours = []
         for string, pairs in zip(tried, sides, strict=True):
@@ -182,7 +187,7 @@ class Enumeration:
         last = sets[:, -1] if sets.shape[1] else np.array([-1])
         caps = np.where((self.latest[:, None] > last)[:, None], CAPS[:, None], UNREACHED)
         capped = np.minimum(tokens[self.word_piece, None], caps)  # by word, cap and set
-        cost = _weighted_sum(self.counts, capped) + self.price[sets].sum(1)
+        cost = _weighted_sum(self.counts, capped) + self.price[sets].sum(1) + self.paid
         require((cost[0] >= self.least.take(own, mode="clip")).all(), "a block's words can cost less than it states")
 
         grown = [np.zeros((0, sets.shape[1] + 1), np.int32)]

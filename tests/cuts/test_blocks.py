@@ -42,7 +42,7 @@ def random_block(seed):
     """Words that all hold `==`, the prices of their other substrings and of a few that hold it, and the floor."""
     rng = random.Random(seed)
     words = Words({word: n for word, n in ruled_lines(rng, longest=7).items() if b"==" in word}, rng.choice([3, 5, 99]))
-    listed = [string for string in sorted(words.gain) if b"==" not in string or rng.random() < 0.1]
+    listed = [string for string in sorted(words.gain) if b"==" not in string or rng.random() < 0.2]
     shared = {string: rng.choice([0, words.gain[string], rng.randint(1, 9)]) for string in listed}
     return words, shared, rng.randint(4, 25)
 
@@ -58,7 +58,7 @@ def checked_block(words, shared, floor, least, steps):
 def test_the_table_is_that_of_every_set_and_the_checker_accepts_no_higher_one(monkeypatch):
     monkeypatch.setattr(block_costs, "SETS_AT_ONCE", 40)
     slots = Counter()
-    for seed in range(12):
+    for seed in range(20):
         words, shared, floor = random_block(seed)
         table = find_best_sets(words, shared, floor, Workers())
         free = {string for string, price in shared.items() if not price}
@@ -68,7 +68,7 @@ def test_the_table_is_that_of_every_set_and_the_checker_accepts_no_higher_one(mo
             assert len(colours) != 1 or tokens == words.tokens(free.union(colours))
             return tokens + sum(shared.get(colour, floor) for colour in colours)
 
-        assert list(map(cost, table.best)) == table.least
+        assert [cost(words.at_hand(shared).union(best)) for best in table.best] == table.least
         assert all(len(set(best) - set(shared)) <= k for k, best in enumerate(table.best))
         others = sorted(set(words.gain) - free)
         for size in range(4 if len(others) < 18 else 3):
@@ -81,7 +81,7 @@ def test_the_table_is_that_of_every_set_and_the_checker_accepts_no_higher_one(mo
             with pytest.raises(Rejected, match="can cost less"):
                 checked_block(words, shared, floor, raised, 10**9)
         slots[len(table.least) - 1] += 1
-    assert slots[1] and slots[2] and slots[3]
+    assert slots[1] and slots[2]
 
 
 def test_pruning_loses_no_set_of_coins():

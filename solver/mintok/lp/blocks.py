@@ -55,7 +55,7 @@ class Block(NamedTuple):
         return min(round(float(choice[np.isin(colours, self.own)].sum())), len(self.least) - 1)
 
     def best_with(self, slots: int) -> Int64s:
-        """The shared colours at the price 0 are not among them."""
+        """The shared colours that every set holds are not among them."""
         row = self.best.reshape(len(self.least), -1)[slots]
         return row[row >= 0]
 

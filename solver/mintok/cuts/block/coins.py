@@ -47,6 +47,10 @@ class Words:
             for string, words in self.holding.items()
         }
 
+    def at_hand(self, prices: dict[bytes, int]) -> set[bytes]:
+        """The strings that every set may as well hold: they cost nothing, or no more than they save as whole words."""
+        return {string for string, price in prices.items() if price <= self.counts.get(string, 0)}
+
     def tokens(self, vocabulary: set[bytes]) -> int:
         total, sizes = 0, {len(token) for token in vocabulary}
         for word, count in self.counts.items():
@@ -60,7 +64,7 @@ class Words:
 
 class Table(NamedTuple):
     least: list[int]  # by number of own colours, up to the last that lowers the cost
-    best: list[list[bytes]]  # a set with that cost
+    best: list[list[bytes]]  # a set with that cost, without the colours at hand
     steps: int  # the checker's, at most
 
 
@@ -72,7 +76,7 @@ class _Coins(NamedTuple):
 
     after: Int32s  # by colour and piece: the rest of the piece after that colour, or the number of pieces
     first_free: Int64s  # by piece, into `after_free`
-    after_free: Int64s  # the rest after its first byte, and after each colour that costs nothing
+    after_free: Int64s  # the rest after its first byte, and after each colour at hand
     colour: Int64s  # by colour: its piece
     price: Int64s
     is_own: Int64s
@@ -114,14 +118,14 @@ def find_best_sets(words: Words, shared: dict[bytes, int], floor: int, workers: 
             return None
     slots = int(search.least.argmin()) + 1
     best = [[colours[colour] for colour in path if colour >= 0] for path in search.best[:slots]]
-    return Table(search.least[:slots].tolist(), best, steps)
+    return Table((search.least[:slots] + sum(shared[string] for string in words.at_hand(shared))).tolist(), best, steps)
 
 
 def _arrange(words: Words, shared: dict[bytes, int], floor: int) -> tuple[list[bytes], _Coins]:
     """The colours that could pay, in order: those that stand twice in a word come first, and then the shorter."""
-    free = [string for string, price in shared.items() if not price]
+    free = words.at_hand(shared)
     colours = sorted(
-        (string for string, gain in words.gain.items() if gain > shared.get(string, floor) > 0),
+        (string for string, gain in words.gain.items() if gain > shared.get(string, floor) and string not in free),
         key=lambda string: (all(_stands_once(string, word) for word in words.holding[string]), len(string), string),
     )
     last: dict[bytes, int] = {}

@@ -46,7 +46,8 @@ def separate(point: Point, tolerance: float, parameters: CutParameters) -> Itera
     history = list(block_history(point.model.cuts).values())
     maker = _Maker(point, {block.seed: block for block in history})
     for block in point.model.blocks.members:
-        maker.review(block, sum(old.seed == block.seed for old in history))
+        if len(maker.blocks[block.seed].cores):  # unless another has just taken it in
+            maker.review(block, sum(old.seed == block.seed for old in history))
     for seed in _seeds(point) if point.is_fractional.sum() <= MAX_FRACTIONAL else ():
         maker.start(seed)
     for serial, block in enumerate(maker.made, len(history) + 1):
@@ -77,14 +78,7 @@ class _Maker:
     def start(self, seed: int) -> None:
         if seed in self.blocks or any(seed in block.own for block in self.blocks.values()):
             return
-        cores = self._cores_from(np.array([seed]))
-        starts = self.index.objective.word_start[_words_with(self.index, cores)]
-        # No word may lie in two blocks.
-        met = [block for block in self.blocks.values() if block.covers(starts).any()]
-        block = self._make(seed, np.unique(np.concatenate([cores, *(block.cores for block in met)])), {})
-        for other in met if len(block.cores) else ():
-            self._add(Block(other.seed))
-        self._add(block)
+        self._replace(seed, self._cores_from(np.array([seed])), {})
 
     def review(self, block: Block, revisions: int) -> None:
         """Make the block anew if it promises more than the LP's rounded point would get."""
@@ -93,7 +87,7 @@ class _Maker:
         slots = block.slots_taken(point.colours, point.choice)
         prices = dict(zip(index.tokens(block.shared), block.prices.tolist(), strict=True))
         best = set(index.tokens(block.best_with(slots)))
-        assumed = best | {token for token, price in prices.items() if not price}
+        assumed = best | words.at_hand(prices)
         held = (best - prices.keys()) | set(index.tokens(block.shared[self._choice(block.shared) > 0.5]))
         is_loose = words.tokens(held) + sum(prices.get(token, block.floor) for token in held) > block.least[slots]
         disputed = held ^ assumed if is_loose else set()
@@ -102,38 +96,56 @@ class _Maker:
         is_overruled = any(token in disputed or token not in prices for token in index.tokens(fixed))
         if is_overruled or self.price < block.floor or (is_loose and revisions < MAX_REVISIONS):
             # A price between 0 and the gain lets the enumeration weigh the colour. A disputed one changes its kind.
-            weighed = {token for token, price in prices.items() if 0 < price < words.gain[token]} ^ disputed
+            weighed = {token for token, price in prices.items() if price < words.gain[token]} - words.at_hand(prices)
+            weighed ^= disputed
             margins = {token: words.tokens(held - {token}) - words.tokens(held | {token}) for token in weighed}
-            self._add(self._make(block.seed, block.cores, margins))
+            self._replace(block.seed, self._widened(block.cores, words, disputed), margins)
         elif not point.is_fractional.any():
             promised = block.least[0] - (block.gains()[:slots] - block.floor).sum()
             if is_loose or promised < block.least[slots] - NEGLIGIBLE:
                 self._add(Block(block.seed))  # no branch would close this gap
+
+    def _replace(self, seed: int, cores: Int64s, margins: dict[bytes, int]) -> None:
+        """No word may lie in two blocks, so the new one takes in those that it meets."""
+        starts = self.index.objective.word_start[_words_with(self.index, cores)]
+        met = [block for block in self.blocks.values() if block.seed != seed and block.covers(starts).any()]
+        block = self._make(seed, np.unique(np.concatenate([cores, *(block.cores for block in met)])), margins)
+        for other in met if len(block.cores) else ():
+            self._add(Block(other.seed))
+        self._add(block)
 
     def _add(self, block: Block) -> None:
         self.blocks[block.seed] = block
         self.made.append(block)
 
     def _cores_from(self, seed: Int64s) -> Int64s:
-        """The seed, and the colours that matter to its words and that the few other words with them do not settle."""
-        index, words, inside, cores = self.index, self._words(seed), _words_with(self.index, seed), seed
+        """A colour that the LP holds, and that the other words could pay for, is left to them until it is disputed."""
+        index, words = self.index, self._words(seed)
         if words is None:
             return seed
-        for string in sorted(words.gain, key=lambda string: (len(string), string)):
-            if words.gain[string] < CORE_GAIN_SHARE * self.price or any(core in string for core in index.tokens(cores)):
-                continue
-            colour = index.find_tokens([string])
-            gain_outside = index.gains(colour).item() - words.gain[string]
-            is_settled = self._choice(colour).item() > 1 - NEGLIGIBLE and gain_outside > self.price
-            if not is_settled and len(np.setdiff1d(_words_with(index, colour), inside)) <= MAX_JOINING_WORDS:
-                cores = np.union1d(cores, colour)
+        strings = sorted(words.gain)
+        colours = index.find_tokens(strings)
+        is_held = self._choice(colours) > 1 - NEGLIGIBLE
+        gains = zip(index.tokens(colours[is_held]), index.gains(colours[is_held]), strict=True)
+        settled = {string for string, gain in gains if gain - words.gain[string] > self.price}
+        return self._widened(seed, words, set(strings) - settled)
+
+    def _widened(self, cores: Int64s, words: Words, strings: set[bytes]) -> Int64s:
+        """With those of `strings` that matter to the words, and stand in few others."""
+        index, inside = self.index, _words_with(self.index, cores)
+        for string in sorted(strings, key=lambda string: (len(string), string)):
+            if words.gain[string] >= CORE_GAIN_SHARE * self.price and not any(c in string for c in index.tokens(cores)):
+                colour = index.find_tokens([string])
+                if len(np.setdiff1d(_words_with(index, colour), inside)) <= MAX_JOINING_WORDS:
+                    cores = np.union1d(cores, colour)
         return cores
 
     def _make(self, seed: int, cores: Int64s, margins: dict[bytes, int]) -> Block:
         """A block with no cores if it would be too dear.
 
         A shared colour costs nothing if the LP holds it, and otherwise its whole gain, at which it is not worth trying.
-        That is also how the enumeration learns of the fixings and the scope.
+        That is also how the enumeration learns of the fixings and the scope. A word that is sure to pay for a slot
+        is shared too, at the price of its count, and so stays out of the enumeration.
         """
         index, point, words = self.index, self.point, self._words(cores)
         floor = int(FLOOR_SHARE * self.price)
@@ -143,11 +155,13 @@ class _Maker:
         colours, gain = index.find_tokens(strings), np.array([words.gain[string] for string in strings])
         is_fixed, is_priced = np.isin(colours, self.fixed), index.is_priced(colours)
         is_shared = np.array([not any(core in string for core in spelled_cores) for string in strings])
-        is_shared |= is_fixed | (~is_priced & (gain > floor))
+        copies = np.array([words.counts.get(string, 0) for string in strings])
+        is_sure = is_priced & ~is_fixed & (FLOOR_SHARE * copies > self.price)
+        is_shared |= is_sure | is_fixed | (~is_priced & (gain > floor))
         if self._choice(colours[~is_shared]).sum() > MAX_SLOTS:
             return Block(seed)
-        prices = np.where(self._choice(colours) > 0.5, 0, gain)
-        for at in np.flatnonzero(is_priced & ~is_fixed).tolist():
+        prices = np.where(is_sure, copies, np.where(self._choice(colours) > 0.5, 0, gain))
+        for at in np.flatnonzero(is_priced & ~is_fixed & ~is_sure).tolist():
             if strings[at] in margins:
                 prices[at] = max(margins[strings[at]], 1)
         shared = {strings[at]: prices.item(at) for at in np.flatnonzero(is_shared).tolist()}
