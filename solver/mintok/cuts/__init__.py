@@ -15,10 +15,11 @@ FAMILIES = {
     "pair": "parity.pairs",
     "stretch": "projection.stretches",
     "cluster": "projection.clusters",
+    "clique": "projection.cliques",
     "cycle": "published.cycle",
     "hull": "published.hull",
 }
-DEFAULT_FAMILIES = ("same-colour", "block", "pair", "stretch", "cluster")
+DEFAULT_FAMILIES = ("same-colour", "block", "pair", "stretch", "cluster", "clique")
 
 
 def load_family(name: str) -> "CutFamily":

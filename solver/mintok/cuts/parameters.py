@@ -18,6 +18,7 @@ class CutParameters(ParameterGroup):
         max_stretches: How many windows the `stretch` family tries in a round.
         max_windows: How many windows the `cluster` family draws its groups from.
         max_clusters: How many groups of windows the `cluster` family tries in a round.
+        max_cliques: How many groups of colours the `clique` family tries in a round.
     """
 
     name = "cuts"
@@ -28,4 +29,5 @@ class CutParameters(ParameterGroup):
     arc_penalty: float = parameter(2.0, 0, 100)
     max_stretches: int = parameter(4000, 1)
     max_windows: int = parameter(20_000, 1)
-    max_clusters: int = parameter(3000, 1)
+    max_clusters: int = parameter(2000, 1)
+    max_cliques: int = parameter(3000, 1)

@@ -43,7 +43,9 @@ FIRST_ROUNDS_PER_NODE = 3
 GAIN_PER_PROBE = 5.0
 MIN_BRANCH_GAIN = 0.3
 # A deeper tree will hardly be finished, and branching then serves the bound alone.
-MAX_DEPTH = 5
+MAX_DEPTH = 8
+# Each round of cuts gains less than the one before, so it is worth this much of what it has just gained.
+TAILING = 0.35
 # The search at a node has stalled when this many rounds gain less than this many tokens.
 STALL_ROUNDS = 8
 STALL_GAIN = 0.002
@@ -81,7 +83,7 @@ class Branching:
         gain = min(max(gain, MIN_BRANCH_GAIN), gap)
         rounds = statistics.median(self.rounds[-RECENT:] or [FIRST_ROUNDS_PER_NODE])
         tree_rounds = 2 * min(rounds, 2 * FIRST_ROUNDS_PER_NODE) * 2 ** min(gap / gain, MAX_DEPTH)
-        return gain_per_round * tree_rounds * math.log(2) / gain <= self.parameters.eagerness
+        return TAILING * gain_per_round * tree_rounds * math.log(2) / gain <= self.parameters.eagerness
 
 
 def has_stalled(node: "Node") -> bool:

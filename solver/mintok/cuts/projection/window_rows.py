@@ -38,7 +38,22 @@ def projection_cuts(point: Point, windows: Windows, first_window: Ints, colours:
 
     Group g has the windows from first_window[g] up to first_window[g + 1].
     """
-    terms, batch = _stretches(point, windows, first_window, colours)
+    return _deepest_rows(point, *_stretches(point, windows, first_window, colours), min_depth)
+
+
+def colour_cuts(point: Point, named: Ints, min_depth: float) -> Cuts:
+    """At most one cut for each row of colours, over their t and their pair variables. Rows are padded with -1."""
+    terms = _parity_terms(point, named)
+    order = np.argsort(terms.group, kind="stable")
+    terms, count = _Terms(*(column[order] for column in terms)), np.bincount(terms.group, minlength=len(named))
+    sizes = np.column_stack([count, count, 1 << (named >= 0).sum(axis=1), np.ones_like(count)])
+    value = point.solution.values_of(terms.variable).astype(np.float64)
+    return _deepest_rows(
+        point, terms, Batch(offsets(count), sizes, value, terms.mask, terms.start, terms.end), min_depth
+    )
+
+
+def _deepest_rows(point: Point, terms: _Terms, batch: Batch, min_depth: float) -> Cuts:
     found = deepest_cuts(batch, min_depth, point.workers)
     is_cut = found.depth > 0
     kept = np.flatnonzero(is_cut[terms.group] & (found.coefficient != 0))
