@@ -1,19 +1,25 @@
 """Every family's rows hold for every integer solution, and the checker rebuilds the same rows."""
 
+import itertools
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from brute_force import assert_valid, tiny_corpus
-from lp_points import search_points
+from brute_force import assert_valid, problem_of, tiny_corpus
+from lp_points import all_colours, cold_start, model_of, search_points
 from mintok.cuts import FAMILIES, all_rules, find_rule, load_family
 from mintok.cuts.family import Sizes
+from mintok.lp.point import Point
+from mintok.lp.rows import Cut, Cuts
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import length_of, start_of
 from mintok.run.certificate import Tables
 from mintok_check.rules import Rules
 from mintok_check.words import Words
+
+# A block is no row, and a clique needs pair variables before it.
+TESTED_APART = ("block", "clique")
 
 
 def separated(family, seed, lp):
@@ -52,7 +58,7 @@ def checker_row(corpus, problem, cuts, row):
 
 
 @pytest.mark.parametrize("lp", [pytest.param("highs", marks=pytest.mark.slow), "first-order"])
-@pytest.mark.parametrize("family", [name for name in FAMILIES if name != "block"])  # a block is no row
+@pytest.mark.parametrize("family", [name for name in FAMILIES if name not in TESTED_APART])
 def test_rows_are_valid_and_some_cut_the_point_off(family, lp):
     violated = 0
     for seed in range(30):
@@ -65,6 +71,37 @@ def test_rows_are_valid_and_some_cut_the_point_off(family, lp):
             for row in range(sample.size):
                 assert checker_row(corpus, point.problem, sample, row) == solver_row(point.problem, sample, row)
     assert violated >= 10
+
+
+def point_with_pairs(corpus, colours, t, x):
+    """So many colours, with a variable for each two. `t` and `x` make the values, given how many."""
+    problem = problem_of(corpus, 300)
+    chosen = np.sort(all_colours(problem)[:colours])
+    pairs = problem.pairs.variables(np.array(list(itertools.combinations(chosen, 2))))
+    model = model_of(problem, Cuts.of(Cut({int(pair): 1}, 1) for pair in pairs), chosen)
+    values = np.concatenate([np.zeros(model.edges.size), t(len(chosen)), x(len(pairs))])
+    return Point(model, cold_start(model)._replace(values=values))
+
+
+def test_a_clique_cut_removes_a_point_that_every_cycle_allows():
+    """Of five colours at most six pairs differ, and here two thirds of the ten do."""
+    point = point_with_pairs(tiny_corpus(0), 5, lambda size: np.full(size, 0.5), lambda size: np.full(size, 2 / 3))
+    assert load_family("pair")(point, 0.01).size == 0
+    cuts = load_family("clique")(point, 0.01)
+    assert cuts.size == 1 and point.solution.violation(cuts)[0] > 0.1
+    assert_valid(point.problem, cuts)
+
+
+def test_clique_rows_are_valid_at_any_point():
+    for seed in range(6):
+        corpus, random = tiny_corpus(seed, words=(6, 12), lengths=(3, 7)), np.random.default_rng(seed)
+        point = point_with_pairs(corpus, 6 + seed, random.random, random.random)
+        cuts = load_family("clique")(point, 0.01)
+        sample = cuts.take(np.arange(min(cuts.size, 3)))
+        assert cuts.size and (point.solution.violation(cuts) > 0).all()
+        assert_valid(point.problem, sample)
+        for row in range(sample.size):
+            assert checker_row(corpus, point.problem, sample, row) == solver_row(point.problem, sample, row)
 
 
 def test_a_family_has_its_registered_name_and_a_code_means_one_rule():

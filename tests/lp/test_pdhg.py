@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
-from lp_points import fractional_points, model_of
+from lp_points import cold_start, fractional_points, model_of, solved
 from mintok.cuts.parity import pairs
 from mintok.lp.model import Fixings, Multipliers, Solution
+from mintok.lp.parameters import EngineParameters
 from mintok.lp.pdhg import operator as operator_module
+from mintok.lp.pdhg.engine import FirstOrderEngine
+from mintok.lp.pdhg.lagrangian import priced_excess
 from mintok.lp.pdhg.operator import Operator
 from mintok.lp.pdhg.restart import Weighting
 from mintok.parallel import Workers
@@ -72,3 +75,23 @@ def test_an_epoch_is_halpern_pdhg_on_the_dense_matrix_on_any_number_of_threads(m
         assert np.allclose(values, new_x, atol=1e-3) and np.allclose(prices, new_y, atol=1e-3)
         with_cuts += cuts.size > 0
     assert with_cuts >= 3
+
+
+def test_the_priced_excess_is_that_of_the_dense_matrix(points):
+    for seed, point in enumerate(points):
+        model, rng = model_of(point.problem, pairs.FAMILY(point, 0.01), point.colours), np.random.default_rng(seed)
+        matrix, rhs = dense_rows(model)
+        x, y = rng.random(matrix.shape[1]), rng.random(len(matrix))
+        link, cover, coupling = np.split(y, np.cumsum([model.edges.size, model.problem.objective.positions]))
+        solution = Solution(model.columns, x, link, Multipliers(cover, coupling[1:], coupling[0]))
+        assert priced_excess(model, solution) == pytest.approx(y @ (matrix @ x - rhs))
+
+
+def test_the_lagrangian_is_nearer_the_optimum_than_the_objective_at_the_same_point(points):
+    errors = []
+    for point in points:
+        model = model_of(point.problem, colours=point.colours)
+        solution = FirstOrderEngine(EngineParameters()).solve(model, cold_start(model), 40, Workers())
+        errors.append(np.abs(np.array([solution.saving, model.saving(solution)]) - solved(model).solution.saving))
+    by_lagrangian, by_objective = np.sum(errors, axis=0)
+    assert by_lagrangian < by_objective / 3

@@ -7,33 +7,10 @@ while a round gains enough to save more than a round. Both b and n are measured 
 
 import math
 import statistics
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from mintok.tuning import ParameterGroup, parameter
-
-if TYPE_CHECKING:
-    from mintok.search.state import SearchState
-    from mintok.search.tree import Node
-
-
-@dataclass(frozen=True)
-class BranchingParameters(ParameterGroup):
-    """When a node branches, and on which colour.
-
-    Attributes:
-        candidates: How many fractional colours are probed before a branch.
-        probe_iterations: The first-order iterations that each child of a candidate gets.
-        eagerness: Multiplies the gain of a round of cuts below which a node branches.
-        nodes_at_once: How many open nodes advance together, a round each. Threads share them.
-    """
-
-    name = "branching"
-    candidates: int = parameter(6, 1, 1000)
-    probe_iterations: int = parameter(60, 1, 1e6)
-    eagerness: float = parameter(1.0, 0, 1e6)
-    nodes_at_once: int = parameter(4, 1, 64)
-
+from mintok.search.branching_parameters import BranchingParameters
+from mintok.search.state import SearchState
+from mintok.search.tree import Node
 
 # A child's gain is measured after this many rounds. The medians of this many recent measurements count.
 ROUNDS_TO_MEASURE = 2
@@ -52,12 +29,12 @@ STALL_GAIN = 0.002
 
 
 class Branching:
-    def __init__(self, state: "SearchState", parameters: BranchingParameters) -> None:
+    def __init__(self, state: SearchState, parameters: BranchingParameters) -> None:
         self.gains, self.rounds, self.parameters = state.branch_gains, state.rounds_per_node, parameters
 
-    def measure(self, node: "Node", incumbent: int, is_finished: bool) -> None:
-        """Take note of a round of `node`. `is_finished` says that it closed or branched."""
-        rounds = len(node.estimates)
+    def measure(self, node: Node, incumbent: int) -> None:
+        """Take note of the round that `node` has just had."""
+        rounds, is_finished = len(node.estimates), bool(node.children) or node.reached >= incumbent
         if node.parent_estimate is None or not rounds:
             return
         if rounds == ROUNDS_TO_MEASURE or (is_finished and rounds < ROUNDS_TO_MEASURE):
@@ -67,7 +44,7 @@ class Branching:
         if is_finished:
             self.rounds.append(rounds)
 
-    def cutting_has_slowed(self, node: "Node", incumbent: int, probe_gain: float | None = None) -> bool:
+    def cutting_has_slowed(self, node: Node, incumbent: int, probe_gain: float | None = None) -> bool:
         """Whether a branch promises more than further rounds. With nothing measured yet, it is given the benefit."""
         estimates = node.estimates
         if len(estimates) < ROUNDS_TO_MEASURE + (node.parent_estimate is None):
@@ -86,6 +63,6 @@ class Branching:
         return TAILING * gain_per_round * tree_rounds * math.log(2) / gain <= self.parameters.eagerness
 
 
-def has_stalled(node: "Node") -> bool:
+def has_stalled(node: Node) -> bool:
     window = STALL_ROUNDS + len(node.history) // 4
     return len(node.history) > window and node.history[-1] - node.history[-1 - window] < STALL_GAIN

@@ -11,7 +11,6 @@ import numpy as np
 from mintok.arrays import Ints
 from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
 from mintok.lp.engine import Engine, make_engine
-from mintok.lp.model import Fixings
 from mintok.lp.point import Point
 from mintok.lp.relaxation import entrants
 from mintok.lp.rows import NO_RULE
@@ -26,6 +25,7 @@ from mintok.search.heuristics import Heuristics
 from mintok.search.options import Options
 from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
+from mintok.search.splitting import Split, Splitting
 from mintok.search.stages import (
     CLOSING_HEADROOM,
     MIN_PRICING_POSITIONS,
@@ -35,17 +35,16 @@ from mintok.search.stages import (
     has_priced,
     is_closing,
     needs_refining,
+    next_stage,
     round_iterations,
 )
 from mintok.search.state import SearchState
-from mintok.search.tree import Node
+from mintok.search.tree import MAX_OPEN, Node
 
 # In a text with fewer positions, every edge of the working set's colours gets a column.
 LEAST_SIFTED_POSITIONS = 20_000
 # Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
 SINGLE_PRECISION = 2.0**-21
-# Fixing adds a proof to the certificate, so it must settle this share of the working set.
-LEAST_FIXED = 0.2
 # An LP that is solved needs no more colours once the bound is this near its value.
 SOLVED_TOKENS = 0.02
 SOLVED_SHARE = 2e-7
@@ -67,15 +66,6 @@ class Visit(NamedTuple):
     iterations: int
     entering: Ints  # the colours that were priced in
     lacks_colours: bool  # an exact LP must take those in before anything is decided
-
-
-class Split(NamedTuple):
-    implied: Fixings  # by the reduced gains of the visit's bound
-    colour: int | None  # to branch on, unless none is fractional
-
-
-def _next_stage(node: Node) -> None:
-    node.stage, node.history, node.estimates = node.stage + 1, node.history[-1:], node.estimates[-1:]
 
 
 class Search:
@@ -104,7 +94,6 @@ class Search:
         self.diving = Diving(self.incumbent, self.parameters, self.workers)
         self.separation = Separation(options.cuts, self.parameters)
         self.branching = branching.Branching(state, self.parameters.branching)
-        self._next_probe: dict[Node, int] = {}  # after probes that promised too little: the round of the next ones
         self.keeps_root_point = False
         self.root_point: Point | None = None
         self._stalled = False
@@ -116,6 +105,10 @@ class Search:
         assert relaxation is not None
         edges = int(self.problem.index.occurrences(relaxation.colours).sum())
         return make_engine(self.options.lp, edges, self.parameters.engine)
+
+    @cached_property
+    def splitting(self) -> Splitting:
+        return Splitting(self.branching, self.engine)
 
     def run(self) -> str:
         """Search until the bounds meet or a limit is reached, and return the status."""
@@ -145,9 +138,8 @@ class Search:
     def _round(self, first: Node) -> None:
         """Give this node a round, and the next few too. What nodes share changes only between the threads' turns."""
         nodes = [node for node in [first, *self._companions(first)] if not self._settle_without_lp(node)]
-        each = Workers(self.workers.threads, self.workers.stop)
         within = Workers(max(self.workers.threads // max(len(nodes), 1), 1), self.workers.stop)
-        visits = each.map(lambda node: self._solve(node, within), nodes)
+        visits = self.workers.map(lambda node: self._solve(node, within), nodes)
         with contextlib.suppress(Stopped):
             for visit in visits:
                 self._find_vocabularies(visit.node, visit.point, visit.bound, visit.iterations)
@@ -156,18 +148,18 @@ class Search:
                 if len(visits) > 1:
                     visit.point.prepare_for_threads()
             still_open = [visit for visit in visits if visit.node.reached < self.incumbent.tokens]
-            for visit, split in zip(still_open, each.map(self._cut_and_decide, still_open), strict=True):
+            for visit, split in zip(still_open, self.workers.map(self._cut_and_decide, still_open), strict=True):
                 if split:
                     self._split(visit, split)
         for node, point, *_ in visits:
-            self.branching.measure(
-                node, self.incumbent.tokens, bool(node.children) or node.reached >= self.incumbent.tokens
-            )
+            self.branching.measure(node, self.incumbent.tokens)
             self._record(point)
 
     def _companions(self, first: Node) -> list[Node]:
         """The same whatever the number of threads, so the result is too. A researcher's separator is never threaded."""
         if self.engine.is_exact or self.problem.is_fair or not all(isinstance(name, str) for name in self.options.cuts):
+            return []
+        if len(self.tree.open) > MAX_OPEN:  # the search goes depth first
             return []
         at_once = min(self.parameters.branching.nodes_at_once, 1 + MAX_POSITIONS_AT_ONCE // self.objective.positions)
         others = [node for node in self.tree.open if node is not first]
@@ -191,7 +183,7 @@ class Search:
         entering = entrants(self.problem, bound, excluded, share, working_set.enter_share)
         node.relaxation = relaxation.admitting(entering)
         if node.stage == PRICING and self._has_priced(node):
-            _next_stage(node)
+            next_stage(node)
         return Visit(node, point, bound, checkable, iterations, entering, lacks_colours and len(entering) > 0)
 
     def _iterate(self, node: Node, workers: Workers) -> tuple[Point, int]:
@@ -298,39 +290,16 @@ class Search:
             return None
         if node.stage + 1 < len(STAGES):
             if exhausted or needs_refining(node, self.incumbent.tokens, self.parameters.stages):
-                _next_stage(node)
+                next_stage(node)
         elif not self.options.branch:
             self._stalled = exhausted or branching.has_stalled(node)
         elif exhausted or self.branching.cutting_has_slowed(node, self.incumbent.tokens):
-            return self._choose_split(visit, exhausted or branching.has_stalled(node))
-        return None
-
-    def _choose_split(self, visit: Visit, must: bool) -> Split | None:
-        """None if the node is better off cutting after all, or has been settled otherwise."""
-        node, point, bound, tokens = visit.node, visit.point, visit.bound, self.incumbent.tokens
-        if not must and len(node.estimates) < self._next_probe.get(node, 0):
-            return None
-        if self._may_enumerate(node):
-            settle_by_enumeration(node, point, self.incumbent)
-            if node.enumerated:
-                return None
-        implied = Fixings()
-        if visit.checkable and bound.tokens >= node.proved:
-            implied = bound.implied_fixings(np.setdiff1d(point.colours, node.fixings.chosen), self.incumbent.tokens)
-            if len(implied.chosen) + len(implied.banned) <= LEAST_FIXED * len(point.colours):
-                implied = Fixings()
-        fixings, parameters = node.fixings.adding(implied), self.parameters.branching
-        places = probing.candidates(point, fixings, parameters.candidates)
-        if not len(places):
-            return Split(implied, None) if must or self.engine.is_exact else None
-        if self.engine.is_exact:
-            return Split(implied, int(point.colours[places[0]]))
-        with self.progress.phase("Probing colours to branch on"):
-            gap = tokens - node.estimates[-1]
-            probe = probing.best_probe(point, places, self.engine, parameters.probe_iterations, gap)
-        if must or self.branching.cutting_has_slowed(node, tokens, probe.gain):
-            return Split(implied, probe.colour)
-        self._next_probe[node] = 2 + 3 * len(node.estimates) // 2
+            if self._may_enumerate(node):
+                settle_by_enumeration(node, point, self.incumbent)
+            if not node.enumerated:
+                must, checkable = exhausted or branching.has_stalled(node), bound if visit.checkable else None
+                with self.progress.phase("Probing colours to branch on"):
+                    return self.splitting.choose(node, point, checkable, self.incumbent.tokens, must)
         return None
 
     def _split(self, visit: Visit, split: Split) -> None:

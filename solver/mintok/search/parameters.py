@@ -9,7 +9,7 @@ from mintok.cuts.parameters import CutParameters
 from mintok.errors import InputError
 from mintok.lp.parameters import EngineParameters, WorkingSetParameters
 from mintok.primal.parameters import DiveParameters, LocalSearchParameters
-from mintok.search.branching import BranchingParameters
+from mintok.search.branching_parameters import BranchingParameters
 from mintok.search.stages import StageParameters
 
 

@@ -50,6 +50,8 @@ MIN_PRICING_PROGRESS = 1.5e-4
 # on the primal weight is multiplied by this, which calms the multipliers and roughens the point.
 CLOSING_MARGIN = 0.4
 CLOSING_HEADROOM = 5.0
+# It goes back to cutting if two rounds make up less than this share of what the bound lacks.
+MIN_CLOSING_PROGRESS = 0.05
 # An exact engine has no noise, so it starts no coarser than this.
 EXACT_TOLERANCE = 0.01
 
@@ -87,9 +89,14 @@ def needs_refining(node: "Node", incumbent: int, parameters: StageParameters) ->
     return max(progress(node.estimates), progress(node.history) / 2) <= parameters.min_progress
 
 
+def next_stage(node: "Node") -> None:
+    node.stage, node.history, node.estimates = node.stage + 1, node.history[-1:], node.estimates[-1:]
+
+
 def is_closing(node: "Node", target: float) -> bool:
     """Whether the LP's value has passed `target` so far that the bound needs only iterations, and no more cuts."""
     if node.stage == PRICING or not node.estimates or not node.history:
         return False
-    is_rising = len(node.history) < 3 or node.history[-1] > node.history[-3]
-    return is_rising and node.estimates[-1] - target > CLOSING_MARGIN * max(target - node.history[-1], 0.01)
+    lacking = max(target - node.history[-1], 0.01)
+    is_rising = len(node.history) < 3 or node.history[-1] - node.history[-3] > MIN_CLOSING_PROGRESS * lacking
+    return is_rising and node.estimates[-1] - target > CLOSING_MARGIN * lacking

@@ -1,0 +1,75 @@
+"""When a node branches, on which colour, and with which other nodes it advances."""
+
+import random
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import mintok
+from brute_force import problem_of
+from lp_points import cold_start, model_of
+from mintok.lp.model import Fixings
+from mintok.lp.parameters import EngineParameters
+from mintok.lp.pdhg.engine import FirstOrderEngine
+from mintok.lp.point import Point
+from mintok.parallel import Workers
+from mintok.search import probing
+from mintok.search.branching import Branching
+from mintok.search.branching_parameters import BranchingParameters
+from mintok.search.stages import is_closing
+from mintok.search.tree import Node
+
+
+def node_with(estimates, history=(), parent_estimate=None):
+    fields = {"estimates": list(estimates), "history": list(history), "parent_estimate": parent_estimate}
+    return Node(Fixings(), None, 0, 0, 0.0, stage=3, **fields)
+
+
+def branching_after(gains):
+    return Branching(SimpleNamespace(branch_gains=list(gains), rounds_per_node=[]), BranchingParameters())
+
+
+def test_the_same_node_branches_where_branches_have_gained_much_and_cuts_on_where_they_have_not():
+    node = node_with([970, 971, 972, 973])
+    assert branching_after([20, 25, 30]).cutting_has_slowed(node, 1000)
+    assert not branching_after([2, 2, 3]).cutting_has_slowed(node, 1000)
+    assert not branching_after([]).cutting_has_slowed(node, 1000, probe_gain=0.1)
+
+
+def test_a_node_whose_bound_has_only_to_catch_up_neither_cuts_nor_branches():
+    node = node_with([1001, 1001, 1001], history=[990, 995, 997])
+    assert is_closing(node, 999) and not branching_after([20]).cutting_has_slowed(node, 1000)
+    assert not is_closing(node_with([1001] * 3, history=[997] * 3), 999)
+    assert not is_closing(node_with([998] * 3, history=[990, 995, 997]), 999)
+
+
+def test_a_childs_gain_is_measured_once():
+    branching, node = branching_after([]), node_with([], parent_estimate=980)
+    for estimate in (982, 985, 986):
+        node.estimates.append(estimate)
+        branching.measure(node, 1000)
+    assert branching.gains == [5]
+
+
+def test_probes_prefer_a_colour_of_the_odd_cycle_to_one_that_fills_the_budget():
+    """The LP takes half of ab, bc and ca, and fills the rest of three slots with the equally good uv, wx and yz."""
+    corpus = mintok.Corpus.from_counts({"abc": 40, "bca": 40, "cab": 40, "uv": 50, "wx": 50, "yz": 50})
+    model, engine = model_of(problem_of(corpus, 259, max_token_length=2)), FirstOrderEngine(EngineParameters())
+    point = Point(model, engine.solve(model, cold_start(model), 2000, Workers()))
+    places = probing.candidates(point, Fixings(), 6)
+    assert len(places) == 6
+    probe = probing.best_probe(point, places, engine, 200, 100)
+    assert point.index.token(probe.colour) in (b"ab", b"bc", b"ca") and probe.gain > 3
+
+
+@pytest.mark.slow
+def test_a_tree_is_the_same_on_any_number_of_threads():
+    rng = random.Random(1)
+    corpus = mintok.Corpus.from_counts({"".join(rng.choices("abcd", k=5)): rng.randint(3, 9) for _ in range(40)})
+    hasty = {"branching.eagerness": 1e6, "branching.candidates": 2, "stages.min_progress": 1, "cuts.arc_penalty": 100}
+    options = {"lp": "first-order", "cuts": "pair", "local_search": False, "parameters": hasty}
+    one, three = (mintok.solve(corpus, 268, threads=threads, **options) for threads in (1, 3))
+    assert one.status == "optimal" and max(record.open_nodes for record in one.rounds) >= 2
+    assert one.certificate == three.certificate
+    assert np.array_equal([record[:-1] for record in one.rounds], [record[:-1] for record in three.rounds])
