@@ -20,6 +20,7 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)  # or the collector walks all of Numba's objects several times as Python shuts down
+    gc.set_threshold(50_000)  # and again and again while they are imported
     # One core by default: a BLAS library would otherwise start a thread for each.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
