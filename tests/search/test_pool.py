@@ -15,7 +15,7 @@ from mintok.problem.task import Task
 from mintok.run.certificate import make_certificate
 from mintok.run.checkpoint import Checkpoint, write_checkpoint
 from mintok.search import tree as trees
-from mintok.search.pool import Compressed, Pool, PooledRelaxation, expanded
+from mintok.search.pool import Compressed, Pool, PooledProof, PooledRelaxation, expanded
 from mintok_check import check_bytes
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -104,6 +104,7 @@ def test_a_checkpoint_keeps_plain_fields_and_leaves_the_search_as_it_was(state, 
     (tmp_path / "checkpoint.npz").write_bytes(checkpoint_of(state))
     assert all(node.held is before for node, before in zip(state.tree.open, held, strict=True))
     again = restored(tmp_path / "checkpoint.npz")
+    assert all(isinstance(node.proof, PooledProof | None) for node in again.tree.preorder())
     assert (again.branch_gains, again.rounds_per_node) == ([0.5], [3])
     children = [node for node in again.tree.open if node.parent_estimate is not None]
     assert [(node.parent_estimate, node.primal_weight, node.estimates) for node in children] == [(2.5, 0.25, [])] * 2

@@ -78,9 +78,7 @@ class Tree:
         closed = [node.certified for node in nodes if not node.is_open and not node.children]
         self._least_closed = min(closed, default=math.inf)
         self._live: list[Relaxation] = []  # the last to change comes last
-        self._proof_bytes = self._swept_bytes = 0
-        for node in nodes if self.size > 1 else ():
-            self._pool_proof(node)
+        self._proof_bytes = self._swept_bytes = 0  # `sweep` counts them
 
     def preorder(self) -> Iterator[Node]:
         waiting = [self.root]
@@ -116,11 +114,11 @@ class Tree:
         self.open = [node for node in self.open if node.is_open]
         if self.size > 1:
             self._pool_idle_nodes()
-            if self._stored_bytes > 2 * self._swept_bytes:
+            if self._stored_bytes >= 2 * self._swept_bytes:
                 self.sweep(incumbent)
 
     def sweep(self, incumbent: int) -> None:
-        """Drop the proofs that no certificate can need, and whatever the pool holds for no node.
+        """Drop the proofs that no certificate can need, pool the others, and drop what the pool holds for no node.
 
         A certificate ends at the first node on each path that reaches the lower bound, and before that needs only the
         proofs that justify fixings. The bound never falls, and never passes the incumbent.
@@ -129,6 +127,8 @@ class Tree:
         for node in nodes:
             if node.inherited >= incumbent or (len(node.children) == 2 and node.proved < lower_bound):
                 node.proof = None
+            elif self.size > 1:
+                self._pool_proof(node)
         proofs = [node.proof for node in nodes if isinstance(node.proof, PooledProof)]
         self.pool.keep_only([*proofs, *(node.held for node in self.open if isinstance(node.held, PooledRelaxation))])
         self._proof_bytes = sum(proof.size for proof in proofs)
