@@ -25,6 +25,8 @@ SLOW_DIVE_STAGE = 2
 SLOW_DIVE_MAX_LOAD = 3_000_000
 SLOW_DIVE_MIN_FRACTIONAL = 300
 SLOW_DIVE_GROWTH = 1.2
+# Each slow dive that fails lengthens the pause after it, up to this factor.
+MAX_PAUSE_FACTOR = 3
 
 
 class Diving:
@@ -58,12 +60,9 @@ class Diving:
         for vocabulary in dive(point.model, point.solution, engine, parameters, growth, self.workers):
             if (count := self.incumbent.offer(vocabulary)) < fewest:
                 best, fewest = vocabulary, count
-            self.pause += parameters.pause * parameters.iterations * (1 + self.failures)
+            self.pause += parameters.pause * parameters.iterations * min(1 + self.failures, MAX_PAUSE_FACTOR)
         self.failures = self.failures + 1 if is_slow and self.incumbent.tokens == tokens else 0
         return best if is_slow else None
-
-
-SHARE = 1.0
 
 
 def suits_slow_dives(point: Point) -> bool:
