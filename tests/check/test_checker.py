@@ -324,7 +324,7 @@ def test_no_damage_proves_a_bound_above_the_optimum_or_gets_a_traceback():
 @pytest.mark.slow
 def test_ruled_lines_are_proved_by_enumeration():
     corpus = mintok.Corpus.from_text("".join(f"Title\n{'=' * n}\n{' ' * (n // 2)}body\n" for n in (19, 31, 42, 57)))
-    result = mintok.solve(corpus, 258)
+    result = mintok.solve(corpus, 258, cuts="none")  # cuts would close the gap first
     assert (result.status, result.tokens) == ("optimal", optimum(corpus, 258))
     assert json.loads(gzip.decompress(result.certificate))["tree"] == [{"enumerate": True}]
 
