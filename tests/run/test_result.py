@@ -43,6 +43,19 @@ def test_a_run_stored_in_format_1_loads_whole_and_its_copy_resumes(tmp_path):
     assert mintok.solve(corpus, 259, out=tmp_path, resume=True).rounds[:8] == loaded.rounds
 
 
+def test_a_stored_extension_loads_whole_with_its_ids_and_its_copy_resumes(tmp_path):
+    sample, base = SAMPLE.with_name("run-v2-extended"), SAMPLE.with_name("tokenizer-v1")
+    loaded, stored = mintok.Result.load(sample), json.loads((sample / "result.json").read_text())
+    assert stored["format_version"] == 2 and stored.items() <= loaded.as_json().items()
+    for text in ("the мир<|end|>", TEXT):
+        assert loaded.tokenizer.encode(text) == mintok.Tokenizer.load(sample).encode(text)
+    assert loaded.tokenizer.encode("the мир<|end|>") == mintok.Tokenizer.load(base).encode("the мир<|end|>")
+    assert loaded.save(tmp_path) == [] and check_run(tmp_path).lower_bound == loaded.lower_bound
+    corpus = mintok.Corpus.from_text(TEXT, pretokenizer=loaded.tokenizer.pretokenizer, special_tokens=["<|end|>"])
+    resumed = mintok.solve(corpus, loaded.vocab_size, extend=base, out=tmp_path, resume=True)
+    assert (resumed.status, resumed.tokens) == ("optimal", loaded.tokens)
+
+
 def test_a_copy_gets_the_checkpoint_from_the_folder(corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = mintok.solve(corpus, 260, out="first", time_limit=0)

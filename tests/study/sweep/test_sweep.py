@@ -50,6 +50,18 @@ def test_a_row_measures_bpe_and_the_held_out_text(out):
     assert int(row["held_out_bpe_tokens"]) == by_bpe
 
 
+def test_a_stored_cell_is_neither_solved_nor_measured_again(command):
+    sample = Path(__file__).parents[2] / "samples" / "sweep-v2-cell"
+    shutil.copytree(sample, ".", dirs_exist_ok=True)
+    stamps = {path: path.stat().st_mtime_ns for path in Path("out/cells").glob("*/*.json")}
+    assert {"result.json", "machine.json", "measures.json"} <= {path.name for path in stamps}
+    Path("out/results.csv").unlink()
+    assert command("sweep sweep.toml --out out").status == 0
+    assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
+    (row,), (stored,) = read_table("out/results.csv"), read_table(sample / "out" / "results.csv")
+    assert stored.items() <= row.items() and row["verified"] == "true"
+
+
 def test_the_terminal_tells_of_each_cell(command, out):
     shutil.rmtree(out / "cells" / "english_nanochat_260")
     *_, started, ended = command("sweep sweep.toml --out out").errors.splitlines()
