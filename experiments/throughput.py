@@ -68,7 +68,7 @@ def prepare(path: str, folder: Path, vocab_size: int, sample_bytes: float) -> tu
 def _first_texts(path: str, size: float) -> Iterator[str]:
     from mintok.text.decoding import Reading
     from mintok.text.documents import read_documents
-    from mintok.text.sources import list_files
+    from mintok.text.listing import list_files
 
     for document in read_documents(list_files([path], []), Reading(), []):
         for chunk in document.chunks:

@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 from mintok import Corpus, InputError
-from mintok.text.sources import source_names
+from mintok.text.listing import source_names
 
 READING = {"pretokenizer": "gpt2", "special_tokens": ["<s>"]}
 

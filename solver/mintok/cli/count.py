@@ -13,8 +13,8 @@ from mintok.progress import Progress
 from mintok.text.corpus import reading_notes
 from mintok.text.counts_file import write_counts
 from mintok.text.inputs import add_files, empty_tally
+from mintok.text.listing import list_files, name_of, total_size
 from mintok.text.opening import COUNTS_SUFFIX, is_counts_file
-from mintok.text.sources import list_files, name_of, total_size
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

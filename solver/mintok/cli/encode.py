@@ -12,7 +12,7 @@ from pathlib import Path
 from mintok.display import show_text, show_token
 from mintok.errors import InputError
 from mintok.files import read_file
-from mintok.text.sources import STANDARD_INPUT, full_name
+from mintok.text.listing import STANDARD_INPUT, full_name
 from mintok.tokenizer.tokenizer import Tokenizer
 
 # How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.

@@ -8,8 +8,8 @@ from mintok.cli.messages import tell
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
+from mintok.text.listing import STANDARD_INPUT, list_files
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
-from mintok.text.sources import STANDARD_INPUT, list_files
 
 INPUT_HELP = (
     "a text, JSONL, Parquet or .counts file, compressed or not; a folder; - for standard input; "

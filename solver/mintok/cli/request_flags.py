@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from mintok.cli.inputs import read_corpus
 from mintok.cli.messages import tell
 from mintok.errors import InputError
+from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
-from mintok.text.sources import list_files
 
 if TYPE_CHECKING:
     from mintok.problem.task import Task

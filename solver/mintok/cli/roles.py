@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
-from mintok.text.sources import list_files
 from mintok.tokenizer.roles import Roles
 
 

@@ -21,7 +21,7 @@ from mintok.run.folder import default_folder, require_unused, stored_scope
 from mintok.search.options import Options, families_of
 from mintok.search.parameters import Parameters
 from mintok.signals import on_stop_signal
-from mintok.text.sources import name_of
+from mintok.text.listing import name_of
 
 
 def register(subparsers: Any) -> None:

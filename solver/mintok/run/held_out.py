@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
-from mintok.text.sources import PathName, path_names
+from mintok.text.listing import PathName, path_names
 from mintok.tokenizer.encoders import WordEncoder
 from mintok.tokenizer.roles import with_special_tokens
 

@@ -12,8 +12,8 @@ from mintok.files import read_file
 from mintok.problem.goal import Goal, Weights
 from mintok.problem.scope import Scope, Tokens
 from mintok.text.corpus import Corpus
+from mintok.text.listing import PathName
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
-from mintok.text.sources import PathName
 from mintok.tokenizer.base import Base
 from mintok.tokenizer.importing import TokenizerSource
 from mintok.tokenizer.lineage import EXTEND

@@ -18,7 +18,7 @@ from mintok.study.measured.measuring import Measured
 from mintok.study.measured.record import Gap, write_record
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
-from mintok.text.sources import PathName, list_files, path_names
+from mintok.text.listing import PathName, list_files, path_names
 from mintok.text.specials import checked_special_tokens
 from mintok.tokenizer.importing import TokenizerSource, load_tokenizer, tokenizers_among
 

@@ -17,8 +17,7 @@ from mintok.text.decoding import DEFAULT_FIELD, Reading, bytes_text, decode_bloc
 from mintok.text.digest import Digest, table_hash
 from mintok.text.documents import Document, given_documents
 from mintok.text.inputs import add_files, empty_tally, require_alike
-from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
-from mintok.text.sources import (
+from mintok.text.listing import (
     STANDARD_INPUT,
     PathName,
     full_name,
@@ -28,6 +27,7 @@ from mintok.text.sources import (
     source_names,
     total_size,
 )
+from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
 from mintok.text.specials import checked_special_tokens
 from mintok.text.tally import Tally
 

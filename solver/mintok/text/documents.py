@@ -8,9 +8,9 @@ from typing import NamedTuple
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.decoding import Reading, bytes_text, decode_blocks
+from mintok.text.listing import format_by_name, short_name
 from mintok.text.opening import COUNTS_MAGIC, COUNTS_SUFFIX, Advance, full_name, read_blocks
 from mintok.text.records import jsonl_texts, parquet_texts
-from mintok.text.sources import format_by_name, short_name
 
 _JSON_OBJECT_LINE = re.compile(r'\s*\{ *"[^"\n]*" *:.*\} *(\n|\Z)')
 

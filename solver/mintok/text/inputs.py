@@ -10,9 +10,9 @@ from mintok.text.count_table import read_rows
 from mintok.text.counts_file import read_counts, read_settings
 from mintok.text.decoding import DEFAULT_FIELD, Reading, decode_blocks
 from mintok.text.documents import read_documents
+from mintok.text.listing import format_by_name, short_name
 from mintok.text.opening import Advance, full_name, is_counts_file, read_blocks
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
-from mintok.text.sources import format_by_name, short_name
 from mintok.text.specials import checked_special_tokens
 from mintok.text.tally import Tally
 

@@ -17,7 +17,7 @@ from mintok.progress import Progress
 from mintok.text.batches import END_OF_DOCUMENT, Batch, in_batches
 from mintok.text.decoding import Reading
 from mintok.text.documents import read_documents
-from mintok.text.sources import list_files, name_of, total_size
+from mintok.text.listing import list_files, name_of, total_size
 from mintok.tokenizer.batch_encoder import BatchEncoder
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from mintok.errors import InputError
 from mintok.text.decoding import Reading, bytes_text, text_bytes
+from mintok.text.listing import PathName, path_names
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
-from mintok.text.sources import PathName, path_names
 from mintok.text.specials import checked_special_tokens, split_at_specials
 from mintok.tokenizer.alphabet import SINGLE_BYTES
 from mintok.tokenizer.lineage import Lineage

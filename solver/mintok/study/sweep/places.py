@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, ValidationInfo
 
 from mintok.text.builtin import BUILTIN_NAME
-from mintok.text.sources import STANDARD_INPUT
+from mintok.text.listing import STANDARD_INPUT
 from mintok.tokenizer.importing import HUB_PREFIX
 
 

@@ -21,7 +21,7 @@ from mintok.study.sweep.manifest import CELLS_NAME, Manifest, hold_sweep_folder,
 from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
 from mintok.study.sweep.status import describe_row, describe_running
 from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv
-from mintok.text.sources import format_by_name, list_files
+from mintok.text.listing import format_by_name, list_files
 
 Say = Callable[[str], None]
 F = TypeVar("F", bound=Files)
