@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 
 import mintok
-from brute_force import problem_of
-from lp_points import cold_start, model_of
+from brute_force import count, problem_of
+from lp_points import cold_start, fractional_points, model_of
+from mintok.cuts.parity import pairs
 from mintok.lp.model import Fixings
 from mintok.lp.parameters import EngineParameters
 from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.point import Point
 from mintok.parallel import Workers
+from mintok.primal.restart import move_to_vocabulary
+from mintok.primal.schemes import largest
 from mintok.search import probing
 from mintok.search.branching import Branching
 from mintok.search.branching_parameters import BranchingParameters
@@ -61,6 +64,15 @@ def test_probes_prefer_a_colour_of_the_odd_cycle_to_one_that_fills_the_budget():
     assert len(places) == 6
     probe = probing.best_probe(point, places, engine, 200, 100)
     assert point.index.token(probe.colour) in (b"ab", b"bc", b"ca") and probe.gain > 3
+
+
+def test_a_point_that_is_moved_to_a_vocabulary_has_its_saving_and_keeps_to_the_cuts():
+    for corpus, point in fractional_points(range(8)):
+        model = model_of(point.problem, pairs.FAMILY(point, 0.01))
+        solution, vocabulary = cold_start(model), largest(point)
+        move_to_vocabulary(model, solution, vocabulary, Workers())
+        assert corpus.total_bytes - model.saving(solution) == count(corpus, set(point.index.tokens(vocabulary)))
+        assert (solution.violation(model.cuts) <= 0).all() and solution.choice.sum() == len(vocabulary)
 
 
 @pytest.mark.slow

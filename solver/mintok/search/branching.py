@@ -9,6 +9,7 @@ import math
 import statistics
 
 from mintok.search.branching_parameters import BranchingParameters
+from mintok.search.stages import ESTIMATE_NOISE
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
@@ -51,9 +52,9 @@ class Branching:
             return False
         window = min(len(estimates) - 1, 2 + len(estimates) // 5)
         gain_per_round, gap = (estimates[-1] - estimates[-1 - window]) / window, incumbent - 1 - estimates[-1]
-        if gap < 0:  # the bound has only to catch up
+        if gap < -ESTIMATE_NOISE:  # the bound has only to catch up
             return has_stalled(node)
-        gap += MIN_BRANCH_GAIN
+        gap = max(gap, 0) + MIN_BRANCH_GAIN
         gain = gap if probe_gain is None else GAIN_PER_PROBE * probe_gain
         if self.gains:
             gain = min(gain, statistics.median(self.gains[-RECENT:]))

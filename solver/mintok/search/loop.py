@@ -16,6 +16,7 @@ from mintok.lp.relaxation import entrants
 from mintok.lp.rows import NO_RULE
 from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Stopped, Workers
+from mintok.primal.restart import move_to_vocabulary
 from mintok.progress import Progress
 from mintok.search import branching, probing
 from mintok.search.clock import Abandoned, Clock
@@ -33,6 +34,8 @@ from mintok.search.stages import (
     STAGES,
     entering_share,
     has_priced,
+    has_reached,
+    has_small_core,
     is_closing,
     needs_refining,
     next_stage,
@@ -97,6 +100,7 @@ class Search:
         self.keeps_root_point = False
         self.root_point: Point | None = None
         self._stalled = False
+        self._moved_to: int | None = None  # the count of the incumbent to which the root's point was moved
 
     @cached_property
     def engine(self) -> Engine:
@@ -201,10 +205,23 @@ class Search:
                 self.problem, node.fixings, margin, np.float32 if is_single else np.float64, workers
             )
             node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
+            if self._moves_to_incumbent(node):
+                move_to_vocabulary(model, start, self.incumbent.colours, workers)
             iterations = round_iterations(node.stage, model.load, self.parameters.stages)
+            if node.parent_estimate is not None and not node.history:  # many a child closes at once
+                iterations = -(-iterations // 2)
             solution = engine.solve(model, start, iterations, workers)
         node.relaxation, node.primal_weight = node.relaxation._replace(solution=solution), engine.primal_weight
         return Point(model, solution, workers), iterations
+
+    def _moves_to_incumbent(self, node: Node) -> bool:
+        """Once for each incumbent, at the root."""
+        tokens = self.incumbent.tokens
+        if node is not self.tree.root or self.engine.is_exact or self.problem.is_fair or self._moved_to == tokens:
+            return False
+        if has_reached(node, tokens):
+            self._moved_to = tokens
+        return self._moved_to == tokens
 
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
         rounded, own_count = self.heuristics.round(point)
@@ -290,7 +307,7 @@ class Search:
             return None
         if node.stage + 1 < len(STAGES):
             if exhausted or needs_refining(node, self.incumbent.tokens, self.parameters.stages):
-                next_stage(node)
+                next_stage(node, skip=has_small_core(node, int(point.is_fractional.sum())))
         elif not self.options.branch:
             self._stalled = exhausted or branching.has_stalled(node)
         elif exhausted or self.branching.cutting_has_slowed(node, self.incumbent.tokens):

@@ -14,6 +14,8 @@ from mintok.search.tree import Node
 
 # Fixing adds a proof to the certificate, so it must settle this share of the working set.
 MIN_FIXED = 0.2
+# A few fractional colours mostly stand or fall together, so only one in so many is probed.
+FRACTIONAL_PER_CANDIDATE = 4
 
 
 class Split(NamedTuple):
@@ -34,10 +36,11 @@ class Splitting:
         if not must and len(node.estimates) < self._next_probe.get(node, 0):
             return None
         implied, parameters = _implied_fixings(node, point, bound, incumbent), self.branching.parameters
-        places = probing.candidates(point, node.fixings.adding(implied), parameters.candidates)
+        count = min(parameters.candidates, max(int(point.is_fractional.sum()) // FRACTIONAL_PER_CANDIDATE, 1))
+        places = probing.candidates(point, node.fixings.adding(implied), count)
         if not len(places):
             return Split(implied, None) if must or self.engine.is_exact else None
-        if self.engine.is_exact:
+        if self.engine.is_exact or len(places) == 1:
             return Split(implied, int(point.colours[places[0]]))
         gap = incumbent - node.estimates[-1]
         probe = probing.best_probe(point, places, self.engine, parameters.probe_iterations, gap)

@@ -46,6 +46,12 @@ MIN_ITERATIONS = 100
 MIN_PRICING_POSITIONS = 20_000
 MIN_PRICING_ROUNDS = 4
 MIN_PRICING_PROGRESS = 1.5e-4
+# The LP's value often lies exactly one token below the incumbent. An estimate this near above that is not past it.
+ESTIMATE_NOISE = 0.1
+# With so few fractional colours a branch does more than finer cuts, so a node skips to its last stage.
+FEW_FRACTIONAL = 40
+# That count means something only once the bound is within this many tokens of the LP's value.
+MAX_SETTLED_LAG = 4
 # A node is closing while the LP's value is above the target by this share of what the bound still lacks. Its limit
 # on the primal weight is multiplied by this, which calms the multipliers and roughens the point.
 CLOSING_MARGIN = 0.4
@@ -89,8 +95,21 @@ def needs_refining(node: "Node", incumbent: int, parameters: StageParameters) ->
     return max(progress(node.estimates), progress(node.history) / 2) <= parameters.min_progress
 
 
-def next_stage(node: "Node") -> None:
-    node.stage, node.history, node.estimates = node.stage + 1, node.history[-1:], node.estimates[-1:]
+def has_small_core(node: "Node", fractional: int) -> bool:
+    return fractional <= FEW_FRACTIONAL and node.estimates[-1] - node.history[-1] <= MAX_SETTLED_LAG
+
+
+def next_stage(node: "Node", skip: bool = False) -> None:
+    """With `skip`, the last stage. The node's last two rounds then count towards the choice to branch."""
+    if skip:
+        node.stage, node.history, node.estimates = len(STAGES) - 1, node.history[-2:], node.estimates[-2:]
+    else:
+        node.stage, node.history, node.estimates = node.stage + 1, node.history[-1:], node.estimates[-1:]
+
+
+def has_reached(node: "Node", incumbent: int) -> bool:
+    """Whether the LP's value leaves no room for a better vocabulary."""
+    return node.stage != PRICING and bool(node.estimates) and node.estimates[-1] > incumbent - 1 + ESTIMATE_NOISE
 
 
 def is_closing(node: "Node", target: float) -> bool:
@@ -99,4 +118,4 @@ def is_closing(node: "Node", target: float) -> bool:
         return False
     lacking = max(target - node.history[-1], 0.01)
     is_rising = len(node.history) < 3 or node.history[-1] - node.history[-3] > MIN_CLOSING_PROGRESS * lacking
-    return is_rising and node.estimates[-1] - target > CLOSING_MARGIN * lacking
+    return is_rising and node.estimates[-1] - target > max(CLOSING_MARGIN * lacking, ESTIMATE_NOISE)
