@@ -48,6 +48,7 @@ def test_a_file_that_unpacks_too_far_is_accepted_once_unzipped(monkeypatch):
     assert check_bytes(text).lower_bound == 1
 
 
+@pytest.mark.slow
 def test_a_long_word_and_a_wide_link_need_little_memory():
     long_word = bare([(random.Random(0).randbytes(600), 1)], lower_bound=1, tree=[proof(600)])
     link = ["link", 0, 20_000, [10_000, 10_000], []]

@@ -88,6 +88,7 @@ def test_tampering_is_rejected_with_its_reason(path, value, reason):
         check_certificate(changed(*path, to=value))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fair", [False, True])
 def test_no_multipliers_prove_more_than_the_optimum(fair):
     """Large prices let the checker skip candidates, which weights must not hide from it."""

@@ -43,6 +43,7 @@ def exported():
     return tokenizers.Tokenizer.from_file("run/tokenizer.json")
 
 
+@pytest.mark.slow
 def test_marks_line_ends_and_encodings_change_nothing(solve):
     clean = optimum(solve(MENU, 260))
     assert optimum(solve(MENU.replace("\n", "\r\n").encode("utf-8-sig"), 260)) == clean

@@ -37,6 +37,7 @@ def test_a_closed_pipe_changes_no_exit_status(tmp_path, closed_pipe):
     assert (quiet.returncode, quiet.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_does_not_end_a_solve(tmp_path, closed_pipe):
     assert mintok(*SOLVE, "--out", tmp_path, stdout=closed_pipe, stderr=closed_pipe).returncode == 0
     assert check_run(tmp_path).vocab_size == 257 and json.loads((tmp_path / "result.json").read_text())["checked"]

@@ -51,6 +51,7 @@ def test_pricing_sums_the_positive_profits_of_every_colour(dominance):
             assert list(zip(-found.other_profit, found.others, strict=True)) == best[:most]
 
 
+@pytest.mark.slow
 def test_any_multipliers_give_a_valid_bound_under_any_fixings(monkeypatch):
     monkeypatch.setattr("mintok.lp.bound.SPARE_COLOURS", 1)
     for seed, (corpus, point) in enumerate(fractional_points(range(30))):

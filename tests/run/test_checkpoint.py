@@ -60,6 +60,7 @@ def test_resuming_for_no_time_writes_the_same_proof(folder):
     assert sorted(new["colours"]) == sorted(old["colours"]) and len(new["tree"]) == len(old["tree"])
 
 
+@pytest.mark.slow
 def test_it_reports_encodes_and_resumes_to_the_optimum(folder, command):
     stored, tokenizer = mintok.Result.load(folder), mintok.Tokenizer.load(folder)
     assert sum(n * len(tokenizer.encode(w)) for w, n in zip(CORPUS.words, CORPUS.counts, strict=True)) == stored.tokens
@@ -69,6 +70,7 @@ def test_it_reports_encodes_and_resumes_to_the_optimum(folder, command):
     assert result.rounds[: len(stored.rounds)] == stored.rounds
 
 
+@pytest.mark.slow
 def test_a_fair_run_with_a_pool_keeps_its_proof_and_resumes_to_the_optimum(tmp_path):
     folder = shutil.copytree(SAMPLES / "run-v3-fair", tmp_path / "run")
     tables = [folder / "one.tsv", folder / "two.tsv"]

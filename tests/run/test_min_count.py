@@ -24,6 +24,7 @@ def words_of(seed):
 TRAINING, UNSEEN = (mintok.Corpus.from_counts(words_of(seed)) for seed in (0, 1))
 
 
+@pytest.mark.slow
 def test_auto_gives_up_the_tokens_that_a_plain_run_warns_of():
     plain, auto = (mintok.solve(TRAINING, 272, min_count=count, held_out=UNSEEN) for count in (1, "auto"))
     assert plain.warnings[0].startswith("12 of the 16 learned tokens occur only once or twice")

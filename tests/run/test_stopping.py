@@ -50,6 +50,7 @@ def stop_after(monkeypatch, rounds):
     monkeypatch.setattr(Clock, "stop", lambda _: len(shown) >= rounds)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("terminal")
 @pytest.mark.parametrize(
     ("number", "lp"), [(signal.SIGINT, "first-order"), (signal.SIGTERM, "highs"), (signal.SIGHUP, "first-order")]
@@ -109,6 +110,7 @@ def test_a_hang_up_that_nohup_ignores_stays_ignored(command, monkeypatch):
     assert command("solve play.txt --vocab-size 259 --json").json["status"] == "optimal"
 
 
+@pytest.mark.slow
 def test_kill_9_and_resume_end_at_the_same_optimum(tmp_path):
     rng = random.Random(0)
     for _ in range(2):
@@ -124,6 +126,7 @@ def test_kill_9_and_resume_end_at_the_same_optimum(tmp_path):
     assert set(os.listdir(tmp_path)) == FILES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [{"cuts": "none"}, {"lp": "first-order"}])
 def test_a_run_stopped_after_every_round_still_ends_at_the_optimum(tmp_path, monkeypatch, method):
     most_nodes = 0
@@ -155,7 +158,7 @@ def test_resume_with_no_checkpoint_starts_afresh_and_says_so(tmp_path, capsys):
         ({}, {"vocab_size": 260}, "another vocabulary size: 259 there, and 260 here"),
         ({"pretokenizer": "gpt2"}, {}, "another pretokenizer"),
         ({"special_tokens": ["<s>"]}, {}, "special tokens"),
-        ({}, {"max_token_length": 4}, "another --max-token-length"),
+        ({}, {"max_token_length": 4}, "another `max_token_length`: None there, and 4 here"),
     ],
 )
 def test_resume_names_what_differs(tmp_path, corpus, options, named):

@@ -64,6 +64,7 @@ def test_a_narrowed_scope_has_its_own_optimum(scope):
         assert scope.items() <= result.scope.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lp", ["highs", "first-order"])
 def test_counts_that_overflow_64_bits_in_fixed_point_stay_exact(lp):
     for seed in range(15):

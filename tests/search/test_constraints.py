@@ -41,6 +41,7 @@ def solved(corpus, size, scope, best, **options):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS[:6])
 def test_each_constraint_gives_its_own_optimum(kind):
     binding = 0

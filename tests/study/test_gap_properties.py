@@ -145,6 +145,7 @@ def test_sentencepiece_s_words_start_at_spaces(tmp_path):
     assert set(counted(tmp_path / "a.model", tmp_path / "text")[1].words) == {b" the", b" ", b" cat.", b"\n", b"sat"}
 
 
+@pytest.mark.slow
 def test_windows_give_the_words_of_the_whole_text(tmp_path):
     compared = 0
     for seed in range(40):

@@ -128,6 +128,7 @@ asyncio.run(work())
 """
 
 
+@pytest.mark.slow
 def test_dask_gives_the_local_file_though_a_worker_is_killed(command, shards):
     from distributed import LocalCluster
 

@@ -55,6 +55,7 @@ def test_a_runs_tables_account_for_the_gap(command, run, result):
     assert "'=SUM(A1)" in {row["optimum"] for row in tables["words"]}
 
 
+@pytest.mark.slow
 def test_an_unproved_run_is_not_called_optimal(tmp_path):
     mintok.solve(mintok.Corpus.from_counts(WORDS), 258, time_limit=0, out=tmp_path)
     page = run_page(tmp_path, Progress())
