@@ -48,6 +48,15 @@ def test_no_compilation_counts_against_the_time_limit_and_the_first_is_announced
     assert clock.stop()
 
 
+def test_a_thread_that_joins_a_compilation_late_and_ends_first_takes_nothing_from_it(monkeypatch):
+    now = [160.0]
+    monkeypatch.setattr("mintok.search.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
+    clock = Clock(5, 100.0)
+    for started, now[0], deadline in ((150, 160, 115), (100, 161, 166), (170, 180, 176)):
+        clock.compilation_ended(started)
+        assert clock.deadline == deadline
+
+
 def test_after_an_interrupt_no_thread_starts_to_compile():
     clock = Clock(None, time.monotonic())
     clock.searching = clock.interrupted = True

@@ -23,7 +23,8 @@ class Clock:
         self.searching = False
         self._announce: Callable[[], None] | None = None
         self._compiling: set[int] = set()  # the threads that do
-        self._compiled_until = started
+        self._compilations: list[tuple[float, float]] = []  # disjoint spans of time, in order
+        self._lock = threading.Lock()
 
     @property
     def seconds(self) -> float:
@@ -54,9 +55,14 @@ class Clock:
         self._abandon_compilation()
 
     def compilation_ended(self, started: float) -> None:
-        now = time.monotonic()
-        self.deadline += now - max(started, self._compiled_until)  # several threads may have waited for the same one
-        self._compiled_until = now
+        """Several threads may have waited for the same compilation, and they end in any order."""
+        with self._lock:
+            now, credited = time.monotonic(), 0.0
+            while self._compilations and self._compilations[-1][1] >= started:
+                start, end = self._compilations.pop()
+                started, credited = min(started, start), credited + end - start
+            self._compilations.append((started, now))
+            self.deadline += now - started - credited
         self._compiling.discard(threading.get_ident())
         self._announce_once()
 
