@@ -71,6 +71,19 @@ def test_unlike_languages_end_level_and_ahead_of_parity_aware_bpe():
     assert min(tokens) > 0.98 * max(tokens)
 
 
+def test_an_own_rounding_is_called_once_a_round_and_has_its_fair_count():
+    corpus, size, weights = tiny_sources(0)
+    calls = []
+
+    def no_tokens(point):
+        calls.append(point)
+        return []
+
+    result = mintok.solve(corpus, size, weights=weights, fair=True, rounding=no_tokens, branch=False)
+    assert len(calls) == len(result.rounds) > 0
+    assert result.rounding_tokens == cost(corpus, set(), weights, True)
+
+
 def test_a_fair_run_resumes_only_with_its_own_sources_and_goal(tmp_path):
     corpus, size, _ = tiny_sources(0)
     weights, reversed_sources = [1] * len(corpus.sources), mintok.Corpus.from_sources(corpus.sources[::-1])

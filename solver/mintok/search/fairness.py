@@ -50,13 +50,9 @@ class FairSearch(Search):
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
         by_sum = self._judge_by_sum()
         known = by_sum.colours
-        if node is self.tree.root:
-            rounding_tokens = self.incumbent.offer(self.heuristics.rounding(point))
         try:
             super()._find_vocabularies(node, point, self._bound_on_sum(bound), iterations)
         finally:  # a dive that is stopped may have found much
-            if node is self.tree.root:
-                self.state.rounding_tokens = rounding_tokens
             self.incumbent.offer(by_sum.colours)
         if by_sum.colours is not known and node.stage != PRICING and self.options.local_search:
             self._level(by_sum.colours, point, bound)

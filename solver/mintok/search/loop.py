@@ -226,6 +226,8 @@ class Search:
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
         rounded, own_count = self.heuristics.round(point)
         if node is self.tree.root:
+            if self.problem.is_fair:  # the heuristics count a weighted sum
+                own_count = self.incumbent.offer(rounded)
             self.state.lp_value, self.state.rounding_tokens = node.value, own_count
             self.root_point = point if self.keeps_root_point else None
         if node.stage == PRICING or not self.options.local_search:
