@@ -52,7 +52,7 @@ def after_epoch(model, x, y, threads):
 
 @pytest.mark.parametrize("precision", [np.float32, np.float64])
 def test_an_epoch_is_halpern_pdhg_on_the_dense_matrix_on_any_number_of_threads(monkeypatch, points, precision):
-    monkeypatch.setattr(operator_module, "BLOCK_POSITIONS", 5)
+    monkeypatch.setattr(operator_module, "TILE_POSITIONS", 5)
     monkeypatch.setattr(operator_module, "MIN_THREAD_LOAD", 1)
     with_cuts = 0
     for seed, point in enumerate(points):

@@ -15,7 +15,7 @@ SMALL_PARTS = {
     "problem.objective.PART_POSITIONS": 300,
     "problem.suffixes.PART_POSITIONS": 300,
     "problem.candidates.PART_POSITIONS": 300,
-    "lp.pdhg.operator.BLOCK_POSITIONS": 100,
+    "lp.pdhg.operator.TILE_POSITIONS": 100,
     "lp.pdhg.operator.MIN_THREAD_LOAD": 500,
 }
 EARLY = {"dive.min_fractional": 2, "cuts.max_fractional_edges": 500}

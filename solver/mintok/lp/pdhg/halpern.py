@@ -26,10 +26,10 @@ from mintok.lp.pdhg.slices import Slices
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 
 
-class Blocks(NamedTuple):
+class Tiles(NamedTuple):
     """The edges, in runs of whole words that fit the processor's cache."""
 
-    first_edge: Int64s  # by block
+    first_edge: Int64s  # by tile
     first_position: UInt32s
     first_named: Int64s
     start: UInt32s  # by edge
@@ -63,9 +63,9 @@ class Workspace(NamedTuple):
     cut_charge: Floats  # by column of the cut matrix: A^T y
     activity: Floats  # by coupling row: A (2 x' - x)
     link_sums: Int64s  # by thread and colour
-    prefix: Float64s  # by thread, and boundary of a block: the sum of y_cover before it
+    prefix: Float64s  # by thread, and boundary of a tile: the sum of y_cover before it
     cover_change: Floats  # likewise: the flow that starts there, less the flow that ends there
-    by_edge: Floats  # by thread, and edge of a block
+    by_edge: Floats  # by thread, and edge of a tile
 
 
 @kernel
@@ -115,8 +115,8 @@ def step_coupling(shared: Shared, now: Vector, anchor: Vector, step: Vector, wor
 
 
 @kernel
-def step_blocks(
-    blocks: Blocks,
+def step_tiles(
+    tiles: Tiles,
     shared: Shared,
     now: Vector,
     anchor: Vector,
@@ -125,7 +125,7 @@ def step_blocks(
     blend: Floats,
     share: tuple[int, int, int],
 ) -> None:
-    """Step the edges, links and covers of the blocks from share[1] up to share[2], as thread share[0].
+    """Step the edges, links and covers of the tiles from share[1] up to share[2], as thread share[0].
 
     f'       = max(f + tau (gain - the sum of y_cover over its bytes - y_link - the cuts' charge), 0)
     y_link'  = max(y_link + sigma ((2 f' - f) - (2 t' - t)), 0)
@@ -134,15 +134,15 @@ def step_blocks(
     The loops are kept short and apart, so that most of them become vector instructions.
     """
     prefix, cover_change, link_sums = work.prefix[share[0]], work.cover_change[share[0]], work.link_sums[share[0]]
-    scratch, prefix_after, choice = work.by_edge[share[0]], prefix[1:], work.extrapolated[len(blocks.named) :]
+    scratch, prefix_after, choice = work.by_edge[share[0]], prefix[1:], work.extrapolated[len(tiles.named) :]
     of_new, of_old, of_anchor, per_unit = blend[0], blend[1], blend[2], blend[3]
-    for block in range(share[1], share[2]):
-        low, high = blocks.first_edge[block], blocks.first_edge[block + 1]
-        origin, finish = blocks.first_position[block], blocks.first_position[block + 1]
-        start, end, colour = blocks.start[low:high], blocks.end[low:high], blocks.colour[low:high]
+    for tile in range(share[1], share[2]):
+        low, high = tiles.first_edge[tile], tiles.first_edge[tile + 1]
+        origin, finish = tiles.first_position[tile], tiles.first_position[tile + 1]
+        start, end, colour = tiles.start[low:high], tiles.end[low:high], tiles.colour[low:high]
         flow, link, cover = now.flow[low:high], now.link[low:high], now.cover[origin:finish]
-        gain, flow_step, flow_anchor = blocks.gain[low:high], step.flow[low:high], anchor.flow[low:high]
-        first_named, end_named = np.uint64(blocks.first_named[block]), np.uint64(blocks.first_named[block + 1])
+        gain, flow_step, flow_anchor = tiles.gain[low:high], step.flow[low:high], anchor.flow[low:high]
+        first_named, end_named = np.uint64(tiles.first_named[tile]), np.uint64(tiles.first_named[tile + 1])
 
         # The edges. `scratch` holds first their charge, and then 2 f' - f.
         total = 0.0
@@ -152,14 +152,14 @@ def step_blocks(
         for edge in range(len(flow)):
             scratch[edge] = prefix[end[edge] - origin] - prefix[start[edge] - origin]
         for column in range(first_named, end_named):
-            scratch[blocks.named[column] - np.uint64(low)] += work.cut_charge[column]
+            scratch[tiles.named[column] - np.uint64(low)] += work.cut_charge[column]
         for edge in range(len(flow)):
             old = flow[edge]
             new = max(old + flow_step[edge] * (gain[edge] - scratch[edge] - link[edge]), ZERO)
             scratch[edge] = TWO * new - old
             flow[edge] = of_new * new - of_old * old + of_anchor * flow_anchor[edge]
         for column in range(first_named, end_named):
-            work.extrapolated[column] = scratch[blocks.named[column] - np.uint64(low)]
+            work.extrapolated[column] = scratch[tiles.named[column] - np.uint64(low)]
 
         # The link rows. `scratch` becomes their excess.
         for edge in range(len(flow)):
@@ -201,7 +201,7 @@ def multiply(matrix: Slices, vector: Floats, product: Floats, thread: int, threa
 
 @kernel
 def advance(
-    blocks: Blocks,
+    tiles: Tiles,
     shared: Shared,
     now: Vector,
     anchor: Vector,
@@ -216,6 +216,6 @@ def advance(
         blend = blends[iteration]
         multiply(cuts[1], now.coupling, work.cut_charge, thread, thread + 1)
         step_shared(shared, now, anchor, step, work, blend)
-        step_blocks(blocks, shared, now, anchor, step, work, blend, (thread, thread, len(blocks.first_edge) - 1))
+        step_tiles(tiles, shared, now, anchor, step, work, blend, (thread, thread, len(tiles.first_edge) - 1))
         multiply(cuts[0], work.extrapolated, work.activity, thread, thread + 1)
         step_coupling(shared, now, anchor, step, work, blend)

@@ -16,11 +16,11 @@ from mintok.lp.pdhg.halpern import Vector
 from mintok.lp.pdhg.slices import Slices, slice_rows
 from mintok.parallel import Workers
 
-BLOCK_POSITIONS = 2048
+TILE_POSITIONS = 2048
 # Below this many edges and cut terms for each thread, handing out the work costs more than it saves.
 MIN_THREAD_LOAD = 150_000
-# A thread takes this many blocks at a time, or fewer where that is its whole share. So a slow core holds up no other.
-BLOCKS_AT_ONCE = 64
+# A thread takes this many tiles at a time, or fewer where that is its whole share. So a slow core holds up no other.
+TILES_AT_ONCE = 64
 # The clock is read about once in this many visits to an edge or a cut term.
 LOAD_BETWEEN_CHECKS = 50_000_000
 
@@ -36,8 +36,8 @@ class Operator:
         self.threads = max(1, min(workers.threads, model.load // MIN_THREAD_LOAD))
         self._pool: ThreadPoolExecutor | None = None
         named, self.cuts = _cut_matrix(model)
-        self.blocks, self.shared = _blocks(model, named), _shared(model)
-        self.work = _workspace(model, self.blocks, self.threads)
+        self.tiles, self.shared = _tiles(model, named), _shared(model)
+        self.work = _workspace(model, self.tiles, self.threads)
 
         multipliers, precision = start.multipliers, model.gain.dtype
         coupling = np.append(multipliers.budget, multipliers.cuts).astype(precision)
@@ -54,7 +54,7 @@ class Operator:
     def set_steps(self, weighting: restart.Weighting, coupling_scale: Floats) -> None:
         """By the formula of `restart.py`: the words' steps in a kernel, and the shared and coupling ones here."""
         work, step, moves, colours = self.work, self.step, self.moves, len(self.model.colours)
-        resting, shared = weighting.resting, slice(len(self.blocks.named), len(work.extrapolated))
+        resting, shared = weighting.resting, slice(len(self.tiles.named), len(work.extrapolated))
         weight = np.sqrt(resting + weighting.per_primal_move * moves.shared)
         row_weight = np.sqrt(coupling_scale * (resting * coupling_scale + weighting.per_dual_move * moves.coupling))
         row_weight = row_weight.astype(weight.dtype)
@@ -62,9 +62,9 @@ class Operator:
         work.link_sums[:], work.extrapolated[shared] = 0, weight
         halpern.multiply(by_column, row_weight, work.cut_charge, 0, 1)
         objective = self.model.problem.objective
-        self._on_blocks(
+        self._on_tiles(
             lambda share: restart.set_word_steps(
-                objective, self.blocks, self.shared, moves, step, work, weighting, share
+                objective, self.tiles, self.shared, moves, step, work, weighting, share
             )
         )
         charge = work.cut_charge[shared].copy()
@@ -78,7 +78,7 @@ class Operator:
     def epoch(self, iterations: int) -> None:
         """Iterate from the anchor. The last iteration is a plain step, which lands within the variables' bounds."""
         self.work.link_sums[:] = 0
-        self._on_blocks(lambda share: restart.sum_links(self.blocks, self.shared, self.now.link, self.work, share))
+        self._on_tiles(lambda share: restart.sum_links(self.tiles, self.shared, self.now.link, self.work, share))
         weight = np.arange(1, iterations + 1) / np.arange(2, iterations + 2)
         blends = np.column_stack([2 * weight, weight, 1 - weight, np.full(iterations, 1 / self.shared.link_unit)])
         blends = blends.astype(self.model.gain.dtype)
@@ -115,12 +115,12 @@ class Operator:
         """
         state = (self.shared, self.now, self.anchor, self.step, self.work)
         if self.threads == 1:
-            return halpern.advance(self.blocks, *state, blends, self.cuts)
+            return halpern.advance(self.tiles, *state, blends, self.cuts)
         work, (by_row, by_column) = self.work, self.cuts
         for blend in blends:
             self._multiply(by_column, self.now.coupling, work.cut_charge)
             halpern.step_shared(*state, blend)
-            self._on_blocks(functools.partial(halpern.step_blocks, self.blocks, *state, blend))
+            self._on_tiles(functools.partial(halpern.step_tiles, self.tiles, *state, blend))
             self._multiply(by_row, work.extrapolated, work.activity)
             halpern.step_coupling(*state, blend)
 
@@ -129,16 +129,16 @@ class Operator:
             return halpern.multiply(matrix, vector, product, 0, 1)
         self._on_threads(lambda thread: halpern.multiply(matrix, vector, product, thread, self.threads))
 
-    def _on_blocks(self, task: Callable[[Share], None]) -> None:
-        count = len(self.blocks.first_edge) - 1
-        stride = min(BLOCKS_AT_ONCE, -(-count // self.threads))
+    def _on_tiles(self, task: Callable[[Share], None]) -> None:
+        count = len(self.tiles.first_edge) - 1
+        stride = min(TILES_AT_ONCE, -(-count // self.threads))
         firsts = itertools.count(0, stride)
 
-        def take_blocks(thread: int) -> None:
+        def take_tiles(thread: int) -> None:
             while (first := next(firsts)) < count:
                 task((thread, first, min(first + stride, count)))
 
-        self._on_threads(take_blocks)
+        self._on_threads(take_tiles)
 
     def _on_threads(self, task: Callable[[int], None]) -> None:
         others = [self._pool.submit(task, thread) for thread in range(1, self.threads)] if self._pool else []
@@ -162,11 +162,11 @@ def _cut_matrix(model: Model) -> tuple[Ints, tuple[Slices, Slices]]:
     return named, (by_row, slice_rows(len(named), column, row, model.cut_coefficient))
 
 
-def _blocks(model: Model, named: Ints) -> halpern.Blocks:
+def _tiles(model: Model, named: Ints) -> halpern.Tiles:
     objective, edges = model.problem.objective, model.edges
-    first_position = objective.word_start[objective.first_words(BLOCK_POSITIONS)].astype(np.int32)
+    first_position = objective.word_start[objective.first_words(TILE_POSITIONS)].astype(np.int32)
     first_edge = np.searchsorted(edges.start, first_position)
-    return halpern.Blocks(
+    return halpern.Tiles(
         first_edge=first_edge,
         first_position=first_position.view(np.uint32),
         first_named=np.searchsorted(named, first_edge),
@@ -185,10 +185,10 @@ def _shared(model: Model) -> halpern.Shared:
     return halpern.Shared(model.lower, (model.bonus + model.reward).astype(rhs.dtype), rhs, link_unit)
 
 
-def _workspace(model: Model, blocks: halpern.Blocks, threads: int) -> halpern.Workspace:
-    precision, columns, rows = model.gain.dtype, len(blocks.named) + len(model.lower), model.cuts.size + 1
+def _workspace(model: Model, tiles: halpern.Tiles, threads: int) -> halpern.Workspace:
+    precision, columns, rows = model.gain.dtype, len(tiles.named) + len(model.lower), model.cuts.size + 1
     # A row of a thread ends with a spare cache line, so that no two threads write to one.
-    positions, edges = (int(np.diff(first).max()) + 32 for first in (blocks.first_position, blocks.first_edge))
+    positions, edges = (int(np.diff(first).max()) + 32 for first in (tiles.first_position, tiles.first_edge))
     return halpern.Workspace(
         extrapolated=np.zeros(columns, precision),
         # The extra place takes the product of a slice's padding.

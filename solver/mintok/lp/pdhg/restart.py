@@ -13,7 +13,7 @@ import numpy as np
 
 from mintok.arrays import Float64s, Floats
 from mintok.kernel import kernel
-from mintok.lp.pdhg.halpern import Blocks, Shared, Vector, Workspace
+from mintok.lp.pdhg.halpern import Tiles, Shared, Vector, Workspace
 from mintok.problem.objective import Objective
 
 
@@ -30,7 +30,7 @@ class Weighting(NamedTuple):
 @kernel
 def set_word_steps(
     objective: Objective,
-    blocks: Blocks,
+    tiles: Tiles,
     shared: Shared,
     moves: Vector,
     step: Vector,
@@ -45,13 +45,13 @@ def set_word_steps(
     On return it holds the weights of the named edges too, and the sum of each colour's link weights.
     """
     prefix, cover_change, link_sums = work.prefix[share[0]], work.cover_change[share[0]], work.link_sums[share[0]]
-    scratch, colour_weight = work.by_edge[share[0]], work.extrapolated[len(blocks.named) :]
+    scratch, colour_weight = work.by_edge[share[0]], work.extrapolated[len(tiles.named) :]
     resting, per_primal, per_dual = np.float32(weighting[0]), np.float32(weighting[1]), np.float32(weighting[2])
     primal_weight, per_unit = np.float32(weighting.primal_weight), 1 / shared.link_unit
-    for block in range(share[1], share[2]):
-        low, high = blocks.first_edge[block], blocks.first_edge[block + 1]
-        origin, finish = blocks.first_position[block], blocks.first_position[block + 1]
-        start, end, colour = blocks.start[low:high], blocks.end[low:high], blocks.colour[low:high]
+    for tile in range(share[1], share[2]):
+        low, high = tiles.first_edge[tile], tiles.first_edge[tile + 1]
+        origin, finish = tiles.first_position[tile], tiles.first_position[tile + 1]
+        start, end, colour = tiles.start[low:high], tiles.end[low:high], tiles.colour[low:high]
         flow_step, link_step, cover_step = step.flow[low:high], step.link[low:high], step.cover[origin:finish]
         flow_moves, link_moves, cover_moves = moves.flow[low:high], moves.link[low:high], moves.cover[origin:finish]
         word_of = objective.word_of[origin:finish]
@@ -79,9 +79,9 @@ def set_word_steps(
             cover_change[end[edge] - origin] -= flow_step[edge]
             link_sums[colour[edge]] += np.int64(link_step[edge] * per_unit)
             link_step[edge] /= primal_weight * (flow_step[edge] + colour_weight[colour[edge]])
-        for column in range(blocks.first_named[block], blocks.first_named[block + 1]):
-            scratch[blocks.named[column] - low] += work.cut_charge[column]
-            work.extrapolated[column] = step.flow[blocks.named[column]]
+        for column in range(tiles.first_named[tile], tiles.first_named[tile + 1]):
+            scratch[tiles.named[column] - low] += work.cut_charge[column]
+            work.extrapolated[column] = step.flow[tiles.named[column]]
         for edge in range(len(start)):
             flow_step[edge] *= primal_weight / scratch[edge]
         covering = 0.0
@@ -94,11 +94,11 @@ def set_word_steps(
 
 
 @kernel
-def sum_links(blocks: Blocks, shared: Shared, link: Floats, work: Workspace, share: tuple[int, int, int]) -> None:
-    """Add these blocks' link multipliers to their colours' sums."""
+def sum_links(tiles: Tiles, shared: Shared, link: Floats, work: Workspace, share: tuple[int, int, int]) -> None:
+    """Add these tiles' link multipliers to their colours' sums."""
     link_sums, per_unit = work.link_sums[share[0]], 1 / shared.link_unit
-    for edge in range(np.uint64(blocks.first_edge[share[1]]), np.uint64(blocks.first_edge[share[2]])):
-        link_sums[blocks.colour[edge]] += np.int64(link[edge] * per_unit)
+    for edge in range(np.uint64(tiles.first_edge[share[1]]), np.uint64(tiles.first_edge[share[2]])):
+        link_sums[tiles.colour[edge]] += np.int64(link[edge] * per_unit)
 
 
 @kernel
