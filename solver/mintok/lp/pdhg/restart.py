@@ -13,7 +13,7 @@ import numpy as np
 
 from mintok.arrays import Float64s, Floats
 from mintok.kernel import kernel
-from mintok.lp.pdhg.halpern import Tiles, Shared, Vector, Workspace
+from mintok.lp.pdhg.halpern import Shared, Tiles, Vector, Workspace
 from mintok.problem.objective import Objective
 
 
