@@ -76,8 +76,7 @@ def _values(problem: Problem, cuts: Cuts, vocabulary: Ints, used_edges: Ints) ->
     """Of each term's variable."""
     values = np.isin(cuts.variable, np.concatenate([used_edges, FIRST_COLOUR + vocabulary]))
     is_pair = cuts.variable >= FIRST_PAIR
-    is_held = np.isin(problem.pairs.colours(cuts.variable[is_pair]), vocabulary)
-    values[is_pair] = is_held[:, 0] != is_held[:, 1]
+    values[is_pair] = problem.pairs.values(cuts.variable[is_pair], vocabulary)
     return values
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mintok.arrays import Int64s, Ints
+from mintok.arrays import Flags, Int64s, Ints
 
 # An edge's f has the edge's number. A colour's t follows from here, and the x of a pair of colours from there.
 FIRST_COLOUR = 1 << 48
@@ -27,6 +27,11 @@ class Pairs:
         """The inverse of `variables`, with the lesser colour first."""
         places = np.column_stack(np.divmod(variables - FIRST_PAIR, 1 << _MEMBER_BITS))
         return np.sort(self.members[places], axis=1)
+
+    def values(self, variables: Ints, vocabulary: Ints) -> Flags:
+        """Each x under a vocabulary: whether it holds just one of the two colours."""
+        is_held = np.isin(self.colours(variables), vocabulary)
+        return is_held[:, 0] != is_held[:, 1]
 
     def has(self, variable: int) -> bool:
         """Whether `variables` could have given this number."""

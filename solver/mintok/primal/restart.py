@@ -19,5 +19,4 @@ def move_to_vocabulary(model: Model, solution: Solution, vocabulary: Ints, worke
     is_plain = ~model.blocks.owns(model.colours)
     solution.choice[is_plain] = np.isin(model.colours[is_plain], vocabulary)
     pairs = model.columns.pairs
-    held = np.isin(model.problem.pairs.colours(pairs), vocabulary)
-    solution.values[model.columns.size - len(pairs) :] = held[:, 0] != held[:, 1]
+    solution.values[model.columns.size - len(pairs) :] = model.problem.pairs.values(pairs, vocabulary)

@@ -42,7 +42,7 @@ from mintok.search.stages import (
     round_iterations,
 )
 from mintok.search.state import SearchState
-from mintok.search.tree import MAX_OPEN, Node
+from mintok.search.tree import Node
 
 # In a text with fewer positions, every edge of the working set's colours gets a column.
 LEAST_SIFTED_POSITIONS = 20_000
@@ -163,11 +163,8 @@ class Search:
         """The same whatever the number of threads, so the result is too. A researcher's separator is never threaded."""
         if self.engine.is_exact or self.problem.is_fair or not all(isinstance(name, str) for name in self.options.cuts):
             return []
-        if len(self.tree.open) > MAX_OPEN:  # the search goes depth first
-            return []
         at_once = min(self.parameters.branching.nodes_at_once, 1 + MAX_POSITIONS_AT_ONCE // self.objective.positions)
-        others = [node for node in self.tree.open if node is not first]
-        return sorted(others, key=lambda node: (not node.history, node.value))[: at_once - 1]
+        return self.tree.next_after(first, at_once - 1)
 
     def _solve(self, node: Node, workers: Workers) -> Visit:
         """Improve the node's LP solution, bound the node, and renew its working set."""

@@ -69,6 +69,10 @@ class Node:
         self.reached, self.value = max(self.reached, bound.tokens), max(self.value, bound.value)
 
 
+def _priority(node: Node) -> tuple[bool, float]:
+    return not node.history, node.value
+
+
 class Tree:
     def __init__(self, root: Node, pool: Pool | None = None) -> None:
         self.root, self.pool = root, pool or Pool()
@@ -101,7 +105,13 @@ class Tree:
         """The node to work on. One that is under way is finished first, since its engine is warm."""
         if len(self.open) > MAX_OPEN:
             return self.open[-1]
-        return min(reversed(self.open), key=lambda node: (not node.history, node.value))
+        return min(reversed(self.open), key=_priority)
+
+    def next_after(self, first: Node, count: int) -> list[Node]:
+        """Up to `count` open nodes to work on beside the selected one. None while the search goes depth first."""
+        if len(self.open) > MAX_OPEN:
+            return []
+        return sorted((node for node in self.open if node is not first), key=_priority)[:count]
 
     def close(self, incumbent: int) -> None:
         """Close each node that cannot hold a better vocabulary, and put away what is not in use."""
