@@ -22,7 +22,6 @@ from mintok.lp.point import Point
 
 PRIDE = "pride_and_prejudice_gutenberg.txt"
 BUILT_IN = "pride-and-prejudice"
-LATIN_1 = ("--encoding", "latin-1")
 EARLY_SECONDS = 30
 NEAR_GAP = 0.02
 # The counts under GreedTok's vocabularies for the Gutenberg file, by size. They were measured outside this project.
@@ -42,20 +41,12 @@ class Case(NamedTuple):
         return [*self.flags, "--time-limit", str(self.seconds), *(["--gap", str(self.gap)] if self.gap else [])]
 
 
+# What the table `hard` leaves out.
 BOOKS = [
-    Case("built-in book", BUILT_IN, 512, 60),
-    Case("Pride and Prejudice", PRIDE, 512, 20),
     Case("Pride and Prejudice", PRIDE, 768, 120),
-    Case("Pride and Prejudice", PRIDE, 1024, 3600, quick=False),
     Case("Pride and Prejudice", PRIDE, 2048, 300, gap=0.05),
     Case("Pride and Prejudice", PRIDE, 4096, 300, gap=0.05),
     Case("Pride and Prejudice", PRIDE, 8192, 30),
-    Case("Emma", "emma.txt", 512, 120),
-    Case("War and Peace", "war_and_peace.txt", 512, 240),
-    Case("Effi Briest", "de_effi_briest.txt", 512, 120, flags=LATIN_1),
-    Case("Hafez", "fa_hafez.txt", 512, 120),
-    Case("Fathers and Sons", "ru_fathers_and_sons.txt", 512, 90),
-    Case("Rulin Waishi", "zh_rulin_waishi.txt", 512, 90),
     Case("Alice, unsplit", "alice.txt", 512, 900, 1.0, ("--pretokenizer", "none", "--max-token-length", "16"), False),
 ]
 
@@ -65,18 +56,11 @@ class Benchmark:
 
     def __init__(self, books: Path, quick: bool, runs: Path) -> None:
         self.books, self.runs = books, runs
-        self.cases = [case for case in BOOKS if (case.quick or not quick) and self._is_there(case)]
-        self._done: dict[tuple[Case, Path | str], Run] = {}
-
-    def _is_there(self, case: Case) -> bool:
-        return case.file == BUILT_IN or (self.books / case.file).exists()
+        self.cases = [case for case in BOOKS if (case.quick or not quick) and (books / case.file).exists()]
 
     def run(self, case: Case) -> Run:
-        source = BUILT_IN if case.file == BUILT_IN else self.books / case.file
-        if (case, source) not in self._done:
-            folder = self.runs / f"{Path(source).stem}-{case.size}-{len(self._done)}"
-            self._done[case, source] = solve_and_verify(source, case.size, case.arguments(), folder)
-        return self._done[case, source]
+        folder = self.runs / f"{Path(case.file).stem}-{case.size}-within-{case.seconds}"
+        return solve_and_verify(self.books / case.file, case.size, case.arguments(), folder)
 
     def proofs(self) -> Iterator[list[str]]:
         header = "text,size,target,status,tokens,bound,gap,BPE,nodes,time,memory,certificate,verify"
@@ -101,12 +85,12 @@ class Benchmark:
 
     def early(self) -> Iterator[list[str]]:
         yield ["size", f"tokens within {EARLY_SECONDS} s", "GreedTok", f"gap of {NEAR_GAP}% after"]
-        for case in self.cases:
-            if case.file == PRIDE and case.size in GREEDTOK:
-                rounds = self.run(case).rounds
-                tokens = min((row["tokens"] for row in rounds if row["seconds"] <= EARLY_SECONDS), default=0)
-                near = next((f"{row['seconds']:.0f} s" for row in rounds if row["gap_percent"] <= NEAR_GAP), "-")
-                yield [f"{case.size:,}", f"{tokens:,.0f}" if tokens else "-", f"{GREEDTOK[case.size]:,}", near]
+        for size, greedy in GREEDTOK.items() if (self.books / PRIDE).exists() else ():
+            rounds = self.run(Case("Pride and Prejudice", PRIDE, size, EARLY_SECONDS)).rounds
+            rounds = [row for row in rounds if row["seconds"] <= EARLY_SECONDS]
+            tokens = f"{rounds[-1]['tokens']:,.0f}" if rounds else "-"
+            near = next((f"{row['seconds']:.0f} s" for row in rounds if row["gap_percent"] <= NEAR_GAP), "-")
+            yield [f"{size:,}", tokens, f"{greedy:,}", near]
 
     def baseline(self) -> Iterator[list[str]]:
         yield ["Alice at 512", "status", "tokens", "time", "memory", "speed"]
@@ -143,10 +127,11 @@ def compile_kernels() -> None:
     mintok.Corpus.from_text("a long text " * 1_000_000)
 
 
-QUICK_TABLES = ("proofs", "early", "baseline")
+BOOK_TABLES = ("proofs", "early", "baseline", "compilation")
+QUICK_TABLES = ("hard", "proofs", "early", "baseline")
 CORPUS_TABLES = ("corpora", "threads", "growth")
 TARGET_TABLES = ("hard", "branching", "checkpoint", "constrained")
-TABLES = (*QUICK_TABLES, "compilation", *TARGET_TABLES, *CORPUS_TABLES)
+TABLES = (*BOOK_TABLES, *TARGET_TABLES, *CORPUS_TABLES)
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -157,9 +142,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--dictionary", type=Path, help="gcide.dict.dz, from Debian's dict-gcide")
     parser.add_argument("--quick", action="store_true", help="the shorter cases on books")
     parser.add_argument("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"from {', '.join(TABLES)}")
-    parser.add_argument(
-        "--rows", nargs="+", default=["*"], metavar="PATTERN", help="of hard and constrained, as in 'kernel*' '*-1024'"
-    )
+    parser.add_argument("--rows", nargs="+", metavar="PATTERN", help="of hard and constrained, such as '*-1024'")
     parser.add_argument("--long", action="store_true", help="also their rows that may take more than ten minutes")
     parser.add_argument("--out", type=Path, default=Path("runs/benchmark"), help="where the runs are kept")
     args = parser.parse_args(argv)
@@ -170,7 +153,7 @@ def main(argv: list[str] | None = None) -> None:
     sources = {name: args.large / file for name, file in FILES.items() if args.large and (args.large / file).exists()}
     corpora = Corpora(sources | ({"dictionary": args.dictionary} if args.dictionary else {}), args.out)
     books = Benchmark(args.books, args.quick, args.out)
-    targets = Targets(args.books, args.large, args.out, args.rows, args.long)
+    targets = Targets(args.books, args.large, args.out, args.rows or ["*-512" if args.quick else "*"], args.long)
     makers = dict.fromkeys(CORPUS_TABLES, corpora) | dict.fromkeys(TARGET_TABLES, targets)
     # A child's peak memory starts at its parent's, so this process stays small.
     compiler = multiprocessing.get_context("spawn").Process(target=compile_kernels)
