@@ -9,7 +9,7 @@ from typing import Any
 import mintok
 import mintok_check
 from mintok.study.compare import Comparison, Row, Table
-from mintok.study.measured.record import Gap
+from mintok.study.measured.gap_record import Gap
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\

@@ -25,8 +25,8 @@ import mintok
 from mintok.files import make_folder, write_atomically
 from mintok.progress import Progress
 from mintok.search.record import gap_percent
-from mintok.study.measured.counting import Reader, Source
 from mintok.study.measured.measuring import Measured
+from mintok.study.measured.reader import Reader, Source
 from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.report.drawing import UNPROVED, hollow_mark
 from mintok.study.spreadsheet import csv_text

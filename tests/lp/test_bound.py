@@ -11,10 +11,10 @@ from mintok.cuts.parity import pairs
 from mintok.lp.bound import prove
 from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Multipliers
-from mintok.lp.packing import pack
 from mintok.lp.pricing import Prices, price_colours
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.sifting import sift
+from mintok.lp.varints import pack
 from mintok.parallel import Workers
 
 

@@ -15,7 +15,7 @@ from mintok.lp.parameters import EngineParameters
 from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.point import Point
 from mintok.parallel import Workers
-from mintok.primal.restart import move_to_vocabulary
+from mintok.primal.move_point import move_to_vocabulary
 from mintok.primal.schemes import largest
 from mintok.search import probing
 from mintok.search.branching import Branching

@@ -9,7 +9,7 @@ from brute_force import count, optimum, tiny_case
 
 SMALL_THRESHOLDS = {
     "search.loop.MIN_PRICING_POSITIONS": 0,
-    "search.loop.LEAST_SIFTED_POSITIONS": 0,
+    "search.visit.LEAST_SIFTED_POSITIONS": 0,
 }
 SMALL_PARTS = {
     "problem.objective.PART_POSITIONS": 300,

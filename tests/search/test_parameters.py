@@ -21,7 +21,7 @@ RANGES = {
 @pytest.fixture
 def large_text_schedule(monkeypatch):
     monkeypatch.setattr("mintok.search.loop.MIN_PRICING_POSITIONS", 0)
-    monkeypatch.setattr("mintok.search.loop.LEAST_SIFTED_POSITIONS", 0)
+    monkeypatch.setattr("mintok.search.visit.LEAST_SIFTED_POSITIONS", 0)
 
 
 def test_dotted_names_nested_mappings_and_groups_mean_the_same():
@@ -54,7 +54,7 @@ def test_a_mistake_names_the_parameter(given, reason):
 
 @pytest.mark.slow
 def test_a_search_reads_every_parameter_from_what_it_is_given(monkeypatch, large_text_schedule):
-    parameters, read = Parameters.of({"dive.min_fractional": 2}), set()
+    parameters, read = Parameters.of({"dive.min_fractional": 2, "dive.slow_min_fractional": 2}), set()
 
     def reading(group, name):
         if group is getattr(parameters, type(group).name):
@@ -63,8 +63,13 @@ def test_a_search_reads_every_parameter_from_what_it_is_given(monkeypatch, large
 
     monkeypatch.setattr(ParameterGroup, "__getattribute__", reading)
     monkeypatch.setattr(Parameters, "changes", lambda _: {})  # which would read them all
+    monkeypatch.setattr("mintok.search.diving.SLOW_DIVE_STAGE", 1)
     for seed in range(20):
-        mintok.solve(tiny_corpus(seed, (14, 20), (4, 8)), 262, lp="first-order", parameters=parameters)
+        corpus = tiny_corpus(seed, (14, 20), (4, 8))
+        mintok.solve(corpus, 262, lp="first-order", parameters=parameters)
+        if any(name.startswith("fairness.") for name in set(RANGES) - read):
+            sources = mintok.Corpus.from_sources([corpus, tiny_corpus(seed + 1, (14, 20), (4, 8))])
+            mintok.solve(sources, 262, fair=True, lp="first-order", parameters=parameters, branch=False)
         if read >= set(RANGES):
             break
     assert set(RANGES) - read == set()

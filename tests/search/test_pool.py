@@ -98,8 +98,10 @@ def test_nodes_that_differ_in_nothing_add_little_to_a_checkpoint(state):
 def test_a_checkpoint_keeps_plain_fields_and_leaves_the_search_as_it_was(state, tmp_path):
     state.branch_gains, state.rounds_per_node = [np.float32(0.5)], [np.int64(3)]
     node = state.tree.open[0]
-    node.estimates, node.primal_weight = [1.5, 2.5], 0.25
+    node.estimates = [1.5, 2.5]
     state.tree.branch(node, int(node.relaxation.colours[0]))
+    for child in node.children:
+        child.primal_weight = 0.25
     held = [node.held for node in state.tree.open]
     (tmp_path / "checkpoint.npz").write_bytes(checkpoint_of(state))
     assert all(node.held is before for node, before in zip(state.tree.open, held, strict=True))

@@ -11,9 +11,9 @@ from tokenizers import pre_tokenizers as steps
 import mintok
 from foreign import save_ranks, saved, sentencepiece_model, split_by, trained, with_characters
 from mintok.progress import Progress
-from mintok.study.measured.counting import count_text
 from mintok.study.measured.fewest import Fewest
-from mintok.study.measured.windows import in_windows
+from mintok.study.measured.long_texts import in_windows
+from mintok.study.measured.reader import count_text
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.tokenizer.formats.imported import FIRST, LAST, MIDDLE, WHOLE, NoClaim

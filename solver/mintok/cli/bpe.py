@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from mintok.cli.inputs import INPUT_HELP, add_input_options, read_corpus
+from mintok.cli.input_flags import INPUT_HELP, add_input_options, read_corpus
 from mintok.cli.request_flags import add_forbidding_options, add_objective_options, take_request
 from mintok.display import show_text
 from mintok.errors import InputError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
 from mintok.cli.gap import add_search_options
-from mintok.cli.inputs import add_held_out_option, read_corpus, read_held_out
+from mintok.cli.input_flags import add_held_out_option, read_corpus, read_held_out
 from mintok.cli.messages import CommandProgress, tell
 from mintok.cli.request_flags import take_request
 from mintok.cli.solve import add_task_options, exiting_on_signals

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from mintok.cli.inputs import INPUT_HELP, add_input_options, reading_of
+from mintok.cli.input_flags import INPUT_HELP, add_input_options, reading_of
 from mintok.cli.messages import tell
 from mintok.display import show_text
 from mintok.errors import InputError, require_whole

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mintok.cli import INTERRUPTED
 from mintok.cli.columns import align
-from mintok.cli.inputs import INPUT_HELP, add_held_out_option, add_input_options
+from mintok.cli.input_flags import INPUT_HELP, add_held_out_option, add_input_options
 from mintok.cli.messages import CommandProgress, tell
 from mintok.cli.request_flags import add_scope_options, add_source_options, request_arguments
 from mintok.cli.solve import exiting_on_signals
@@ -14,7 +14,7 @@ from mintok.display import show_text
 from mintok.study import DEFAULT_SECONDS
 
 if TYPE_CHECKING:
-    from mintok.study.measured.record import Gap
+    from mintok.study.measured.gap_record import Gap
 
 _PASSED_ON = (
     *("pretokenizer", "pattern", "encoding", "raw", "counts", "field", "format", "held_out"),

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from mintok.cli.encode import opened_tokenizer
-from mintok.cli.inputs import add_reading_options
+from mintok.cli.input_flags import add_reading_options
 from mintok.cli.messages import tell
 from mintok.display import show_text
 

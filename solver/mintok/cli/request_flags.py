@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from mintok.cli.inputs import read_corpus
+from mintok.cli.input_flags import read_corpus
 from mintok.cli.messages import tell
 from mintok.errors import InputError
 from mintok.text.listing import list_files

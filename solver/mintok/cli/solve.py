@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from mintok.cli import INTERRUPTED
-from mintok.cli.inputs import INPUT_HELP, add_held_out_option, add_input_options, read_corpus, read_held_out
+from mintok.cli.input_flags import INPUT_HELP, add_held_out_option, add_input_options, read_corpus, read_held_out
 from mintok.cli.messages import CommandProgress, tell
 from mintok.cli.request_flags import add_scope_options, add_source_options, take_request
-from mintok.cli.roles import add_role_options, take_roles
+from mintok.cli.role_flags import add_role_options, take_roles
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.errors import InputError
 from mintok.lp import ENGINES

@@ -13,9 +13,9 @@ from mintok.kernel import kernel
 from mintok.lp.blocks import BLOCK_RULE, Blocks
 from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Multipliers, Problem
-from mintok.lp.packing import pack
 from mintok.lp.pricing import Prices, price_colours
 from mintok.lp.rows import Cuts, Witnesses
+from mintok.lp.varints import pack
 from mintok.parallel import Workers
 from mintok.problem.objective import Objective
 from mintok.problem.paths import segment

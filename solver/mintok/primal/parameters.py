@@ -16,6 +16,9 @@ class DiveParameters(ParameterGroup):
         first_penalty: The weight of the penalty on t (1 - t) in the first step, as a share of the price of a token.
         last_penalty: The dive ends when the weight has grown to this.
         pause: After a dive, the LP gets this many times the dive's iterations before the next.
+        slow_min_fractional: In the later stages, a dive is slow and needs only this many fractional colours.
+        slow_max_load: An LP with more edges and cut terms than this gets no slow dive.
+        slow_growth: Each step of a slow dive multiplies the penalty by this.
     """
 
     name = "dive"
@@ -24,6 +27,9 @@ class DiveParameters(ParameterGroup):
     first_penalty: float = parameter(0.04, 0.0001, 100)
     last_penalty: float = parameter(1.2, 0.0001, 100)
     pause: float = parameter(3.0, 0)
+    slow_min_fractional: int = parameter(300, 1)
+    slow_max_load: int = parameter(3_000_000, 0)
+    slow_growth: float = parameter(1.2, 1.01, 10)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,3 +56,22 @@ class LocalSearchParameters(ParameterGroup):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require_order("last_temperature", "first_temperature")
+
+
+@dataclass(frozen=True)
+class FairnessParameters(ParameterGroup):
+    """How a fair search evens out its sources.
+
+    Attributes:
+        max_spread: The short rounds of the pricing stage go on while the sources' costs lie further than this share
+            from their mean.
+        balancing_rounds: They end after this many all the same.
+        free_share: Levelling may flip this share of the working set.
+        min_free: It may flip this many colours, if that is more.
+    """
+
+    name = "fairness"
+    max_spread: float = parameter(0.003, 0, 1)
+    balancing_rounds: int = parameter(40, 1, 1000)
+    free_share: float = parameter(0.5, 0, 1)
+    min_free: int = parameter(2000, 1)

@@ -14,7 +14,7 @@ from mintok.cuts import find_rule
 from mintok.cuts.names import Names
 from mintok.lp.bound import Proof
 from mintok.lp.model import Problem
-from mintok.lp.packing import pack
+from mintok.lp.varints import pack
 from mintok.parallel import Workers
 from mintok.problem.index import ONE_WORD_RULE
 from mintok.problem.source_counts import SourceCounts

@@ -12,10 +12,10 @@ from mintok.arrays import Bytes, Float64s, Int32s, Int64s, Ints, owners
 from mintok.kernel import kernel
 from mintok.lp.bound import Proof
 from mintok.lp.model import Columns, Fixings, Multipliers, Solution
-from mintok.lp.packing import pack
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
+from mintok.lp.varints import pack
 from mintok.problem.index import LENGTH_BITS, Index, length_of, start_of
 from mintok.problem.matches import Edges
 

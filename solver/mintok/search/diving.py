@@ -8,6 +8,7 @@ from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.point import Point
 from mintok.parallel import Workers
 from mintok.primal.dive import dive
+from mintok.primal.parameters import DiveParameters
 from mintok.search.incumbent import Incumbent
 from mintok.search.parameters import Parameters
 from mintok.search.tree import Node
@@ -18,13 +19,8 @@ WIDE_GAP = 0.005
 MIN_FRACTIONAL_IN_WIDE_GAP = 200
 # Each dive raises its penalty more gently than the one before.
 GROWTHS = (1.4, 1.25, 1.15, 1.1)
-
-
 # Once cuts have made the LP of a book tight, a dive that is slow enough to feel single tokens beats local search.
 SLOW_DIVE_STAGE = 2
-SLOW_DIVE_MAX_LOAD = 3_000_000
-SLOW_DIVE_MIN_FRACTIONAL = 300
-SLOW_DIVE_GROWTH = 1.2
 # Each slow dive that fails lengthens the pause after it, up to this factor.
 MAX_PAUSE_FACTOR = 3
 
@@ -41,19 +37,19 @@ class Diving:
         least = self.parameters.dive.min_fractional
         if len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * self.incumbent.tokens:
             least = min(least, MIN_FRACTIONAL_IN_WIDE_GAP)
-        return self.pause <= 0 and (_is_slow(point, node) or point.is_fractional.sum() >= least)
+        return self.pause <= 0 and (self._is_slow(point, node) or point.is_fractional.sum() >= least)
 
     def run(self, point: Point, node: Node) -> Ints | None:
         """Return a slow dive's best vocabulary, which is worth crossing with the incumbent even if it is worse."""
         parameters, growth = self.parameters.dive, GROWTHS[min(self.dives, len(GROWTHS) - 1)]
-        tokens, is_slow = self.incumbent.tokens, _is_slow(point, node)
+        tokens, is_slow = self.incumbent.tokens, self._is_slow(point, node)
         if is_slow:
             # The first penalty, summed over the fractional colours, is about the gap.
             gap = tokens - point.problem.divisor * node.value
             share = gap / (max(point.solution.multipliers.budget, 1) * point.is_fractional.sum())
             first_penalty = min(max(share, 0.001), parameters.first_penalty)
             parameters = replace(parameters, first_penalty=first_penalty, iterations=2 * parameters.iterations)
-            growth = SLOW_DIVE_GROWTH
+            growth = parameters.slow_growth
         self.dives, self.pause = self.dives + 1, 0.0
         best, fewest = None, math.inf
         engine = FirstOrderEngine(self.parameters.engine)
@@ -64,10 +60,9 @@ class Diving:
         self.failures = self.failures + 1 if is_slow and self.incumbent.tokens == tokens else 0
         return best if is_slow else None
 
+    def _is_slow(self, point: Point, node: Node) -> bool:
+        return node.stage >= SLOW_DIVE_STAGE and suits_slow_dives(point, self.parameters.dive)
 
-def suits_slow_dives(point: Point) -> bool:
-    return point.model.load <= SLOW_DIVE_MAX_LOAD and point.is_fractional.sum() >= SLOW_DIVE_MIN_FRACTIONAL
 
-
-def _is_slow(point: Point, node: Node) -> bool:
-    return node.stage >= SLOW_DIVE_STAGE and suits_slow_dives(point)
+def suits_slow_dives(point: Point, parameters: DiveParameters) -> bool:
+    return point.model.load <= parameters.slow_max_load and point.is_fractional.sum() >= parameters.slow_min_fractional

@@ -13,13 +13,7 @@ from mintok.search.incumbent import Incumbent
 from mintok.search.loop import GAP_SHARE, Search
 from mintok.search.stages import PRICING
 from mintok.search.tree import Node
-
-# The short rounds of the pricing stage go on, up to this many, while the sources' spread is above this.
-MOST_BALANCING_ROUNDS = 40
-BALANCED = 0.003
-# Levelling may flip this share of the working set, or this many colours if that is more.
-FREE_SHARE = 0.5
-LEAST_FREE = 2000
+from mintok.search.visit import shortfall
 
 
 class FairSearch(Search):
@@ -31,9 +25,24 @@ class FairSearch(Search):
         self._reweight(node)
         super()._round(node)
 
+    @property
+    def _follows_estimates(self) -> bool:
+        """The LP's value is that of one round's multipliers."""
+        return False
+
+    def _companions(self, first: Node) -> list[Node]:
+        """Each node has a problem of its own, so they go one at a time."""
+        return []
+
+    def _round_point(self, node: Node, point: Point) -> tuple[Ints, int]:
+        """The heuristics count a weighted sum, and the root's rounding is reported by its largest count."""
+        rounded, count = super()._round_point(node, point)
+        return rounded, self.incumbent.offer(rounded) if node is self.tree.root else count
+
     def _has_priced(self, node: Node) -> bool:
         assert node.balance is not None
-        is_even = node.balance.spread <= BALANCED or len(node.history) >= MOST_BALANCING_ROUNDS
+        fairness = self.parameters.fairness
+        is_even = node.balance.spread <= fairness.max_spread or len(node.history) >= fairness.balancing_rounds
         return is_even and super()._has_priced(node)
 
     def _reweight(self, node: Node) -> None:
@@ -74,7 +83,8 @@ class FairSearch(Search):
         """Swap among the colours whose flip would cost the bound least."""
         colours = np.setdiff1d(point.colours, self.problem.index.required, assume_unique=True)
         flip_cost = bound.reduced_gain(colours) * np.where(np.isin(colours, vocabulary), 1, -1)
-        free = colours[np.argsort(flip_cost, kind="stable")[: max(LEAST_FREE, int(FREE_SHARE * len(colours)))]]
+        count = max(self.parameters.fairness.min_free, int(self.parameters.fairness.free_share * len(colours)))
+        free = colours[np.argsort(flip_cost, kind="stable")[:count]]
         price = bound.proof.budget / bound.proof.scale
         with self.progress.phase("Levelling the sources"):
             self.incumbent.offer(level(self.problem, vocabulary, free, price, self.workers))
@@ -82,4 +92,5 @@ class FairSearch(Search):
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """The multipliers must have settled too."""
         excess = source_costs(self.problem, point.solution).max() - self.problem.tokens_after(point.solution.saving)
-        return excess <= GAP_SHARE * max(self._gap(bound), 1) and super()._is_solved(point, bound, entering)
+        is_level = excess <= GAP_SHARE * max(shortfall(bound, self.incumbent.tokens), 1)
+        return is_level and super()._is_solved(point, bound, entering)

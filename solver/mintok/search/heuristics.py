@@ -39,7 +39,7 @@ class Heuristics:
     def __init__(self, incumbent: Incumbent, options: Options, workers: Workers) -> None:
         self.incumbent, self.workers, self.stop = incumbent, workers, workers.stop
         self.rounding = _own(options.rounding) if callable(options.rounding) else load_rounding(options.rounding)
-        self.parameters = options.parameters.local_search
+        self.parameters, self.dive_parameters = options.parameters.local_search, options.parameters.dive
         self.saved = self.last_work = 0.0
         self.failures = 0  # attempts since the last one that improved the incumbent
         self.sampling = 1.0  # a colour is set free with this chance, plus its t
@@ -51,7 +51,7 @@ class Heuristics:
 
     def search_near(self, point: Point, bound: Bound, rounded: Ints, lp_work: int, random: np.random.Generator) -> None:
         incumbent = self.incumbent
-        share = self.parameters.work_share * (BOOK_SHARE if suits_slow_dives(point) else 1)
+        share = self.parameters.work_share * (BOOK_SHARE if suits_slow_dives(point, self.dive_parameters) else 1)
         self.saved += share * lp_work / (1 + self.failures / FAILURES_TO_HALVE)
         full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(self.parameters.min_free, len(point.colours)))
         for _ in range(MAX_ATTEMPTS):

@@ -1,22 +1,16 @@
 """The one loop: solve a node's LP, bound, round, price, cut, and branch when cutting slows."""
 
 import contextlib
-import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from mintok.arrays import Ints
-from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
+from mintok.lp.bound import Bound, prove_by_paths
 from mintok.lp.engine import Engine, make_engine
 from mintok.lp.point import Point
-from mintok.lp.relaxation import entrants
-from mintok.lp.rows import NO_RULE
-from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Stopped, Workers
-from mintok.primal.restart import move_to_vocabulary
 from mintok.progress import Progress
 from mintok.search import branching, probing
 from mintok.search.clock import Abandoned, Clock
@@ -28,47 +22,27 @@ from mintok.search.record import Round, gap_percent
 from mintok.search.separation import Separation
 from mintok.search.splitting import Split, Splitting
 from mintok.search.stages import (
-    CLOSING_HEADROOM,
     MIN_PRICING_POSITIONS,
     PRICING,
     STAGES,
-    entering_share,
     has_priced,
     has_reached,
     has_small_core,
     is_closing,
     needs_refining,
     next_stage,
-    round_iterations,
 )
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
+from mintok.search.visit import NodeSolver, Visit, lag, shortfall
 
-# In a text with fewer positions, every edge of the working set's colours gets a column.
-LEAST_SIFTED_POSITIONS = 20_000
-# Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
-SINGLE_PRECISION = 2.0**-21
 # An LP that is solved needs no more colours once the bound is this near its value.
 SOLVED_TOKENS = 0.02
 SOLVED_SHARE = 2e-7
 # Before a branch it need only be this near, as a share of the gap.
 GAP_SHARE = 0.1
-# An exact LP that the bound trails by this share of the gap gets its missing colours before anything else is decided.
-LACKING_SHARE = 0.5
 # The nodes that advance together have at most about this many positions in all, which bounds their memory.
 MAX_POSITIONS_AT_ONCE = 4_000_000
-
-
-class Visit(NamedTuple):
-    """A node whose LP has had this round's iterations."""
-
-    node: Node
-    point: Point
-    bound: Bound
-    checkable: bool  # the checker knows every cut behind the bound
-    iterations: int
-    entering: Ints  # the colours that were priced in
-    lacks_colours: bool  # an exact LP must take those in before anything is decided
 
 
 class Search:
@@ -109,6 +83,15 @@ class Search:
         assert relaxation is not None
         edges = int(self.problem.index.occurrences(relaxation.colours).sum())
         return make_engine(self.options.lp, edges, self.parameters.engine)
+
+    @cached_property
+    def node_solver(self) -> NodeSolver:
+        return NodeSolver(self.engine, self.incumbent, self.separation, self.parameters, self.progress)
+
+    @property
+    def _follows_estimates(self) -> bool:
+        """Whether the LP's value shows where a lagging bound is heading. An exact engine's bound is there already."""
+        return not self.engine.is_exact
 
     @cached_property
     def splitting(self) -> Splitting:
@@ -161,70 +144,32 @@ class Search:
 
     def _companions(self, first: Node) -> list[Node]:
         """The same whatever the number of threads, so the result is too. A researcher's separator is never threaded."""
-        if self.engine.is_exact or self.problem.is_fair or not all(isinstance(name, str) for name in self.options.cuts):
+        if self.engine.is_exact or not all(isinstance(name, str) for name in self.options.cuts):
             return []
         at_once = min(self.parameters.branching.nodes_at_once, 1 + MAX_POSITIONS_AT_ONCE // self.objective.positions)
         return self.tree.next_after(first, at_once - 1)
 
     def _solve(self, node: Node, workers: Workers) -> Visit:
-        """Improve the node's LP solution, bound the node, and renew its working set."""
         if node.stage == PRICING and (self.engine.is_exact or self.objective.positions < MIN_PRICING_POSITIONS):
             node.stage += 1
-        point, iterations = self._iterate(node, workers)
-        bound, checkable = self._prove(node, point)
-        # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
-        lacks_colours = self.engine.is_exact and self._trailing(point, bound) > LACKING_SHARE * self._gap(bound)
-        assert node.relaxation is not None
-        working_set, lifetimes = self.parameters.working_set, self.separation.lifetimes(node.relaxation.cuts)
-        relaxation = node.relaxation.after(point.solution, bound, working_set, lifetimes, keep_colours=lacks_colours)
-        node.history.append(max([bound.value, *node.history[-1:]]))
-        node.estimates.append(self.problem.tokens_after(point.solution.saving))
-        share = entering_share(node.stage, len(node.history))
-        excluded = np.concatenate([point.colours, node.fixings.banned])
-        entering = entrants(self.problem, bound, excluded, share, working_set.enter_share)
-        node.relaxation = relaxation.admitting(entering)
+        is_closing, from_incumbent = self._is_closing(node), self._moves_to_incumbent(node)
+        visit = self.node_solver.visit(node, self.problem, workers, is_closing, from_incumbent)
         if node.stage == PRICING and self._has_priced(node):
             next_stage(node)
-        return Visit(node, point, bound, checkable, iterations, entering, lacks_colours and len(entering) > 0)
-
-    def _iterate(self, node: Node, workers: Workers) -> tuple[Point, int]:
-        """Also say how many iterations the engine was given."""
-        assert node.relaxation is not None
-        objective, is_exact = self.objective, self.engine.is_exact
-        blur = SINGLE_PRECISION * objective.total_bytes / self.problem.divisor
-        is_single = not is_exact and self.incumbent.tokens - node.value > blur
-        is_sifted = not is_exact and objective.positions >= LEAST_SIFTED_POSITIONS
-        margin = self.parameters.working_set.sifting_margin if is_sifted else ALL_EDGES
-        headroom = CLOSING_HEADROOM if self._is_closing(node) else STAGES[node.stage].headroom
-        engine = self.engine.at_weight(node.primal_weight if node.history else math.inf, headroom)
-        with self.progress.phase("Solving the LP"):
-            model, start = node.relaxation.model(
-                self.problem, node.fixings, margin, np.float32 if is_single else np.float64, workers
-            )
-            node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
-            if self._moves_to_incumbent(node):
-                move_to_vocabulary(model, start, self.incumbent.colours, workers)
-            iterations = round_iterations(node.stage, model.load, self.parameters.stages)
-            if node.parent_estimate is not None and not node.history:  # many a child closes at once
-                iterations = -(-iterations // 2)
-            solution = engine.solve(model, start, iterations, workers)
-        node.relaxation, node.primal_weight = node.relaxation._replace(solution=solution), engine.primal_weight
-        return Point(model, solution, workers), iterations
+        return visit
 
     def _moves_to_incumbent(self, node: Node) -> bool:
         """Once for each incumbent, at the root."""
         tokens = self.incumbent.tokens
-        if node is not self.tree.root or self.engine.is_exact or self.problem.is_fair or self._moved_to == tokens:
+        if not self._follows_estimates or node is not self.tree.root or self._moved_to == tokens:
             return False
         if has_reached(node, tokens):
             self._moved_to = tokens
         return self._moved_to == tokens
 
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
-        rounded, own_count = self.heuristics.round(point)
+        rounded, own_count = self._round_point(node, point)
         if node is self.tree.root:
-            if self.problem.is_fair:  # the heuristics count a weighted sum
-                own_count = self.incumbent.offer(rounded)
             self.state.lp_value, self.state.rounding_tokens = node.value, own_count
             self.root_point = point if self.keeps_root_point else None
         if node.stage == PRICING or not self.options.local_search:
@@ -238,23 +183,18 @@ class Search:
         with self.progress.phase("Searching near the best vocabulary"):
             self.heuristics.search_near(point, bound, rounded, iterations * point.model.load, random)
 
+    def _round_point(self, node: Node, point: Point) -> tuple[Ints, int]:
+        return self.heuristics.round(point)
+
     def _has_priced(self, node: Node) -> bool:
         return has_priced(node.history, self.incumbent.tokens)
 
     def _is_solved(self, point: Point, bound: Bound, entering: Ints) -> bool:
         """Whether more work on this LP as it stands is of no use."""
-        solution, trailing = point.solution, self._trailing(point, bound)
-        if solution.settled and (not len(entering) or trailing <= SOLVED_TOKENS + SOLVED_SHARE * solution.saving):
+        solution, bound_lag = point.solution, lag(point, bound)
+        if solution.settled and (not len(entering) or bound_lag <= SOLVED_TOKENS + SOLVED_SHARE * solution.saving):
             return True
-        return self.options.branch and abs(trailing) < GAP_SHARE * self._gap(bound)
-
-    def _trailing(self, point: Point, bound: Bound) -> float:
-        """By how many tokens the bound lies below the LP's value."""
-        return self.problem.tokens_after(point.solution.saving) - bound.value
-
-    def _gap(self, bound: Bound) -> float:
-        """What the bound must still gain to close the node."""
-        return self.incumbent.tokens - 1 - bound.value
+        return self.options.branch and abs(bound_lag) < GAP_SHARE * shortfall(bound, self.incumbent.tokens)
 
     def _may_enumerate(self, node: Node) -> bool:
         """Enumeration knows only plain counts."""
@@ -273,24 +213,11 @@ class Search:
         node.offer(prove_by_paths(self.problem, only, node.fixings, self.workers))
         return True
 
-    def _prove(self, node: Node, point: Point) -> tuple[Bound, bool]:
-        """Offer the node its bound, and say whether the checker knows every cut behind it."""
-        cuts, multipliers = point.model.cuts, point.solution.multipliers
-        scale = scale_for(self.objective, self.incumbent.tokens - node.value)
-        with self.progress.phase("Pricing every colour"):
-            bound = prove(self.problem, cuts, multipliers, node.fixings, point.colours, point.workers, scale)
-            checkable = not (bound.proof.witnesses.rule == NO_RULE).any()
-            node.offer(bound, checkable)
-            if not checkable:
-                known = multipliers._replace(cuts=multipliers.cuts * (cuts.witnesses.rule != NO_RULE))
-                node.offer(prove(self.problem, cuts, known, node.fixings, point.colours, point.workers, scale))
-        return bound, checkable
-
     def _is_closing(self, node: Node) -> bool:
         target = self.incumbent.tokens - 1.0
         if self.options.gap and node.stage > 1:
             target = min(target, self.incumbent.tokens / (1 + self.options.gap / 100))
-        return not self.engine.is_exact and not self.problem.is_fair and is_closing(node, target)
+        return self._follows_estimates and is_closing(node, target)
 
     def _cut_and_decide(self, visit: Visit) -> Split | None:
         """Add cuts, and then go on, refine, give up, or say how to branch."""

@@ -8,7 +8,7 @@ from typing import Any
 from mintok.cuts.parameters import CutParameters
 from mintok.errors import InputError
 from mintok.lp.parameters import EngineParameters, WorkingSetParameters
-from mintok.primal.parameters import DiveParameters, LocalSearchParameters
+from mintok.primal.parameters import DiveParameters, FairnessParameters, LocalSearchParameters
 from mintok.search.branching_parameters import BranchingParameters
 from mintok.search.stages import StageParameters
 
@@ -27,6 +27,7 @@ class Parameters:
     dive: DiveParameters = field(default_factory=DiveParameters)
     local_search: LocalSearchParameters = field(default_factory=LocalSearchParameters)
     branching: BranchingParameters = field(default_factory=BranchingParameters)
+    fairness: FairnessParameters = field(default_factory=FairnessParameters)
 
     def __post_init__(self) -> None:
         """A group may be given as a mapping of the fields to change."""

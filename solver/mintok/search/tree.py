@@ -165,7 +165,6 @@ class Tree:
                 node.stage,
                 balance=node.balance,
                 parent_estimate=node.estimates[-1] if node.estimates else node.parent_estimate,
-                primal_weight=node.primal_weight,
             )
             for decision in decisions
         ]

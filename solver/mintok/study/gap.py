@@ -13,9 +13,9 @@ from mintok.run.request import Request, given_pretokenizer
 from mintok.run.solving import Run
 from mintok.search.options import Options
 from mintok.study import DEFAULT_SECONDS
-from mintok.study.measured.counting import count_text
+from mintok.study.measured.gap_record import Gap, write_record
 from mintok.study.measured.measuring import Measured
-from mintok.study.measured.record import Gap, write_record
+from mintok.study.measured.reader import count_text
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.listing import PathName, list_files, path_names

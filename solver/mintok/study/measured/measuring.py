@@ -15,9 +15,9 @@ from mintok.errors import InputError, SolverError
 from mintok.problem.goal import Goal
 from mintok.problem.scope import Scope
 from mintok.run.result import Result
-from mintok.study.measured.counting import Source
 from mintok.study.measured.fewest import Fewest
-from mintok.study.measured.record import Gap, WordLoss
+from mintok.study.measured.gap_record import Gap, WordLoss
+from mintok.study.measured.reader import Source
 from mintok.study.usage import small_text_warnings
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import bytes_text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mintok.display import show_text
 from mintok.run.result import Result
-from mintok.study.measured.record import Gap, WordLoss, read_record
+from mintok.study.measured.gap_record import Gap, WordLoss, read_record
 from mintok.study.report import drawing
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.tokens import Tokens

@@ -13,8 +13,8 @@ from mintok.errors import InputError
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.request import Request, read_token_list
-from mintok.study.measured.counting import count_text
 from mintok.study.measured.measuring import Measured
+from mintok.study.measured.reader import count_text
 from mintok.study.sweep.axes import ScopeAxes, SearchAxes, option_sets, settings_of, short_hash
 from mintok.study.sweep.config import Config, Files, Splitting, Text, limit_at
 from mintok.study.sweep.job import Job

@@ -14,7 +14,7 @@ from mintok.run.held_out import count_tokens
 from mintok.run.result import Result
 from mintok.search.record import gap_percent
 from mintok.study.baseline import BpeCurve
-from mintok.study.measured.record import write_record
+from mintok.study.measured.gap_record import write_record
 from mintok.study.sweep.axes import settings_of
 from mintok.study.sweep.cells import Cell, Unclaimed
 from mintok.study.sweep.machine import MACHINE_NAME

@@ -10,7 +10,7 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.progress import Advance, Progress
-from mintok.study.measured.windows import in_windows
+from mintok.study.measured.long_texts import in_windows
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.corpus import Corpus
 from mintok.text.counts_file import is_counts_file
