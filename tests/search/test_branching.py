@@ -47,6 +47,11 @@ def test_a_node_whose_bound_has_only_to_catch_up_neither_cuts_nor_branches():
     assert not is_closing(node_with([998] * 3, history=[990, 995, 997]), 999)
 
 
+def test_a_bound_that_levels_off_at_the_target_gets_cuts_again():
+    assert is_closing(node_with([999.9] * 3, history=[990, 998.6, 998.98]), 999)
+    assert not is_closing(node_with([999.9] * 3, history=[998.6, 998.98, 998.99]), 999)
+
+
 def test_a_childs_gain_is_measured_once():
     branching, node = branching_after([]), node_with([], parent_estimate=980)
     for estimate in (982, 985, 986):

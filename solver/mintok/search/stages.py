@@ -58,6 +58,9 @@ CLOSING_MARGIN = 0.4
 CLOSING_HEADROOM = 5.0
 # It goes back to cutting if two rounds make up less than this share of what the bound lacks.
 MIN_CLOSING_PROGRESS = 0.05
+# It does so too if the bound levels off at the target, as it does where that is the LP's true value: the bound is
+# within this many tokens, and the last round gained no more.
+LEVEL_TOKENS = 0.05
 # An exact engine has no noise, so it starts no coarser than this.
 EXACT_TOLERANCE = 0.01
 
@@ -117,5 +120,7 @@ def is_closing(node: "Node", target: float) -> bool:
     if node.stage == PRICING or not node.estimates or not node.history:
         return False
     lacking = max(target - node.history[-1], 0.01)
+    if len(node.history) > 1 and max(lacking, node.history[-1] - node.history[-2]) <= LEVEL_TOKENS:
+        return False
     is_rising = len(node.history) < 3 or node.history[-1] - node.history[-3] > MIN_CLOSING_PROGRESS * lacking
     return is_rising and node.estimates[-1] - target > max(CLOSING_MARGIN * lacking, ESTIMATE_NOISE)
