@@ -73,11 +73,11 @@ def rebuild_links(witnesses: list[Any], words: Words, budget: Budget) -> Links:
 
     # First as if no edge were named. One then needs two positions, so it starts no later than the last but one.
     start, link = spread(low, np.where(sizes > 1, position[last - 1], -1))
-    behind = passed(link, start)
+    last_before = passed(link, start)
     furthest = np.minimum(start + np.minimum(longest[link], words.longest), word_end[link])
-    end, of_start = spread(np.maximum(position[behind + 1] + 1, start + 2), furthest)
+    end, of_start = spread(np.maximum(position[last_before + 1] + 1, start + 2), furthest)
     covering = Edges(link[of_start], start[of_start], end)
-    coefficient = (passed(covering.link, end) - behind[of_start]) & ~1
+    coefficient = (passed(covering.link, end) - last_before[of_start]) & ~1
 
     # Then what its namings add to each named edge.
     keys = (named.link << POSITION_BITS | named.start) << POSITION_BITS | named.end

@@ -62,9 +62,9 @@ class Block(NamedTuple):
     def gains(self) -> Float64s:
         """What each slot saves, along the convex hull of `least`."""
         gains: list[float] = []
-        while len(ahead := self.least[len(gains) :]) > 1:
-            slopes = (ahead[0] - ahead[1:]) / np.arange(1, len(ahead))
-            gains += [slopes.max()] * int(slopes.argmax() + 1)
+        while len(remaining := self.least[len(gains) :]) > 1:
+            mean_gains = (remaining[0] - remaining[1:]) / np.arange(1, len(remaining))
+            gains += [mean_gains.max()] * int(mean_gains.argmax() + 1)
         return self.floor + np.array(gains)
 
     def stand_ins(self, slots: int) -> Int64s:

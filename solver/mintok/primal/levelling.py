@@ -91,8 +91,8 @@ class _Swaps:
     def run_pass(self, temperature: float) -> bool:
         """Swap among the most promising colours, and say whether that gained anything."""
         terms = self._terms(temperature)
-        slope, is_chosen = np.einsum("cs,s", self.effects, terms), self.text.is_chosen[self.free]
-        adds, drops = (_least(slope, np.flatnonzero(side)) for side in (~is_chosen, is_chosen))
+        gradient, is_chosen = np.einsum("cs,s", self.effects, terms), self.text.is_chosen[self.free]
+        adds, drops = (_least(gradient, np.flatnonzero(side)) for side in (~is_chosen, is_chosen))
         listed = np.concatenate([adds, drops])
         self.effects[listed] = self._effects(self.free[listed])
         gained = False
