@@ -3,7 +3,8 @@
     python -m experiments.adapting BOOKS_FOLDER
 
 Each book's first four fifths are the training text. Each finished case is kept in runs/studies/adapting/, so the same
-command carries on where it stopped; delete that folder to measure afresh.
+command carries on where it stopped; delete that folder to measure afresh. A second table counts the pretokens that
+mintok's encoder splits otherwise than GPT-2's, under GPT-2's own vocabulary.
 """
 
 import argparse
@@ -28,6 +29,8 @@ from mintok.tokenizer.practices import practices
 EXPERIMENTS = Path(__file__).resolve().parent
 TRAINING_SHARE = 0.8
 COLUMNS = ("mode", "book", "vocab_size", "method", "tokens", "held_out_tokens", "lower_bound", "status", "min_count")
+SPLIT_COLUMNS = ("book", "pretokens", "changed", "shorter", "changed_with_usual_ties")
+SPLIT_BOOKS = ("war_and_peace", "ru_fathers_and_sons")
 Row = dict[str, Any]
 
 
@@ -69,7 +72,26 @@ def main(argv: Sequence[str] | None = None) -> int:
             write_atomically(kept, json.dumps(found))
         rows += json.loads(kept.read_bytes())
     write_atomically(make_folder(args.results) / "adapting.csv", csv_text(COLUMNS, (row.values() for row in rows)))
+    splits = [
+        [book, *count_changed_splits(base, (args.books / f"{book}.txt").read_text("utf-8-sig"))] for book in SPLIT_BOOKS
+    ]
+    write_atomically(args.results / "adapting-splits.csv", csv_text(SPLIT_COLUMNS, splits))
     return 0
+
+
+def count_changed_splits(base: Base, text: str) -> list[int]:
+    """The counts of `SPLIT_COLUMNS`, with nothing added to the base."""
+    corpus = mintok.Corpus.from_text(text, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
+    extended = mintok.solve(corpus, base.vocab_size, extend=base).tokenizer
+    with_usual_ties = mintok.Tokenizer(extended.vocabulary)
+    pretokens = changed = shorter = changed_with_usual_ties = 0
+    for word, count in zip(corpus.words, corpus.counts, strict=True):
+        theirs, ours = list(base.encode_word(word)), list(extended.segment(word))
+        pretokens += count
+        changed += count * (ours != theirs)
+        shorter += count * (len(ours) < len(theirs))
+        changed_with_usual_ties += count * (list(with_usual_ties.segment(word)) != theirs)
+    return [pretokens, changed, shorter, changed_with_usual_ties]
 
 
 def measure(base: Base, case: Case, text: str, **limits: Any) -> list[Row]:
