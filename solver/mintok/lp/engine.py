@@ -6,7 +6,7 @@ from mintok.lp.model import Model, Solution
 from mintok.lp.parameters import EngineParameters
 from mintok.parallel import Workers
 
-# Up to this many edges in the first working set HiGHS is the faster engine, as `experiments.engines` measures.
+# Up to this many edges in the first working set the engines take about as long, as `experiments.engines` measures.
 HIGHS_MAX_EDGES = 100
 
 
