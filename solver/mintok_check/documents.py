@@ -13,19 +13,10 @@ from typing import Any
 
 from xopen import xopen
 
+from mintok_check.run_files import RUN_FILES, RUN_MARKS
+
 BUILTIN_NAME = "pride-and-prejudice"
 BLOCK_BYTES = 1 << 20
-RUN_MARKS = {"checkpoint.npz", "certificate.json.gz"}
-RUN_FILES = {"result.json", "rounds.csv", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}
-RUN_FILES |= {
-    *RUN_MARKS,
-    "gap.json",
-    "special_tokens_map.json",
-    "report.html",
-    "report",
-    "id_map.json",
-    "new_tokens.json",
-}
 
 
 def list_files(inputs: Sequence[str]) -> Iterator[str]:

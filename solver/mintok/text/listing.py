@@ -11,24 +11,13 @@ from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.opening import STANDARD_INPUT, full_name, is_counts_file, read_blocks
+from mintok_check.run_files import RUN_FILES, RUN_MARKS
 
 __all__ = ["STANDARD_INPUT", "full_name", "read_blocks"]
 
 PathName = str | os.PathLike[str]
 
 _RECORDS_NAME = re.compile(r"\.(jsonl|ndjson|parquet)(\.(gz|gzip|zst|zstd|xz|bz2))?\Z", re.IGNORECASE)
-# A folder with one of the marks holds a run, and the run's files are no part of any text.
-_RUN_MARKS = {"checkpoint.npz", "certificate.json.gz"}
-_RUN_FILES = {"result.json", "rounds.csv", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"}
-_RUN_FILES |= {
-    *_RUN_MARKS,
-    "gap.json",
-    "special_tokens_map.json",
-    "report.html",
-    "report",
-    "id_map.json",
-    "new_tokens.json",
-}
 
 
 def path_names(paths: PathName | Iterable[PathName], argument: str = "paths") -> list[str]:
@@ -112,10 +101,10 @@ def _files_under(folder: str, notes: list[str], exclude: PathName | None) -> lis
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        if not _RUN_MARKS.isdisjoint(names):
+        if not RUN_MARKS.isdisjoint(names):
             notes.append(f"left out the files of the run in {full_name(parent)}")
-            names = [name for name in names if name not in _RUN_FILES]
-            folders[:] = [name for name in folders if name not in _RUN_FILES]
+            names = [name for name in names if name not in RUN_FILES]
+            folders[:] = [name for name in folders if name not in RUN_FILES]
         # Following a link could loop, or count a text twice.
         links = filter(os.path.islink, (os.path.join(parent, name) for name in sorted(folders)))
         notes += [f"left out {full_name(link)}, a link to a folder; to read it, name it as an input" for link in links]
