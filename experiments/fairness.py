@@ -21,6 +21,7 @@ from mintok.problem.goal import Goal
 from mintok.problem.task import Task
 from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.spreadsheet import csv_text
+from mintok.study.usage import Usage
 from mintok.tokenizer.task_practices import task_practices
 
 LANGUAGES = ("eng", "deu", "fin", "swa", "rus", "fas", "hin", "kor")
@@ -66,10 +67,7 @@ def measure(corpus: mintok.Corpus, size: int, gap: float, time_limit: float) -> 
 
     for method in (FEWEST, FAIR):
         (bpe,) = task_practices(Task(corpus, size, goal=Goal.choose(fair=method == FAIR)))
-        lengths = {word: len(bpe.encode_word(word)) for word in corpus.words}
-        yield row(
-            bpe.name, [sum(n * lengths[w] for w, n in zip(s.words, s.counts, strict=True)) for s in corpus.sources]
-        )
+        yield row(bpe.name, [Usage.of(bpe.encode_word, source).tokens for source in corpus.sources])
         result = mintok.solve(corpus, size, by_source=True, fair=method == FAIR, gap=gap, time_limit=time_limit)
         yield row(method, [source["tokens"] for source in result.as_json()["sources"]], result.lower_bound)
     yield row(FLOOR, [sum(source.counts) for source in corpus.sources])

@@ -244,6 +244,11 @@ class Model(NamedTuple):
         """The work of one first-order iteration."""
         return self.edges.size + len(self.cut_column)
 
+    @property
+    def budget_rhs(self) -> int:
+        """The budget, or where that cannot bind, just enough to leave its row slack."""
+        return min(self.problem.budget, len(self.colours) + 1)
+
     def saving(self, solution: Solution) -> float:
         """The objective, without a dive's bonus."""
         by_edges = np.einsum("i,i", self.gain, solution.flow, dtype=np.float64)

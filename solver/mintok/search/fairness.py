@@ -53,8 +53,8 @@ class FairSearch(Search):
         old_counts = problem.sources.word_counts(balance.multipliers)
         node.balance = balance.moved(problem.sources, source_costs(problem, relaxation.solution))
         self.problem = problem.reweighted(node.balance.multipliers)
-        self.objective = self.problem.objective
-        node.relaxation = relaxation._replace(solution=repriced(relaxation.solution, old_counts, self.objective))
+        solution = repriced(relaxation.solution, old_counts, self.problem.objective)
+        node.relaxation = relaxation._replace(solution=solution)
 
     def _find_vocabularies(self, node: Node, point: Point, bound: Bound, iterations: int) -> None:
         by_sum = self._judge_by_sum()
@@ -76,7 +76,7 @@ class FairSearch(Search):
 
     def _bound_on_sum(self, bound: Bound) -> Bound:
         """The same bound in that incumbent's terms: not divided, and without the special tokens."""
-        specials = (self.problem.unsaved - self.objective.total_bytes) * bound.proof.scale
+        specials = (self.problem.unsaved - self.problem.objective.total_bytes) * bound.proof.scale
         return bound._replace(proof=bound.proof._replace(sources=np.empty(0, np.int64)), scaled=bound.scaled - specials)
 
     def _level(self, vocabulary: Ints, point: Point, bound: Bound) -> None:

@@ -58,7 +58,7 @@ class Search:
         self.state, self.options, self.clock = state, options, clock
         self.special_count, self.observe, self.progress = special_count, observe, progress or Progress()
         self.problem, self.tree, self.incumbent = state.problem, state.tree, state.incumbent
-        self.objective, self.parameters = state.problem.objective, options.parameters
+        self.parameters, self._positions = options.parameters, state.problem.objective.positions
 
         # No method, which would tie the search into a cycle and keep its arrays in memory during the check.
         def is_near_enough() -> bool:
@@ -146,14 +146,15 @@ class Search:
         """The same whatever the number of threads, so the result is too. A researcher's separator is never threaded."""
         if self.engine.is_exact or not all(isinstance(name, str) for name in self.options.cuts):
             return []
-        at_once = min(self.parameters.branching.nodes_at_once, 1 + MAX_POSITIONS_AT_ONCE // self.objective.positions)
+        at_once = min(self.parameters.branching.nodes_at_once, 1 + MAX_POSITIONS_AT_ONCE // self._positions)
         return self.tree.next_after(first, at_once - 1)
 
     def _solve(self, node: Node, workers: Workers) -> Visit:
-        if node.stage == PRICING and (self.engine.is_exact or self.objective.positions < MIN_PRICING_POSITIONS):
+        if node.stage == PRICING and (self.engine.is_exact or self._positions < MIN_PRICING_POSITIONS):
             node.stage += 1
-        is_closing, from_incumbent = self._is_closing(node), self._moves_to_incumbent(node)
-        visit = self.node_solver.visit(node, self.problem, workers, is_closing, from_incumbent)
+        visit = self.node_solver.visit(
+            node, self.problem, workers, self._is_closing(node), from_incumbent=self._moves_to_incumbent(node)
+        )
         if node.stage == PRICING and self._has_priced(node):
             next_stage(node)
         return visit

@@ -22,7 +22,7 @@ def priced_excess(model: Model, solution: Solution) -> float:
     np.cumsum(cover, dtype=np.float64, out=cover_before[1:])
     matrix = model.cut_start, model.cut_column, model.cut_coefficient
     activity = _priced_activity(model.edges, solution.values, solution.link, cover_before, matrix, cuts)
-    budget_excess = solution.choice.sum(dtype=np.float64) - min(model.problem.budget, len(model.colours) + 1)
+    budget_excess = solution.choice.sum(dtype=np.float64) - model.budget_rhs
     return float(activity - cover_before[-1] - cuts @ model.cuts.rhs + price * budget_excess)
 
 

@@ -179,7 +179,7 @@ def _tiles(model: Model, named: Ints) -> halpern.Tiles:
 
 
 def _shared(model: Model) -> halpern.Shared:
-    rhs = np.append(min(model.problem.budget, len(model.colours) + 1), model.cuts.rhs).astype(model.gain.dtype)
+    rhs = np.append(model.budget_rhs, model.cuts.rhs).astype(model.gain.dtype)
     # The largest gain of any colour is 2**56 units, which leaves int64 room for multipliers that overshoot.
     link_unit = 2.0 ** (math.ceil(math.log2(model.problem.most_gain)) - 56)
     return halpern.Shared(model.lower, (model.bonus + model.reward).astype(rhs.dtype), rhs, link_unit)
