@@ -33,6 +33,7 @@ CLASSES: dict[type, str] = {
     mintok.CutFamily: "__init__",
     mintok.InputError: "",
     mintok.SolverError: "",
+    mintok.RunWarning: "",
 }
 
 

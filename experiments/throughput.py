@@ -103,7 +103,7 @@ def count_with_regex(folder: Path) -> str:
 
 
 def pack_with_mintok(path: str, folder: Path, threads: int) -> None:
-    mintok.Tokenizer.load(folder).pack(path, folder / IDS, threads=threads)
+    mintok.Tokenizer.load(folder).pack(path, folder / IDS, force=True, threads=threads)
 
 
 def pack_with_tokenizers(folder: Path) -> str:

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from mintok.errors import InputError, SolverError
+from mintok.errors import InputError, RunWarning, SolverError
 
 if TYPE_CHECKING:
     from mintok.cuts.family import CutFamily
@@ -26,6 +26,7 @@ __all__ = [
     "InputError",
     "Parameters",
     "Result",
+    "RunWarning",
     "SolverError",
     "Tokenizer",
     "compare",

@@ -31,7 +31,10 @@ def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:
     length = size * np.dtype(dtype).itemsize
     if length < 1 << 21:
         return np.zeros(size, dtype)
-    pages = mmap.mmap(-1, length, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    try:
+        pages = mmap.mmap(-1, length, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    except OSError as error:
+        raise MemoryError(f"cannot map {length:,} bytes") from error
     with contextlib.suppress(AttributeError, OSError):
         pages.madvise(mmap.MADV_HUGEPAGE)  # only some Linux systems have these
     return np.frombuffer(pages, dtype)

@@ -1,6 +1,8 @@
-"""Showing tokens and other people's text on a terminal."""
+"""Showing tokens and other people's text on a terminal, and tables."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 
 _NAMED_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
@@ -28,3 +30,15 @@ def show_token(token: bytes) -> str:
         # A leading combining mark would fuse with whatever is printed before the token.
         return ascii(text[0])[1:-1] + show_text(text[1:])
     return show_text(text)
+
+
+def align(rows: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, and the others, which hold figures, to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def without_folders(message: str) -> str:
+    """Each absolute path cut down to its last name, for a file that may be handed on. A folder may have spaces."""
+    return re.sub(r"(?<![\w.…])/(?:(?![:;] ).)*/", "…/", message)

@@ -1,4 +1,4 @@
-"""The two ways a command can fail, and how a message names an argument.
+"""The two ways a command can fail, what it warns of, and how a message names an argument.
 
 A message names an argument as Python spells it, in backticks: `min_count`, `force=True`, `pretokenizer="none"`. The
 command shows the same message through `with_flags`: --min-count, --force, --pretokenizer none.
@@ -6,18 +6,28 @@ command shows the same message through `with_flags`: --min-count, --force, --pre
 
 import numbers
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+from mintok.display import show_text
 
 # What stands right after a quotation mark is the user's own text.
 _ARGUMENT = re.compile(r"""(?<!['"\w])`(\w+)(?:=(?:True|"([^"`]*)"|([^`]+)))?`""")
 
 
-class InputError(ValueError):
+class _OnOneLine(Exception):
+    """A message may quote a file's name or a text, with characters that a terminal would act on."""
+
+    def __str__(self) -> str:
+        return show_text(super().__str__())
+
+
+class InputError(_OnOneLine, ValueError):
     """Bad input or usage. The message names the cause and the fix; the command exits with 2."""
 
 
-class SolverError(RuntimeError):
+class SolverError(_OnOneLine, RuntimeError):
     """The solver failed, or its own certificate was not accepted. The command exits with 1.
 
     Attributes:
@@ -25,6 +35,16 @@ class SolverError(RuntimeError):
     """
 
     result: Any = None
+
+
+class RunWarning(UserWarning):
+    """What to know before trusting a result. The command prints the same as `warning:`."""
+
+
+def warn(messages: Iterable[str]) -> None:
+    """For a public function to call, so that the warning points at its caller."""
+    for message in messages:
+        warnings.warn(show_text(message), RunWarning, stacklevel=3)
 
 
 def with_flags(message: str, flags: Mapping[str, str]) -> str:

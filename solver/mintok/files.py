@@ -5,14 +5,14 @@ import errno
 import fcntl
 import json
 import os
+import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mintok.display import show_text
 from mintok.errors import InputError
 
-PARTIAL_SUFFIX = ".partial"
 LOCK_NAME = ".mintok.lock"
 
 
@@ -22,19 +22,57 @@ def writing_atomically(path: Path) -> Iterator[BinaryIO]:
 
     Any OSError in the block is reported as a failure to write `path`.
     """
-    partial = path.parent / f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}"
     try:
         if path.is_dir():  # the rename would find this out only after all the work
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-        with open(partial, "w+b") as file:
-            yield file
-            _flush_to_disk(file)
-        os.replace(partial, path)
+        with partial_beside(path) as partial:
+            with open(partial, "w+b") as file:
+                keep_mode(path, partial)
+                yield file
+                flush_to_disk(file)
+            os.replace(partial, path)
     except OSError as error:
-        raise InputError(f"cannot write {show_text(str(path))}: {error.strerror or error}") from error
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextlib.contextmanager
+def partial_beside(path: Path, is_folder: bool = False) -> Iterator[Path]:
+    """A hidden file or folder in which to prepare `path`. Those that killed processes have left are removed first.
+
+    Each is locked for as long as its process lives, which tells the two apart.
+    """
+    is_partial = re.compile(rf"\.{re.escape(path.name)}(\.\d+)?\.partial").fullmatch
+    for name in filter(is_partial, os.listdir(path.parent)):
+        with contextlib.suppress(OSError), _locked(path.parent / name):
+            _remove(path.parent / name)
+    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    with contextlib.ExitStack() as stack:
+        stack.callback(_remove, partial)
+        partial.mkdir(exist_ok=True) if is_folder else partial.touch()
+        with contextlib.suppress(OSError):  # some network file systems have no locks
+            stack.enter_context(_locked(partial))
+        yield partial
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
     finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+        os.close(descriptor)
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def keep_mode(old: Path, new: Path) -> None:
+    """A private file stays private when it is replaced."""
+    with contextlib.suppress(OSError):  # there is no old one, or the file system has no modes
+        shutil.copymode(old, new)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -42,7 +80,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
-def _flush_to_disk(file: BinaryIO) -> None:
+def flush_to_disk(file: BinaryIO) -> None:
     file.flush()
     os.fsync(file.fileno())
     # On macOS, fsync leaves the data in the drive's own cache. Some file systems, such as SMB, can do no more.
@@ -63,7 +101,7 @@ def locking_folder(folder: Path, user: str) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise InputError(f"another {user} is using {show_text(str(folder))}") from None
+        raise InputError(f"another {user} is using {folder}") from None
     except OSError:
         pass  # some network file systems have no locks; a folder that cannot be written is reported at the first write
     try:
@@ -79,7 +117,7 @@ def make_folder(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"cannot make the folder {show_text(str(folder))}: {error.strerror}") from error
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
     return folder
 
 
@@ -87,7 +125,7 @@ def read_file(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {show_text(str(path))}: {error.strerror}") from error
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
@@ -95,7 +133,7 @@ def read_json_object(path: Path) -> dict[str, Any]:
     try:
         data = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{show_text(str(path))} is not valid JSON: {error}") from error
+        raise InputError(f"{path} is not valid JSON: {error}") from error
     if not isinstance(data, dict):
-        raise InputError(f"{show_text(str(path))} does not hold a JSON object")
+        raise InputError(f"{path} does not hold a JSON object")
     return data

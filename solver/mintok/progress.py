@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from mintok.display import show_text
+
 # A log hears of the phase in hand after this long a silence. A bar is redrawn at each tick.
 SILENT_SECONDS = 5.0
 TICK_SECONDS = 0.25
@@ -32,7 +34,7 @@ class _Phase:
         else:
             extent = f"{self.done:,.0f} {self.unit}, " if self.done else ""
         name = self.name() if callable(self.name) else self.name
-        return f"{name}: {extent}{time.monotonic() - self.started:.0f} s"
+        return f"{show_text(name)}: {extent}{time.monotonic() - self.started:.0f} s"
 
 
 class Progress:
@@ -50,7 +52,7 @@ class Progress:
         with self._tolerating_closed_stream():
             if self.enabled:
                 self._close_bar()
-                print(message, file=sys.stderr, flush=True)
+                print(show_text(message), file=sys.stderr, flush=True)
                 self._last_heard = time.monotonic()
 
     @contextlib.contextmanager

@@ -41,6 +41,7 @@ class Proved(NamedTuple):
     version: int
     words: Words
     special_count: int
+    special_share: int  # what the special tokens add to `verdict.tokens`
     vocabulary: list[bytes]
     taken_as_given: list[str] | None  # the inputs that were not recounted; None if no text was given
     sources: list[dict[str, int]]  # the figures of each, if they were counted apart
@@ -118,7 +119,9 @@ def check(certificate: Any, text: Sequence[str], budget: Budget) -> Proved:
         claimed_bound == bound, f"the multipliers prove a lower bound of {bound:,}, not the {claimed_bound:,} claimed"
     )
     verdict, sources = Verdict(tokens, bound, vocab_size, scope), objective.source_figures(word_tokens)
-    return Proved(verdict, version, words, specials, vocabulary, taken_as_given, sources)
+    return Proved(
+        verdict, version, words, specials, objective.special_share(word_tokens), vocabulary, taken_as_given, sources
+    )
 
 
 def _elements(certificate: Any, key: str) -> Iterable[Any]:

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import csv
 import io
 import json
 import os
@@ -13,36 +14,22 @@ from typing import Any
 
 from xopen import xopen
 
-from mintok_check.run_files import RUN_FILES, RUN_MARKS
+from mintok_check.listing import files_under
 
 BUILTIN_NAME = "pride-and-prejudice"
 BLOCK_BYTES = 1 << 20
 
 
-def list_files(inputs: Sequence[str]) -> Iterator[str]:
-    """The inputs, with each folder replaced by its files but for hidden ones, a run's, and counts among texts."""
+def list_files(inputs: Sequence[str], format: str | None) -> Iterator[str]:
+    """The inputs, with each folder replaced by its files."""
     for name in inputs:
-        if name in ("-", BUILTIN_NAME) or not os.path.isdir(name):
-            yield name
-            continue
-        found: list[str] = []
-        for parent, folders, files in os.walk(name):
-            left_out = RUN_FILES if RUN_MARKS.intersection(files) else ()
-            folders[:], files = ([n for n in names if n[0] != "." and n not in left_out] for names in (folders, files))
-            found += filter(os.path.isfile, (os.path.join(parent, file) for file in files))
-        yield from [file for file in found if not is_counts_file(file)] or found
+        is_folder = name not in ("-", BUILTIN_NAME) and os.path.isdir(name)
+        yield from files_under(name, format, is_counts_file)[0] if is_folder else [name]
 
 
 def is_counts_file(name: str) -> bool:
     is_named_so = name.lower().endswith(".counts") and os.path.isfile(name)
     return is_named_so and next(read_blocks(name), b"").startswith(b'{"format": "mintok counts"')
-
-
-def format_of(name: str, reading: dict[str, Any]) -> str:
-    if reading["format"] != "extension":
-        return str(reading["format"])
-    match = re.search(r"\.(jsonl|ndjson|parquet)(\.(gz|gzip|zst|zstd|xz|bz2))?\Z", name.lower())
-    return "text" if not match else "parquet" if match[1] == "parquet" else "jsonl"
 
 
 class Nameless(io.RawIOBase):
@@ -105,11 +92,11 @@ def lines_of(chunks: Iterable[str]) -> Iterator[str]:
     yield "".join(pending)
 
 
-def read_records(name: str, reading: dict[str, Any]) -> Iterator[str]:
+def read_records(name: str, format: str, reading: dict[str, Any]) -> Iterator[str]:
     """The texts that are not null, each normalised as a file is."""
-    values = parquet_values if format_of(name, reading) == "parquet" else jsonl_values
+    values = column_values if format in ("parquet", "arrow") else record_values
     errors = "surrogateescape" if reading["raw"] else "strict"
-    for number, value in enumerate(values(name, reading), 1):
+    for number, value in enumerate(values(name, format, reading), 1):
         if value is None:
             continue
         try:
@@ -119,29 +106,50 @@ def read_records(name: str, reading: dict[str, Any]) -> Iterator[str]:
         yield text if reading["raw"] else text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def jsonl_values(name: str, reading: dict[str, Any]) -> Iterator[Any]:
-    decoder = json.JSONDecoder(strict=False)
-    for number, line in enumerate(lines_of(read_chunks(name, reading)), 1):
-        if line := line.lstrip("\ufeff").strip():
-            try:
-                yield decoder.decode(line)[reading["field"]]
-            except (ValueError, KeyError, TypeError, RecursionError):
-                fault = f"is no JSON object with the field {reading['field']!r}"
-                raise ValueError(f"line {number} of {name!r} {fault}, as the scope says it is") from None
+def record_values(name: str, format: str, reading: dict[str, Any]) -> Iterator[Any]:
+    decode, chunks, field = json.JSONDecoder(strict=False).decode, read_chunks(name, reading), reading["field"]
+    try:
+        if format == "jsonl":
+            lines = (line.lstrip("\ufeff").strip() for line in lines_of(chunks))
+            yield from (decode(line)[field] for line in lines if line)
+        elif format == "json":
+            yield from (record[field] for record in decode("".join(chunks).lstrip("\ufeff")))
+        else:
+            csv.field_size_limit(2**31 - 1)
+            lines = (line.removeprefix("\ufeff") if n == 0 else line for n, line in enumerate(lines_of(chunks)))
+            rows = filter(any, csv.reader((f"{line}\n" for line in lines), "excel" if format == "csv" else "excel-tab"))
+            column = next(rows, [field]).index(field)
+            yield from (row[column] for row in rows)
+    except (ValueError, LookupError, TypeError, RecursionError, csv.Error) as error:
+        fault = f"is no {format.upper()} file with text in the field {field!r}"
+        raise ValueError(f"{name!r} {fault}, as the scope says it is: {str(error)[:200]!r}") from None
 
 
-def parquet_values(name: str, reading: dict[str, Any]) -> Iterator[Any]:
+def column_values(name: str, format: str, reading: dict[str, Any]) -> Iterator[Any]:
+    import pyarrow.ipc
     import pyarrow.parquet
 
     with contextlib.ExitStack() as stack:
         file: Any = stack.enter_context(open(name, "rb")) if name != "-" and os.path.isfile(name) else None
-        if file is None or file.read(4) != b"PAR1":  # a pipe, or compressed as a whole
+        if file is None or file.read(4) not in (b"PAR1", b"ARRO", b"\xff" * 4):  # a pipe, or compressed as a whole
             file = stack.enter_context(tempfile.TemporaryFile())
             file.writelines(read_blocks(name))
         try:
-            table = pyarrow.parquet.ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
-            for batch in table.iter_batches(128, columns=[reading["field"]], use_threads=False):
-                yield from batch.column(reading["field"]).cast(pyarrow.large_binary()).to_pylist()
+            file.seek(0)
+            if format == "parquet":
+                table = pyarrow.parquet.ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False)
+                batches = table.iter_batches(16, columns=[reading["field"]], use_threads=False)
+            elif file.read(6) == b"ARROW1":
+                table = pyarrow.ipc.open_file(file)
+                batches = map(table.get_batch, range(table.num_record_batches))
+            else:
+                file.seek(0)
+                batches = pyarrow.ipc.open_stream(file)
+            for column in (batch.column(reading["field"]) for batch in batches):
+                for first in range(0, len(column), 16):
+                    yield from column[first : first + 16].cast(pyarrow.large_binary()).to_pylist()
+        except MemoryError:
+            raise
         except (pyarrow.ArrowException, KeyError, OSError) as error:
-            fault = f"is no Parquet file with text in the field {reading['field']!r}"
+            fault = f"is no {format.title()} file with text in the field {reading['field']!r}"
             raise ValueError(f"{name!r} {fault}, as the scope says it is: {str(error)!r}") from error

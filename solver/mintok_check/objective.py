@@ -64,6 +64,15 @@ class Objective:
         weighted = [w * tokens for w, tokens in zip(self.weights, self._source_tokens(word_tokens), strict=True)]
         return max(weighted) if self.is_fair else sum(weighted)
 
+    def special_share(self, word_tokens: Array) -> int:
+        """How much of that value is special tokens."""
+        if self.is_plain:
+            return self.special_count
+        assert self.sources is not None
+        counts = zip(self.weights, self._source_tokens(word_tokens), self.sources.special_counts.tolist(), strict=True)
+        weighted = [(weight * tokens, weight * specials) for weight, tokens, specials in counts]
+        return int(max(weighted)[1] if self.is_fair else sum(specials for _, specials in weighted))
+
     def least_tokens(self) -> int:
         """A bound that needs no proof: no token is longer than `longest`."""
         return self.value(-(-self.words.lengths // self.words.longest))

@@ -4,11 +4,12 @@ from typing import Any
 
 from mintok_check.constraints import CONSTRAINTS
 from mintok_check.fields import field, integer, known_keys, listed, require
+from mintok_check.listing import RECORD_FORMATS
 
 # Only the limits enter the proof. The origin says how the words were made, and a recount tests it.
 LIMITS = ("special_tokens", "max_token_length", "min_count", *CONSTRAINTS, "weights", "fair")
 ORIGIN = ("input_sha256", "pretokenizer", "pattern", "unicode", "reading", "split_by")
-FORMATS = ("extension", "jsonl", "parquet")
+FORMATS = ("extension", *RECORD_FORMATS)
 
 
 def read_scope(member: Any) -> dict[str, Any]:

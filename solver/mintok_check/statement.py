@@ -7,10 +7,12 @@ from typing import Any
 
 from mintok_check.claim import Proved
 from mintok_check.constraints import CONSTRAINTS
+from mintok_check.integers import exact_sum
 from mintok_check.scope import LIMITS
 from mintok_check.ties import Ties
 
 SPELLED_TOKENS = 8
+_FORMAT_NAMES = {"parquet": "Parquet", "arrow": "Arrow"}
 
 
 def as_json(proved: Proved, ties: Ties) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def as_json(proved: Proved, ties: Ties) -> dict[str, Any]:
         "tokens": verdict.tokens,
         "lower_bound": verdict.lower_bound,
         "vocab_size": verdict.vocab_size,
+        "text_bytes": proved.words.total_bytes,
         "scope": {key: value for key, value in verdict.scope.items() if key in confirmed},
         "scope_as_given": {key: value for key, value in verdict.scope.items() if key not in confirmed},
         "inputs_as_given": proved.taken_as_given or [],
@@ -40,22 +43,29 @@ def describe(proved: Proved, ties: Ties) -> str:
         claim = f"{verdict.tokens:,} tokens is optimal"
     else:
         claim = f"{verdict.tokens:,} tokens, and no vocabulary has fewer than {verdict.lower_bound:,}"
-    limits = [f" of at most {scope['max_token_length']} bytes"] * (scope["max_token_length"] is not None)
-    limits += [f" that occurs at least {scope['min_count']} times"] * (scope["min_count"] > 1)
+    length = f" of at most {scope['max_token_length']} bytes" * (scope["max_token_length"] is not None)
+    count = (
+        f" that occurs at least {scope['min_count']} times in the whole text, where overlapping occurrences count and "
+        "weights do not"
+    ) * (scope["min_count"] > 1)
     narrowed = ", as far as these constraints allow" * any(key in scope for key in CONSTRAINTS)
     slots = verdict.vocab_size - 256 - len(scope["special_tokens"])
     specials = "no special token"
     if scope["special_tokens"]:
+        whose = "the costliest source's weighted count" if "fair" in scope else "that weighted sum"
         specials = (
             f"the special tokens {json.dumps(scope['special_tokens'])}, "
-            f"which are cut out of the text first and account for {proved.special_count:,} of the tokens"
+            f"which are cut out of the text first and account for {proved.special_share:,} of "
+            f"{whose if 'weights' in scope else 'the tokens'}"
         )
     lines = [
         f"valid: at size {verdict.vocab_size:,}, {claim}.",
         f"A vocabulary is the 256 bytes, up to {slots:,} learned token{'s' * (slots != 1)}, and {specials}.",
-        f"The candidates are every substring{''.join(limits)} within a word{narrowed}.",
+        f"The candidates are every substring of a word{length}{count}{narrowed}.",
         *describe_constraints(scope),
+        *_patterns_unicode(scope),
         *_objective(proved),
+        _size_and_hash(proved),
         *_origin(proved),
     ]
     for heading, files in (("Agrees with the certificate", ties.checked), ("Not checked", ties.not_checked)):
@@ -79,6 +89,28 @@ def describe_constraints(scope: dict[str, Any]) -> list[str]:
     if scope.get("whole_characters"):
         lines.append(f"Every {learned} is whole characters of UTF-8.")
     return lines
+
+
+def _patterns_unicode(scope: dict[str, Any]) -> list[str]:
+    """Which strings a forbidden pattern matches depends on it, whatever split the text."""
+    if not scope.get("forbidden_patterns"):
+        return []
+    here, recorded = _unicode_here(), scope.get("unicode")
+    other = "" if recorded in (None, here) else f" (the run was made under Unicode {_plain(recorded)})"
+    return [f"The forbidden patterns were matched under Unicode {here}{other}."]
+
+
+def _size_and_hash(proved: Proved) -> str:
+    words, scope = proved.words, proved.verdict.scope
+    besides = f", besides {proved.special_count:,} special tokens" if proved.special_count else ""
+    size = (
+        f"The text has {words.total_bytes:,} bytes in {exact_sum(words.counts):,} words, "
+        f"{len(words.counts):,} of them distinct{besides}."
+    )
+    if (digest := scope.get("input_sha256")) is None:
+        return size
+    said = "Its" if proved.taken_as_given == [] else "By the certificate's own account, its"
+    return f"{size} {said} hash is {digest if re.fullmatch('[0-9a-f]{64}', digest) else json.dumps(digest)}."
 
 
 def _some(tokens_hex: list[str], kind: str) -> str:
@@ -163,11 +195,11 @@ def _reading(reading: dict[str, Any]) -> str:
         layout = "as plain text, one document to a file"
     else:
         records = f"one document to a record, from the field {json.dumps(reading['field'])}"
-        layout = {
-            "extension": f"with JSONL and Parquet files as {records}, and other files as plain text",
-            "jsonl": f"as JSONL, {records}",
-            "parquet": f"as Parquet, {records}",
-        }[reading["format"]]
+        layout = f"as {_FORMAT_NAMES.get(reading['format'], reading['format'].upper())}, {records}"
+        if reading["format"] == "extension":
+            layout = (
+                f"with files that are named as records, such as JSONL and Parquet, as {records}, and others as text"
+            )
     if reading["raw"]:
         return f"{layout}; as raw bytes, with no decoding and no change of line ends"
     encoding = _plain(reading["encoding"] or "UTF-8")

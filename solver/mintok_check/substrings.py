@@ -70,6 +70,9 @@ class Substrings:
         self.passes = np.append(constraints.passing(names), constraints.allowed is None)
         # By name. A required token is both, even if the text lacks it.
         self.in_scope, self.is_candidate = self.is_required[:-1].copy(), self.is_required[:-1].copy()
+        if constraints.allowed is not None and words.min_count == 1:
+            # An allowed token is in scope even if the text lacks it. It has no edge then, and changes no count.
+            self.in_scope |= self.passes[:-1] & (self.name_length <= constraints.longest_candidate)
         # The vocabulary's edges: the longest token at each position, and the longest token that begins each token.
         self.token_at = np.full(len(self.text), NONE, np.int32)
         self.shorter = np.full(len(names), NONE, np.int32)

@@ -12,7 +12,6 @@ import regex
 
 from mintok_check.documents import (
     BUILTIN_NAME,
-    format_of,
     is_counts_file,
     lines_of,
     list_files,
@@ -21,6 +20,7 @@ from mintok_check.documents import (
     read_records,
 )
 from mintok_check.fields import Rejected, require
+from mintok_check.listing import FIRST_RULES, RECORD_FORMATS, format_of
 from mintok_check.splitting import WordCounter
 
 EMPTY_HASH = hashlib.sha256().hexdigest()
@@ -46,21 +46,30 @@ def check_text(
         not is_apart or len(inputs) == len(sources),
         f"the certificate has {len(sources)} sources, each of them one input, and there are {len(inputs)} here",
     )
-    reader = Recount(scope, version)
-    matches = [
-        reader.add(part) == expected
-        for part, expected in zip(
-            [[name] for name in inputs] if is_apart else [inputs],
-            sources if is_apart else [(counts, special_count)],
-            strict=True,
-        )
-    ]
-    digest = reader.hash()
-    files = list(list_files(inputs))
-    is_plain = "format" not in scope["reading"]
-    has_records = any(format_of(name, {"format": "extension"}) != "text" for name in files)
+    try:
+        return _compare(Recount(scope, version), inputs, sources if is_apart else [(counts, special_count)])
+    except (Rejected, ValueError) as reason:
+        # A scope does not say which release read its text. The hash does.
+        today, first = Recount(scope, version), Recount(scope, version, by_first_rules=True)
+        if "-" in inputs or today.files(inputs) == first.files(inputs):
+            raise
+        try:
+            return _compare(first, inputs, sources if is_apart else [(counts, special_count)])
+        except (Rejected, ValueError):
+            raise reason from None
+
+
+def _compare(reader: "Recount", inputs: Sequence[str], parts: Sequence[Counted]) -> list[str]:
+    scope, is_apart = reader.scope, len(parts) > 1
+    groups = [[name] for name in inputs] if is_apart else [inputs]
+    matches = [reader.add(group) == expected for group, expected in zip(groups, parts, strict=True)]
+    files = [name for name, _ in reader.files(inputs)]
+    is_plain = "format" not in scope["reading"] and not scope["reading"]["counts"]
+    has_records = any(format_of(name) != "text" for name in files)
     hint = " (its run read every file as plain text, and so did this check)" * (is_plain and has_records)
-    require(digest == scope.get("input_sha256"), f"this is another text: its hash is not the certificate's{hint}")
+    require(
+        reader.hash() == scope.get("input_sha256"), f"this is another text: its hash is not the certificate's{hint}"
+    )
     if scope.get("pretokenizer") != "foreign":
         if is_apart and not all(matches):
             number = matches.index(False)
@@ -102,8 +111,8 @@ def recount(inputs: Sequence[str], scope: dict[str, Any], version: int = 2) -> t
 class Recount:
     """Counts a text part by part, and hashes the whole. Of words that another library split there is only the hash."""
 
-    def __init__(self, scope: dict[str, Any], version: int) -> None:
-        self.scope = scope
+    def __init__(self, scope: dict[str, Any], version: int, by_first_rules: bool = False) -> None:
+        self.scope, self.by_first_rules = scope, by_first_rules
         self.counter, self.reading = read_scope(scope)
         self.reading["gzip_only"] = version == 1  # which matters where --raw took the bytes of, say, an xz file
         self.file_hashes: list[str] = []
@@ -111,11 +120,17 @@ class Recount:
         self.table: Counter[bytes] = Counter()  # of all parts, if they are count tables
         self.special_count = 0
 
+    def files(self, inputs: Sequence[str]) -> list[tuple[str, str]]:
+        """Each with its format."""
+        given = None if self.reading["format"] == "extension" else self.reading["format"]
+        rules = FIRST_RULES if self.by_first_rules else None
+        return [(name, format_of(name, given or rules)) for name in list_files(inputs, rules or given)]
+
     def add(self, inputs: Sequence[str]) -> Counted:
         counter = self.counter
         given: Counter[bytes] = Counter()
-        for name in list_files(inputs):
-            self._add_file(name, given)
+        for name, format in self.files(inputs):
+            self._add_file(name, format, given)
         counts, special_count = counter.counts(), counter.special_count
         counts.update(given)
         counter.words.clear()
@@ -133,7 +148,7 @@ class Recount:
             return f"{(self.record_sum + sum(map(summand, self.file_hashes))) % 2**256:064x}"
         return self.file_hashes[0] if len(self.file_hashes) == 1 else sha256("".join(sorted(self.file_hashes)))
 
-    def _add_file(self, name: str, given: Counter[bytes]) -> None:
+    def _add_file(self, name: str, format: str, given: Counter[bytes]) -> None:
         scope, counter, reading = self.scope, self.counter, self.reading
         is_foreign = scope.get("pretokenizer") == "foreign"
         if name == BUILTIN_NAME:
@@ -148,12 +163,12 @@ class Recount:
         elif reading["counts"]:
             for word, count in table_rows(lines_of(read_chunks(name, reading)), name):
                 counter.add_row(word, count)
-        elif format_of(name, reading) == "text":
+        elif format == "text":
             chunks = hashed(read_chunks(name, reading), digest := hashlib.sha256())
             counter.add_document(("" for _ in chunks) if is_foreign else chunks)
             self.file_hashes.append(digest.hexdigest())
         else:
-            for text in read_records(name, reading):
+            for text in read_records(name, format, reading):
                 counter.add_document(() if is_foreign else (text,))
                 self.record_sum += summand(sha256(text))
 
@@ -164,7 +179,7 @@ def read_scope(scope: dict[str, Any]) -> tuple[WordCounter, dict[str, Any]]:
         reading = {key: scope["reading"][key] for key in ("encoding", "raw", "counts")}
         reading |= {key: scope["reading"].get(key, "text") for key in ("format", "field")}
         "a".encode(reading["encoding"] or "utf-8")  # Fails unless this names an encoding of text.
-        if reading["format"] not in ("text", "extension", "jsonl", "parquet") or not all(scope["special_tokens"]):
+        if reading["format"] not in ("text", "extension", *RECORD_FORMATS) or not all(scope["special_tokens"]):
             raise ValueError("an unknown format, or an empty special token")
         return WordCounter(scope["pattern"], scope["special_tokens"]), reading
     except (LookupError, TypeError, ValueError, OverflowError, RecursionError, regex.error) as error:

@@ -67,8 +67,9 @@ def _tie_result(result: dict[str, Any], proved: Proved) -> tuple[list[str], list
         _require_same(stated[key], derived[key], RESULT, key)
 
     if proved.sources or stated.get("sources") is not None:
-        _tie_sources(stated.get("sources"), proved)
-        checked.append("sources")
+        for key, is_tied in _tie_sources(stated.pop("sources", None), proved).items():
+            stated[f"sources.{key}"] = True
+            checked += [f"sources.{key}"] * is_tied
     if "gap_percent" in stated:
         gap, exact = stated["gap_percent"], 100 * (verdict.tokens - verdict.lower_bound) / verdict.lower_bound
         is_right = (type(gap) is float and math.isclose(gap, exact)) or (type(gap) is int and gap == exact)
@@ -84,16 +85,19 @@ def _tie_result(result: dict[str, Any], proved: Proved) -> tuple[list[str], list
     return checked, [key for key, value in stated.items() if key not in checked and value is not None]
 
 
-def _tie_sources(stated: Any, proved: Proved) -> None:
-    """A source's name is the user's label, and no part of the claim."""
+def _tie_sources(stated: Any, proved: Proved) -> dict[str, bool]:
+    """By key of a source, whether it was tied. A name is the user's label, and no part of the claim."""
     require(
         type(stated) is list and len(stated) == len(proved.sources),
         f"{RESULT} and the certificate disagree on the sources",
     )
+    tied: dict[str, bool] = {}
     for number, (source, derived) in enumerate(zip(stated, proved.sources, strict=True), 1):
-        for key, value in derived.items():
-            if key != "characters" or "split_by" not in proved.verdict.scope:
-                _require_same(field(source, key), value, RESULT, f"the {key} of source {number}")
+        keys = [key for key in derived if key != "characters" or "split_by" not in proved.verdict.scope]
+        for key in keys:
+            _require_same(field(source, key), derived[key], RESULT, f"the {key} of source {number}")
+        tied |= {key: key in keys for key in source}
+    return tied
 
 
 def _tie_record(config: dict[str, Any], proved: Proved) -> tuple[list[str], list[str]]:
@@ -114,7 +118,7 @@ def _tie_record(config: dict[str, Any], proved: Proved) -> tuple[list[str], list
     for role in ("bos_token", "eos_token", "pad_token"):
         if type(config.get(role)) is str:
             require(config[role] in scope["special_tokens"], f"the {role} of {RECORD} is no special token of the claim")
-    return checked, not_checked + ["chat_template"] * ("chat_template" in config)
+    return checked, not_checked + ["reading"] * ("reading" in record) + ["chat_template"] * ("chat_template" in config)
 
 
 def _require_same(stated: Any, derived: Any, name: str, what: str) -> None:

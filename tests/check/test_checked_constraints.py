@@ -93,7 +93,7 @@ def test_dropping_a_constraint_that_binds_is_rejected(key):
     [
         ("required_hex", [b"pq".hex(), b"absent".hex(), b"zz".hex()], "lacks a required token"),
         ("required_hex", [b"absent".hex()], "prove a lower bound"),
-        ("required_hex", [b"pq".hex()], "out of scope"),
+        ("required_hex", [b"pq".hex()], "prove a lower bound"),  # an allowed token need not stand in the text
         ("required_hex", [b"pq".hex()] * 2, "has a token twice"),
         ("required_hex", ["61"], "too short"),
         ("forbidden_hex", [b"mn".hex(), b"xyz".hex()], "out of scope"),

@@ -68,7 +68,7 @@ def test_too_small_a_size(solve):
     assert "257" in solve("one two", 256, "--special <s>").refusal
 
 
-def test_spare_slots_get_no_filler(solve):
+def test_a_size_out_of_reach_leaves_slots_unused_and_says_so(solve):
     assert optimum(solve("one two two", 900)) == (3, [b" two", b"one"])
     assert "642" in next(line for line in solve("one two two", 900, "").text.splitlines() if "unused" in line)
 
@@ -111,7 +111,7 @@ def test_marks_joiners_and_emoji_are_not_normalised(solve):
     text = "e\u0301 \u00e9 \ufb01 می\u200cرود 👩\u200d🔬"
     tokens, vocabulary = optimum(solve(text, 300))
     words = mintok.Corpus.from_text(text).words
-    assert (tokens, vocabulary) == (len(words), [word for word in words if len(word) > 1])
+    assert tokens == len(words) and {word for word in words if len(word) > 1} <= set(vocabulary)
     assert exported().decode(exported().encode(text).ids) == text
 
 

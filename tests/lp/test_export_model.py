@@ -74,7 +74,7 @@ def test_bad_requests_are_refused_and_leave_nothing_behind(command):
     start = "export-model text.txt --vocab-size"
     assert ".mps or .lp" in command(f"{start} 260 --out m.txt").refusal
     assert "--force" in command(f"{start} 260 --out old.mps").refusal
-    assert "cannot write" in command(f"{start} 260 --out missing/m.mps").refusal
+    assert "cannot make the folder" in command(f"{start} 260 --out old.mps/m.mps").refusal
     assert "cannot write" in command(f"{start} 260 --out folder.lp --force").refusal
     assert "256" in command(f"{start} 10 --out m.mps").refusal
     assert sorted(path.name for path in Path().iterdir()) == ["folder.lp", "old.mps", "text.txt"]

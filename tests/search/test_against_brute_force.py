@@ -80,4 +80,4 @@ def test_no_room_and_room_for_everything(size):
     corpus = tiny_corpus(3)
     result = mintok.solve(corpus, size)
     assert_solved(result, corpus, corpus.total_bytes if size == 256 else sum(corpus.counts))
-    assert set(result.vocabulary) <= set(corpus.words)
+    assert all(any(token in word for word in corpus.words) for token in result.vocabulary)

@@ -48,7 +48,7 @@ def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(
 @pytest.mark.slow
 def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS | SMALL_PARTS)
-    monkeypatch.setattr("mintok.search.loop.Search._status", lambda self: "stalled" * (len(self.state.rounds) >= 12))
+    monkeypatch.setattr("mintok.search.loop.Search.status", lambda self: "stalled" * (len(self.state.rounds) >= 12))
     one, three = (mintok.solve(made_up_language(), 400, parameters=EARLY, threads=threads) for threads in (1, 3))
     assert one.certificate == three.certificate and any(record.cuts for record in one.rounds)
     assert [record[:-1] for record in one.rounds] == [record[:-1] for record in three.rounds]

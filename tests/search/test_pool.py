@@ -22,6 +22,10 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 TASK = Task(mintok.Corpus.from_files(SAMPLES / "run-v1-branched" / "counts.tsv", counts=True), 259)
 
 
+def vocabulary(state):
+    return state.problem.index.vocabulary(state.incumbent.colours)
+
+
 def restored(path):
     checkpoint = Checkpoint(path, TASK)
     return checkpoint.restore(Problem(TASK.build_index(checkpoint.has_dominance), TASK.budget), 1)
@@ -110,7 +114,9 @@ def test_a_checkpoint_keeps_plain_fields_and_leaves_the_search_as_it_was(state, 
     assert (again.branch_gains, again.rounds_per_node) == ([0.5], [3])
     children = [node for node in again.tree.open if node.parent_estimate is not None]
     assert [(node.parent_estimate, node.primal_weight, node.estimates) for node in children] == [(2.5, 0.25, [])] * 2
-    assert make_certificate(TASK, again, Workers()) == make_certificate(TASK, state, Workers())
+    assert make_certificate(TASK, again, vocabulary(again), Workers()) == make_certificate(
+        TASK, state, vocabulary(state), Workers()
+    )
 
 
 def test_a_sweep_drops_only_proofs_that_no_certificate_needs(state):
@@ -122,8 +128,8 @@ def test_a_sweep_drops_only_proofs_that_no_certificate_needs(state):
         for child in node.children:
             child.offer(bound_of(state, child))
         proofs = sum(node.proof is not None for node in tree.preorder())
-        certificate = make_certificate(TASK, state, Workers())
+        certificate = make_certificate(TASK, state, vocabulary(state), Workers())
         tree.sweep(tokens)
         dropped += proofs - sum(node.proof is not None for node in tree.preorder())
-        assert make_certificate(TASK, state, Workers()) == certificate
+        assert make_certificate(TASK, state, vocabulary(state), Workers()) == certificate
     assert dropped and check_bytes(certificate).lower_bound == state.lower_bound

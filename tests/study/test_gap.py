@@ -138,7 +138,7 @@ def test_a_run_on_a_library_s_words_verifies_and_does_not_encode(gap, command):
     assert command("verify run --text other").status == 1
     assert not Path("run/tokenizer.json").exists()
     assert "no pattern that gives those words" in command("encode run text").refusal
-    assert load_vocabulary("run") == list(mintok.Result.load("run").vocabulary) == [b"abcd"]
+    assert load_vocabulary("run") == list(mintok.Result.load("run").vocabulary) == [b"ab", b"abcd", b"cd"]
     assert "--force" in command("gap tokenizer.json text --out run").refusal
     assert command("gap tokenizer.json text --out run --resume --json").json == found
 
@@ -170,7 +170,7 @@ def test_a_tokenizer_s_folder_as_an_input_is_flagged(command):
     mintok.Tokenizer([b"ab"], "gpt2").save("one")
     Path("two").mkdir()
     Path("two/vocab.json").write_text('{"a": 0}')
-    assert "two is itself a tokenizer's folder" in command(f"gap one two {QUICKLY}").json["warnings"][0]
+    assert "two is itself a tokenizer's folder" in command(f"gap one two --format text {QUICKLY}").json["warnings"][0]
     Path("two/spiece.model").write_bytes(b"\xff")
     assert "two is itself a tokenizer's folder" in command("gap one two").refusal
 
@@ -247,4 +247,5 @@ def test_tiktoken(command):
 def test_a_file_s_text_cannot_act_on_the_terminal(command):
     data = json.loads(trained(size=257).to_str()) | {"version": "\x1b[2J\n"}
     Path("tokenizer.json").write_text(json.dumps(data))
+    Path("text").write_text("a")
     assert r"\x1b[2J\n" in command("gap tokenizer.json text").refusal

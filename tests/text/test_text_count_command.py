@@ -36,9 +36,9 @@ def test_counts_lose_nothing_and_add_up(command, shards):
     for name in LANGUAGES:
         assert command(f"count shards/{name}.jsonl --out parts/{name}.counts {OPTIONS}").text
     assert read("all.counts") == read("parts") == shards
-    for _ in range(2):
-        assert command("count parts --out parts/sum.counts").text
-        assert Path("parts/sum.counts").read_bytes() == Path("all.counts").read_bytes()
+    assert command("count parts --out parts/sum.counts").text
+    assert "is an input" in command("count parts --out parts/sum.counts --force").refusal
+    assert Path("parts/sum.counts").read_bytes() == Path("all.counts").read_bytes()
 
 
 def test_version_1_still_opens(shards):
@@ -94,7 +94,7 @@ def test_a_damaged_file(tmp_path, old, new, message):
 
 def test_nothing_else_is_overwritten(command):
     Path("words.counts").write_text("a\t1\n")
-    assert "is no counts file" in command("count words.counts --counts --out words.counts").refusal
+    assert "is an input" in command("count words.counts --counts --out words.counts").refusal
     assert "must end in .counts" in command("count words.counts --out words.txt").refusal
     assert "a worker cannot read" in command("count - --out a.counts --scheduler unused").refusal
     assert Corpus.from_files("words.counts", counts=True).words == (b"a",)

@@ -1,23 +1,30 @@
-"""Documents from JSONL, Parquet and iterators, as the solver and the checker read them."""
+"""Documents from files of records and from iterators, as the solver and the checker read them."""
 
 import bz2
+import csv
 import gzip
 import io
 import json
 import lzma
+import re
 import sys
 
 import pyarrow
+import pyarrow.ipc
 import pyarrow.parquet
 import pytest
 from xopen import zstd
 
 from languages import LANGUAGES
 from mintok.errors import InputError
+from mintok.text.columns import column_texts
 from mintok.text.corpus import Corpus
+from mintok.text.decoding import Reading
+from mintok.text.records import RECORD_READERS
 from mintok_check.text import recount
 
 DOCUMENTS = [*LANGUAGES.values(), "ab", "ab", "\ufeffmarked\r\nlines\rand\u2028\x85more <s> ", ""]
+RECORDS = [{"id": number, "text": text} for number, text in enumerate(DOCUMENTS)]
 CLEAN = Corpus.from_iterator(iter(DOCUMENTS), special_tokens=["<s>"])
 
 
@@ -28,6 +35,20 @@ def jsonl(texts=DOCUMENTS, field="text", end="\n", **options):
 def parquet(texts=DOCUMENTS, kind=None, field="text", **options):
     table = pyarrow.table({"id": range(len(texts)), field: pyarrow.array(texts, kind)})
     pyarrow.parquet.write_table(table, content := io.BytesIO(), **options)
+    return content.getvalue()
+
+
+def arrow(new_writer, **options):
+    records, content = pyarrow.Table.from_pylist(RECORDS), io.BytesIO()
+    with new_writer(content, records.schema, options=pyarrow.ipc.IpcWriteOptions(**options)) as writer:
+        writer.write_table(records, max_chunksize=3)
+    return content.getvalue()
+
+
+def table(**options):
+    writer = csv.DictWriter(content := io.StringIO(), ["id", "text"], **options)
+    writer.writeheader()
+    writer.writerows(RECORDS)
     return content.getvalue()
 
 
@@ -54,14 +75,24 @@ SAVED_AS = {
     "binary.parquet": parquet(kind=pyarrow.binary()),
     "categories.parquet": parquet(kind=pyarrow.dictionary(pyarrow.int32(), pyarrow.string())),
     "a.parquet.gz": gzip.compress(parquet()),
+    "a.pq": parquet(),
+    "a.feather": arrow(pyarrow.ipc.new_file, compression="lz4"),
+    "datasets.arrow": arrow(pyarrow.ipc.new_stream),
+    "a.arrow.zst": zstd.compress(arrow(pyarrow.ipc.new_file)),
+    "list.json": json.dumps(RECORDS).encode(),
+    "indented.json.gz": gzip.compress(json.dumps(RECORDS, indent=2, ensure_ascii=False).encode("utf-8-sig")),
+    "excel.csv": table().encode("utf-8-sig"),
+    "all quoted.CSV": table(quoting=csv.QUOTE_ALL, lineterminator="\n").encode() + b",\n\n",
+    "unicode text.tsv": table(delimiter="\t").encode("utf-16"),
 }
 
 
 @pytest.mark.parametrize("name", SAVED_AS)
 def test_every_saved_form_gives_the_same_corpus(tmp_path, name):
     (tmp_path / name).write_bytes(SAVED_AS[name])
-    corpus = Corpus.from_files(tmp_path, special_tokens=["<s>"])
-    assert (summary(corpus), corpus.scope(), corpus.notes) == (summary(CLEAN), CLEAN.scope(), ())
+    corpus = Corpus.from_files(tmp_path, field="text", special_tokens=["<s>"])
+    assert (summary(corpus), corpus.scope()) == (summary(CLEAN), CLEAN.scope())
+    assert all(re.match(r"1 of \d records of .* have no text in 'text'", note) for note in corpus.notes)
     assert recount([str(tmp_path)], corpus.scope()) == summary(CLEAN)
 
 
@@ -118,11 +149,57 @@ def test_what_is_no_iterable_of_documents(texts):
         Corpus.from_iterator(texts)
 
 
-def test_jsonl_under_another_name_is_read_as_text_with_a_note(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.json", '[{"text": "a"}', "not a JSON list of records"),
+        ("a.json", '[{"text": "a"},]', "not a JSON list of records"),
+        ("a.json", '[{"text": "a"}] [{"text": "b"}]', "Expecting the end"),
+        ("a.json", '{"name": "a package"}', 'format="text"'),
+        ("a.json", '["a"]', "record 1 is a string"),
+        ("a.json", r'[{"text": "a"}, {"text": "\ud83d"}]', "record 2 holds the lone surrogate"),
+        ("a.csv", "id;text\n1;a\n", "Its fields are 'id;text'.* with commas between them"),
+        ("a.csv", "id,text\n1,a, b\n", "line 2: the header has 2 cells, and this row 3"),
+        ("a.csv", "id,text\n1,a\nb\n", "line 3: the header has 2 cells, and this row 1"),
+        ("a.csv", 'id,text\n1,"cut off', "must be quoted"),
+        ("a.csv", "text,text\na,b", "several fields named 'text'"),
+        ("a.tsv", 'text\n"So," she said\n', "line 2.*must be quoted"),
+        ("a.arrow", "plain text", "not an Arrow file"),
+    ],
+)
+def test_a_bad_list_or_table_is_never_read_in_part(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        Corpus.from_files(tmp_path / name, field="text")
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 50])
+def test_a_json_list_is_the_same_in_chunks_of_any_size(size):
+    content = json.dumps(RECORDS, indent=size % 2 or None)
+    chunks = [content[first : first + size] for first in range(0, len(content), size)]
+    read, _ = RECORD_READERS["json"]
+    assert [text for _, text in read(["", *chunks, ""], "text", "a.json")] == DOCUMENTS
+
+
+def test_jsonl_under_another_name_needs_its_format(tmp_path):
     (tmp_path / "c4.json.gz").write_bytes(SAVED_AS["a.jsonl.gz"])
-    assert '`format="jsonl"`' in Corpus.from_files(tmp_path).notes[0]
+    with pytest.raises(InputError, match='`format="jsonl"`'):
+        Corpus.from_files(tmp_path)
     assert Corpus.from_files(tmp_path, format="text").notes == ()
     assert summary(Corpus.from_files(tmp_path, format="jsonl", special_tokens=["<s>"])) == summary(CLEAN)
+
+
+def test_null_texts_are_counted(tmp_path):
+    (tmp_path / "a.jsonl").write_text(jsonl([None, None, "x"]))
+    (note,) = Corpus.from_files(tmp_path).notes
+    assert note.startswith("2 of 3 records")
+
+
+def test_a_repeated_text_is_decoded_a_few_rows_at_a_time(tmp_path):
+    (tmp_path / "a.parquet").write_bytes(parquet(["word " * 20_000] * 1000))
+    texts = column_texts(str(tmp_path / "a.parquet"), "parquet", Reading(), bool)
+    before = pyarrow.total_allocated_bytes()
+    assert next(texts) == (1, "word " * 20_000) and pyarrow.total_allocated_bytes() - before < 10**7
 
 
 def test_a_scope_without_a_format_reads_jsonl_as_plain_text(tmp_path):

@@ -109,7 +109,7 @@ def test_a_folder_is_its_visible_files_and_no_word_joins_two(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     corpus = Corpus.from_files(tmp_path)
     assert table(corpus) == {b"ab": 2}
-    assert "loop, a link to a folder" in corpus.notes[0]
+    assert f"left out links to folders: {tmp_path / 'loop'}." in corpus.notes[0]
 
 
 def test_the_order_of_files_does_not_change_the_scope(tmp_path):

@@ -168,7 +168,7 @@ def test_added_tokens_that_are_not_special_stay_part_of_the_text(tmp_path):
     theirs.encode_special_tokens = True
     assert ours.encode(text, special=False) == theirs.encode(text).ids
     (tmp_path / "text").write_text(text)
-    ours.pack(tmp_path / "text", tmp_path / "ids.npy")
+    ours.pack(tmp_path / "text", tmp_path / "ids.npy", special=False)
     assert np.load(tmp_path / "ids.npy").tolist() == theirs.encode(text).ids
 
 

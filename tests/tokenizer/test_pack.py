@@ -43,7 +43,9 @@ def test_the_ids_are_those_of_the_plain_encoder(splitter, threads, tmp_path, mon
     (tmp_path / "b.txt").write_bytes(stray)
     vocabulary = some_substrings("".join(texts).encode() + stray, random.Random(threads))
     tokenizer = Tokenizer(vocabulary, splitter, eos="<e>" if threads == 1 else None)
-    packed = tokenizer.pack([tmp_path / "a.jsonl", tmp_path / "b.txt"], tmp_path / "x.bin", raw=True, threads=threads)
+    packed = tokenizer.pack(
+        [tmp_path / "a.jsonl", tmp_path / "b.txt"], tmp_path / "x.bin", raw=True, special=False, threads=threads
+    )
     ids = np.fromfile(tmp_path / "x.bin", "<u2").tolist()
     assert ids == plainly(tokenizer, [*texts, stray])
     assert (packed.documents, packed.tokens) == (len(texts) + 1, len(ids))
@@ -81,9 +83,49 @@ def test_a_folder_is_read_as_solve_reads_it(command, tokenizer):
     write_shard("in/2.jsonl", [])
     Path("in/3.txt.gz").write_bytes(gzip.compress("я<e>".encode("utf-16")))
     for _ in range(2):  # the second time, the output is in the folder
-        figures = command("pack run in --field body --out in/ids.bin --json").json
+        figures = command("pack run in --field body --out in/ids.bin --no-special --force --json").json
         assert np.fromfile("in/ids.bin", "<u2").tolist() == plainly(tokenizer, ["ab\n", "", "я<e>"])
         assert (figures["documents"], figures["tokens"], figures["eos_id"]) == (3, 10, 257)
+
+
+def test_the_runs_own_text_has_the_runs_tokens_and_no_second_eos(command):
+    Path("text.txt").write_text("one<|e|>two<|e|>")
+    assert command("solve text.txt --eos <|e|> --vocab-size 259 --out run --json").json["tokens"] == 4
+    Path("open.txt").write_text("one<|e|>two")
+    assert command("pack run text.txt open.txt --out ids.bin --json").json["documents"] == 2
+    assert np.fromfile("ids.bin", "<u2").tolist() == [256, 258, 257, 258] * 2
+
+
+def test_an_eos_at_the_end_of_a_batch_is_not_doubled(tokenizer, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
+    Path("text").write_text("ab<e>")
+    assert tokenizer.pack(["text", "text"], "ids.bin").tokens == 4
+
+
+def test_a_record_cannot_forge_a_separator_and_the_summary_counts_the_places(command, tokenizer):
+    write_shard("a.jsonl", ["ab<e>", "<e><e>"])
+    assert "In 3 places a record spells a special token" in command("pack run a.jsonl --out ids.bin").text
+    assert np.fromfile("ids.bin", "<u2").tolist() == plainly(tokenizer, ["ab<e>", "<e><e>"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flags", "text", "other_flags", "other_text"),
+    [
+        ("a.jsonl", b'{"text": "title", "body": "prose"}', "--field body", "prose", "--field text", "title"),
+        ("a.txt", b"caf\xc3\xa9", "--encoding latin-1", "cafÃ©", "--encoding utf-8", "café"),
+        ("a.txt", b"a\r\nb", "--raw", "a\r\nb", "--encoding utf-8", "a\nb"),
+        ("a.jsonl", b'{"text": "x"}', "--format text", '{"text": "x"}', "--format jsonl", "x"),
+        ("a.json", b'{"text": "xy"}', "--format jsonl", "xy", "--format text", '{"text": "xy"}'),
+        ("a.csv", b"id,text\n1,hello", "--field text", "hello", "--field id", "1"),
+    ],
+)
+def test_inputs_are_read_as_the_run_read_its_own(command, name, content, flags, text, other_flags, other_text):
+    Path(name).write_bytes(content)
+    assert command(f"solve {name} {flags} --vocab-size 257 --out run").status == 0
+    assert command("export run --out alone").status == 0
+    for source, given, expected in (("run", "", text), ("alone", "", text), ("run", other_flags, other_text)):
+        assert command(f"pack {source} {name} {given} --out ids.bin --force").status == 0
+        assert Tokenizer.load("run").decode(np.fromfile("ids.bin", "<u2")) == expected
 
 
 @pytest.mark.parametrize(
@@ -103,7 +145,7 @@ def test_a_refusal_leaves_every_file_as_it_was(command, tokenizer, arguments, me
     contents = {"good.txt": "ab", "broken.jsonl": '{"text": "a"}\n{"text', "empty.txt": "", "old.bin": "old"}
     for name, content in contents.items():
         Path(name).write_text(content)
-    assert message in command(f"pack run {arguments}").errors
+    assert message in command(f"pack run {arguments} --force").errors
     assert {name: Path(name).read_text() for name in os.listdir() if name != "run"} == contents
 
 

@@ -56,7 +56,7 @@ def test_roles_are_special_tokens_and_survive_saving_and_pickling(tmp_path):
         [b"ab"], special_tokens=["<e>", "<x>"], bos="<b>", eos="<e>", pad="<e>", chat_template="{{я}}"
     )
     (tmp_path / "chat_template.jinja").write_text("{{ older }}")
-    tokenizer.save(tmp_path)
+    tokenizer.save(tmp_path, force=True)
     for copy in (Tokenizer.load(tmp_path), pickle.loads(pickle.dumps(tokenizer))):
         assert (copy.bos, copy.eos, copy.pad, copy.chat_template) == ("<b>", "<e>", "<e>", "{{я}}")
         assert copy.encode("<e><x><b>ab") == [257, 258, 259, 256]

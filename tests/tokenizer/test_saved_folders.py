@@ -103,6 +103,6 @@ def test_another_unicode_version_is_named_with_this_one(command):
         assert (outcome.status, outcome.errors.count(message)) == (0, 1)
     with pytest.warns(UnicodeWarning, match=message):
         Tokenizer.load("run").encode("the")
-    Tokenizer([b"the"]).save("run")
+    Tokenizer([b"the"]).save("run", force=True)
     assert Tokenizer.load("run").unicode == unicode_version()
     assert command("encode run text").errors == ""

@@ -11,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from languages import ENGLISH
+from languages import ENGLISH, awkward_strings
+from mintok.text import batches
+from mintok.text.pretokenizer import Pretokenizer
+from mintok.tokenizer import streaming
 from mintok.tokenizer.tokenizer import Tokenizer
 
 
@@ -38,7 +41,7 @@ def test_compressed_input_gets_a_warning(command, compress):
 
 
 def test_no_special_keeps_a_spelling_as_text(command):
-    Tokenizer([], special_tokens=["<s>"]).save("run")
+    Tokenizer([], special_tokens=["<s>"]).save("run", force=True)
     Path("file").write_text("<s>")
     assert (command("encode run file").json, command("encode run file --no-special").json) == ([256], [*b"<s>"])
 
@@ -55,6 +58,35 @@ def test_show_marks_the_pieces(command):
 def test_bad_ids(command, content, message):
     Path("ids").write_text(content)
     assert message in command("decode run ids").refusal
+
+
+@pytest.mark.parametrize(
+    "splitter", ["nanochat", "o200k", "none", Pretokenizer.choose(pattern=r"\w+|(?<=a) ")], ids=str
+)
+@pytest.mark.parametrize("compiled_from", [600, 10**9])
+def test_a_stream_has_the_ids_of_the_whole(command, monkeypatch, splitter, compiled_from):
+    for module in (batches, streaming):
+        monkeypatch.setattr(module, "BATCH_CHARACTERS", 100)
+    monkeypatch.setattr(streaming, "SCANNER_CHARACTERS", compiled_from)
+    monkeypatch.setattr("mintok.cli.encode.BLOCK_BYTES", 37)
+    data = b"\xff\r\n<s>".join(text.encode() for text in awkward_strings(1, 200))
+    tokenizer = Tokenizer([data[first : first + 3] for first in range(0, 900, 5)], splitter, ["<s>"])
+    tokenizer.save("run", force=True)
+    Path("file").write_bytes(data)
+    assert command("encode run file --no-special").json == tokenizer.encode(data, special=False)
+    assert command("encode run file").text == json.dumps(tokenizer.encode(data)) + "\n"
+    for content in (json.dumps(tokenizer.encode(data), indent=1).encode("utf-16"), command("encode run file").output):
+        Path("ids").write_bytes(content)
+        assert command("decode run ids") == (0, data, "")
+
+
+@pytest.mark.parametrize("fault", ["", ",]", ",,1]", "]]", "],[1]", ", 1.5]", ', "a,b"]'])
+def test_a_fault_late_in_a_stream_of_ids_is_an_error(command, monkeypatch, fault):
+    monkeypatch.setattr(streaming, "BATCH_CHARACTERS", 1)
+    monkeypatch.setattr("mintok.cli.encode.BLOCK_BYTES", 1)
+    Path("ids").write_text(f"[97, 97, 97{fault}")
+    outcome = command("decode run ids")
+    assert outcome.status == 2 and "must hold a JSON list" in outcome.errors
 
 
 def test_missing_paths(command):

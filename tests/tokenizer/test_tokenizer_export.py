@@ -73,7 +73,7 @@ def test_tokenizers_1(exported):
 def test_what_cannot_be_carried_over_leaves_no_wrong_file(tmp_path, pattern, special):
     Tokenizer([b"old"], "none").save(tmp_path)
     tokenizer = Tokenizer([b"aa"], Pretokenizer.choose(pattern=pattern), [special])
-    (warning,) = tokenizer.save(tmp_path)
+    (warning,) = tokenizer.save(tmp_path, force=True)
     assert "tokenizer.json was not written" in warning
     assert not (tmp_path / "tokenizer.json").exists()
     assert Tokenizer.load(tmp_path).encode("aab x<s>") == tokenizer.encode("aab x<s>")

@@ -1,10 +1,9 @@
-"""Opening each format of tokenizer, and the hub."""
+"""Opening each format of tokenizer."""
 
 import json
 import shutil
 
 import pytest
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from tokenizers import Tokenizer as LibraryTokenizer
 from tokenizers import models
 from tokenizers import pre_tokenizers as steps
@@ -85,25 +84,6 @@ def test_our_export_of_a_custom_pattern_with_and_without_its_record(tmp_path):
     assert load_tokenizer(tmp_path / "tokenizer.json").pretokenizer.pattern == "[a-z]+"
     (tmp_path / "tokenizer_config.json").unlink()
     assert count(load_tokenizer(tmp_path), "ab b1") == 4
-
-
-def test_the_hub(tmp_path, monkeypatch):
-    save_ranks(tmp_path / "tokenizer.model", [b"ab"])
-
-    def download(repository, name, revision):
-        if repository == "far/away":
-            raise LocalEntryNotFoundError("no\nconnection")
-        if (repository, name, revision) != ("owner/name", "tokenizer.model", "v2"):
-            raise EntryNotFoundError(name)
-        return str(tmp_path / name)
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    imported = load_tokenizer("hf:owner/name@v2")
-    assert (imported.name, imported.learned_tokens) == ("hf:owner/name@v2", [b"ab"])
-    with pytest.raises(InputError, match="has none of"):
-        load_tokenizer("hf:owner/name")
-    with pytest.raises(InputError, match="cannot fetch hf:far/away: no connection"):
-        load_tokenizer("hf:far/away")
 
 
 @pytest.mark.parametrize(

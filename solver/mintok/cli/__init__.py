@@ -2,20 +2,43 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from mintok import __version__
 from mintok.cli.messages import prepare_messages, tell
 from mintok.cli.streams import guarded_streams
-from mintok.errors import InputError, SolverError
+from mintok.errors import InputError, RunWarning, SolverError
 from mintok.signals import on_stop_signal
 
-COMMANDS = ("solve", "count", "verify", "encode", "pack", "gap", "compare", "bpe", "export_model", "sweep", "report")
+COMMANDS = (
+    "solve",
+    "count",
+    "verify",
+    "encode",
+    "export",
+    "pack",
+    "gap",
+    "compare",
+    "bpe",
+    "export_model",
+    "sweep",
+    "report",
+)
 INTERRUPTED = 130
+# By the argument that a command must have to take the advice.
+_LESS_MEMORY = {
+    "max_token_length": "make the problem smaller with `max_token_length`",
+    "workers": "give fewer `workers`",
+    "threads": "give fewer `threads`",
+    "inputs": "give less text at a time",
+    "file": "give less text at a time",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -40,18 +63,29 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     args = argparse.Namespace(flags={}, told=set())
     try:
-        with on_stop_signal(_unwind):
+        # A command prints its warnings itself.
+        with on_stop_signal(_unwind), warnings.catch_warnings(action="ignore", category=RunWarning):
             _parser().parse_args(argv, args)
             return int(args.run(args))
     except (InputError, SolverError) as error:
         tell("error", [str(error)], args)
         return 2 if isinstance(error, InputError) else 1
-    except MemoryError:
-        print("error: out of memory; --max-token-length makes the problem smaller", file=sys.stderr)
+    except Exception as error:
+        if not _is_out_of_memory(error):
+            raise
+        advice = [advice for name, advice in _LESS_MEMORY.items() if name in args.flags]
+        tell("error", [f"out of memory: {', or '.join([*advice, 'close other programs'])}"], args)
         return 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """The system says so in other ways where it has no room for a thread's stack or a library."""
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return True
+    return any(words in str(error) for words in ("can't start new thread", "failed to map segment"))
 
 
 def _unwind() -> None:

@@ -2,16 +2,16 @@
 
 import argparse
 import json
-import os
 from pathlib import Path
 
 from mintok.cli.input_flags import INPUT_HELP, add_input_options, read_corpus
-from mintok.cli.request_flags import add_forbidding_options, add_objective_options, take_request
+from mintok.cli.request_flags import add_forbidding_options, add_objective_options, add_size_option, take_request
 from mintok.display import show_text
-from mintok.errors import InputError
 from mintok.files import make_folder
+from mintok.ownership import require_free, require_no_input
 from mintok.problem.budget import learned_slots
 from mintok.progress import Progress
+from mintok.text.listing import list_files
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -21,7 +21,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         description="Train the BPE that solve compares with, and save it as vocab.json and merges.txt.",
     )
     parser.add_argument("inputs", metavar="INPUT", nargs="+", help=INPUT_HELP)
-    parser.add_argument("--vocab-size", type=int, required=True, metavar="N", help="with bytes and special tokens")
+    add_size_option(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the two files")
     parser.add_argument("--force", action="store_true", help="replace the two files if they are there")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -36,12 +36,12 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def _run(args: argparse.Namespace) -> int:
     from mintok.run.summary import describe_request
     from mintok.tokenizer.bpe import Bpe
-    from mintok.tokenizer.bpe_files import save_bpe
+    from mintok.tokenizer.bpe_files import BPE_FILES, save_bpe
     from mintok.tokenizer.task_practices import goal_practices
 
-    for name in ("vocab.json", "merges.txt"):
-        if os.path.exists(args.out / name) and not args.force:
-            raise InputError(show_text(f"{args.out / name} is there already: choose another --out, or add --force"))
+    paths = [args.out / name for name in BPE_FILES]
+    require_no_input(paths, list_files(args.inputs, []))
+    require_free(paths, args.force)
     request = take_request(args)
     goal = request.goal
     corpus = goal.prepare(read_corpus(args, goal.by_source))
@@ -50,7 +50,7 @@ def _run(args: argparse.Namespace) -> int:
     with Progress(True).phase("training BPE"):
         (bpe,) = goal_practices(corpus, goal, request.scope, slots)
     assert bpe.merges is not None
-    save_bpe(Bpe(bpe.merges, bpe.vocabulary, bpe.tokens), args.out, corpus.special_tokens)
+    save_bpe(Bpe(bpe.merges, bpe.vocabulary, bpe.tokens), args.out, corpus.special_tokens, args.force)
     size = args.vocab_size - slots + len(bpe.vocabulary)
     scope = corpus.scope() | (request.scope.as_json() if request.scope.has_filters else {}) | goal.as_json(corpus)
     if args.json:

@@ -1,20 +1,19 @@
 """`mintok count`: count a text's pretokens once, for any number of later runs."""
 
 import argparse
-import os
 from pathlib import Path
 
 from mintok.cli.input_flags import INPUT_HELP, add_input_options, reading_of
 from mintok.cli.messages import tell
 from mintok.display import show_text
 from mintok.errors import InputError, require_whole
-from mintok.files import make_folder, writing_atomically
+from mintok.ownership import writing_new
 from mintok.progress import Progress
 from mintok.text.corpus import reading_notes
 from mintok.text.counts_file import write_counts
 from mintok.text.inputs import add_files, empty_tally
 from mintok.text.listing import list_files, name_of, total_size
-from mintok.text.opening import COUNTS_SUFFIX, is_counts_file
+from mintok.text.opening import COUNTS_SUFFIX
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -26,6 +25,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     )
     parser.add_argument("inputs", metavar="INPUT", nargs="+", help=INPUT_HELP)
     parser.add_argument("--out", metavar=f"FILE{COUNTS_SUFFIX}", required=True, help="the file to write")
+    parser.add_argument("--force", action="store_true", help="replace the file if it is there")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--threads", type=int, default=1, metavar="N", help="to count with (default: 1)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="count on the workers of this Dask scheduler")
@@ -37,17 +37,14 @@ def _run(args: argparse.Namespace) -> int:
     out, name = Path(args.out), show_text(args.out)
     if not args.out.lower().endswith(COUNTS_SUFFIX):
         raise InputError(f"--out must end in {COUNTS_SUFFIX}, by which other commands know the file, and is {name}")
-    if os.path.exists(out) and not is_counts_file(args.out):
-        raise InputError(f"{name} exists and is no counts file of mintok's: choose another --out, or remove it")
     require_whole("threads", args.threads, 1)
     notes: list[str] = []
-    files = list_files(args.inputs, notes, exclude=out)
+    files = list_files(args.inputs, notes, reading_of(args))
     tally = empty_tally(files, args.pretokenizer, args.pattern, args.special, reading_of(args))
     tally.notes += notes
     progress = Progress(True)
-    make_folder(out.parent)
     # Opened first, so that a file that cannot be written does not cost the time of counting.
-    with writing_atomically(out) as file:
+    with writing_new(out, args.force, files) as file:
         with progress.phase("counting", total_size(files), "bytes") as advance:
             if args.scheduler is None:
                 add_files(tally, files, args.threads, advance)

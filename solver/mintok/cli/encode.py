@@ -2,17 +2,18 @@
 
 import argparse
 import contextlib
-import json
+import functools
+import itertools
 import re
 import sys
 import warnings
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from mintok.display import show_text, show_token
 from mintok.errors import InputError
-from mintok.files import read_file
 from mintok.text.listing import STANDARD_INPUT, full_name
+from mintok.text.opening import BLOCK_BYTES
+from mintok.tokenizer.streaming import encode_blocks, listed_ids
 from mintok.tokenizer.tokenizer import Tokenizer
 
 # How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.
@@ -53,49 +54,56 @@ def opened_tokenizer(directory: str) -> Iterator[Tokenizer]:
 
 def _encode(args: argparse.Namespace) -> int:
     with opened_tokenizer(args.directory) as tokenizer:
-        content = _read(args.file)
-        if _COMPRESSED.match(content):
+        blocks = _blocks(args.file)
+        if _COMPRESSED.match(head := next(blocks, b"")):
             print(
                 f"warning: {full_name(args.file)} looks compressed, and encode takes its bytes as they are. "
                 "Decompress it first, or use mintok pack",
                 file=sys.stderr,
             )
-        ids = tokenizer.encode(content, special=not args.no_special)
-    _write((_marked_pieces(tokenizer, ids) if args.show else json.dumps(ids)).encode() + b"\n")
+        parts = filter(None, encode_blocks(tokenizer, itertools.chain([head], blocks), not args.no_special))
+        _write(map(str.encode, _marked_pieces(tokenizer, parts) if args.show else _json_list(tokenizer, parts)))
     return 0
 
 
 def _decode(args: argparse.Namespace) -> int:
     tokenizer = Tokenizer.load(args.directory)
-    content = _read(args.file)
-    expected = f"{full_name(args.file)} must hold a JSON list of token ids, such as [72, 105]"
-    try:
-        ids = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{expected}: {error}") from error
-    if not isinstance(ids, list):
-        raise InputError(expected)
-    for number, token_id in enumerate(ids, 1):
-        if type(token_id) is not int:
-            raise InputError(f"{expected}, but item {number} is not a whole number")
-    _write(tokenizer.decode_bytes(ids))
+    _write(map(tokenizer.decode_bytes, listed_ids(_blocks(args.file), full_name(args.file))))
     return 0
 
 
-def _marked_pieces(tokenizer: Tokenizer, ids: list[int]) -> str:
+def _json_list(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator[str]:
+    numerals, before = list(map(str, range(len(tokenizer)))), "["
+    for ids in parts:
+        yield before + ", ".join(map(numerals.__getitem__, ids))
+        before = ", "
+    yield "[]\n" if before == "[" else "]\n"
+
+
+def _marked_pieces(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator[str]:
     """A bar follows each token, so that trailing spaces show. A token with a line feed also ends the printed line."""
-    shown = {}
-    for token_id in set(ids):
+
+    @functools.cache
+    def shown(token_id: int) -> str:
         token = tokenizer.decode_bytes([token_id])
-        shown[token_id] = show_token(token).replace("|", r"\x7c") + ("|\n" if b"\n" in token else "|")
-    return "".join(map(shown.__getitem__, ids)).removesuffix("\n")
+        return show_token(token).replace("|", r"\x7c") + ("|\n" if b"\n" in token else "|")
+
+    text = ""
+    for ids in parts:
+        yield (text := "".join(map(shown, ids)))
+    if not text.endswith("\n"):
+        yield "\n"
 
 
-def _read(file: str) -> bytes:
-    return sys.stdin.buffer.read() if file == STANDARD_INPUT else read_file(Path(file))
+def _blocks(file: str) -> Iterator[bytes]:
+    try:
+        with contextlib.nullcontext(sys.stdin.buffer) if file == STANDARD_INPUT else open(file, "rb") as stream:
+            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+    except OSError as error:
+        raise InputError(f"cannot read {full_name(file)}: {error.strerror}") from error
 
 
-def _write(data: bytes) -> None:
+def _write(parts: Iterable[bytes]) -> None:
     # Bytes, not text: the locale must not change what comes out.
-    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.writelines(parts)
     sys.stdout.buffer.flush()

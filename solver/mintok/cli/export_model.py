@@ -1,14 +1,13 @@
 """`mintok export-model`: the textbook integer program as a file for another solver."""
 
 import argparse
-import os
 from pathlib import Path
 
 from mintok.cli.request_flags import read_task
 from mintok.cli.solve import add_task_options
 from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.files import writing_atomically
+from mintok.ownership import require_free, require_no_input, writing_new
 
 SUFFIXES = (".mps", ".lp")
 
@@ -28,9 +27,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def _run(args: argparse.Namespace) -> int:
     path, suffix = args.out, args.out.suffix.lower()
     if suffix not in SUFFIXES:
-        raise InputError(show_text(f"--out must end in {' or '.join(SUFFIXES)}, which chooses the format; got {path}"))
-    if os.path.lexists(path) and not args.force:
-        raise InputError(show_text(f"{path} is there already: choose another --out, or add --force"))
+        raise InputError(f"--out must end in {' or '.join(SUFFIXES)}, which chooses the format; got {path}")
+    require_no_input([path], args.inputs)
+    require_free([path], args.force)
     task = read_task(args)
     from mintok.lp.flow import flow_problem, named_flow_program
     from mintok.lp.formats import lp_lines, mps_lines
@@ -39,7 +38,7 @@ def _run(args: argparse.Namespace) -> int:
     require_room_for_matrix(task.size, "a whole model")
     program, columns, rows = named_flow_program(flow_problem(task), task.goal.constant(task.corpus))
     lines = (mps_lines if suffix == ".mps" else lp_lines)(program, columns, rows)
-    with writing_atomically(path) as file:
+    with writing_new(path, args.force) as file:
         file.writelines(f"{line}\n".encode() for line in lines)
     print(
         show_text(f"Wrote {path}: {len(columns):,} columns, {program.integers:,} of them binary, {len(rows):,} rows.")

@@ -5,12 +5,11 @@ import json
 from typing import TYPE_CHECKING
 
 from mintok.cli import INTERRUPTED
-from mintok.cli.columns import align
 from mintok.cli.input_flags import INPUT_HELP, add_held_out_option, add_input_options
 from mintok.cli.messages import CommandProgress, tell
 from mintok.cli.request_flags import add_scope_options, add_source_options, request_arguments
 from mintok.cli.solve import exiting_on_signals
-from mintok.display import show_text
+from mintok.display import align, show_text
 from mintok.study import DEFAULT_SECONDS
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser.add_argument("--out", metavar="DIR", help="keep the search as a run's folder, with its certificate")
     again = parser.add_mutually_exclusive_group()
     again.add_argument("--resume", action="store_true", help="carry on from that folder's checkpoint")
-    again.add_argument("--force", action="store_true", help="replace a run that is in that folder")
+    again.add_argument("--force", action="store_true", help="replace a run or a tokenizer that is in that folder")
     add_input_options(parser, default_pretokenizer="the tokenizer's own")
     add_scope_options(parser)
     add_source_options(parser)

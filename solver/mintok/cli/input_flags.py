@@ -1,6 +1,8 @@
 """The options that say how a command reads its inputs."""
 
 import argparse
+import contextlib
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,11 +10,12 @@ from mintok.cli.messages import tell
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
-from mintok.text.listing import STANDARD_INPUT, list_files
+from mintok.text.listing import STANDARD_INPUT, list_files, reads_otherwise
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
+from mintok_check.listing import FIRST_RULES
 
 INPUT_HELP = (
-    "a text, JSONL, Parquet or .counts file, compressed or not; a folder; - for standard input; "
+    "a text, JSONL, JSON, CSV, Parquet, Arrow or .counts file, compressed or not; a folder; - for standard input; "
     "or the built-in pride-and-prejudice"
 )
 
@@ -32,7 +35,7 @@ def add_input_options(parser: argparse.ArgumentParser, default_pretokenizer: str
 
 
 def add_reading_options(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--field", metavar="NAME", help=f"of JSONL and Parquet records (default: {DEFAULT_FIELD})")
+    group.add_argument("--field", metavar="NAME", help=f"the field or column of records (default: {DEFAULT_FIELD})")
     group.add_argument("--format", choices=FORMATS, help="of every input (default: what its extension says)")
     group.add_argument("--encoding", metavar="NAME", help="the files' encoding (default: UTF-8, or what a BOM says)")
     group.add_argument("--raw", action="store_true", help="take the bytes as they are, with any BOM and CR")
@@ -49,16 +52,24 @@ def reading_of(args: argparse.Namespace) -> Reading:
 def read_corpus(
     args: argparse.Namespace, by_source: bool = False, stored_scope: Mapping[str, Any] | None = None
 ) -> Corpus:
-    """`stored_scope` is that of a run to resume. If it read a .jsonl file as plain text, so it is read again."""
+    """`stored_scope` is that of a run to resume, whose inputs are read as they were then."""
     if held_out := getattr(args, "held_out", None):
-        list_files(held_out, [])  # a misspelt name should not cost the time of counting
+        list_files(held_out, [], reading_of(args))  # a misspelt name should not cost the time of counting
         if STANDARD_INPUT in args.inputs and STANDARD_INPUT in held_out:
             raise InputError("standard input (-) can be read only once")
-    format, stored = args.format, (stored_scope or {}).get("reading")
-    if format is None and isinstance(stored, dict) and "format" not in stored:
-        format = "text"
     splitting = {"pretokenizer": args.pretokenizer, "pattern": args.pattern, "special_tokens": args.special}
-    return _read(args.inputs, args, format=format, by_source=by_source, **splitting)
+    read = functools.partial(_read, args.inputs, args, by_source=by_source, **splitting)
+    stored = (stored_scope or {}).get("reading")
+    if not stored_scope or not isinstance(stored, dict) or args.format:
+        return read(format=args.format)
+    # A scope does not say which release read its text. The hash does.
+    format = "text" if "format" not in stored and reads_otherwise(args.inputs, "text") else None
+    may_be_older = STANDARD_INPUT not in args.inputs and reads_otherwise(args.inputs, FIRST_RULES)
+    with contextlib.suppress(InputError) if may_be_older else contextlib.nullcontext():
+        corpus = read(format=format)
+        if not may_be_older or corpus.input_sha256 == stored_scope.get("input_sha256"):
+            return corpus
+    return read(format=FIRST_RULES)
 
 
 def read_held_out(args: argparse.Namespace, training: Corpus) -> Corpus | None:

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterable
 
+from mintok.display import show_text
 from mintok.errors import with_flags
 from mintok.progress import Progress
 
@@ -25,7 +26,7 @@ def tell(kind: str, messages: Iterable[str], args: argparse.Namespace) -> None:
     for message in messages:
         if message not in args.told:
             args.told.add(message)
-            print(f"{kind}: {with_flags(message, args.flags)}", file=sys.stderr)
+            print(f"{kind}: {show_text(with_flags(message, args.flags))}", file=sys.stderr)
 
 
 class CommandProgress(Progress):

@@ -15,11 +15,14 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder of a run or of a sweep")
     parser.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: that folder)")
+    parser.add_argument(
+        "--force", action="store_true", help="also replace files that mintok did not write, or that were edited"
+    )
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> int:
     from mintok.study.report.writing import write_report
 
-    print(show_text(str(write_report(args.folder, args.out or args.folder, progress=True))))
+    print(show_text(str(write_report(args.folder, args.out or args.folder, args.force, progress=True))))
     return 0

@@ -19,6 +19,19 @@ _AS_GIVEN = (
 )
 
 
+def add_size_option(parser: argparse.ArgumentParser) -> None:
+    def size(text: str) -> int:
+        if len(text.replace(",", " ").split()) > 1:
+            raise argparse.ArgumentTypeError(
+                f"give one size, in plain digits, not {text!r}. For several, list them as vocab_sizes for mintok sweep"
+            )
+        return int(text)
+
+    parser.add_argument(
+        "--vocab-size", type=size, required=True, metavar="N", help="with the 256 bytes and any specials"
+    )
+
+
 def add_scope_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the vocabularies in scope")
     group.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave out longer tokens")

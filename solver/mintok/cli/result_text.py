@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mintok.cli.columns import align
-from mintok.display import show_text
+from mintok.display import align, show_text
 from mintok.errors import with_flags
 from mintok.run.result import Result
-from mintok.run.summary import describe_objective, describe_scope, source_table
+from mintok.run.summary import describe_objective, describe_scope, describe_slots, source_table
 from mintok.tokenizer.lineage import EXTEND, MAP_NAMES
 
 _LABEL_WIDTH = 17
+_TO_SHARE = "mintok export writes the tokenizer alone; the certificate holds the text's words and their counts"
 _STATUS = {
     "optimal": "no vocabulary in scope does better, and the checker accepted the proof",
     "unchecked": "the bounds met, but the proof has not been checked; --resume or mintok verify checks it",
@@ -25,7 +25,12 @@ _STATUS = {
 
 def summarise(result: Result, folder: Path, flags: Mapping[str, str] | None = None) -> str:
     """`flags` are the command's, by the name of the Python argument."""
-    lines = _figures(result) | _gap_cause(result, flags or {}) | _remarks(result) | {"saved in": show_text(str(folder))}
+    lines = (
+        _figures(result)
+        | _gap_cause(result, flags or {})
+        | _remarks(result)
+        | {"to share": _TO_SHARE, "saved in": show_text(str(folder))}
+    )
     figures = "\n".join(f"{label:<{_LABEL_WIDTH}}{value}" for label, value in lines.items())
     return f"{_sources(result.sources)}\n\n{figures}" if result.sources else figures
 
@@ -92,8 +97,7 @@ def _remarks(result: Result) -> dict[str, str]:
     if not result.options["branch"] and result.rounding_tokens is not None:
         lines["LP value"] = f"{result.lp_value:,.2f}"
         lines["rounding alone"] = f"{result.rounding_tokens:,} tokens ({result.options['rounding']})"
-    if result.unused_slots:
-        lines["unused slots"] = f"{result.unused_slots:,} of {result.vocab_size:,}; no filler was added"
+    lines |= describe_slots(result)
     return lines | {"scope": describe_scope(result), "time": f"{result.seconds:.1f} s"}
 
 

@@ -11,17 +11,19 @@ from typing import Any
 from mintok.cli import INTERRUPTED
 from mintok.cli.input_flags import INPUT_HELP, add_held_out_option, add_input_options, read_corpus, read_held_out
 from mintok.cli.messages import CommandProgress, tell
-from mintok.cli.request_flags import add_scope_options, add_source_options, take_request
+from mintok.cli.request_flags import add_scope_options, add_size_option, add_source_options, take_request
 from mintok.cli.role_flags import add_role_options, take_roles
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.errors import InputError
 from mintok.lp import ENGINES
+from mintok.ownership import require_no_input
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
-from mintok.run.folder import default_folder, require_unused, stored_scope
+from mintok.run.folder import default_folder, replaced_paths, require_nothing_to_lose, stored_scope
 from mintok.search.options import Options, families_of
 from mintok.search.parameters import Parameters
 from mintok.signals import on_stop_signal
-from mintok.text.listing import name_of
+from mintok.text.listing import list_files, name_of
+from mintok.tokenizer.roles import Roles
 
 
 def register(subparsers: Any) -> None:
@@ -37,7 +39,7 @@ def register(subparsers: Any) -> None:
     run.add_argument("--threads", type=int, default=1, metavar="N", help="cores to use (default: 1)")
     again = run.add_mutually_exclusive_group()
     again.add_argument("--resume", action="store_true", help="carry on from the folder's checkpoint")
-    again.add_argument("--force", action="store_true", help="replace a run that is in the folder")
+    again.add_argument("--force", action="store_true", help="replace a run or a tokenizer that is in the folder")
     method = parser.add_argument_group("the method")
     method.add_argument("--lp", choices=ENGINES, default="auto", help="the LP engine (default: auto, by size)")
     method.add_argument(
@@ -63,9 +65,7 @@ def register(subparsers: Any) -> None:
 
 def add_task_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help=INPUT_HELP)
-    parser.add_argument(
-        "--vocab-size", type=int, required=True, metavar="N", help="with the 256 bytes and any specials"
-    )
+    add_size_option(parser)
     add_input_options(parser)
     add_scope_options(parser)
     add_source_options(parser)
@@ -76,8 +76,10 @@ def run_solve(args: argparse.Namespace) -> int:
         from mintok.tokenizer.importing import load_vocabulary
 
         # Reading a corpus can take minutes, so what else can be wrong is found first.
-        if args.out and not args.resume and not args.force:
-            require_unused(Path(args.out))
+        template = Roles.choose(chat_template=args.chat_template).chat_template
+        if args.out or args.resume:
+            require_nothing_to_lose(_folder(args), args.resume, args.force, template)
+            require_no_input(replaced_paths(_folder(args)), list_files([*args.inputs, *(args.held_out or ())], []))
         options = _options(args)
         start = [] if args.start is None else load_vocabulary(args.start)
         roles = take_roles(args.inputs, args)

@@ -17,6 +17,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     )
     parser.add_argument("config", type=Path, metavar="CONFIG.toml", help="the grid; docs/sweeps.md lists its keys")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the sweep's folder")
+    parser.add_argument(
+        "--force", action="store_true", help="replace another table in the folder, and cells solved on another text"
+    )
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=int, metavar="N", help="cells to solve at once on this machine (default: 1)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster, on a network that you trust")
@@ -29,7 +32,9 @@ def _run(args: argparse.Namespace) -> int:
 
     progress = Progress(True)
     try:
-        rows = run_sweep(args.config, args.out, progress, 1 if args.workers is None else args.workers, args.scheduler)
+        rows = run_sweep(
+            args.config, args.out, progress, 1 if args.workers is None else args.workers, args.scheduler, args.force
+        )
     except KeyboardInterrupt:
         progress.say("interrupted: the same command carries on from here")
         return INTERRUPTED

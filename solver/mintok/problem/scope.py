@@ -21,7 +21,8 @@ class Scope:
 
     A *candidate* is a substring of a word, of two bytes or more, that is within the *limits* (`max_token_length` and
     `min_count`) and passes the *filters* (from `forbidden` to `allowed`). A required token need do none of that, and
-    takes a slot even if the text lacks it. `Scope.of` makes a scope from a user's arguments.
+    takes a slot even if the text lacks it. Under a `min_count` of 1 the text may lack an allowed token too: it changes
+    no count, and may fill a spare slot. `Scope.of` makes a scope from a user's arguments.
     """
 
     max_token_length: int | None = None
@@ -67,7 +68,7 @@ class Scope:
 
         new = list(required - base)
         if whole_characters:
-            broken = [token for token in new if not _is_utf8(token)]
+            broken = [token for token in new if not is_utf8(token)]
             _refuse(broken, "`require` has {}, but `whole_characters` allows only valid UTF-8")
         if allowed is not None:
             _refuse(set(new) - allowed, "`require` has {}, but the tokenizer of `prune` does not")
@@ -84,6 +85,8 @@ class Scope:
 
     def require_slots(self, vocab_size: int, special_tokens: Sequence[str]) -> None:
         """A command asks this before it reads its inputs."""
+        if isinstance(vocab_size, list | tuple | range):
+            raise InputError("`vocab_size` takes one size. For several, call this in a loop, or use mintok sweep")
         require_whole("vocab_size", vocab_size, -(2**63))
         slots, required = learned_slots(vocab_size, special_tokens), len(self.beside(special_tokens).required)
         if required > slots:
@@ -107,7 +110,7 @@ class Scope:
         if self.allowed is not None:
             kept = [token for token in kept if token in self.allowed]
         if self.whole_characters:
-            kept = list(filter(_is_utf8, kept))
+            kept = list(filter(is_utf8, kept))
         for pattern in self.forbidden_patterns:
             kept = [token for token, found in zip(kept, find_matches(pattern, kept), strict=True) if not found]
         return kept
@@ -193,7 +196,7 @@ def _learned(tokens: frozenset[bytes]) -> frozenset[bytes]:
     return frozenset(token for token in tokens if len(token) > 1)
 
 
-def _is_utf8(token: bytes) -> bool:
+def is_utf8(token: bytes) -> bool:
     return token.decode("utf-8", "ignore").encode() == token
 
 

@@ -33,12 +33,12 @@ MEMBER_BYTES = 1 << 22
 
 
 @without_collection()
-def make_certificate(task: Task, state: SearchState, workers: Workers) -> bytes:
+def make_certificate(task: Task, state: SearchState, vocabulary: list[bytes], workers: Workers) -> bytes:
+    """`vocabulary` is the incumbent's, with its spare slots filled."""
     corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
     tables = Tables(state.problem, state.tree.pool)
     tree = list(_nodes(state, tables))
-    text, vocabulary = objective.text, index.vocabulary(state.incumbent.colours)
-    sources, constant = state.problem.sources, task.goal.constant(corpus)
+    text, sources, constant = objective.text, state.problem.sources, task.goal.constant(corpus)
     claim = {
         "format_version": 2 if sources is None else FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),

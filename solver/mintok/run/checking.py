@@ -7,24 +7,17 @@ from mintok.display import show_text
 from mintok.errors import SolverError
 from mintok.progress import Progress
 from mintok.run.folder import withdraw_claims
-from mintok.run.result import Result, write_figures, write_outputs
+from mintok.run.result import Result, write_figures
 from mintok.search.clock import Abandoned, Clock
 from mintok_check import Refused, Rejected, check_bytes
 
 _PLEASE_REPORT = "Please report this, with the input and the command"
 
 
-def save_and_check(unchecked: Result, status: str, folder: Path | None, clock: Clock, progress: Progress) -> Result:
+def check(unchecked: Result, status: str, folder: Path | None, clock: Clock, progress: Progress) -> Result:
     """Return the result with the search's `status` if the checker accepts it, or as "interrupted" after a signal."""
-    if folder:
-        with progress.phase("Saving the result"):
-            warnings = write_outputs(unchecked, folder)
-        for warning in warnings:
-            progress.say(f"warning: {warning}")
     # Whoever interrupts a run wants it to end, and can have the certificate checked later.
-    if status == "interrupted":
-        return unchecked
-    checked = _check(unchecked, folder, clock, progress)
+    checked = status != "interrupted" and _check(unchecked, folder, clock, progress)
     result = dataclasses.replace(
         unchecked, status=status if checked else "interrupted", checked=checked, seconds=round(clock.seconds, 3)
     )

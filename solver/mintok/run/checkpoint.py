@@ -46,7 +46,8 @@ _CONSTRAINT_NAMES = {
 }
 
 
-def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: float) -> None:
+def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: float, held_out: bytes = b"") -> None:
+    """`held_out` is that of `HeldOutWords.packed`."""
     writer = RecordWriter()
     outline = {
         "format_version": FORMAT_VERSION,
@@ -63,7 +64,8 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
         "pool": list(map(writer.outline, state.tree.pool.contents())),  # after the nodes, which add to it
     }
     text = json.dumps(outline, default=lambda number: number.item())  # NumPy's scalars
-    np.savez(file, outline=np.frombuffer(text.encode(), np.uint8), **writer.arrays())
+    outline_bytes, held_out_bytes = np.frombuffer(text.encode(), np.uint8), np.frombuffer(held_out, np.uint8)
+    np.savez(file, outline=outline_bytes, held_out=held_out_bytes, **writer.arrays())
 
 
 class Checkpoint:
@@ -89,6 +91,7 @@ class Checkpoint:
             raise InputError(f"{path} has format version {self._version}, and this mintok reads 1 to {FORMAT_VERSION}")
         _require_same_task(path.parent, self._outline, task)
         self.has_dominance: bool = self._outline.get("dominance", False)
+        self.held_out: bytes = self._arrays["held_out"].tobytes() if "held_out" in self._arrays else b""
 
     def restore(self, problem: Problem, threads: int) -> SearchState:
         """Only once: the arrays go to the search."""

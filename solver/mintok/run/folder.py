@@ -1,19 +1,30 @@
-"""A run's folder: one run at a time, and files that appear whole or not at all."""
+"""A run's folder: one run at a time, what a run may replace there, and its name."""
 
 import contextlib
 import itertools
 import json
 import os
 import re
-import shutil
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from mintok.errors import InputError
-from mintok.files import PARTIAL_SUFFIX, locking_folder, make_folder, write_atomically
+from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, write_atomically
+from mintok.ownership import (
+    Contents,
+    replace_files,
+    require_free,
+    run_files,
+    tokenizer_files,
+    unedited_report,
+)
 from mintok.tokenizer.lineage import MAP_NAMES
+from mintok.tokenizer.roles import read_template
+from mintok.tokenizer.saved import CONFIG, EXPORT, SPECIAL_TOKENS_MAP, TEMPLATE, require_no_model
+from mintok.tokenizer.tokenizer import Tokenizer
+from mintok_check.listing import report_files
 
 RESULT_NAME = "result.json"
 ROUNDS_NAME = "rounds.csv"
@@ -23,24 +34,24 @@ CERTIFICATE_NAME = "certificate.json.gz"
 GAP_NAME = "gap.json"
 RUNS = Path("runs")
 _CLAIMS = (RESULT_NAME, CERTIFICATE_NAME, ROUNDS_NAME, GAP_NAME)
-# transformers may add the third, which would override the roles of a new export.
-_OUTPUTS = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", *MAP_NAMES.values(), *_CLAIMS)
-_STAGE = f".outputs{PARTIAL_SUFFIX}"
+# What a resumed run writes anew. It takes the roles of the third into the second.
+_REWRITTEN = (EXPORT, CONFIG, SPECIAL_TOKENS_MAP, *MAP_NAMES.values(), *_CLAIMS)
 
 
 @contextlib.contextmanager
-def hold_folder(folder: Path, resume: bool, force: bool) -> Iterator[None]:
+def hold_folder(folder: Path, resume: bool, force: bool, template: str | None = None) -> Iterator[None]:
     """Make the folder, lock it against a second run, and see that it can be written and holds nothing to lose."""
     is_new = not os.path.exists(folder)
     with locking_folder(make_folder(folder), "mintok run"):
         try:
-            if not resume and not force:
-                require_unused(folder)
-            with _staging(folder) as stage:
-                write_atomically(stage / "probe", "mintok")
-            for name in (CHECKPOINT_NAME, RESULT_NAME):
-                for leftover in folder.glob(f".{name}.*{PARTIAL_SUFFIX}"):
-                    leftover.unlink()
+            require_nothing_to_lose(folder, resume, force, template)
+            try:
+                with partial_beside(folder / "outputs", is_folder=True) as stage:
+                    write_atomically(stage / "probe", "mintok")
+            except (OSError, InputError) as error:
+                raise InputError(
+                    f"cannot write to {folder}: {getattr(error.__cause__ or error, 'strerror', '')}"
+                ) from error
             yield
         finally:
             if is_new:
@@ -48,42 +59,70 @@ def hold_folder(folder: Path, resume: bool, force: bool) -> Iterator[None]:
                     folder.rmdir()  # only if the run left nothing in it
 
 
-def require_unused(folder: Path) -> None:
-    if os.path.exists(folder / RESULT_NAME):
-        raise InputError(f"{folder} holds a finished run: `resume=True` carries it on, and `force=True` replaces it")
-    if os.path.exists(folder / CHECKPOINT_NAME):
-        raise InputError(f"{folder} holds an unfinished run: `resume=True` carries it on, and `force=True` replaces it")
-    for name in _OUTPUTS:
-        if os.path.exists(folder / name):
-            raise InputError(f"{folder} already has a {name}: choose another folder, or `force=True` replaces it")
+def replaced_paths(folder: Path) -> list[Path]:
+    """Those that a run may replace, or that a listing of the folder will leave out as the run's."""
+    return [folder / name for name in (*run_files(folder), *tokenizer_files(folder))]
 
 
-@contextlib.contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    stage = folder / _STAGE
-    shutil.rmtree(stage, ignore_errors=True)
-    try:
-        stage.mkdir()
-        yield stage
-    except (OSError, InputError) as error:
-        cause = error if isinstance(error, OSError) else error.__cause__
-        raise InputError(f"cannot write to {folder}: {getattr(cause, 'strerror', None) or error}") from error
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+def require_nothing_to_lose(folder: Path, resume: bool, force: bool, template: str | None = None) -> None:
+    """`template` is the chat template that the run was given."""
+    has_checkpoint = os.path.exists(folder / CHECKPOINT_NAME)
+    if resume and has_checkpoint:
+        return require_as_written(folder, template)
+    if has_checkpoint and not force:
+        kind = "a finished" if os.path.exists(folder / RESULT_NAME) else "an unfinished"
+        raise InputError(f"{folder} holds {kind} run: `resume=True` carries it on, and `force=True` replaces it")
+    if os.path.exists(folder / CERTIFICATE_NAME) and not force:
+        raise InputError(f"{folder} holds a finished run with no checkpoint: `force=True` replaces it")
+    require_free((folder / name for name in _in_the_way(folder, template)), force)
+    return require_no_model(folder, force)
 
 
-@contextlib.contextmanager
-def replacing_outputs(folder: Path, also: tuple[str, ...] = ()) -> Iterator[Path]:
-    """Give a folder to write a run's files in. They replace the old outputs, and `also`, only once all are written."""
-    with _staging(folder) as stage:
-        yield stage
-        # result.json marks a run as finished, so it never stands beside the files of another.
-        (folder / RESULT_NAME).unlink(missing_ok=True)
-        written = set(os.listdir(stage))
-        for name in {*_OUTPUTS, *also} - written:
-            (folder / name).unlink(missing_ok=True)
-        for name in sorted(written, key=lambda name: name == RESULT_NAME):
-            os.replace(stage / name, folder / name)
+def require_as_written(folder: Path, template: str | None = None) -> None:
+    """A resumed run writes its tokenizer again, so the one in the folder must still be its own."""
+    advice = "Move that out of the folder, or give `force=True` in place of `resume=True` to start afresh"
+    if any(os.path.lexists(folder / name) for name in (EXPORT, CONFIG, RESULT_NAME)):
+        try:
+            Tokenizer.load(folder)
+        except InputError as error:
+            cause = getattr(error, "change", error)
+            raise InputError(
+                f"resuming would replace a tokenizer in {folder} that is not as mintok wrote it ({cause}). {advice}"
+            ) from error
+    if template is not None and os.path.exists(folder / TEMPLATE) and not _has_template(folder, template):
+        raise InputError(f"`chat_template` would replace {folder / TEMPLATE}, which mintok did not write. {advice}")
+
+
+def _has_template(folder: Path, template: str | None) -> bool:
+    with contextlib.suppress(InputError):
+        return read_template(folder / TEMPLATE) == template
+    return False
+
+
+def _in_the_way(folder: Path, template: str | None) -> list[str]:
+    """Of a new run: what it would replace, and what a loader would take for part of it."""
+    names = [*run_files(folder), *tokenizer_files(folder)]
+    return [name for name in names if name != TEMPLATE or not _has_template(folder, template)]
+
+
+def put_new_run(folder: Path, contents: Contents, template: str | None, force: bool, keeps_checkpoint: bool) -> None:
+    """With `force`, nothing of an old run stays."""
+    stale = [*_in_the_way(folder, template), *(report_files(folder) if force else ())]
+    replace_files(
+        folder, contents, [name for name in stale if name != CHECKPOINT_NAME or not keeps_checkpoint], force=force
+    )
+
+
+def put_resumed_run(folder: Path, contents: Contents, is_same_result: bool) -> None:
+    """The report and gap.json describe the result that was there, so they go if that has changed."""
+    require_as_written(folder)
+    own = [*_REWRITTEN, *unedited_report(folder)]
+    replace_files(folder, contents, [name for name in _REWRITTEN if name != GAP_NAME] if is_same_result else own, own)
+
+
+def stored_result(folder: Path) -> dict[str, Any]:
+    """Empty if there is none."""
+    return read_json_object(folder / RESULT_NAME) if os.path.isfile(folder / RESULT_NAME) else {}
 
 
 def withdraw_claims(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """What holds a wide gap open at the end of a run, and what would help. It goes by where the gap lies in the text."""
 
+import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -108,13 +109,28 @@ def _tiny_alphabet(objective: Objective, by_word: Float64s) -> GapCause | None:
     return GapCause("alphabet", cause, f"a proof is unlikely; {_SETTLE}, and {_NARROW}")
 
 
+def has_slowed(rounds: Sequence[Round]) -> bool:
+    before, now = _gaps_of_second_half(rounds)
+    return len(rounds) > 1 and rounds[-2].seconds >= _half_time(rounds) and now > (1 - BRISK_SHARE) * before
+
+
+def _half_time(rounds: Sequence[Round]) -> float:
+    return (rounds[0].seconds + rounds[-1].seconds) / 2
+
+
+def _gaps_of_second_half(rounds: Sequence[Round]) -> tuple[int, int]:
+    halfway, last = (
+        rounds[bisect.bisect_left(rounds, _half_time(rounds), key=lambda record: record.seconds)],
+        rounds[-1],
+    )
+    return halfway.tokens - halfway.lower_bound, last.tokens - last.lower_bound
+
+
 def _spread(rounds: Sequence[Round], fractional: int) -> GapCause:
     """No one kind of text holds the gap."""
-    last = rounds[-1]
-    halfway = next(record for record in rounds if record.seconds >= (rounds[0].seconds + last.seconds) / 2)
-    before, now = (record.tokens - record.lower_bound for record in (halfway, last))
-    if halfway is last or now <= (1 - BRISK_SHARE) * before:
+    if not has_slowed(rounds):
         return GapCause("time", "too little time: the gap is spread over ordinary text, and was still closing", _GO_ON)
+    before, now = _gaps_of_second_half(rounds)
     cause = (
         f"the vocabulary size: the gap is spread over ordinary text, where {fractional:,} colours are fractional, and "
         f"the second half of the search took it only from {before:,} to {now:,}"

@@ -1,8 +1,10 @@
 """How a vocabulary fares on text that it was not found on."""
 
 import dataclasses
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+import gzip
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
@@ -11,6 +13,31 @@ from mintok.tokenizer.encoders import WordEncoder
 from mintok.tokenizer.roles import with_special_tokens
 
 HeldOut: TypeAlias = Corpus | PathName | Iterable[PathName]
+
+
+class HeldOutWords(NamedTuple):
+    """All that counting a held-out text takes. A checkpoint keeps it, so that a resumed run counts it again."""
+
+    words: Sequence[bytes]
+    counts: Sequence[int]
+    measures: dict[str, Any]
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "HeldOutWords":
+        return cls(corpus.words, corpus.counts, measures(corpus))
+
+    @classmethod
+    def unpacked(cls, content: bytes) -> "HeldOutWords":
+        stored = json.loads(gzip.decompress(content))
+        return cls(list(map(bytes.fromhex, stored["words_hex"])), stored["counts"], stored["measures"])
+
+    def packed(self) -> bytes:
+        stored = {"words_hex": [word.hex() for word in self.words], "counts": self.counts, "measures": self.measures}
+        return gzip.compress(json.dumps(stored).encode(), 1, mtime=0)
+
+    @property
+    def special_count(self) -> int:
+        return int(self.measures["special_count"])
 
 
 def read_held_out(held_out: HeldOut, like: Corpus, progress: bool) -> Corpus:
@@ -41,7 +68,7 @@ def as_trained(held_out: Corpus, training: Corpus) -> Corpus:
     return with_special_tokens(held_out, training.special_tokens)
 
 
-def count_tokens(encode_word: WordEncoder, corpus: Corpus) -> int:
+def count_tokens(encode_word: WordEncoder, corpus: Corpus | HeldOutWords) -> int:
     """With the special tokens."""
     counted = zip(corpus.words, corpus.counts, strict=True)
     return sum(count * len(encode_word(word)) for word, count in counted) + corpus.special_count

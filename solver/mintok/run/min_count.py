@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Int64s
+from mintok.primal.spare_slots import filled
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.held_out import count_tokens
@@ -152,7 +153,7 @@ class _TrialOver(Exception):
 def _search_briefly(task: Task, options: Options, clock: Clock) -> list[bytes]:
     """Only a good vocabulary is wanted, so there are no cuts and no certificate."""
     brief = Options(seed=options.seed, lp="first-order", cuts=(), threads=options.threads)
-    state, _ = first_state(task, brief, clock, Progress(), None, None)
+    state, baseline = first_state(task, brief, clock, Progress(), None, None)
     rounds = 0
 
     def observe(_: Round) -> None:
@@ -163,4 +164,4 @@ def _search_briefly(task: Task, options: Options, clock: Clock) -> list[bytes]:
 
     with contextlib.suppress(_TrialOver):
         (FairSearch if task.goal.fair else Search)(state, brief, clock, 0, observe).run()
-    return state.problem.index.vocabulary(state.incumbent.colours)
+    return filled(state.problem.index, state.incumbent.colours, task.budget, baseline.vocabulary)

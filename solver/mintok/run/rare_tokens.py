@@ -10,6 +10,7 @@ MOST_OCCURRENCES = 2
 # A run warns if so many of the tokens that it chose are rare, and such a share of them.
 LEAST_RARE_TOKENS = 5
 LEAST_RARE_SHARE = 0.05
+MEMORISED = "so the vocabulary has memorised it"
 
 
 def count_rare_tokens(index: Index, colours: Ints, task: Task) -> int:
@@ -28,6 +29,6 @@ def rare_token_warnings(rare: int, chosen: int, is_count_chosen: bool) -> list[s
         return []
     remedy = "Use more text" if is_count_chosen else 'Use more text or `min_count="auto"`'
     return [
-        f"{rare:,} of the {chosen:,} learned tokens occur only once or twice in this text, so the vocabulary has "
-        f"memorised it, and on other text it may well need more tokens than BPE. {remedy}; `held_out` measures it"
+        f"{rare:,} of the {chosen:,} learned tokens occur only once or twice in this text, {MEMORISED}, "
+        f"and on other text it may well need more tokens than BPE. {remedy}; `held_out` measures it"
     ]

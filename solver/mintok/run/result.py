@@ -4,24 +4,24 @@ import csv
 import io
 import json
 import os
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
-from mintok.display import show_text
-from mintok.errors import InputError
-from mintok.files import read_file, read_json_object, write_atomically, writing_atomically
+from mintok.errors import InputError, warn
+from mintok.files import read_file, read_json_object, write_atomically
 from mintok.run.folder import (
     CERTIFICATE_NAME,
     CHECKPOINT_NAME,
     RESULT_NAME,
     ROUNDS_NAME,
     hold_folder,
-    replacing_outputs,
+    put_new_run,
+    put_resumed_run,
+    stored_result,
 )
 from mintok.search.record import Round, gap_percent
-from mintok.tokenizer.saved import TEMPLATE
+from mintok.tokenizer.saved import tokenizer_contents
 from mintok.tokenizer.tokenizer import Tokenizer
 
 # Version 2 is that of a run that extends or prunes a tokenizer. It adds the ids, under "lineage".
@@ -50,7 +50,9 @@ _OPTIONAL: dict[str, Any] = {
     "base": dict,
     "warnings": list,
     "gap_cause": dict,
+    "spare_slots": int,
 }
+_NO_CHECKPOINT = "this result's checkpoint is gone or was replaced, so the saved run verifies but cannot be resumed"
 
 
 class CheckpointFile(NamedTuple):
@@ -100,6 +102,7 @@ class Result:
         base: If a tokenizer was extended or pruned, what became of it.
         warnings: What to know before trusting the vocabulary on other text.
         gap_cause: If the run was stopped with a wide gap, its `kind` of cause, that `cause` in words, and a `remedy`.
+        spare_slots: How many slots the search had no use for, and gave to tokens that are likely to serve other text.
     """
 
     status: str
@@ -124,6 +127,7 @@ class Result:
     base: dict[str, Any] | None = field(default=None, repr=False)
     warnings: tuple[str, ...] = field(default=(), repr=False)
     gap_cause: dict[str, str] | None = field(default=None, repr=False)
+    spare_slots: int = field(default=0, repr=False)
     _checkpoint: bytes | CheckpointFile | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -143,7 +147,7 @@ class Result:
 
     @property
     def unused_slots(self) -> int:
-        """How much of `vocab_size` no token needed."""
+        """How much of `vocab_size` is left empty, since the scope has no more tokens."""
         return self.vocab_size - self.tokenizer.vocab_size
 
     def as_json(self) -> dict[str, Any]:
@@ -155,6 +159,7 @@ class Result:
             "base": self.base,
             "warnings": [*self.warnings],
             "gap_cause": self.gap_cause,
+            "spare_slots": self.spare_slots,
         }
         return {
             "format_version": 2 if lineage else 1,
@@ -182,18 +187,21 @@ class Result:
         }
 
     def save(self, directory: str | os.PathLike[str], *, force: bool = False) -> list[str]:
-        """Write the run's folder, and return any warnings. A run that is there already stays, unless `force`.
+        """Write the run's folder, and return any warnings. A run or a tokenizer that is there stays, unless `force`.
 
         A result from a folder leaves its checkpoint there, and this copies it. If a later run has replaced that
         checkpoint, the rest is written, and a warning says so.
         """
-        folder = Path(directory)
-        with hold_folder(folder, resume=False, force=force):
-            kept = self._checkpoint
-            if isinstance(kept, CheckpointFile) and kept.is_unchanged() and kept.path.parent.samefile(folder):
-                return write_outputs(self, folder)
-            with replacing_outputs(folder, also=(CHECKPOINT_NAME,)) as stage:
-                return _stage_outputs(self, stage, folder) + _stage_checkpoint(kept, stage)
+        folder, template, kept = Path(directory), self.tokenizer.chat_template, self._checkpoint
+        with hold_folder(folder, False, force, template):
+            contents, warnings = _contents(self)
+            if isinstance(kept, bytes) or (kept and kept.is_unchanged()):
+                contents = {CHECKPOINT_NAME: kept if isinstance(kept, bytes) else kept.path} | contents
+            else:
+                warnings.append(_NO_CHECKPOINT)
+            put_new_run(folder, contents, template, force, keeps_checkpoint=False)
+        warn(warnings)
+        return warnings
 
     @classmethod
     def load(cls, directory: str | os.PathLike[str]) -> "Result":
@@ -202,7 +210,7 @@ class Result:
         if not os.path.exists(folder / RESULT_NAME):
             is_unfinished = os.path.exists(folder / CHECKPOINT_NAME)
             advice = ": its run is unfinished, and `resume=True` carries it on" if is_unfinished else ""
-            raise InputError(show_text(f"there is no {RESULT_NAME} in {folder}{advice}"))
+            raise InputError(f"there is no {RESULT_NAME} in {folder}{advice}")
         return cls(
             **_read_figures(folder / RESULT_NAME),
             tokenizer=Tokenizer.load(folder / RESULT_NAME),
@@ -212,47 +220,46 @@ class Result:
         )
 
 
-def write_outputs(result: Result, folder: Path) -> list[str]:
-    """Write all but the checkpoint into a folder that the caller holds, and return any warnings."""
-    with replacing_outputs(folder) as stage:
-        return _stage_outputs(result, stage, folder)
+def write_outputs(result: Result, folder: Path, carries_on: bool, force: bool) -> list[str]:
+    """Write all but the checkpoint into a folder that the caller holds, and return any warnings.
 
-
-def write_figures(result: Result, folder: Path) -> None:
-    write_atomically(folder / RESULT_NAME, json.dumps(result.as_json(), indent=1) + "\n")
-
-
-def _stage_outputs(result: Result, stage: Path, folder: Path) -> list[str]:
-    table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows([Round._fields, *result.rounds])
-    warnings = result.tokenizer.save(stage)
-    if result.tokenizer.chat_template is not None and os.path.exists(folder / TEMPLATE):
-        write_atomically(stage / TEMPLATE, result.tokenizer.chat_template)  # transformers would prefer the old one
-    write_atomically(stage / ROUNDS_NAME, table.getvalue())
-    write_atomically(stage / CERTIFICATE_NAME, result.certificate)
-    write_figures(result, stage)
+    If the result `carries_on` the run that is there, what was set in `transformers` stays.
+    """
+    contents, warnings = _contents(result, folder if carries_on else None)
+    if carries_on:
+        stored, figures = stored_result(folder), result.as_json()
+        is_same = all(stored.get(key) == figures.get(key) for key in ("lower_bound", "vocabulary_hex", "held_out"))
+        put_resumed_run(folder, contents, is_same)
+    else:
+        put_new_run(folder, contents, result.tokenizer.chat_template, force, keeps_checkpoint=True)
     return warnings
 
 
-def _stage_checkpoint(checkpoint: bytes | CheckpointFile | None, stage: Path) -> list[str]:
-    if isinstance(checkpoint, bytes):
-        write_atomically(stage / CHECKPOINT_NAME, checkpoint)
-        return []
-    if checkpoint and checkpoint.is_unchanged():
-        with open(checkpoint.path, "rb") as source, writing_atomically(stage / CHECKPOINT_NAME) as copy:
-            shutil.copyfileobj(source, copy)
-        return []
-    return ["this result's checkpoint is gone or has been replaced, so the saved run verifies but cannot be resumed"]
+def write_figures(result: Result, folder: Path) -> None:
+    write_atomically(folder / RESULT_NAME, _figures(result))
+
+
+def _figures(result: Result) -> bytes:
+    return json.dumps(result.as_json(), indent=1).encode() + b"\n"
+
+
+def _contents(result: Result, over: Path | None = None) -> tuple[dict[str, bytes | Path], list[str]]:
+    """result.json comes last, since it marks a run as finished."""
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows([Round._fields, *result.rounds])
+    tokenizer, warnings = tokenizer_contents(result.tokenizer, over)
+    claims = {ROUNDS_NAME: table.getvalue().encode(), CERTIFICATE_NAME: result.certificate}
+    return {**tokenizer, **claims, RESULT_NAME: _figures(result)}, warnings
 
 
 def _read_figures(path: Path) -> dict[str, Any]:
     record = read_json_object(path)
     if (version := record.get("format_version")) not in FORMAT_VERSIONS:
-        raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads 1 and 2"))
+        raise InputError(f"{path} has format_version {version!r}, and this mintok reads 1 and 2")
     kinds = _STORED | {name: kind for name, kind in _OPTIONAL.items() if record.get(name) is not None}
     for name, kind in kinds.items():
         if name not in record or not isinstance(record[name], kind):
-            raise InputError(show_text(f"{path} is damaged: its {name} is missing or of the wrong type"))
+            raise InputError(f"{path} is damaged: its {name} is missing or of the wrong type")
     return {name: record[name] for name in kinds} | {"warnings": tuple(record.get("warnings") or ())}
 
 
@@ -262,4 +269,4 @@ def _read_rounds(path: Path) -> tuple[Round, ...]:
         rows = csv.DictReader(content.decode("utf-8-sig").splitlines())
         return tuple(Round(**{name: kinds[name](value) for name, value in row.items()}) for row in rows)
     except (ValueError, TypeError, KeyError, csv.Error) as error:
-        raise InputError(show_text(f"{path} is damaged: {error}")) from error
+        raise InputError(f"{path} is damaged: {error}") from error

@@ -1,6 +1,9 @@
 """The live table of rounds, on standard error."""
 
+from collections.abc import Sequence
+
 from mintok.progress import Progress
+from mintok.run.open_end import AT_THE_START, on_slowing
 from mintok.search.record import Round
 
 _HEADER = f"{'round':>6} {'bound':>13} {'best':>13} {'gap':>9} {'fractional':>10} {'cuts':>9} {'open':>6} {'time':>8}"
@@ -9,9 +12,11 @@ QUIET_SECONDS = 2.0
 
 
 class RoundTable:
-    def __init__(self, progress: Progress) -> None:
-        self.say = progress.say
+    def __init__(self, progress: Progress, is_open_ended: bool) -> None:
+        self.say, self._owes_advice = progress.say, is_open_ended
         self._shown: Round | None = None
+        if is_open_ended:
+            self.say(AT_THE_START)
 
     def show(self, record: Round) -> None:
         last = self._shown
@@ -24,3 +29,9 @@ class RoundTable:
             f"{record.round:>6} {record.lower_bound:>13,} {record.tokens:>13,} {record.gap_percent:>8.4f}% "
             f"{record.fractional_colours:>10,} {record.cuts:>9,} {record.open_nodes:>6} {record.seconds:>7.1f}s"
         )
+
+    def advise(self, rounds: Sequence[Round]) -> None:
+        """Once, when a run with no limit has slowed."""
+        if self._owes_advice and (advice := on_slowing(rounds)):
+            self._owes_advice = False
+            self.say(advice)

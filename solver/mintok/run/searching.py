@@ -5,17 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mintok.errors import InputError
 from mintok.files import writing_atomically
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
+from mintok.primal.spare_slots import filled
 from mintok.problem.limits import require_room_for_matrix
 from mintok.problem.source_counts import SourceCounts
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.certificate import make_certificate
 from mintok.run.checkpoint import Checkpoint, write_checkpoint
-from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
+from mintok.run.folder import CHECKPOINT_NAME
 from mintok.run.gap_cause import GapCause, find_gap_cause
 from mintok.run.rare_tokens import count_rare_tokens
 from mintok.run.round_table import RoundTable
@@ -50,6 +50,7 @@ class Found(NamedTuple):
     certificate: bytes
     checkpoint: bytes | Path
     source_tokens: list[int]  # each source's plain count, if they are counted apart
+    spare_slots: int
     rare_tokens: int
     gap_cause: GapCause | None
 
@@ -59,8 +60,6 @@ def find_checkpoint(folder: Path, task: Task, progress: Progress) -> Checkpoint 
         checkpoint = Checkpoint(folder / CHECKPOINT_NAME, task)
         progress.say(f"Resuming from the checkpoint in {folder}.")
         return checkpoint
-    if (folder / RESULT_NAME).exists():
-        raise InputError(f"{folder} holds a finished run with no checkpoint; `force=True` starts afresh")
     progress.say(f"There is no checkpoint in {folder} yet, so the run starts afresh.")
     return None
 
@@ -74,6 +73,7 @@ def search(
     checkpoint: Checkpoint | None,
     start: list[bytes],
     base: Base | None = None,
+    held_out: bytes = b"",
 ) -> Found:
     """The last checkpoint is in `folder`, if there is one, when this returns."""
     specials = task.goal.constant(task.corpus)
@@ -82,22 +82,23 @@ def search(
     if start:
         with progress.phase("Counting the text under the given vocabulary"):
             state.incumbent.offer_trimmed(index.colours_of(start))
-    table, due = RoundTable(progress), clock.seconds + CHECKPOINT_SECONDS[0]
+    table, due = RoundTable(progress, options.is_open_ended), clock.seconds + CHECKPOINT_SECONDS[0]
 
     last_saved: bytes | Path | None = None  # set where the search must stop during a checkpoint, which is then the last
 
     def save() -> bytes | Path:
         with progress.phase("Writing the checkpoint"):
             if folder is None:
-                write_checkpoint(buffer := io.BytesIO(), task, state, clock.seconds)
+                write_checkpoint(buffer := io.BytesIO(), task, state, clock.seconds, held_out)
                 return buffer.getvalue()
             with writing_atomically(folder / CHECKPOINT_NAME) as file:
-                write_checkpoint(file, task, state, clock.seconds)
+                write_checkpoint(file, task, state, clock.seconds, held_out)
             return folder / CHECKPOINT_NAME
 
     def observe(record: Round) -> None:
         nonlocal due, last_saved
         table.show(record)
+        table.advise(state.rounds)
         if folder and record.seconds >= due:
             saved = save()
             last_saved = saved if clock.stop() else None
@@ -105,10 +106,20 @@ def search(
             due = clock.seconds + min(max(pause, CHECKPOINT_SECONDS[0]), CHECKPOINT_SECONDS[1])
 
     with clock.catching_signals():
-        status = (FairSearch if task.goal.fair else Search)(state, options, clock, specials, observe, progress).run()
+        searcher = (FairSearch if task.goal.fair else Search)(state, options, clock, specials, observe, progress)
+        status = searcher.run()
+        tokens = state.incumbent.tokens
+        with progress.phase("Filling the spare slots"):
+            chosen = len(state.incumbent.colours) + index.absent_required
+            vocabulary = filled(index, state.incumbent.colours, task.budget, baseline.vocabulary)
+            colours = index.colours_of(vocabulary)
+            # Short of the optimum, a filler may save tokens on this text too.
+            if len(vocabulary) > chosen and state.incumbent.offer(colours) < tokens:
+                status = searcher.status() or status
+        del searcher
         saved = last_saved or save()
         with progress.phase("Writing the certificate"):
-            certificate = make_certificate(task, state, Workers(options.threads))
+            certificate = make_certificate(task, state, vocabulary, Workers(options.threads))
         gap_cause = None
         if options.branch and status != "gap_reached":  # otherwise the gap was asked for
             with progress.phase("Finding where the gap lies"):
@@ -116,7 +127,7 @@ def search(
         reached = state.tree.reached(state.incumbent.tokens)
         return Found(
             status=status,
-            vocabulary=index.vocabulary(state.incumbent.colours),
+            vocabulary=vocabulary,
             tokens=state.incumbent.tokens + specials,
             lower_bound=state.lower_bound + specials,
             bpe_tokens=baseline.tokens,
@@ -127,7 +138,8 @@ def search(
             rounds=tuple(state.rounds),
             checkpoint=saved,
             certificate=certificate,
-            source_tokens=state.incumbent.source_tokens(),
+            source_tokens=state.incumbent.source_tokens(colours),
+            spare_slots=len(vocabulary) - len(state.incumbent.colours) - index.absent_required,
             rare_tokens=count_rare_tokens(index, state.incumbent.colours, task),
             gap_cause=gap_cause,
         )

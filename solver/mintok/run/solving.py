@@ -4,23 +4,23 @@ import contextlib
 import os
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mintok.errors import InputError
+from mintok.errors import InputError, warn
 from mintok.primal import DEFAULT_ROUNDING
 from mintok.problem.goal import Weights
 from mintok.problem.scope import Tokens
 from mintok.problem.task import Task
 from mintok.progress import Progress
-from mintok.run.checking import save_and_check
-from mintok.run.folder import RESULT_NAME, hold_folder, stored_scope
-from mintok.run.held_out import HeldOut, as_trained, count_tokens, measures, read_held_out
+from mintok.run.checking import check
+from mintok.run.folder import CHECKPOINT_NAME, hold_folder, stored_outline, stored_result, stored_scope
+from mintok.run.held_out import HeldOut, HeldOutWords, as_trained, count_tokens, measures, read_held_out
 from mintok.run.min_count import with_chosen_min_count, with_min_count
 from mintok.run.rare_tokens import rare_token_warnings
 from mintok.run.request import AUTO, MinCount, Request
-from mintok.run.result import CheckpointFile, Result
+from mintok.run.result import CheckpointFile, Result, write_outputs
 from mintok.run.searching import Found, find_checkpoint, search
 from mintok.search.clock import Clock
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
@@ -74,11 +74,13 @@ def solve(
 ) -> Result:
     """Find the vocabulary that writes `corpus` in the fewest tokens, and prove a lower bound.
 
-    Ctrl-C during the search or the check returns an unchecked result with the status "interrupted".
+    Ctrl-C during the search or the check returns an unchecked result with the status "interrupted". Each of the
+    result's `warnings` is also given as a `RunWarning`.
 
     Args:
         corpus: The training text.
-        vocab_size: The number of ids: the 256 bytes, the special tokens and the learned tokens.
+        vocab_size: The number of ids: the 256 bytes, the special tokens and the learned tokens. Slots that save
+            nothing on the text go to tokens that are likely to serve other text.
         max_token_length: Leave out tokens of more bytes than this.
         min_count: Leave out tokens that occur less often. "auto" chooses the count on text that it sets aside.
         require: A token or tokens, as str or bytes, that the vocabulary must hold.
@@ -97,7 +99,7 @@ def solve(
         threads: The number of cores to use. The result does not depend on it.
         out: A folder for the run's files. Only a run that has one keeps a checkpoint as it goes.
         resume: Carry on from the checkpoint in `out`.
-        force: Replace a run that is in `out`.
+        force: Replace a run or a tokenizer that is in `out`.
         progress: Report on standard error.
         lp: The LP engine: "auto", "highs" or "first-order".
         cuts: The cut families, by name or your own, or "none".
@@ -135,7 +137,9 @@ def solve(
     )
     roles = Roles.choose(bos, eos, pad, chat_template)
     run = Run(request, options, Progress(progress), None if out is None else Path(out), resume, force, roles)
-    return run.solve(corpus, vocab_size, _start_tokens(start), held_out)
+    result = run.solve(corpus, vocab_size, _start_tokens(start), held_out)
+    warn(result.warnings)
+    return result
 
 
 def _start_tokens(start: Start | None) -> list[bytes]:
@@ -171,38 +175,57 @@ class Run:
 
     def solve(self, corpus: Corpus, vocab_size: int, start: list[bytes], held_out: HeldOut | None = None) -> Result:
         task = self.request.task(corpus, vocab_size, self.roles)
-        with hold_folder(self.folder, self.resume, self.force) if self.folder else contextlib.nullcontext():
+        folder, template = self.folder, self.roles.chat_template
+        with hold_folder(folder, self.resume, self.force, template) if folder else contextlib.nullcontext():
+            unseen = None
             if held_out is not None:
-                held_out = as_trained(read_held_out(held_out, task.corpus, self.progress.enabled), task.corpus)
-            task, found, clock = self._search(task, start)
+                unseen = HeldOutWords.of(
+                    as_trained(read_held_out(held_out, task.corpus, self.progress.enabled), task.corpus)
+                )
+            is_resumed = self.resume and folder is not None and os.path.exists(folder / CHECKPOINT_NAME)
+            carried_on = folder if folder and is_resumed and _holds_one_run(folder) else None
+            task, found, unseen, clock = self._search(task, start, unseen)
             with clock.catching_signals():
                 with self.progress.phase("Measuring the vocabulary"):
-                    result = self._unchecked_result(task, found, held_out, clock)
-                return save_and_check(result, found.status, self.folder, clock, self.progress)
+                    result = self._unchecked_result(task, found, unseen, clock, carried_on)
+                if carried_on and not unseen:
+                    result = _with_stored_held_out(result, stored_result(carried_on))
+                if folder:
+                    with self.progress.phase("Saving the result"):
+                        warnings = write_outputs(result, folder, bool(carried_on), self.force or is_resumed)
+                    result = replace(result, warnings=(*result.warnings, *warnings))
+                return check(result, found.status, folder, clock, self.progress)
 
-    def _search(self, task: Task, start: list[bytes]) -> tuple[Task, Found, Clock]:
+    def _search(
+        self, task: Task, start: list[bytes], unseen: HeldOutWords | None
+    ) -> tuple[Task, Found, HeldOutWords | None, Clock]:
         """A method of its own, so that the arrays of the checkpoint that it resumes are let go before the check."""
         started, checkpoint = time.monotonic(), None
         if self.resume and self.folder:
             if self.request.chooses_min_count:
                 task = with_min_count(task, (stored_scope(self.folder) or {}).get("min_count", 1))
             checkpoint = find_checkpoint(self.folder, task, self.progress)
+        if unseen is None and checkpoint and checkpoint.held_out:
+            unseen = HeldOutWords.unpacked(checkpoint.held_out)
         clock = Clock(self.options.time_limit, started, checkpoint.seconds if checkpoint else 0.0)
         with clock.watching_compilation(lambda: self.progress.say(COMPILING)):
             if self.request.chooses_min_count and not checkpoint:
                 task = with_chosen_min_count(task, self.options, clock, self.progress)
-            found = search(task, self.options, clock, self.progress, self.folder, checkpoint, start, self.request.base)
-        return task, found, clock
+            base, kept = self.request.base, unseen.packed() if unseen else b""
+            found = search(task, self.options, clock, self.progress, self.folder, checkpoint, start, base, kept)
+        return task, found, unseen, clock
 
-    def _unchecked_result(self, task: Task, found: Found, held_out: Corpus | None, clock: Clock) -> Result:
+    def _unchecked_result(
+        self, task: Task, found: Found, held_out: HeldOutWords | None, clock: Clock, carried_on: Path | None
+    ) -> Result:
         corpus, checkpoint, base, is_auto = (
             task.corpus,
             found.checkpoint,
             self.request.base,
             self.request.chooses_min_count,
         )
-        tokenizer = self._tokenizer(found.vocabulary, corpus)
-        chosen = len(found.vocabulary) - len(task.constraints.required)
+        tokenizer = self._tokenizer(found.vocabulary, corpus, carried_on)
+        chosen = len(found.vocabulary) - found.spare_slots - len(task.constraints.required)
         return Result(
             status="unchecked" if found.status == "optimal" else found.status,
             vocab_size=int(task.vocab_size),
@@ -226,19 +249,38 @@ class Run:
             base=base.describe(tokenizer, corpus) if base else None,
             warnings=(*(base.notes if base else ()), *rare_token_warnings(found.rare_tokens, chosen, is_auto)),
             gap_cause=found.gap_cause._asdict() if found.gap_cause else None,
+            spare_slots=found.spare_slots,
             _checkpoint=CheckpointFile.at(checkpoint) if isinstance(checkpoint, Path) else checkpoint,
         )
 
-    def _tokenizer(self, vocabulary: list[bytes], corpus: Corpus) -> Tokenizer:
+    def _tokenizer(self, vocabulary: list[bytes], corpus: Corpus, carried_on: Path | None) -> Tokenizer:
         """A resumed run keeps the roles and the template that are not given anew."""
         roles = self.roles
-        if self.resume and self.folder:
+        if carried_on:
             with contextlib.suppress(InputError):
-                stored = Tokenizer.load(self.folder / RESULT_NAME)
-                roles = roles.over(Roles(stored.bos, stored.eos, stored.pad, stored.chat_template))
+                roles = roles.over(Tokenizer.load(carried_on).roles)
         if base := self.request.base:
             return base.derive(vocabulary, corpus, base.roles_under(roles))
-        return Tokenizer(vocabulary, corpus.pretokenizer, corpus.special_tokens, unicode=corpus.unicode, **vars(roles))
+        made_under: dict[str, Any] = {"unicode": corpus.unicode, "reading": corpus.reading}
+        return Tokenizer(vocabulary, corpus.pretokenizer, corpus.special_tokens, **made_under, **vars(roles))
+
+
+def _holds_one_run(folder: Path) -> bool:
+    """False if a run with `force` was killed after its first checkpoint, and so left the result that it replaces."""
+    result, outline = stored_result(folder), stored_outline(folder)
+    return not result or all(result.get(key) == outline.get(key) for key in ("scope", "vocab_size"))
+
+
+def _with_stored_held_out(result: Result, stored: dict[str, Any]) -> Result:
+    """A checkpoint of release 0.1 lacks the held-out words, so their counts hold only for the same vocabulary."""
+    if not stored.get("held_out"):
+        return result
+    if stored.get("vocabulary_hex") == [token.hex() for token in result.vocabulary]:
+        return replace(result, held_out=stored["held_out"])
+    warning = (
+        f"the counts of {stored['held_out']['name']} were for the earlier vocabulary: resume with `held_out` again"
+    )
+    return replace(result, warnings=(*result.warnings, warning))
 
 
 def _source_figures(task: Task, found: Found) -> list[dict[str, Any]]:
@@ -246,8 +288,8 @@ def _source_figures(task: Task, found: Found) -> list[dict[str, Any]]:
     return [measures(source) | {"weight": weight, "tokens": tokens} for source, weight, tokens in sources]
 
 
-def _held_out_figures(held_out: Corpus, tokenizer: Tokenizer, found: Found) -> dict[str, Any]:
-    return measures(held_out) | {
+def _held_out_figures(held_out: HeldOutWords, tokenizer: Tokenizer, found: Found) -> dict[str, Any]:
+    return held_out.measures | {
         "tokens": count_tokens(tokenizer.segment, held_out),
         "bpe_tokens": count_tokens(found.baseline.encode_word, held_out),
         "bpe_fewest_tokens": count_tokens(Tokenizer(found.baseline.vocabulary).segment, held_out),

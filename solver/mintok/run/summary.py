@@ -69,6 +69,18 @@ def describe_scope(result: Result) -> str:
     return " ".join([*sentences, *constraints])
 
 
+def describe_slots(result: Result) -> dict[str, str]:
+    """By label, where they apply."""
+    size, lines = result.vocab_size, {}
+    if result.spare_slots:
+        lines["spare slots"] = (
+            f"{result.spare_slots:,} of {size:,} save nothing on this text, and hold tokens likely to serve other text"
+        )
+    if result.unused_slots:
+        lines["unused slots"] = f"{result.unused_slots:,} of {size:,} are empty"
+    return lines
+
+
 def _splitting(scope: Mapping[str, Any]) -> str:
     if scope["reading"]["counts"]:
         return "each word of the table being one pretoken"

@@ -102,7 +102,7 @@ class Search:
         self.clock.searching = True
         try:
             with self.progress.phase("Searching"):
-                while not (status := self._status()):
+                while not (status := self.status()):
                     with contextlib.suppress(Stopped):
                         self._round(self.tree.select())
         except Abandoned:
@@ -111,7 +111,8 @@ class Search:
             self.clock.searching = False
         return status
 
-    def _status(self) -> str | None:
+    def status(self) -> str | None:
+        """Why the search is over, if it is."""
         tokens, bound = self.incumbent.tokens, self.state.lower_bound
         self.tree.close(tokens)
         if not self.tree.open:

@@ -57,6 +57,10 @@ class Options:
         """Dominance can raise the LP's value, so it is off where that value is what is asked for."""
         return not self.cuts and not self.branch
 
+    @property
+    def is_open_ended(self) -> bool:
+        return self.gap is None and self.time_limit in (None, math.inf)
+
     def describe(self) -> dict[str, Any]:
         """As JSON data."""
 

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from mintok.errors import InputError
+from mintok.errors import InputError, warn
 from mintok.problem.goal import Goal
 from mintok.problem.task import Task
 from mintok.progress import Progress
@@ -18,6 +18,7 @@ from mintok.search.clock import Clock
 from mintok.search.options import Options
 from mintok.search.record import gap_percent
 from mintok.study import DEFAULT_SECONDS
+from mintok.study.comparison_text import as_html, as_text, comparison_parts, table_parts
 from mintok.study.methods import Method, baselines, roundings
 from mintok.study.usage import Usage, small_text_warnings
 from mintok.text.corpus import Corpus
@@ -54,7 +55,7 @@ class Row:
     source_tokens: list[int] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Table:
     """All methods on one text.
 
@@ -77,10 +78,16 @@ class Table:
         """The row of the search's best vocabulary."""
         return self.rows[-1]
 
+    def __repr__(self) -> str:
+        return as_text(table_parts(self.name, self))
 
-@dataclass(frozen=True)
+    def _repr_html_(self) -> str:
+        return as_html(table_parts(self.name, self))
+
+
+@dataclass(frozen=True, repr=False)
 class Comparison:
-    """What `compare` returns.
+    """What `compare` returns. Printed, or shown in a notebook, it is the command's tables.
 
     Attributes:
         vocab_size: The size that was asked for.
@@ -99,6 +106,12 @@ class Comparison:
     def as_json(self) -> dict[str, Any]:
         """What `mintok compare --json` prints."""
         return dataclasses.asdict(self)
+
+    def __repr__(self) -> str:
+        return as_text(comparison_parts(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(comparison_parts(self))
 
 
 def compare(
@@ -127,7 +140,9 @@ def compare(
         **constraints: Those of `solve`, from `max_token_length` to `fair`. They also decide which methods take part.
     """
     run = Run(Request.on(corpus, **constraints), Options(time_limit, gap, seed, threads=threads), Progress(progress))
-    return compare_in(run, corpus, vocab_size, held_out)
+    comparison = compare_in(run, corpus, vocab_size, held_out)
+    warn(comparison.warnings)
+    return comparison
 
 
 def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | None) -> Comparison:

@@ -1,14 +1,15 @@
-"""`mintok.gap`: how far a given tokenizer is from the fewest tokens that any vocabulary of its size allows."""
+"""`mintok.gap`: how far a given tokenizer is from the fewest tokens that as many learned slots allow."""
 
 import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from mintok.errors import InputError
+from mintok.errors import InputError, warn
+from mintok.ownership import require_no_input
 from mintok.problem.goal import Goal
 from mintok.progress import Progress
-from mintok.run.folder import hold_folder
+from mintok.run.folder import hold_folder, replaced_paths
 from mintok.run.request import Request, given_pretokenizer
 from mintok.run.solving import Run
 from mintok.search.options import Options
@@ -46,7 +47,7 @@ def gap(
     progress: bool | Progress = False,
     **constraints: Any,
 ) -> Gap:
-    """Count `inputs` with the tokenizer's own library, and bound every vocabulary of its size on the same words.
+    """Count `inputs` with the tokenizer's own library, and bound every vocabulary with as many learned slots.
 
     Args:
         tokenizer: A path, hf:OWNER/NAME or a `Tokenizer`.
@@ -66,7 +67,7 @@ def gap(
         threads: The number of cores to search on.
         out: A folder in which to keep the search as a run.
         resume: Carry on from the checkpoint in `out`.
-        force: Replace a run that is in `out`.
+        force: Replace a run or a tokenizer that is in `out`.
         progress: Report on standard error.
         **constraints: Those of `solve`, from `max_token_length` to `fair`. They say what the tokenizer is set beside.
 
@@ -83,9 +84,10 @@ def gap(
     request = Request.of(given, specials, **constraints)
     request.goal.require_sources(len(names))
     run = Run(request, options, reporter, None if out is None else Path(out), resume, force)
-    if run.folder and not (resume or force):
-        with hold_folder(run.folder, resume=False, force=False):
-            pass
+    files = list_files([*names, *held_out_names], [], reading)
+    if run.folder:
+        with hold_folder(run.folder, resume, force):
+            require_no_input(replaced_paths(run.folder), files)
     with reporter.phase("opening the tokenizer"):
         imported = load_tokenizer(tokenizer)
         imported.complete(given, specials)
@@ -93,7 +95,6 @@ def gap(
         raise InputError(
             f"{required:,} learned tokens are required, and {imported.name} has only {imported.learned_slots:,} slots"
         )
-    list_files([*names, *held_out_names], [])
     mistaken = tokenizers_among([*names, *held_out_names])
     try:
         measured = Measured(imported, *count_text(imported, names, reading, reporter, request.goal.by_source))
@@ -106,7 +107,9 @@ def gap(
         raise
     for note in (*measured.corpus.notes, *(unseen.corpus.notes if unseen else ())):
         reporter.say(f"note: {note}")
-    return _search(run, measured, unseen, mistaken)
+    found = _search(run, measured, unseen, mistaken)
+    warn(found.warnings)
+    return found
 
 
 def _search(run: Run, measured: Measured, unseen: Measured | None, warnings: list[str]) -> Gap:

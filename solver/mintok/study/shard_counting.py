@@ -9,7 +9,6 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 import mintok
-from mintok.display import show_text
 from mintok.errors import InputError, SolverError
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.counts_file import parse_counts, write_counts
@@ -84,7 +83,7 @@ def _result(future: Any, task: Shards) -> Any:
     except KilledWorker as error:
         raise SolverError(f"each worker that tried to count {name} died, perhaps for lack of memory") from error
     except Exception as error:  # whatever a worker raises
-        raise SolverError(show_text(f"the worker that counted {name} raised {error!r}")) from error
+        raise SolverError(f"the worker that counted {name} raised {error!r}") from error
 
 
 def count_on_worker(

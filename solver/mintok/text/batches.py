@@ -52,12 +52,18 @@ class Batch:
 
 
 def in_batches(
-    documents: Iterable[Document], pretokenizer: Pretokenizer, special_tokens: tuple[str, ...] = ()
+    documents: Iterable[Document],
+    pretokenizer: Pretokenizer,
+    special_tokens: tuple[str, ...] = (),
+    in_records: int | None = None,
 ) -> Iterator[Batch]:
-    batch = Batch()
+    """If `in_records` is given, only that many of the first special tokens are cut out of a record."""
+    batch, record_tokens = Batch(), special_tokens[:in_records]
     for document in documents:
         line = 0 if document.is_record else 1
-        for stretch, closer in _stretches(document, pretokenizer, special_tokens):
+        for stretch, closer in _stretches(
+            document, pretokenizer, record_tokens if document.is_record else special_tokens
+        ):
             batch.stretches.append(stretch)
             batch.closers.append(closer)
             batch.places.append((document.place, line))

@@ -30,6 +30,7 @@ from mintok.text.listing import (
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
 from mintok.text.specials import checked_special_tokens
 from mintok.text.tally import Tally
+from mintok_check.listing import RECORD_FORMATS
 
 # Every token count then fits a float exactly, and a 64-bit integer with room for the bound's fixed point.
 MAX_TOTAL_BYTES = 2**48
@@ -92,7 +93,7 @@ class Corpus:
         threads: int = 1,
         progress: bool = False,
     ) -> "Corpus":
-        """Read text, JSONL, Parquet and .counts files, folders, "-" or "pride-and-prejudice".
+        """Read files of text, records or counts, folders, "-" or "pride-and-prejudice".
 
         Args:
             paths: One input or several. Each is one source.
@@ -102,8 +103,8 @@ class Corpus:
             encoding: The codec of files with no byte order mark. By default UTF-8.
             raw: Take the bytes as they are, with any byte order mark and CR.
             counts: The inputs are word<TAB>count tables.
-            field: The field of a record that holds its text. By default "text".
-            format: "text", "jsonl" or "parquet" for every input, whatever its extension.
+            field: The field of a record that holds its text. By default "text", but a CSV or TSV file needs one named.
+            format: "text", "jsonl", "json", "csv", "tsv", "parquet" or "arrow" for every input, whatever its extension.
             by_source: Count each source apart now. Otherwise a run that needs the sources reads the inputs again.
             threads: How many threads count.
             progress: Show the progress on standard error.
@@ -115,7 +116,7 @@ class Corpus:
         require_whole("threads", threads, 1)
         notes: list[str] = []
         reading = Reading.choose(encoding, raw, counts, field, format)
-        inputs = list_inputs(names, notes)
+        inputs = list_inputs(names, notes, reading)
         files = [file for listed in inputs for file in listed]
         tally = empty_tally(files, pretokenizer, pattern, special_tokens, reading)
         tally.notes += notes
@@ -331,7 +332,8 @@ class Corpus:
         """What a claim about this corpus covers, as JSON data."""
         reading = {key: getattr(self.reading, key) for key in ("encoding", "raw", "counts")}
         if self.has_records:
-            reading |= {"format": self.reading.format or "extension", "field": self.reading.field}
+            format = self.reading.format if self.reading.format in RECORD_FORMATS else "extension"
+            reading |= {"format": format, "field": self.reading.text_field}
         return {
             "input_sha256": self.input_sha256,
             "pretokenizer": self.pretokenizer.name,
@@ -349,8 +351,8 @@ def _absolute(path: str) -> str:
 def reading_notes(tally: Tally) -> list[str]:
     """What the user should hear about how the input was understood."""
     notes = list(dict.fromkeys(tally.notes))
-    if tally.digest.records is None and tally.reading.field != DEFAULT_FIELD:
-        notes.append(f"no input is JSONL or Parquet, so the field {tally.reading.field!r} was not used")
+    if tally.digest.records is None and tally.reading.text_field != DEFAULT_FIELD:
+        notes.append(f"no input holds records, so the field {tally.reading.field!r} was not used")
     if tally.digest.records is not None and tally.digest.files:
         notes.append(f"besides the records, {len(tally.digest.files):,} of the files were read as plain text")
     if tally.pretokenizer.pattern is not None and tally.unicode != unicode_version():

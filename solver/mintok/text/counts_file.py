@@ -34,7 +34,7 @@ def write_counts(tally: Tally, file: BinaryIO) -> tuple[int, int]:
         "pretokenizer": tally.pretokenizer.name,
         "pattern": tally.pretokenizer.pattern,
         "unicode": tally.unicode,
-        "reading": dataclasses.asdict(tally.reading),
+        "reading": dataclasses.asdict(tally.reading) | {"field": tally.reading.text_field},
         "special_tokens": tally.special_tokens,
         "special_counts": [tally.special_counts[token] for token in tally.special_tokens],
         "file_sha256": sorted(tally.digest.files),

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from mintok.errors import InputError
+from mintok_check.listing import FIRST_RULES, RECORD_FORMATS
 
-FORMATS = ("text", "jsonl", "parquet")
+FORMATS = ("text", *RECORD_FORMATS)
 DEFAULT_FIELD = "text"
 _MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 
@@ -18,24 +19,29 @@ _MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 class Reading:
     """How inputs are read.
 
-    `encoding` is None for UTF-8, and for what a byte order mark says. `format` is None where each file's name decides.
+    `encoding` is None for UTF-8, and for what a byte order mark says. `format` is None where each file's name decides,
+    and `field` where none was named.
     """
 
     encoding: str | None = None
     raw: bool = False
     counts: bool = False
-    field: str = DEFAULT_FIELD
+    field: str | None = None
     format: str | None = None
+
+    @property
+    def text_field(self) -> str:
+        return DEFAULT_FIELD if self.field is None else self.field
 
     @classmethod
     def choose(
         cls, encoding: str | None, raw: bool, counts: bool, field: str | None = None, format: str | None = None
     ) -> "Reading":
-        if format not in (None, *FORMATS):
+        if format not in (None, FIRST_RULES, *FORMATS):
             raise InputError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
         if field is not None and not isinstance(field, str):
             raise InputError(f"the field must be a name, not {field!r}")
-        if counts and format not in (None, "text"):
+        if counts and format in RECORD_FORMATS:
             raise InputError(f'`counts=True` reads word<TAB>count tables, so it cannot go with `format="{format}"`')
         if encoding is not None:
             if raw:
@@ -45,7 +51,7 @@ class Reading:
                 encoding = codecs.lookup(encoding).name
             except (LookupError, ValueError) as error:
                 raise InputError(f"unknown encoding {encoding!r}: try utf-8, cp1252, latin-1 or utf-16-le") from error
-        return cls(encoding, bool(raw), bool(counts), DEFAULT_FIELD if field is None else field, format)
+        return cls(encoding, bool(raw), bool(counts), field, format)
 
 
 def text_bytes(text: str) -> bytes:
@@ -61,8 +67,8 @@ def bytes_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def decode_blocks(blocks: Iterable[bytes], reading: Reading, name: str) -> Iterator[str]:
-    """The text as read, in chunks."""
+def decode_blocks(blocks: Iterable[bytes], reading: Reading, name: str, is_alone: bool = True) -> Iterator[str]:
+    """The text as read, in chunks. Unless it `is_alone`, other files share its `reading`."""
     blocks = iter(blocks)
     if reading.raw:
         yield from codecs.iterdecode(blocks, "utf-8", "surrogateescape")
@@ -80,11 +86,16 @@ def decode_blocks(blocks: Iterable[bytes], reading: Reading, name: str) -> Itera
         try:
             yield decoder.decode(part or b"", final=part is None)
         except UnicodeDecodeError as error:
+            advice = (
+                "If it is text, convert it to UTF-8, or name the encoding of every input with `encoding` (such as "
+                "cp1252 or latin-1); `raw=True` takes any bytes as they are"
+                if is_alone
+                else "Convert that file to UTF-8, or leave it out: an encoding that you name applies to every file, "
+                "and garbles those that have another"
+            )
             raise InputError(
                 f"{name} is not valid {encoding.upper().removesuffix('-SIG')} text (byte "
-                f"0x{error.object[error.start]:02x} at offset {offset - len(error.object) + error.start}). If it is "
-                "text, name its encoding with `encoding` (such as cp1252 or latin-1); `raw=True` takes any bytes "
-                "as they are"
+                f"0x{error.object[error.start]:02x} at offset {offset - len(error.object) + error.start}). {advice}"
             ) from error
         except UnicodeError as error:
             raise InputError(f"{name} cannot be read as {encoding}: {error}. Try another `encoding`") from error

@@ -1,16 +1,18 @@
-"""Inputs as a stream of documents: a text file is one, and so is each record of JSONL or Parquet."""
+"""Inputs as a stream of documents: a text file is one, and so is each record of any other."""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.columns import column_texts
 from mintok.text.decoding import Reading, bytes_text, decode_blocks
-from mintok.text.listing import format_by_name, short_name
+from mintok.text.listing import short_name
 from mintok.text.opening import COUNTS_MAGIC, COUNTS_SUFFIX, Advance, full_name, read_blocks
-from mintok.text.records import jsonl_texts, parquet_texts
+from mintok.text.records import RECORD_READERS, Texts
+from mintok_check.listing import format_of
 
 _JSON_OBJECT_LINE = re.compile(r'\s*\{ *"[^"\n]*" *:.*\} *(\n|\Z)')
 
@@ -24,20 +26,21 @@ class Document(NamedTuple):
 
 
 def read_documents(
-    files: Iterable[str], reading: Reading, notes: list[str], advance: Advance = bool
+    files: Sequence[str], reading: Reading, notes: list[str], advance: Advance = bool
 ) -> Iterator[Document]:
     """The documents of files from `list_files`. `advance` hears of the bytes read from the disk."""
     has_noted = False
     for file in files:
         if file == BUILTIN_NAME:
             raise InputError(f"{BUILTIN_NAME} holds only counts, and here the book's text is needed: give it as a file")
-        name, label, format = full_name(file), short_name(file), reading.format or format_by_name(file)
-        if format == "parquet":
-            yield from _records(parquet_texts(file, reading, advance), reading, f"{label}, record ")
+        name, format = full_name(file), format_of(file, reading.format)
+        if format in ("parquet", "arrow"):
+            yield from _records(column_texts(file, format, reading, advance), file, "record", reading, notes)
             continue
-        chunks = decode_blocks(read_blocks(file, advance), reading, name)
-        if format == "jsonl":
-            yield from _records(jsonl_texts(chunks, reading.field, name), reading, f"{label}, line ")
+        chunks = decode_blocks(read_blocks(file, advance), reading, name, len(files) == 1)
+        if format != "text":
+            read, unit = RECORD_READERS[format]
+            yield from _records(read(chunks, reading.text_field, name), file, unit, reading, notes)
             continue
         head = next(chunks, "")
         if reading.format is None and head.startswith(COUNTS_MAGIC):
@@ -47,7 +50,7 @@ def read_documents(
         if reading.format is None and not has_noted and _JSON_OBJECT_LINE.match(head):
             notes.append(f'{name} is read as plain text, braces and all. If it is JSONL, say `format="jsonl"`')
             has_noted = True
-        yield Document(label, itertools.chain([head], chunks))
+        yield Document(short_name(file), itertools.chain([head], chunks))
 
 
 def given_documents(texts: Iterable[str | bytes | None], reading: Reading) -> Iterator[Document]:
@@ -62,14 +65,18 @@ def given_documents(texts: Iterable[str | bytes | None], reading: Reading) -> It
             raise InputError(f"texts must give str, bytes or None, and {place} is of type {type(text).__name__}")
 
 
-def _records(texts: Iterable[tuple[int, str | None]], reading: Reading, label: str) -> Iterator[Document]:
-    # A file with no text in it gives an empty document, so that the scope still says how it was read.
-    is_empty = True
+def _records(texts: Texts, file: str, unit: str, reading: Reading, notes: list[str]) -> Iterator[Document]:
+    label, records, nulls = f"{short_name(file)}, {unit} ", 0, 0
     for number, text in texts:
-        if text is not None:
-            is_empty = False
+        records += 1
+        if text is None:
+            nulls += 1
+        else:
             yield _record(text, reading, f"{label}{number}")
-    if is_empty:
+    if nulls:
+        notes.append(f"{nulls:,} of {records:,} records of {full_name(file)} have no text in {reading.text_field!r}")
+    # A file with no text in it gives an empty document, so that the scope still says how it was read.
+    if nulls == records:
         yield Document(label, (), True)
 
 

@@ -22,5 +22,8 @@ class _Foreign(Pretokenizer):
     def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
         return map(self.split, chunks)
 
+    def split_in_batches(self, text: str) -> Iterator[list[str]]:
+        return self.split_stream([text])
+
 
 FOREIGN = _Foreign("foreign", None)

@@ -1,23 +1,32 @@
-"""Finding the inputs: files, folders and standard input, and the format that each one's name says."""
+"""Finding the inputs: files, folders and standard input. What cannot be read as text is refused before any reading."""
 
 import os
-import re
 import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.decoding import Reading
 from mintok.text.opening import STANDARD_INPUT, full_name, is_counts_file, read_blocks
-from mintok_check.run_files import RUN_FILES, RUN_MARKS
+from mintok_check.listing import extension_of, files_under, format_of
 
 __all__ = ["STANDARD_INPUT", "full_name", "read_blocks"]
 
 PathName = str | os.PathLike[str]
 
-_RECORDS_NAME = re.compile(r"\.(jsonl|ndjson|parquet)(\.(gz|gzip|zst|zstd|xz|bz2))?\Z", re.IGNORECASE)
+_MOST_NAMED = 20
+# No extension of two letters stands here, since corpora use those for languages: train.pt, train.ps.
+_NOT_TEXT = {
+    "archive: unpack it, and give the folder": "tar tgz tbz tbz2 txz tzst zip 7z rar warc",
+    "document: save it as plain text": "pdf rtf doc docx odt pages epub mobi djvu ppt pptx odp webarchive",
+    "spreadsheet: save it as CSV": "xls xlsx xlsm ods numbers",
+    "data file: save its text as JSONL or Parquet": "sqlite sqlite3 duckdb orc avro pkl pickle hdf5 h5 tfrecord rds",
+    "file of numbers": "npy npz safetensors gguf",
+    "picture or recording": "png jpg jpeg gif webp heic tif tiff bmp mp3 m4a wav flac mp4 mov",
+}
+_KIND_BY_EXTENSION = {extension: kind for kind, extensions in _NOT_TEXT.items() for extension in extensions.split()}
 
 
 def path_names(paths: PathName | Iterable[PathName], argument: str = "paths") -> list[str]:
@@ -55,11 +64,6 @@ def source_names(paths: Sequence[str]) -> list[str]:
     return names
 
 
-def format_by_name(path: str) -> str:
-    match = _RECORDS_NAME.search(path)
-    return "text" if match is None else "parquet" if match[1].lower() == "parquet" else "jsonl"
-
-
 def total_size(files: Iterable[str]) -> int | None:
     """The bytes on disk, unless one of the files is a pipe."""
     try:
@@ -69,21 +73,24 @@ def total_size(files: Iterable[str]) -> int | None:
     return sum(status.st_size for status in statuses) if all(stat.S_ISREG(s.st_mode) for s in statuses) else None
 
 
-def list_files(paths: Iterable[str], notes: list[str], exclude: PathName | None = None) -> list[str]:
+def list_files(
+    paths: Iterable[str], notes: list[str], reading: Reading | None = None, exclude: PathName | None = None
+) -> list[str]:
     """The inputs, with each folder replaced by the files under it. The output file `exclude` is not one of those."""
-    return [file for files in list_inputs(paths, notes, exclude) for file in files]
+    return [file for files in list_inputs(paths, notes, reading, exclude) for file in files]
 
 
-def list_inputs(paths: Iterable[str], notes: list[str], exclude: PathName | None = None) -> list[list[str]]:
-    """The files of each input."""
-    inputs: list[list[str]] = []
-    for path in paths:
-        if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path):
-            inputs.append([path])
-        elif found := _without_counts(_files_under(path, notes, exclude), notes):
-            inputs.append(found)
-        else:
-            raise InputError(f"there is no text: the folder {full_name(path)} holds no files")
+def list_inputs(
+    paths: Iterable[str], notes: list[str], reading: Reading | None = None, exclude: PathName | None = None
+) -> list[list[str]]:
+    """The files of each input. Given a `reading`, it must settle how each of them is read."""
+    format = None if reading is None else "text" if reading.counts else reading.format
+    inputs = [
+        [path]
+        if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path)
+        else _under(path, format, notes, exclude)
+        for path in paths
+    ]
     files = [file for listed in inputs for file in listed]
     if files.count(STANDARD_INPUT) > 1:
         raise InputError("standard input (-) can be read only once")
@@ -91,34 +98,46 @@ def list_inputs(paths: Iterable[str], notes: list[str], exclude: PathName | None
         # Before any reading, so that a misspelt last name does not cost the time of counting the rest.
         if file not in (STANDARD_INPUT, BUILTIN_NAME) and not os.path.exists(file):
             raise InputError(f"cannot read {full_name(file)}: no such file or folder")
+        if reading and reading.format is None:
+            _require_plain_choice(file, reading)
     return inputs
 
 
-def _files_under(folder: str, notes: list[str], exclude: PathName | None) -> list[str]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot read {full_name(str(error.filename))}: {error.strerror}")
+def reads_otherwise(paths: Sequence[str], format: str) -> bool:
+    """Whether `format` takes other files than their names alone would, or reads one of them in another way."""
 
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        if not RUN_MARKS.isdisjoint(names):
-            notes.append(f"left out the files of the run in {full_name(parent)}")
-            names = [name for name in names if name not in RUN_FILES]
-            folders[:] = [name for name in folders if name not in RUN_FILES]
-        # Following a link could loop, or count a text twice.
-        links = filter(os.path.islink, (os.path.join(parent, name) for name in sorted(folders)))
-        notes += [f"left out {full_name(link)}, a link to a folder; to read it, name it as an input" for link in links]
-        found += [os.path.join(parent, name) for name in names if not name.startswith(".")]
+    def plan(format: str | None) -> list[tuple[str, str]]:
+        listed = (_under(path, format, [], None) if os.path.isdir(path) else [path] for path in paths)
+        return [(file, format_of(file, format)) for files in listed for file in files]
+
+    return plan(format) != plan(None)
+
+
+def _under(folder: str, format: str | None, notes: list[str], exclude: PathName | None) -> list[str]:
+    try:
+        files, left_out = files_under(folder, format, is_counts_file)
+    except OSError as error:
+        raise InputError(f"cannot read {full_name(str(error.filename))}: {error.strerror}") from error
+    for reason, paths in left_out.items():
+        more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
+        named = ", ".join(map(full_name, paths[:_MOST_NAMED]))
+        notes.append(f"left out {reason}: {named}{more}. To have one read, name it as an input")
     if exclude is not None and os.path.exists(exclude):
-        found = [file for file in found if not (os.path.exists(file) and os.path.samefile(file, exclude))]
-    # Pipes and devices are left out, for reading one could block for ever. A broken link stays, to be reported.
-    return sorted(file for file in found if Path(file).is_file() or not Path(file).exists())
+        files = [file for file in files if not (os.path.exists(file) and os.path.samefile(file, exclude))]
+    if not files:
+        raise InputError(f"there is no text: the folder {full_name(folder)} holds no files")
+    return files
 
 
-def _without_counts(files: list[str], notes: list[str]) -> list[str]:
-    """Counts that lie among texts are most likely theirs, and would count them twice."""
-    counted = dict.fromkeys(filter(is_counts_file, files))
-    if len(counted) == len(files):
-        return files
-    notes += [f"left out {full_name(file)}, counts among texts; to add it, name it as an input" for file in counted]
-    return [file for file in files if file not in counted]
+def _require_plain_choice(file: str, reading: Reading) -> None:
+    extension = extension_of(file)
+    if kind := _KIND_BY_EXTENSION.get(extension):
+        raise InputError(
+            f"by its name, {full_name(file)} is no text but a {extension.upper()} {kind}. "
+            'If it is text after all, say `format="text"`'
+        )
+    if format_of(file) in ("csv", "tsv") and reading.field is None and not reading.counts:
+        raise InputError(
+            f"{full_name(file)} is a table, which can be read in three ways: `field` names the column that holds the "
+            'text, `counts=True` takes its rows as word<TAB>count, and `format="text"` takes it all as plain text'
+        )

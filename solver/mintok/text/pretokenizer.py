@@ -126,7 +126,10 @@ class Pretokenizer:
         text = "".join(pending)
         if self.is_preset_pattern and len(text) <= 20 * _BATCH_PRETOKENS:
             yield self.split(text)
-            return
+        else:
+            yield from self.split_in_batches(text)
+
+    def split_in_batches(self, text: str) -> Iterator[list[str]]:
         rest = self._matches_and_gaps(text)
         while batch := list(itertools.islice(rest, _BATCH_PRETOKENS)):
             yield batch

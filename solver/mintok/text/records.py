@@ -1,26 +1,36 @@
-"""The texts in one field of a JSONL or Parquet file."""
+"""The texts in one field of a JSONL, JSON, CSV or TSV file."""
 
-import contextlib
+import csv
+import functools
+import itertools
 import json
-import os
-import tempfile
-from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.text.decoding import Reading, split_lines
-from mintok.text.opening import STANDARD_INPUT, Advance, full_name, read_blocks
+from mintok.text.decoding import split_lines
 
 MAX_RECORD_CHARACTERS = 2**28
-_PARQUET_BATCH_BYTES = 1 << 22
 _JSON_KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false", type(None): "null"}
 # Not strict: a tab that was left unescaped inside a string can only mean a tab.
 _DECODER = json.JSONDecoder(strict=False)
+_BLANKS = re.compile(r"[ \t\r\n\ufeff]*")
+_AS_TEXT = '`format="text"` reads the file as plain text'
+
+# Each record's number or line, and its text if it has one.
+Texts = Iterator[tuple[int, str | None]]
 
 
-def jsonl_texts(chunks: Iterable[str], field: str, name: str) -> Iterator[tuple[int, str | None]]:
-    """The line and the text of each record."""
+def field_fault(field: str, kind: str | None, fields: Iterable[str]) -> str:
+    """The end of a sentence about a record that has `kind` in the field, or lacks it."""
+    names = [repr(name[:60]) for name in fields]
+    listed = ", ".join(names[:30]) + (f" and {len(names) - 30} more" if len(names) > 30 else "")
+    fault = f"has no field {field!r}" if kind is None else f"has {kind} in the field {field!r}, not text"
+    return f"{fault}. Its fields are {listed}: choose one with `field`" if names else f"{fault}, and no other"
+
+
+def _jsonl_texts(chunks: Iterable[str], field: str, name: str) -> Texts:
     number = 0
     for line, content in enumerate(split_lines(chunks, name, MAX_RECORD_CHARACTERS), 1):
         # Files that were joined end to end keep their byte order marks.
@@ -34,84 +44,118 @@ def jsonl_texts(chunks: Iterable[str], field: str, name: str) -> Iterator[tuple[
             cause = f"{error.msg}: column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too large"
             raise InputError(
                 f"{name}, line {line} (record {number}) is not valid JSON ({cause}). JSONL has one whole object on "
-                'each line; `format="text"` reads the file as plain text'
+                f"each line; {_AS_TEXT}"
             ) from error
-        text = record.get(field, record) if type(record) is dict else record
-        if type(record) is not dict or not (text is None or type(text) is str):
-            raise InputError(f"{name}, line {line} (record {number}) {_record_fault(record, field)}")
-        yield line, text
+        if fault := _record_fault(record, field, "JSONL has one object on each line"):
+            raise InputError(f"{name}, line {line} (record {number}) {fault}")
+        yield line, record[field]
 
 
-def _record_fault(record: Any, field: str) -> str:
-    if type(record) is not dict:
-        return f"is {_JSON_KINDS.get(type(record), 'a number')}. JSONL has one object on each line"
-    return _field_fault(field, _JSON_KINDS.get(type(record[field]), "a number") if field in record else None, record)
-
-
-def _field_fault(field: str, kind: str | None, fields: Iterable[str]) -> str:
-    names = [repr(name[:60]) for name in fields]
-    listed = ", ".join(names[:30]) + (f" and {len(names) - 30} more" if len(names) > 30 else "")
-    fault = f"has no field {field!r}" if kind is None else f"has {kind} in the field {field!r}, not text"
-    return f"{fault}. Its fields are {listed}: choose one with `field`" if names else f"{fault}, and no other"
-
-
-def parquet_texts(path: str, reading: Reading, advance: Advance) -> Iterator[tuple[int, str | None]]:
-    """The number and the text of each row."""
-    import pyarrow
-    import pyarrow.parquet
-
-    name, row = full_name(path), 0
+def _json_texts(chunks: Iterable[str], field: str, name: str) -> Texts:
     try:
-        with _seekable(path, advance) as (file, size):
-            table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            _check_column(table.schema_arrow, reading.field, name)
-            groups = map(table.metadata.row_group, range(table.num_row_groups))
-            widest = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
-            rows = min(max(_PARQUET_BATCH_BYTES // (widest + 1), 1), 1024)
-            for batch in table.iter_batches(rows, columns=[reading.field], use_threads=False):
-                for value in batch.column(reading.field).cast(pyarrow.large_binary()).to_pylist():
-                    row += 1
-                    yield row, None if value is None else _cell_text(value, reading, name, row)
-                advance(size * batch.num_rows / table.metadata.num_rows)
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-        if isinstance(error, OSError) and error.errno:
-            raise InputError(f"cannot read {name}: {error.strerror}") from error
-        place = f" after record {row}" if row else ""
-        raise InputError(f"{name} is not a Parquet file, or is damaged{place}: {show_text(str(error))}") from error
-
-
-@contextlib.contextmanager
-def _seekable(path: str, advance: Advance) -> Iterator[tuple[BinaryIO, int]]:
-    """Parquet's index is at its end, so a pipe or a compressed file is first copied. Gives the bytes left to report."""
-    if path != STANDARD_INPUT and os.path.isfile(path):
-        with open(path, "rb") as file:
-            if file.read(4) == b"PAR1":
-                yield file, os.path.getsize(path)
-                return
-    with tempfile.TemporaryFile() as copy:
-        copy.writelines(read_blocks(path, advance))
-        yield copy, 0
-
-
-def _check_column(schema: Any, field: str, name: str) -> None:
-    if schema.names.count(field) > 1:
-        raise InputError(f"{name} has several fields named {field!r}")
-    if field not in schema.names:
-        raise InputError(f"{name}, record 1 {_field_fault(field, None, schema.names)}")
-    from pyarrow import types
-
-    kind = schema.field(field).type
-    kind = kind.value_type if types.is_dictionary(kind) else kind
-    # Some writers mark strings as binary, and a column of nulls alone has a type of its own.
-    if str(kind).removeprefix("large_").removesuffix("_view") not in ("string", "binary", "null"):
-        raise InputError(f"{name}, record 1 {_field_fault(field, show_text(str(kind)), schema.names)}")
-
-
-def _cell_text(value: bytes, reading: Reading, name: str, row: int) -> str:
-    try:
-        return value.decode("utf-8", "surrogateescape" if reading.raw else "strict")
-    except UnicodeDecodeError as error:
+        for number, record in enumerate(_JsonList(chunks), 1):
+            if fault := _record_fault(record, field, "The list must hold one object for each document"):
+                raise InputError(f"{name}, record {number} {fault}; {_AS_TEXT}")
+            yield number, record[field]
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{name}, record {row} is not valid UTF-8 text (byte 0x{value[error.start]:02x} at offset {error.start}); "
-            "`raw=True` takes any bytes as they are"
+            f"{name} is not a JSON list of records ({getattr(error, 'msg', 'too large')}). "
+            f'`format="jsonl"` reads one object from each line, and {_AS_TEXT}'
         ) from error
+
+
+class _JsonList:
+    """The items of a list, one in memory at a time. ijson would do this, but turns half a surrogate pair into "?"."""
+
+    def __init__(self, chunks: Iterable[str]) -> None:
+        self._chunks, self._text, self._at = iter(chunks), "", 0
+
+    def __iter__(self) -> Iterator[Any]:
+        self._pass("[")
+        if self._next_sign() != "]":
+            yield self._item()
+            while self._next_sign() == ",":
+                self._pass(",")
+                yield self._item()
+        self._pass("]")
+        self._pass("")
+
+    def _item(self) -> Any:
+        self._next_sign()
+        while True:
+            try:
+                item, self._at = _DECODER.raw_decode(self._text, self._at)
+                return item
+            except json.JSONDecodeError:
+                if len(self._text) - self._at > MAX_RECORD_CHARACTERS or not self._read_on():
+                    raise
+
+    def _pass(self, sign: str) -> None:
+        if self._next_sign() != sign:
+            raise json.JSONDecodeError(f"Expecting {repr(sign) if sign else 'the end'}", "", 0)
+        self._at += 1
+
+    def _next_sign(self) -> str:
+        while True:
+            self._at = next(_BLANKS.finditer(self._text, self._at)).end()
+            if self._at < len(self._text) or not self._read_on():
+                return self._text[self._at : self._at + 1]
+
+    def _read_on(self) -> bool:
+        """At least double what is left, so that a long item is not parsed again for each chunk."""
+        parts = [self._text[self._at :]]
+        held = size = len(parts[0])
+        for chunk in self._chunks:
+            parts.append(chunk)
+            if (size := size + len(chunk)) > 2 * held:
+                break
+        self._text, self._at = "".join(parts), 0
+        return size > held
+
+
+def _record_fault(record: Any, field: str, rule: str) -> str | None:
+    if type(record) is not dict:
+        return f"is {_JSON_KINDS.get(type(record), 'a number')}. {rule}"
+    if field not in record:
+        return field_fault(field, None, record)
+    text = record[field]
+    return (
+        None
+        if text is None or type(text) is str
+        else field_fault(field, _JSON_KINDS.get(type(text), "a number"), record)
+    )
+
+
+def _table_texts(delimiter: str, chunks: Iterable[str], field: str, name: str) -> Texts:
+    """An empty cell is a null, since the format has no other."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+    lines = (f"{line}\n" for line in split_lines(chunks, name, MAX_RECORD_CHARACTERS))
+    first = next(lines).removeprefix("\ufeff")  # which a raw reading has kept
+    reader = csv.reader(itertools.chain([first], lines), delimiter=delimiter, strict=True)
+    layout = f"The first row must name the columns, with {'commas' if delimiter == ',' else 'tabs'} between them"
+    quoting = 'A cell that holds the delimiter or a line break, or begins with ", must be quoted, with each " doubled'
+    try:
+        rows = filter(any, reader)
+        header = next(rows, [field])
+        if header.count(field) > 1:
+            raise InputError(f"{name} has several fields named {field!r}")
+        if field not in header:
+            raise InputError(f"{name} {field_fault(field, None, header)}. {layout}")
+        column = header.index(field)
+        for row in rows:
+            if not column < len(row) <= len(header):
+                raise csv.Error(f"the header has {len(header)} cells, and this row {len(row)}")
+            yield reader.line_num, row[column] or None
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: {error}. {quoting}") from error
+
+
+# By format: the reader, and what its numbers count.
+RECORD_READERS: dict[str, tuple[Callable[[Iterable[str], str, str], Texts], str]] = {
+    "jsonl": (_jsonl_texts, "line"),
+    "json": (_json_texts, "record"),
+    "csv": (functools.partial(_table_texts, ","), "line"),
+    "tsv": (functools.partial(_table_texts, "\t"), "line"),
+}

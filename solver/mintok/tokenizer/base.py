@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
@@ -61,7 +60,7 @@ class Base:
             if (unused := parts.size - len(parts.ordinary) - len(parts.added)) > MOST_UNUSED_IDS:
                 raise NoClaim(f"{unused:,} of its ids have no token, and the limit is {MOST_UNUSED_IDS:,}")
         except NoClaim as error:
-            raise InputError(show_text(f"cannot extend or prune {tokenizer}: {error}")) from error
+            raise InputError(f"cannot extend or prune {tokenizer}: {error}") from error
         base = cls(imported.name, imported.sha256, parts)
         base._require_split(given or base.pretokenizer)
         return base
@@ -198,7 +197,13 @@ class Base:
             config=dict(self.parts.config),
         )
         return Tokenizer(
-            learned, corpus.pretokenizer, corpus.special_tokens, unicode=corpus.unicode, lineage=lineage, **vars(roles)
+            learned,
+            corpus.pretokenizer,
+            corpus.special_tokens,
+            unicode=corpus.unicode,
+            lineage=lineage,
+            reading=corpus.reading,
+            **vars(roles),
         )
 
     def _old_ids(self, word: bytes) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 import array
 import itertools
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,15 +86,15 @@ class _WordCache(threading.local):
 
 
 class BatchEncoder:
-    """It may be called from several threads at once. Batches are cut at the tokenizer's plain added tokens alone."""
+    """It may be called from several threads at once. Its batches are cut at `special_tokens`."""
 
-    def __init__(self, tokenizer: "Tokenizer") -> None:
+    def __init__(self, tokenizer: "Tokenizer", special_tokens: Sequence[str], end_of_document: int | None) -> None:
         self._pretokenizer, self._token_ids = tokenizer.pretokenizer, np.array(tokenizer.ids, np.int32)
         # The id that follows a stretch, by its closer. The negative closers index from the end.
-        plain_ids = [tokenizer.special_ids[token] for token in tokenizer.plain_tokens]
-        self._separators = np.array([*plain_ids, NO_TOKEN, NO_TOKEN], np.int32)
-        if tokenizer.eos is not None:
-            self._separators[END_OF_DOCUMENT] = tokenizer.special_ids[tokenizer.eos]
+        special_ids = [tokenizer.special_ids[token] for token in special_tokens]
+        self._separators = np.array([*special_ids, NO_TOKEN, NO_TOKEN], np.int32)
+        if end_of_document is not None:
+            self._separators[END_OF_DOCUMENT] = end_of_document
         plain = tokenizer.segmenter
         child = _compiled_dict(np.fromiter(plain.child, np.int64), np.fromiter(plain.child.values(), np.int64))
         tables = plain.fallback, plain.longest, plain.shorter, plain.length
@@ -101,7 +102,7 @@ class BatchEncoder:
         self._cache = _WordCache()
 
     def encode(self, batch: Batch) -> Int32s:
-        """The batch's ids, with the EOS token, if there is one, at the end of each document."""
+        """The batch's ids, with `end_of_document`, if there is one, at the end of each."""
         data, stretch_ends = batch.packed()
         if self._pretokenizer.is_preset_pattern:
             ends = word_ends(data, stretch_ends, self._pretokenizer)

@@ -6,12 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mintok.errors import InputError
-from mintok.files import make_folder, write_atomically
+from mintok.ownership import replace_files
 from mintok.tokenizer.alphabet import BYTE_ALPHABET, spell
 from mintok.tokenizer.bpe import Bpe
 
+BPE_FILES = ("vocab.json", "merges.txt")
 
-def save_bpe(bpe: Bpe, directory: str | os.PathLike[str], special_tokens: Iterable[str] = ()) -> None:
+
+def save_bpe(
+    bpe: Bpe, directory: str | os.PathLike[str], special_tokens: Iterable[str] = (), force: bool = False
+) -> None:
     """Write vocab.json and merges.txt. Ids run through the bytes, the learned tokens and the special tokens."""
     ids = {spelling: token for token, spelling in enumerate([*BYTE_ALPHABET, *map(spell, bpe.vocabulary)])}
     for token in special_tokens:
@@ -19,6 +23,5 @@ def save_bpe(bpe: Bpe, directory: str | os.PathLike[str], special_tokens: Iterab
             raise InputError(f"vocab.json cannot hold the special token {token!r}: an ordinary token is spelt the same")
         ids[token] = len(ids)
     merges = "".join(f"{spell(left)} {spell(right)}\n" for left, right in bpe.merges)
-    folder = make_folder(Path(directory))
-    write_atomically(folder / "vocab.json", json.dumps(ids, ensure_ascii=False) + "\n")
-    write_atomically(folder / "merges.txt", "#version: 0.2\n" + merges)
+    texts = json.dumps(ids, ensure_ascii=False) + "\n", "#version: 0.2\n" + merges
+    replace_files(Path(directory), dict(zip(BPE_FILES, map(str.encode, texts), strict=True)), force=force)

@@ -6,7 +6,6 @@ import hashlib
 import itertools
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from mintok.text.pretokenizer import Pretokenizer
 from mintok.tokenizer.formats.imported import ByteLevel, Imported, NoClaim
 from mintok.tokenizer.formats.model_config import CONFIG_NAMES, with_config
 from mintok.tokenizer.formats.own import OwnTokenizer
-from mintok.tokenizer.saved import find_record
+from mintok.tokenizer.saved import find_record, tokenizer_contents
 from mintok.tokenizer.tokenizer import Tokenizer
 
 HUB_PREFIX = "hf:"
@@ -65,7 +64,7 @@ def load_tokenizer(source: TokenizerSource) -> Imported:
     except InputError:
         raise
     except ValueError as error:
-        raise InputError(show_text(f"{name} is damaged: {error}")) from error
+        raise InputError(f"{name} is damaged: {error}") from error
     # A run's folder keeps this name, so it gives away no more of the user's machine than the last folder.
     parts = Path(os.path.abspath(path)).parts[1:]
     is_generic = not path.is_dir() and path.name.startswith(("tokenizer", "vocab", "merges", "encoder", "spiece"))
@@ -125,10 +124,10 @@ def _open_folder(folder: Path) -> Imported:
     for pattern in _FOLDER_SEARCH:
         files = sorted(file for file in folder.glob(pattern) if not file.name.startswith("."))
         if len(files) > 1:
-            raise InputError(show_text(f"{folder} holds both {files[0].name} and {files[1].name}: name one of them"))
+            raise InputError(f"{folder} holds both {files[0].name} and {files[1].name}: name one of them")
         if files:
             return _open_file(files[0])
-    raise InputError(show_text(f"the folder {folder} holds no tokenizer. Give {FORMATS}"))
+    raise InputError(f"the folder {folder} holds no tokenizer. Give {FORMATS}")
 
 
 def _open_file(file: Path) -> Imported:
@@ -152,7 +151,7 @@ def _open_file(file: Path) -> Imported:
         from mintok.tokenizer.formats.sentence_piece import SentencePiece
 
         return _hashed(SentencePiece(stored), stored)
-    raise InputError(show_text(f"{file} is not a tokenizer that mintok reads. Give {FORMATS}"))
+    raise InputError(f"{file} is not a tokenizer that mintok reads. Give {FORMATS}")
 
 
 def _open_tokenizer_json(file: Path, content: str, data: dict[str, Any]) -> Imported:
@@ -162,10 +161,7 @@ def _open_tokenizer_json(file: Path, content: str, data: dict[str, Any]) -> Impo
         with contextlib.suppress(InputError):
             recorded = Tokenizer.load(file) if _holds_mintok_record(file) else None
     if recorded is not None:
-        with tempfile.TemporaryDirectory() as folder:
-            recorded.save(folder)
-            exported = Path(folder, file.name)
-            fresh = read_json_object(exported) if exported.exists() else {}
+        fresh = json.loads(tokenizer_contents(recorded)[0].get(file.name, "{}"))
         if all(fresh.get(member) == data.get(member) for member in _COUNTING_MEMBERS):
             return OwnTokenizer(recorded)
     from mintok.tokenizer.formats.hugging_face import TokenizerJson

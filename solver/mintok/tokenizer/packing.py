@@ -1,6 +1,5 @@
 """Documents to one file of token ids, as a training loop maps it into memory."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,14 +9,14 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 import numpy as np
 
 from mintok.arrays import Int32s
-from mintok.display import show_text
 from mintok.errors import InputError, require_whole
-from mintok.files import make_folder, writing_atomically
+from mintok.ownership import writing_new
 from mintok.progress import Progress
-from mintok.text.batches import END_OF_DOCUMENT, Batch, in_batches
+from mintok.text.batches import CUT, END_OF_DOCUMENT, Batch, in_batches
 from mintok.text.decoding import Reading
-from mintok.text.documents import read_documents
+from mintok.text.documents import Document, read_documents
 from mintok.text.listing import list_files, name_of, total_size
+from mintok.text.specials import split_at_specials
 from mintok.tokenizer.batch_encoder import BatchEncoder
 
 if TYPE_CHECKING:
@@ -28,53 +27,87 @@ _MOST_THREADS = 8
 
 
 class Packed(NamedTuple):
-    """`tokens` is the number of ids in the file, separators included."""
+    """`tokens` is the number of ids in the file, separators included.
+
+    `special_as_text` is how often a record spells a special token, which stays text so that it cannot forge one.
+    """
 
     documents: int
     tokens: int
     dtype: str
     eos_id: int | None
     notes: tuple[str, ...]
+    special_as_text: int
 
 
 def pack(
-    tokenizer: "Tokenizer", names: Sequence[str], out: Path, reading: Reading, threads: int, progress: bool
+    tokenizer: "Tokenizer",
+    names: Sequence[str],
+    out: Path,
+    reading: Reading,
+    special: bool,
+    force: bool,
+    threads: int,
+    progress: bool,
 ) -> Packed:
     notes: list[str] = []
     require_whole("threads", threads, 1)
-    files = list_files(names, notes, exclude=out)
-    _check_names(files, out)
+    if out.suffix.lower() not in (".bin", ".npy"):
+        raise InputError(f"`out` must be a file named *.bin or *.npy, not {out}")
+    files = list_files(names, notes, reading, exclude=out)
     dtype = np.dtype("<u2" if tokenizer.vocab_size <= 1 << 16 else "<u4")
     eos_id = None if tokenizer.eos is None else tokenizer.special_ids[tokenizer.eos]
-    documents = tokens = 0
-    has_text = False
-    make_folder(out.parent)
-    with writing_atomically(out) as file, Progress(progress).phase("packing", total_size(files), "bytes") as advance:
-        encoder = BatchEncoder(tokenizer)
-        # A shard without a record comes as a document without chunks.
-        read = (document for document in read_documents(files, reading, notes, advance) if document.chunks)
+    source, tokens = _Documents(tokenizer, special), 0
+    with (
+        writing_new(out, force, files) as file,
+        Progress(progress).phase("packing", total_size(files), "bytes") as advance,
+    ):
+        encoder = BatchEncoder(tokenizer, source.special_tokens, eos_id)
         _write_header(file, out, dtype, 0)
-        batches = in_batches(read, tokenizer.pretokenizer, tokenizer.plain_tokens)
-        for batch, ids in _encoded(batches, encoder, min(threads, _MOST_THREADS)):
+        batches = source.batches(read_documents(files, reading, notes, advance))
+        for ids in _encoded(batches, encoder, min(threads, _MOST_THREADS)):
             file.write(ids.astype(dtype).data)
-            documents += batch.closers.count(END_OF_DOCUMENT)
-            has_text = has_text or batch.characters > 0 or max(batch.closers) >= 0
             tokens += len(ids)
-        if not has_text:
+        if not source.has_text:
             raise InputError(f"there is no text in {name_of(names)}")
         _write_header(file, out, dtype, tokens)
-    if eos_id is None and documents > 1:
+    if (encoding := reading.encoding) and encoding == tokenizer.reading.encoding:
+        notes.append(f"the inputs were read as {encoding}, as the run's were; `encoding` names another")
+    if eos_id is None and source.documents > 1:
         notes.append("the tokenizer has no EOS token, so nothing separates the documents")
-    return Packed(documents, tokens, dtype.name, eos_id, tuple(dict.fromkeys(notes)))
+    return Packed(source.documents, tokens, dtype.name, eos_id, tuple(dict.fromkeys(notes)), source.special_as_text)
 
 
-def _check_names(files: Sequence[str], out: Path) -> None:
-    if not files:
-        raise InputError("there is no text: no input was given")
-    if out.suffix.lower() not in (".bin", ".npy"):
-        raise InputError(show_text(f"`out` must be a file named *.bin or *.npy, not {out}"))
-    if os.path.exists(out) and any(os.path.exists(file) and os.path.samefile(file, out) for file in files):
-        raise InputError(show_text(f"{out} is an input, and would be replaced: choose another `out`"))
+class _Documents:
+    """Cuts documents into batches, and counts what goes past. A base's plain added tokens are cut out everywhere."""
+
+    def __init__(self, tokenizer: "Tokenizer", special: bool) -> None:
+        self._tokenizer, plain = tokenizer, tokenizer.plain_tokens
+        self._others = tuple(token for token in tokenizer.special_tokens if token not in plain)
+        self.special_tokens = (*plain, *(self._others if special else ()))
+        self.documents = self.special_as_text = 0
+        self.has_text = False
+
+    def batches(self, documents: Iterable[Document]) -> Iterator[Batch]:
+        tokenizer, before = self._tokenizer, CUT
+        eos = self.special_tokens.index(tokenizer.eos) if tokenizer.eos in self.special_tokens else None
+        counted = self._counted(documents)
+        for batch in in_batches(counted, tokenizer.pretokenizer, self.special_tokens, len(tokenizer.plain_tokens)):
+            self.has_text = self.has_text or batch.characters > 0 or max(batch.closers) >= 0
+            for index, closer in enumerate(batch.closers):
+                # A text that ends with its own EOS gets no second one.
+                if closer == END_OF_DOCUMENT and before == eos and not batch.stretches[index]:
+                    batch.closers[index] = CUT
+                before = closer
+            yield batch
+
+    def _counted(self, documents: Iterable[Document]) -> Iterator[Document]:
+        # A shard without a record comes as a document without chunks.
+        for document in (document for document in documents if document.chunks):
+            self.documents += 1
+            if document.is_record:
+                self.special_as_text += len(split_at_specials("".join(document.chunks), self._others)) // 2
+            yield document
 
 
 def _write_header(file: BinaryIO, out: Path, dtype: np.dtype, length: int) -> None:
@@ -84,15 +117,15 @@ def _write_header(file: BinaryIO, out: Path, dtype: np.dtype, length: int) -> No
         np.lib.format.write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": (length,)})
 
 
-def _encoded(batches: Iterable[Batch], encoder: BatchEncoder, threads: int) -> Iterator[tuple[Batch, Int32s]]:
-    """Each batch with its ids, in order. Only a few are read ahead."""
+def _encoded(batches: Iterable[Batch], encoder: BatchEncoder, threads: int) -> Iterator[Int32s]:
+    """The ids of each batch, in order. Only a few are read ahead."""
     if threads == 1:
-        yield from ((batch, encoder.encode(batch)) for batch in batches)
+        yield from map(encoder.encode, batches)
         return
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[tuple[Batch, Int32s]]] = deque()
+        running: deque[Future[Int32s]] = deque()
         for batch in batches:
-            running.append(pool.submit(lambda batch: (batch, encoder.encode(batch)), batch))
+            running.append(pool.submit(encoder.encode, batch))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         yield from (future.result() for future in running)

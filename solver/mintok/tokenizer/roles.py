@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.text.corpus import Corpus
@@ -39,7 +38,7 @@ class Roles:
             path = Path(chat_template)
             chat_template = read_template(path)
             if not _is_jinja(chat_template):
-                raise InputError(show_text(f"{path} is not a Jinja chat template: it has no {{{{ or {{%"))
+                raise InputError(f"{path} is not a Jinja chat template: it has no {{{{ or {{%")
         return cls(bos, eos, pad, chat_template)
 
     def __post_init__(self) -> None:
@@ -84,7 +83,7 @@ def read_template(path: Path) -> str:
     try:
         return read_file(path).decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        raise InputError(show_text(f"the chat template {path} is not UTF-8: see byte {error.start}")) from error
+        raise InputError(f"the chat template {path} is not UTF-8: see byte {error.start}") from error
 
 
 def _is_jinja(text: str) -> bool:

@@ -5,11 +5,11 @@ import itertools
 import numbers
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mintok.errors import InputError
+from mintok.errors import InputError, warn
 from mintok.text.decoding import Reading, bytes_text, text_bytes
 from mintok.text.listing import PathName, path_names
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
@@ -60,6 +60,7 @@ class Tokenizer:
         chat_template: A Jinja template for the export.
         unicode: The Unicode version that the vocabulary was found under, if that is known.
         lineage: What it has from a base. `solve` sets this.
+        reading: How its run read the text, which is how `pack` reads. `solve` sets this too.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class Tokenizer:
         chat_template: str | None = None,
         unicode: str | None = None,
         lineage: Lineage | None = None,
+        reading: Reading | None = None,
     ) -> None:
         given = list(vocabulary)
         if not all(isinstance(token, bytes) and token for token in given):
@@ -84,6 +86,8 @@ class Tokenizer:
         self.special_tokens = checked_special_tokens([*checked_special_tokens(special_tokens), *roles.tokens])
         self.bos, self.eos, self.pad, self.chat_template, self.unicode = bos, eos, pad, chat_template, unicode
         self.lineage = lineage
+        # How a count table was saved says nothing of a text.
+        self.reading = Reading() if reading is None or reading.counts else reading
         if lineage:
             lineage.check(self.vocabulary, self.special_tokens)
         self._in_own_order = [*SINGLE_BYTES, *self.vocabulary, *(token.encode() for token in self.special_tokens)]
@@ -93,8 +97,11 @@ class Tokenizer:
 
     @property
     def vocab_size(self) -> int:
-        """The number of ids: bytes, learned tokens and special tokens."""
+        """The number of ids: bytes, learned tokens and special tokens. `len(tokenizer)` is the same."""
         return len(self._tokens)
+
+    def __len__(self) -> int:
+        return self.vocab_size
 
     @property
     def roles(self) -> Roles:
@@ -109,7 +116,9 @@ class Tokenizer:
         return f"Tokenizer(vocab_size={self.vocab_size}, pretokenizer={self.pretokenizer.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings: dict[str, Any] = vars(self.roles) | {"unicode": self.unicode, "lineage": self.lineage}
+        settings: dict[str, Any] = vars(self.roles) | {
+            name: getattr(self, name) for name in ("unicode", "lineage", "reading")
+        }
         return functools.partial(type(self), **settings), (self.vocabulary, self.pretokenizer, self.special_tokens)
 
     @functools.cached_property
@@ -148,15 +157,19 @@ class Tokenizer:
             if index % 2:
                 ids.append(self.special_ids[part])
             else:
-                ids += itertools.chain.from_iterable(map(self._word_ids.__getitem__, self._pretokens(part)))
+                ids += itertools.chain.from_iterable(self.ids_in_parts(part))
         return ids
 
-    def _pretokens(self, text: str) -> Iterable[str]:
+    def ids_in_parts(self, text: str) -> Iterator[Iterable[int]]:
+        """The ids of a text from which the special tokens have been cut."""
         step = _CHARACTERS_AT_A_TIME
-        if len(text) <= step or not self.pretokenizer.is_preset_pattern:
-            return self.pretokenizer.split(text)
-        parts = (text[first : first + step] for first in range(0, len(text), step))
-        return itertools.chain.from_iterable(self.pretokenizer.split_stream(parts))
+        if len(text) <= step:
+            parts: Iterable[list[str]] = [self.pretokenizer.split(text)]
+        elif self.pretokenizer.is_preset_pattern:
+            parts = self.pretokenizer.split_stream(text[first : first + step] for first in range(0, len(text), step))
+        else:
+            parts = self.pretokenizer.split_in_batches(text)
+        return (itertools.chain.from_iterable(map(self._word_ids.__getitem__, words)) for words in parts)
 
     def pack(
         self,
@@ -164,29 +177,40 @@ class Tokenizer:
         out: PathName,
         *,
         encoding: str | None = None,
-        raw: bool = False,
+        raw: bool | None = None,
         field: str | None = None,
         format: str | None = None,
+        special: bool = True,
+        force: bool = False,
         threads: int = 1,
         progress: bool = False,
     ) -> "Packed":
         """Write the ids of every document, each followed by the EOS token if there is one, to a .bin or .npy file.
 
         Args:
-            paths: The inputs. They, `encoding`, `raw`, `field` and `format` are as for `Corpus.from_files`.
+            paths: The inputs. They, `encoding`, `raw`, `field` and `format` are as for `Corpus.from_files`. Those
+                four are by default as they were in the tokenizer's run.
             out: The file. It holds little-endian uint16, or uint32 past 65,536 tokens.
+            special: In a plain text file, a special token's spelling is that token. In a record it never is.
+            force: Replace a file that is there.
             threads: How many encode at once. The file is the same for any number.
             progress: Whether to show progress on standard error.
 
         Returns:
-            The numbers of `documents` and `tokens`, the `dtype`, the `eos_id`, and `notes` on the input.
+            The numbers of `documents` and `tokens`, the `dtype`, the `eos_id`, `notes` on the input, and
+            `special_as_text`: how often a record spells a special token.
         """
         from mintok.tokenizer.packing import pack
 
         if self.unicode_warning:
             warnings.warn(self.unicode_warning, UnicodeWarning, stacklevel=2)
-        reading = Reading.choose(encoding, raw, False, field, format)
-        return pack(self, path_names(paths), Path(out), reading, threads, progress)
+        own = self.reading
+        if encoding is None and raw is None:
+            encoding, raw = own.encoding, own.raw
+        reading = Reading.choose(
+            encoding, bool(raw), False, own.field if field is None else field, format or own.format
+        )
+        return pack(self, path_names(paths), Path(out), reading, special, force, threads, progress)
 
     def decode_bytes(self, ids: Iterable[int]) -> bytes:
         """Exactly the bytes that were encoded."""
@@ -210,12 +234,15 @@ class Tokenizer:
         """`decode` for each list of ids."""
         return [self.decode(ids) for ids in batch]
 
-    def save(self, directory: str | os.PathLike[str]) -> list[str]:
+    def save(self, directory: str | os.PathLike[str], *, force: bool = False) -> list[str]:
         """Write tokenizer.json and tokenizer_config.json for Hugging Face's libraries, and return any warnings.
 
-        One that extends or prunes a base also writes new_tokens.json or id_map.json.
+        One that extends or prunes a base also writes new_tokens.json or id_map.json. The files hold nothing of the text
+        but the tokens. Another tokenizer in the folder stays, unless `force`; that also removes its run.
         """
-        return save_folder(self, Path(directory))
+        found = save_folder(self, Path(directory), force)
+        warn(found)
+        return found
 
     @classmethod
     def load(cls, directory: str | os.PathLike[str]) -> "Tokenizer":

@@ -45,7 +45,7 @@ def fills_in(chart):
 def test_a_stored_sweep_opens_and_is_drawn(command, sweep, rows):
     Path("anew.csv").write_text(results_csv(rows), "utf-8")
     for old, new in zip(read_table(sweep / "results.csv"), read_table("anew.csv"), strict=True):
-        assert (old | {"format_version": "2"}).items() <= new.items()
+        assert (old | {"format_version": "3"}).items() <= new.items()
     assert command("report sweep").status == 0
     labels = {path.stem: labels_in(path.read_bytes()) for path in sweep.glob("report/*.svg")}
     assert set(labels) == {"gap", "held-out", "extra-slots", "bytes-per-token", "characters-per-token"}
@@ -80,11 +80,10 @@ def test_statuses_are_words_and_an_error_stays_text(command, sweep, rows):
     label = f"=1+1 {SCRIPT}"
     failed = dataclasses.replace(rows[0], status="failed", verified=False, error=f"@{SCRIPT}")
     no_bpe = dict.fromkeys(["bpe_tokens", "bpe_gap_percent", "bpe_extra_slots", "held_out_bpe_gap_percent"])
+    assert command("report sweep").status == 0 and (sweep / "report" / "gap.pdf").exists()
     (sweep / "results.csv").write_text(results_csv([unproved(rows[1], language=label, **no_bpe), failed]), "utf-8")
     assert read_table(sweep / "results.csv")[0]["language"] == f"'{label}"
     assert read_results(sweep / "results.csv")[0].language == label
-    (sweep / "report").mkdir()
-    (sweep / "report" / "gap.pdf").write_text("from an earlier report")
     assert command("report sweep").status == 0
     page = Html(sweep / "report.html")
     assert "script" not in page.tags and f"@{SCRIPT}" in page.text and "verified" not in page.text
@@ -104,7 +103,7 @@ def test_a_sweep_with_no_result_yet_shows_which_cells_are_running(rows):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("results.csv", ",1\n", ",3\n", "format_version '3'"),
+        ("results.csv", ",1\n", ",4\n", "format_version '4'"),
         ("results.csv", "lower_bound", "bound", "no column 'lower_bound'"),
         ("results.csv", ",260,", ",many,", "is damaged"),
         ("sweep.json", ": 1", ": 2", "format_version 2"),
@@ -122,7 +121,10 @@ def test_a_folder_with_nothing_to_report(command):
 
 def test_a_stored_sweep_of_tokenizers(command):
     shutil.copytree(SAMPLE.with_name("sweep-v2"), "sweep")
-    assert results_csv(read_results(Path("sweep/results.csv"))) == Path("sweep/results.csv").read_text("utf-8")
+    Path("anew.csv").write_text(results_csv(read_results(Path("sweep/results.csv"))), "utf-8")
+    assert read_table("anew.csv") == [
+        row | {"warnings": "", "format_version": "3"} for row in read_table("sweep/results.csv")
+    ]
     assert command("report sweep").status == 0
     assert [row["tokenizer_tokens"] for row in read_table("sweep/report/tokenizers.csv")] == ["6"]
     assert [row["status"] for row in read_table("sweep/report/unsolved.csv")] == ["no_claim"]

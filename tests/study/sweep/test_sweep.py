@@ -9,7 +9,7 @@ import pytest
 import mintok
 from foreign import sentencepiece_model
 from mintok.cli import main
-from mintok.study.sweep.manifest import hold_sweep_folder
+from mintok.study.sweep.manifest import Manifest, hold_sweep_folder
 from mintok.tokenizer.bpe import train_bpe
 from mintok.tokenizer.encoders import by_merges
 from mintok_check import check_run
@@ -59,7 +59,7 @@ def test_a_stored_cell_is_neither_solved_nor_measured_again(command):
     assert command("sweep sweep.toml --out out").status == 0
     assert stamps == {path: path.stat().st_mtime_ns for path in stamps}
     (row,), (stored,) = read_table("out/results.csv"), read_table(sample / "out" / "results.csv")
-    assert stored.items() <= row.items() and row["verified"] == "true"
+    assert (stored | {"format_version": "3"}).items() <= row.items() and row["verified"] == "true"
 
 
 def test_the_terminal_tells_of_each_cell(command, out):
@@ -101,7 +101,7 @@ def test_a_changed_text_is_refused(command, out):
 
 
 def test_a_folder_that_is_in_use_is_refused(command, out):
-    with hold_sweep_folder(out, "first"):
+    with hold_sweep_folder(out, Manifest("first")):
         assert "another sweep is using" in command("sweep sweep.toml --out out").refusal
     assert "is not a sweep's folder" in command("sweep sweep.toml --out out/cells/english_nanochat_260").refusal
     assert "at least 1" in command("sweep sweep.toml --out out --workers 0").refusal

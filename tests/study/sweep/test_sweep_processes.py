@@ -57,7 +57,7 @@ def test_ctrl_c_saves_the_running_cell(python, command, tmp_path):
     write_texts(tmp_path)
     (tmp_path / "sweep.toml").write_text(ENDLESS_CELL)
     sweep = python("mintok", "sweep", "sweep.toml", "--out", "out", cwd=tmp_path, stderr=subprocess.PIPE, text=True)
-    (log,) = wait_for(lambda: [log for log in tmp_path.glob("out/cells/*/log.txt") if "%" in log.read_text()])
+    (log,) = wait_for(lambda: [log for log in tmp_path.glob("out/cells/*/log.txt") if "fractional" in log.read_text()])
     assert command("report out").status == 0
     assert "Cells: 1 running." in (tmp_path / "out" / "report.html").read_text("utf-8")
     sweep.send_signal(signal.SIGINT)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_json_object, write_atomically
 from mintok.run.folder import GAP_NAME
@@ -90,13 +89,13 @@ def read_record(folder: Path) -> tuple[Gap, list[WordLoss]]:
     path = folder / GAP_NAME
     record: dict[str, Any] = {"held_out": None, **read_json_object(path)}
     if (version := record.get("format_version")) != FORMAT_VERSION:
-        raise InputError(show_text(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}"))
+        raise InputError(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}")
     try:
         fields = {field.name: record[field.name] for field in dataclasses.fields(Gap)}
         losses = [WordLoss(int(count), _tokens(own), _tokens(fewest)) for count, own, fewest in record["words"]]
         return dataclasses.replace(Gap(**fields), warnings=tuple(record["warnings"])), losses
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(show_text(f"{path} is damaged: {error!r}")) from error
+        raise InputError(f"{path} is damaged: {error!r}") from error
 
 
 def _hex(tokens: Sequence[bytes]) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 from mintok.errors import InputError, SolverError
 from mintok.problem.goal import Goal
 from mintok.problem.scope import Scope
+from mintok.run.rare_tokens import MEMORISED
 from mintok.run.result import Result
 from mintok.study.measured.fewest import Fewest
 from mintok.study.measured.gap_record import Gap, WordLoss
@@ -55,7 +56,12 @@ class Measured:
         goal = Goal.choose(by_source, result.scope.get("weights"), result.scope.get("fair", False))
         tokens = goal.value([source.tokens for source in self.sources])
         fewest = goal.value(list(map(self._fewest_tokens, self.sources)))
-        warnings = [*imported.warnings, *(small_text_warnings(corpus, self.learned_slots) or result.warnings)]
+        small = small_text_warnings(corpus, self.learned_slots)
+        warnings = [
+            *imported.warnings,
+            *small,
+            *(each for each in result.warnings if not (small and MEMORISED in each)),
+        ]
         if outside := self._why_outside(scope):
             warnings.append(f"the bound covers only vocabularies {outside}, so its counts can lie below the bound")
         is_covered = not outside and scope.min_count == 1

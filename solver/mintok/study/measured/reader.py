@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.progress import Advance, Progress
 from mintok.study.measured.long_texts import in_windows
@@ -64,7 +63,7 @@ def count_text(
 ) -> tuple[Corpus, list[Source]]:
     """The tokenizer's words as a corpus, and its counts: for each input, or for all in one. Raises NoClaim."""
     notes: list[str] = []
-    files = list_files(inputs, notes)
+    files = list_files(inputs, notes, reading)
     groups = [[name] for name in inputs] if by_source and len(inputs) > 1 else [list(inputs)]
     if reading.counts or any(file == BUILTIN_NAME or is_counts_file(file) for file in files):
         return _from_counts(imported, groups, reading, progress)
@@ -87,7 +86,7 @@ class Reader:
         """A source that has unknown tokens leaves no mark on the corpus."""
         tally = Tally(FOREIGN, (), self._tally.reading)
         spans: Counter[Span] = Counter()
-        files = list_files(inputs, tally.notes)
+        files = list_files(inputs, tally.notes, tally.reading)
         for document in tally.hashed(read_documents(files, tally.reading, tally.notes, advance)):
             for batch in in_windows(document.chunks, self._split, self._word, self._imported.window):
                 spans.update(batch)
@@ -184,9 +183,7 @@ def _refuse_unknown_tokens(imported: Imported, sources: Sequence[Source]) -> Non
         shown = ", ".join(f"{count:,} in {name}" for name, count in list(faulty.items())[:5])
         where = f" ({shown}{', ...' if len(faulty) > 5 else ''})" if len(sources) > 1 else ""
         raise NoClaim(
-            show_text(
-                f"no gap can be claimed for {imported.name}: on this text it has "
-                f"{sum(source.unknown_tokens for source in sources):,} {imported.unknown_means}{where}. "
-                "It loses that text, and the bound covers only tokenizers that write all of it"
-            )
+            f"no gap can be claimed for {imported.name}: on this text it has "
+            f"{sum(source.unknown_tokens for source in sources):,} {imported.unknown_means}{where}. "
+            "It loses that text, and the bound covers only tokenizers that write all of it"
         )

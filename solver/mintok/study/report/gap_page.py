@@ -9,7 +9,7 @@ from mintok.run.result import Result
 from mintok.study.measured.gap_record import Gap, WordLoss, read_record
 from mintok.study.report import drawing
 from mintok.study.report.page import Column, Page, Plot, Table
-from mintok.study.report.tokens import Tokens
+from mintok.study.report.tokens import Tokens, few_excerpts
 from mintok.tokenizer.encoders import WordEncoder
 
 LOSSES_CAPTION = (
@@ -43,7 +43,7 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
         facts["warning"] = show_text(". ".join(gap.warnings))
     counts = (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
     loss = drawing.Loss(tokenizer["name"], *counts, is_proved=gap.status == "optimal")
-    own_tables = [_words(losses, result.tokenizer.segment), *_sources(gap)]
+    own_tables = [_words(losses, result.tokenizer.segment, result.scope["pretokenizer"] == "none"), *_sources(gap)]
     return dataclasses.replace(
         page,
         title=f"{tokenizer['name']} on {show_text(result.text['name'])}",
@@ -58,7 +58,7 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
     )
 
 
-def _words(losses: Sequence[WordLoss], best: WordEncoder) -> Table:
+def _words(losses: Sequence[WordLoss], best: WordEncoder, is_unsplit: bool) -> Table:
     columns = (
         Column("word", "word"),
         Column("hex"),
@@ -69,12 +69,13 @@ def _words(losses: Sequence[WordLoss], best: WordEncoder) -> Table:
         Column("encoder_loss", "encoder's loss", ","),
         Column("vocabulary_loss", "vocabulary's loss", ","),
     )
-    rows = []
+    rows, shown = [], set(few_excerpts((b"".join(loss.own) for loss in losses), is_unsplit))
     for count, own, fewest in losses:
-        word = b"".join(own)
+        if (word := b"".join(own)) not in shown:
+            continue
         ours = best(word)
         lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
-        rows.append((Tokens([word]), word.hex(), Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
+        rows.append((Tokens([word]), Tokens([word]).hex, Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
     caption = (
         "By the tokens lost over the whole text. Words are as the tokenizer normalises them, without marks like ##."
     )

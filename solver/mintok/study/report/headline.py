@@ -2,7 +2,7 @@
 
 from mintok.display import show_text
 from mintok.run.result import Result
-from mintok.run.summary import describe_objective, describe_scope
+from mintok.run.summary import describe_objective, describe_scope, describe_slots
 
 _STATUS = {
     "optimal": "Optimal: no vocabulary in scope does better, and the checker accepted the proof.",
@@ -52,8 +52,7 @@ def facts(result: Result) -> dict[str, str]:
         "base": _base(result),
         "LP value": is_rounded and f"{result.lp_value:,.2f}",
         "rounding alone": is_rounded and f"{result.rounding_tokens:,} ({result.options['rounding']})",
-        "unused slots": result.unused_slots
-        and f"{result.unused_slots:,} of {result.vocab_size:,}; no filler was added",
+        **describe_slots(result),
         "scope": describe_scope(result),
         "time": f"{result.seconds:.1f} s",
         "SHA-256": result.scope["input_sha256"],

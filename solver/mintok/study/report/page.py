@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -45,6 +46,10 @@ class File(NamedTuple):
     @property
     def is_embedded(self) -> bool:
         return len(self.content) <= MOST_EMBEDDED_BYTES
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
 
     @property
     def data_url(self) -> str:
@@ -131,4 +136,6 @@ class Page:
         )
         environment.tests["tokens"] = lambda value: isinstance(value, Tokens)
         template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
-        return template.render(page=self, version=mintok.__version__, format=format)
+        page = template.render(page=self, version=mintok.__version__, format=format)
+        # By this, and by the files that the page holds or names, a later report knows what it may replace.
+        return f"{page}\n<!-- {hashlib.sha256(page.encode()).hexdigest()} -->\n"

@@ -15,6 +15,7 @@ from mintok.run.summary import describe_objective, source_table
 from mintok.search.record import gap_percent
 from mintok.study.report import drawing, headline
 from mintok.study.report.gap_page import with_gap
+from mintok.study.report.optimum_table import Outcome, optimum_table
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.token_tables import Encoding, tables_alone, tables_beside
 from mintok.tokenizer.practices import nearest_practice
@@ -32,7 +33,7 @@ def run_page(folder: Path, progress: Progress) -> Page:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
     except (Rejected, LookupError, TypeError, ValueError, ArithmeticError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(show_text(f"the run in {folder} is damaged: {reason}")) from error
+        raise InputError(f"the run in {folder} is damaged: {reason}") from error
 
 
 def _page(folder: Path, result: Result, progress: Progress) -> Page:
@@ -48,7 +49,12 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
         lead=headline.lead(result),
         facts=headline.facts(result),
         plots=_bounds_plots(result),
-        tables=[*_held_out_tables(result), *_source_tables(result), *_token_tables(result, ours, counts, progress)],
+        tables=[
+            _optimum(result),
+            *_held_out_tables(result),
+            *_source_tables(result),
+            *_token_tables(result, ours, counts, progress),
+        ],
     )
 
 
@@ -81,6 +87,13 @@ def _bounds_plots(result: Result) -> list[Plot]:
             drawing.gap_over_time(seconds, gaps, is_proved),
         ),
     ]
+
+
+def _optimum(result: Result) -> Table:
+    is_proved = result.status == "optimal"
+    return optimum_table(
+        [Outcome("", result.vocab_size, result.tokens, result.lower_bound, result.bpe_tokens, is_proved)]
+    )
 
 
 def _held_out_tables(result: Result) -> Iterator[Table]:
@@ -137,4 +150,4 @@ def _token_tables(result: Result, ours: Encoding, counts: Mapping[bytes, int], p
         slots = learned_slots(result.vocab_size, result.tokenizer.special_tokens)
         practice = nearest_practice(list(counts), list(counts.values()), slots, scope)
         bpe = Encoding(practice.name, practice.vocabulary, practice.encode_word, counts, advance)
-    return tables_beside(ours, bpe, counts)
+    return tables_beside(ours, bpe, counts, result.scope["pretokenizer"] == "none")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mintok.display import show_text
+from mintok.study.report.optimum_table import Outcome, optimum_table
 from mintok.study.report.page import Column, Page, Table
 from mintok.study.report.sweep_plots import sweep_plots
 from mintok.study.sweep.manifest import Manifest
@@ -36,7 +37,13 @@ def sweep_page(manifest: Manifest, rows: Sequence[Row]) -> Page:
     ]
     solved = [row for row in rows if row.has_result]
     own, given = [row for row in solved if not row.tokenizer], [row for row in solved if row.tokenizer]
-    makers = ((_tokenizers, given), (_results, own), (_machines, solved))
+    makers = (
+        (_warnings, [row for row in solved if row.warnings]),
+        (_optimum, own),
+        (_tokenizers, given),
+        (_results, own),
+        (_machines, solved),
+    )
     tables = [make(some) for make, some in makers if some]
     if unsolved := [(show_text(row.cell), row.status, show_text(row.error)) for row in rows if not row.has_result]:
         columns = [Column("cell", "cell"), _STATUS, Column("error", "error")]
@@ -59,6 +66,27 @@ def _lead(rows: Sequence[Row]) -> str:
     if any(row.verified and row.pretokenizer == FOREIGN.name for row in rows):
         lead += " Where a tokenizer's library made the words, only the text's hash was checked."
     return lead
+
+
+def _warnings(rows: Sequence[Row]) -> Table:
+    columns, values = (
+        [Column("cell", "cell"), Column("warnings", "warning")],
+        [(row.cell, row.warnings) for row in rows],
+    )
+    return Table("warnings", "Warnings", "What to know before trusting these cells.", columns, values, is_wide=True)
+
+
+def _optimum(rows: Sequence[Row]) -> Table:
+    """A series is named by what tells it from the others."""
+    varying = [key for key in ("text", "pretokenizer", "options") if len({getattr(row, key) for row in rows}) > 1]
+    series = {row: ", ".join(filter(None, (getattr(row, key) for key in varying))) for row in rows}
+    order = list(dict.fromkeys(series.values()))
+    return optimum_table(
+        [
+            Outcome(series[row], row.vocab_size, row.tokens, row.lower_bound, row.bpe_tokens, row.is_proved)
+            for row in sorted(rows, key=lambda row: (order.index(series[row]), row.vocab_size))
+        ]
+    )
 
 
 def _results(rows: Sequence[Row]) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from mintok.progress import Advance
 from mintok.study.report.page import Column, Table
-from mintok.study.report.tokens import Tokens
+from mintok.study.report.tokens import Tokens, few_excerpts
 from mintok.tokenizer.encoders import WordEncoder
 
 ROWS_SHOWN = 20
@@ -46,7 +46,7 @@ class Encoding:
         return self._table(name, f"The longest tokens of {self.name}", "By bytes.", tokens)
 
     def _table(self, name: str, title: str, caption: str, tokens: Iterable[bytes]) -> Table:
-        rows = [(Tokens([token]), token.hex(), len(token), self.uses[token]) for token in tokens]
+        rows = [(Tokens([token]), Tokens([token]).hex, len(token), self.uses[token]) for token in tokens]
         return Table(name, title, caption, _TOKEN_COLUMNS, rows, ROWS_SHOWN)
 
 
@@ -57,7 +57,7 @@ def tables_alone(ours: Encoding, required: Iterable[bytes]) -> list[Table]:
     ]
 
 
-def tables_beside(ours: Encoding, bpe: Encoding, counts: Mapping[bytes, int]) -> list[Table]:
+def tables_beside(ours: Encoding, bpe: Encoding, counts: Mapping[bytes, int], is_unsplit: bool) -> list[Table]:
     shared = len(ours.vocabulary & bpe.vocabulary)
     sharing = f"It shares {shared:,} of its {len(ours.vocabulary):,} learned tokens with {bpe.name}. {_NOTATION}"
     steps = (
@@ -68,14 +68,14 @@ def tables_beside(ours: Encoding, bpe: Encoding, counts: Mapping[bytes, int]) ->
         bpe.most_used("only-bpe", f"Tokens that only {bpe.name} has", steps, ours.vocabulary),
         ours.longest("longest-optimum"),
         bpe.longest("longest-bpe"),
-        _differences(counts, ours, bpe),
+        _differences(counts, ours, bpe, is_unsplit),
     ]
 
 
-def _differences(counts: Mapping[bytes, int], ours: Encoding, bpe: Encoding) -> Table:
+def _differences(counts: Mapping[bytes, int], ours: Encoding, bpe: Encoding, is_unsplit: bool) -> Table:
     lengths = zip(counts.items(), ours.lengths, bpe.lengths, strict=True)
     saved = {word: count * (theirs - own) for (word, count), own, theirs in lengths if own != theirs}
-    words = heapq.nsmallest(MOST_WORDS, saved, key=lambda word: (-abs(saved[word]), word))
+    words = few_excerpts(heapq.nsmallest(MOST_WORDS, saved, key=lambda word: (-abs(saved[word]), word)), is_unsplit)
     columns = (
         Column("word", "word"),
         Column("hex"),
@@ -85,7 +85,14 @@ def _differences(counts: Mapping[bytes, int], ours: Encoding, bpe: Encoding) -> 
         Column("tokens_saved", "tokens saved", "+,"),
     )
     rows = [
-        (Tokens([word]), word.hex(), Tokens(ours.encode(word)), Tokens(bpe.encode(word)), counts[word], saved[word])
+        (
+            Tokens([word]),
+            Tokens([word]).hex,
+            Tokens(ours.encode(word)),
+            Tokens(bpe.encode(word)),
+            counts[word],
+            saved[word],
+        )
         for word in words
     ]
     caption = "By the tokens saved or lost over the whole text. A negative saving is a word that BPE writes better."

@@ -1,8 +1,9 @@
 """Tokens as a reader should see them: spaces visible, and escapes apart from the text around them."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,8 +13,10 @@ _PARTS = re.compile(
     r"(?P<space> )|(?P<backslash>\\\\)|(?P<escape>\\(?:x\w{2}|u\w{4}|U\w{8}|[nrt]))|(?P<text>[^ \\]+)", re.DOTALL
 )
 
-# With no pretokenizer, a word is a whole file.
-BYTES_SHOWN = 160
+# A report is handed on, and a word can be a sentence or a whole file. So it has no more than this of any word or token,
+# and a table has no more than a few words that are cut short or are whole documents.
+BYTES_SHOWN = 48
+MOST_EXCERPTS = 30
 
 
 class Part(NamedTuple):
@@ -38,13 +41,21 @@ class Tokens:
     @property
     def parts(self) -> list[list[Part]]:
         """By token. An escape gets a part of its own, or right-to-left text would reorder its characters."""
+        return [[_part(match) for match in _PARTS.finditer(show_token(token))] for token in self._shown]
+
+    @property
+    def _shown(self) -> list[bytes]:
         shown, room = [], BYTES_SHOWN
         for token in self.tokens:
             if room <= 0:
                 break
-            shown.append([_part(match) for match in _PARTS.finditer(show_token(token[:room]))])
+            shown.append(token[:room])
             room -= len(token)
         return shown
+
+    @property
+    def hex(self) -> str:
+        return b"".join(self._shown).hex() + "…" * self.is_cut_short
 
     @property
     def is_cut_short(self) -> bool:
@@ -57,7 +68,13 @@ class Tokens:
         return "|".join(tokens) + "…" * self.is_cut_short
 
     def __str__(self) -> str:
-        return "|".join(show_token(token).replace("|", r"\x7c") for token in self.tokens)
+        return "|".join(show_token(token).replace("|", r"\x7c") for token in self._shown) + "…" * self.is_cut_short
+
+
+def few_excerpts(words: Iterable[bytes], are_documents: bool) -> list[bytes]:
+    """The words in their order, less the excerpts past `MOST_EXCERPTS`. Unsplit text has documents for words."""
+    excerpts = itertools.count()
+    return [word for word in words if not (are_documents or len(word) > BYTES_SHOWN) or next(excerpts) < MOST_EXCERPTS]
 
 
 def _part(match: re.Match[str]) -> Part:

@@ -16,12 +16,13 @@ import distributed
 from distributed.comm import get_address_host_port, resolve_address
 
 import mintok
-from mintok.display import show_text
 from mintok.errors import InputError, SolverError
 from mintok.files import make_folder, read_file, write_atomically
-from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME
+from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME, put_resumed_run
 from mintok.study.sweep import remote
 from mintok.study.sweep.job import LOG_NAME, POLL_SECONDS, Ended, Job, Started
+from mintok.study.sweep.machine import MACHINE_NAME
+from mintok_check.listing import TOKENIZER_FILES
 
 CONNECT_SECONDS = 10
 FETCH_SECONDS = 2
@@ -51,7 +52,7 @@ def connect(address: str) -> distributed.Client:
             raise ValueError("a port is a number from 1 to 65535")
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(show_text(f"cannot reach a Dask scheduler at {address}: {error}")) from error
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
 
 def run_on_cluster(
@@ -103,7 +104,9 @@ def _in_background(call: Callable[..., Any], *arguments: Any, **keywords: Any) -
 
 
 def _submit(client: distributed.Client, folder: Path, job: Job) -> _Submitted:
-    files = {name: read_file(folder / name) for name in (CHECKPOINT_NAME, LOG_NAME) if (folder / name).exists()}
+    # With the tokenizer, so that the worker keeps what was set in it, or refuses as a run here would.
+    names = (CHECKPOINT_NAME, LOG_NAME, *TOKENIZER_FILES)
+    files = {name: read_file(folder / name) for name in names if (folder / name).exists()}
     key = f"mintok-{uuid.uuid4().hex}"
     with warnings.catch_warnings():
         # Data that is scattered, as the warning advises, would die with its worker.
@@ -122,8 +125,14 @@ def _collect(download: Future[Any], folder: Path) -> str | None:
     except Exception as error:  # whatever a worker raises, it must cost this cell alone
         return f"its worker raised {type(error).__name__}: {error}"
     # The result comes last, since it marks a run as finished.
-    for name in sorted(files, key=lambda name: name == RESULT_NAME):
-        write_atomically(make_folder(folder) / Path(name).name, files[name])
+    contents = {Path(name).name: files[name] for name in sorted(files, key=lambda name: name == RESULT_NAME)}
+    try:
+        for name in contents.keys() & {CHECKPOINT_NAME, LOG_NAME, MACHINE_NAME}:
+            write_atomically(make_folder(folder) / name, contents.pop(name))
+        if RESULT_NAME in contents:
+            put_resumed_run(folder, contents, is_same_result=False)
+    except InputError as error:
+        return str(error)
     return str(failure) if failure else None
 
 

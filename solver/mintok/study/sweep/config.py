@@ -12,7 +12,6 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.study.sweep.axes import Axes, ScopeAxes
@@ -190,4 +189,4 @@ def read_config(path: Path) -> Config:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
     except ValidationError as error:
-        raise InputError(show_text(f"{path}: {explain(error, _HOMES)}")) from error
+        raise InputError(f"{path}: {explain(error, _HOMES)}") from error

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from mintok.errors import InputError
 from mintok.files import locking_folder, make_folder, read_json_object, write_atomically
+from mintok.ownership import require_free
 from mintok.run.folder import RESULT_NAME
 from mintok.study.sweep.table import RESULTS_NAME
+from mintok_check.listing import FIRST_RULES
 
 FORMAT_VERSION = 1
 SWEEP_NAME = "sweep.json"
@@ -24,6 +26,13 @@ class Manifest:
     # False for a sweep that was begun when mintok read JSONL and Parquet files as plain text.
     reads_records: bool = True
     running: tuple[str, ...] = ()  # the cells that are being solved
+    # False for one that release 0.1 began, which read a folder's side files too.
+    skips_side_files: bool = True
+
+    @property
+    def format(self) -> str | None:
+        """That of a text which names none, so that the sweep goes on as it began."""
+        return "text" if not self.reads_records else None if self.skips_side_files else FIRST_RULES
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -34,27 +43,35 @@ class Manifest:
                 f"and this mintok reads {FORMAT_VERSION}"
             )
         running = tuple(record["running"]) if isinstance(record.get("running"), list) else ()
-        return cls(str(record.get("title", "")), bool(record.get("reads_records")), running)
+        return cls(
+            str(record.get("title", "")),
+            bool(record.get("reads_records")),
+            running,
+            bool(record.get("skips_side_files")),
+        )
 
     def write(self, folder: Path) -> None:
         record = {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
         write_atomically(folder / SWEEP_NAME, json.dumps(record) + "\n")
 
 
-def reads_records(folder: Path) -> bool:
-    return not os.path.exists(folder / SWEEP_NAME) or Manifest.read(folder).reads_records
+def manifest_of(folder: Path, title: str, force: bool) -> Manifest:
+    """That of the sweep in `folder`, or of a new one if there is nothing of another kind."""
+    if os.path.exists(folder / SWEEP_NAME):
+        with contextlib.suppress(InputError) if force else contextlib.nullcontext():
+            return dataclasses.replace(Manifest.read(folder), title=title, running=())
+    if os.path.exists(folder / RESULT_NAME):
+        raise InputError(f"{folder} already has a {RESULT_NAME} and is not a sweep's folder: choose another `out`")
+    require_free([folder / RESULTS_NAME, folder / CELLS_NAME], force)
+    return Manifest(title)
 
 
 @contextlib.contextmanager
-def hold_sweep_folder(folder: Path, title: str) -> Iterator[Manifest]:
-    """Make the folder, lock it against a second sweep, and see that it holds nothing of another kind."""
+def hold_sweep_folder(folder: Path, at_rest: Manifest) -> Iterator[None]:
+    """Make the folder, and lock it against a second sweep."""
     with locking_folder(make_folder(folder), "sweep"):
-        taken = [name for name in (RESULTS_NAME, CELLS_NAME, RESULT_NAME) if (folder / name).exists()]
-        if taken and not (folder / SWEEP_NAME).exists():
-            raise InputError(f"{folder} already has a {taken[0]} and is not a sweep's folder: choose another `out`")
-        at_rest = Manifest(title, reads_records(folder))
         at_rest.write(folder)
         try:
-            yield at_rest
+            yield
         finally:
             at_rest.write(folder)

@@ -9,12 +9,12 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object, write_atomically
-from mintok.run.folder import RESULT_NAME
+from mintok.run.folder import GAP_NAME, RESULT_NAME
 from mintok.run.held_out import count_tokens
 from mintok.run.result import Result
 from mintok.search.record import gap_percent
 from mintok.study.baseline import BpeCurve
-from mintok.study.measured.gap_record import write_record
+from mintok.study.measured.gap_record import read_record, write_record
 from mintok.study.sweep.axes import settings_of
 from mintok.study.sweep.cells import Cell, Unclaimed
 from mintok.study.sweep.machine import MACHINE_NAME
@@ -85,6 +85,7 @@ class RowMaker:
                 characters_per_token=round(corpus.characters / ordinary_tokens, 4),
                 seconds=result.seconds,
                 **self._kept_measures(cell, folder, result),
+                warnings=show_text(". ".join(_warnings(cell, folder, result))).replace("`", ""),
                 **{column: machine[column] for column in _MACHINE_COLUMNS if column in machine},
             )
         except (KeyError, TypeError, ZeroDivisionError) as error:
@@ -145,6 +146,11 @@ class RowMaker:
             by_bpe = min(task_practices(cell.task, cell.base), key=lambda practice: practice.tokens).encode_word
         ours, bpe = (count_tokens(encode, cell.held_out) for encode in (result.tokenizer.segment, by_bpe))
         return {"held_out_tokens": ours, "held_out_bpe_tokens": bpe, "held_out_bpe_gap_percent": _percent(bpe, ours)}
+
+
+def _warnings(cell: Cell, folder: Path, result: Result) -> tuple[str, ...]:
+    """A measured tokenizer's record has those of its run that apply, and its own."""
+    return read_record(folder)[0].warnings if cell.measured and (folder / GAP_NAME).exists() else result.warnings
 
 
 def _measure_tokenizer(cell: Cell, folder: Path, result: Result) -> dict[str, Any]:

@@ -10,18 +10,22 @@ from typing import Any, TypeVar
 from mintok.display import show_text
 from mintok.errors import InputError, require_whole
 from mintok.files import read_json_object, write_atomically
+from mintok.ownership import replace_files, run_files, tokenizer_files
 from mintok.progress import Progress
-from mintok.run.folder import RESULT_NAME
+from mintok.run.folder import RESULT_NAME, stored_scope
 from mintok.run.request import AUTO
+from mintok.search.options import Options
 from mintok.study.sweep.cells import Cell, plan_cells
 from mintok.study.sweep.config import Config, Files, read_config
 from mintok.study.sweep.job import Ended, Job, Started
 from mintok.study.sweep.local import run_locally
-from mintok.study.sweep.manifest import CELLS_NAME, Manifest, hold_sweep_folder, reads_records
+from mintok.study.sweep.manifest import CELLS_NAME, Manifest, hold_sweep_folder, manifest_of
 from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
 from mintok.study.sweep.status import describe_row, describe_running
 from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv
-from mintok.text.listing import format_by_name, list_files
+from mintok.text.listing import reads_otherwise
+from mintok.tokenizer.tokenizer import Tokenizer
+from mintok_check.listing import report_files
 
 Say = Callable[[str], None]
 F = TypeVar("F", bound=Files)
@@ -32,12 +36,24 @@ _SCOPE_KEYS_IN_WORDS = {
     "forbidden_hex": "set of forbidden tokens",
     "allowed_hex": "tokenizer to prune",
 }
+_NO_LIMIT = (
+    "A cell with no limit goes on until it has a proof, which can take very long. Ctrl-C keeps the work so far, and "
+    "gap = 0.1 in the config would end each cell within 0.1% of its optimum."
+)
 
 
 def run_sweep(
-    config_path: Path, out: Path, progress: Progress, workers: int = 1, scheduler: str | None = None
+    config_path: Path,
+    out: Path,
+    progress: Progress,
+    workers: int = 1,
+    scheduler: str | None = None,
+    force: bool = False,
 ) -> list[Row]:
-    """Solve each cell that is not finished, and keep results.csv current. A cell that fails gets a row that says so."""
+    """Solve each cell that is not finished, and keep results.csv current. A cell that fails gets a row that says so.
+
+    With `force`, a cell whose folder holds a run of another scope is solved afresh.
+    """
 
     def say(line: str) -> None:
         progress.say(show_text(line))
@@ -45,21 +61,26 @@ def run_sweep(
     require_whole("workers", workers, 1)
     if scheduler is not None and importlib.util.find_spec("distributed") is None:
         raise InputError('`scheduler` needs Dask: in the folder of mintok\'s source, run pip install ".[cluster]"')
-    config, is_current = read_config(config_path), reads_records(out)
+    config = read_config(config_path)
+    manifest = manifest_of(out, config.title, force)
     try:
         with progress.phase("reading the texts"):
-            planned, unclaimed = plan_cells(config if is_current else _as_plain_text(config, say), progress)
+            planned, unclaimed = plan_cells(_as_begun(config, manifest.format, say), progress)
     except InputError as error:
-        raise InputError(show_text(f"{config_path}: {error}")) from error
+        raise InputError(f"{config_path}: {error}") from error
     cells = {out / CELLS_NAME / cell.name: cell for cell in planned}
-    with hold_sweep_folder(out, config.title) as manifest:
+    with hold_sweep_folder(out, manifest):
+        for folder, cell in cells.items():
+            _require_same_scope(cell, folder, force)
         jobs = {folder: cell.job for folder, cell in cells.items() if not _is_finished(cell, folder)}
         say(f"Cells: {len(cells)} in all, {len(cells) - len(jobs)} finished, {len(jobs)} to run.")
+        if any(Options(cells[folder].time_limit, cells[folder].gap).is_open_ended for folder in jobs):
+            say(_NO_LIMIT)
         table = _Table(out / RESULTS_NAME, cells, list(map(unclaimed_row, unclaimed)))
         with progress.phase("measuring the finished cells"):
             for folder in cells:
                 if folder not in jobs:
-                    table.enter(folder)
+                    _tell_warnings(table.enter(folder), progress)
         table.save()
         if jobs:
             with contextlib.closing(_start(jobs, workers, scheduler, say)) as events:
@@ -83,15 +104,23 @@ def _follow(
                 table.save()
                 done = sum(row.status != PENDING for row in table.rows.values())
                 progress.say(show_text(f"[{done}/{len(table.rows)}] {describe_row(row)}"))
+                _tell_warnings(row, progress)
             replace(manifest, running=tuple(folder.name for folder in running)).write(table.path.parent)
 
 
-def _as_plain_text(config: Config, say: Say) -> Config:
+def _tell_warnings(row: Row, progress: Progress) -> None:
+    if row.warnings:
+        progress.say(f"warning: {row.cell}: {row.warnings}")
+
+
+def _as_begun(config: Config, format: str | None, say: Say) -> Config:
+    """An earlier release read some files as plain text that this one would not, and its cells have those texts."""
+
     def plain(files: F) -> F:
-        if files.format or all(format_by_name(file) == "text" for file in list_files(files.inputs, [])):
+        if format is None or files.format or not reads_otherwise(files.inputs, format):
             return files
-        say('note: this sweep began by reading JSONL as plain text, and goes on so unless a text says format = "jsonl"')
-        return files.model_copy(update={"format": "text"})
+        say("note: this sweep began by reading some files as plain text, and goes on so. One in a new folder would not")
+        return files.model_copy(update={"format": format})
 
     texts = {
         name: plain(text).model_copy(update={"held_out": text.held_out and plain(text.held_out)})
@@ -110,18 +139,34 @@ def _start(
     return run_on_cluster(jobs, scheduler, say)
 
 
+def _require_same_scope(cell: Cell, folder: Path, force: bool) -> None:
+    scope = stored_scope(folder) if force else None
+    with contextlib.suppress(InputError):
+        scope = read_json_object(folder / RESULT_NAME).get("scope")
+    if not isinstance(scope, dict) or not (changed := _changed_keys(cell, scope)):
+        return
+    if not force:
+        what = _SCOPE_KEYS_IN_WORDS.get(changed[0], changed[0])
+        raise InputError(
+            f"{folder} was solved with another {what}: choose another `out`, or `force=True` solves it afresh"
+        )
+    replace_files(folder, {}, [*run_files(folder), *tokenizer_files(folder), *report_files(folder)], force=True)
+
+
 def _is_finished(cell: Cell, folder: Path) -> bool:
-    """Whether the folder's result meets the cell's limits, which may have changed since it ran."""
+    """Whether the folder's result meets the cell's limits and has its roles, which may have changed since it ran."""
     try:
         result = read_json_object(folder / RESULT_NAME)
         status, gap, ran_for = result["status"], float(result["gap_percent"]), result["options"]["time_limit"]
-        changed = _changed_keys(cell, result["scope"])
+        given = {
+            role: cell.job.arguments[role]
+            for role in ("bos", "eos", "pad", "chat_template")
+            if role in cell.job.arguments
+        }
+        has_roles = not given or given.items() <= vars(Tokenizer.load(folder / RESULT_NAME).roles).items()
     except (ValueError, KeyError, TypeError, AttributeError):
         return False  # no result yet, or a damaged one, which the solver will name
-    if changed:
-        what = _SCOPE_KEYS_IN_WORDS.get(changed[0], changed[0])
-        raise InputError(show_text(f"{folder} was solved with another {what}: delete it, or choose another `out`"))
-    if status == "interrupted" or result.get("checked") is False:
+    if status == "interrupted" or result.get("checked") is False or not has_roles:
         return False
     if status in ("optimal", "stalled") or (cell.gap is not None and gap <= cell.gap):
         return True

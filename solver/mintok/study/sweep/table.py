@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mintok.display import show_text
+from mintok.display import show_text, without_folders
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.study.spreadsheet import csv_text, unguarded
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RESULTS_NAME = "results.csv"
 PENDING, FAILED, NO_CLAIM = "pending", "failed", "no_claim"
 RUNNING = "running"  # only in a report: the file has such a cell as pending
@@ -26,14 +26,18 @@ _STATUS_WORDS = {
     "unverified": "not verified",
     NO_CLAIM: "without a claim",
 }
-# Version 1 lacks these columns.
-_SINCE_VERSION_2 = (
-    "tokenizer",
-    "learned_slots",
-    "tokenizer_tokens",
-    "tokenizer_fewest_tokens",
-    "tokenizer_gap_percent",
-)
+# The columns that each earlier version lacks.
+_LACKING = {
+    "1": (
+        "tokenizer",
+        "learned_slots",
+        "tokenizer_tokens",
+        "tokenizer_fewest_tokens",
+        "tokenizer_gap_percent",
+        "warnings",
+    ),
+    "2": ("warnings",),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +84,7 @@ class Row:
     tokenizer_tokens: int | None = None
     tokenizer_fewest_tokens: int | None = None
     tokenizer_gap_percent: float | None = None
+    warnings: str = ""
 
     @property
     def has_result(self) -> bool:
@@ -93,6 +98,10 @@ class Row:
     def is_weighted(self) -> bool:
         """Then `tokens`, `lower_bound` and `bpe_tokens` are values of the objective, and not the text's length."""
         return self.sets("weights", "fair")
+
+    def fit_to_share(self) -> "Row":
+        """A message may name a folder of the user's machine."""
+        return dataclasses.replace(self, error=without_folders(self.error), warnings=without_folders(self.warnings))
 
     def sets(self, *keys: str) -> bool:
         """Whether any of these options is not at its default."""
@@ -115,6 +124,7 @@ def tally(statuses: Iterable[str]) -> str:
 
 def results_csv(rows: Iterable[Row]) -> str:
     def fields_of(row: Row) -> list[object]:
+        row = row.fit_to_share()
         values = (value if row.has_result or name not in _FIGURES else None for name, value in vars(row).items())
         return [*values, FORMAT_VERSION]
 
@@ -125,9 +135,9 @@ def read_results(path: Path) -> list[Row]:
     content = read_file(path)
     try:
         records = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval=""))
-        unknown = {record["format_version"] for record in records} - {"1", str(FORMAT_VERSION)}
+        unknown = {record["format_version"] for record in records} - {*_LACKING, str(FORMAT_VERSION)}
         if not unknown:
-            return [_row(record) for record in records]
+            return [_row(record).fit_to_share() for record in records]
     except (KeyError, ValueError, csv.Error) as error:
         reason = f"it has no column {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is damaged ({reason}); running the sweep again rewrites it") from error
@@ -136,8 +146,7 @@ def read_results(path: Path) -> list[Row]:
 
 def _row(record: dict[str, str]) -> Row:
     values: dict[str, Any] = {}
-    if record["format_version"] == "1":
-        record = dict.fromkeys(_SINCE_VERSION_2, "") | record
+    record = dict.fromkeys(_LACKING.get(record["format_version"], ()), "") | record
     for field in _FIELDS:
         written = record[field.name]
         if field.type is str:

@@ -7,9 +7,9 @@ from typing import Any
 from mintok.files import read_json_object
 from mintok.tokenizer.formats.imported import ADDS_SPACE, ByteLevel, NoClaim
 from mintok.tokenizer.roles import ROLES, Roles
-from mintok.tokenizer.saved import CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, read_config, token_content
+from mintok.tokenizer.saved import CONFIG, MODEL_CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, read_config, token_content
 
-MODEL_CONFIG, ADDED_TOKENS = "config.json", "added_tokens.json"
+ADDED_TOKENS = "added_tokens.json"
 CONFIG_NAMES = (CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, MODEL_CONFIG, ADDED_TOKENS)
 # Roles that mintok only passes on. RoBERTa's and BART's files leave them to the class, which has these spellings.
 _OTHER_ROLES = ("unk", "mask", "cls", "sep")

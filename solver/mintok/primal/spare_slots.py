@@ -1,0 +1,87 @@
+"""Filling the slots that save nothing on the text with tokens that are likely to serve other text.
+
+A token more never lengthens a segmentation, and each of these is in scope. So every bound still holds, and a
+vocabulary that was optimal stays so.
+"""
+
+import heapq
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mintok.arrays import Ints, UInt16s
+from mintok.problem.index import LENGTH_BITS, Index, edge_ids, length_of
+from mintok.problem.scope import is_utf8
+
+# Whole characters go first among this many of the commonest strings for each spare slot.
+_CHOICES_FOR_A_SLOT = 4
+# Where the size is out of reach in any case, a string that stands in fewer places is not worth an id.
+_LEAST_EDGES = 3
+
+
+def filled(index: Index, colours: Ints, budget: int, practice: Sequence[bytes]) -> list[bytes]:
+    """The sorted vocabulary of these colours, with `budget` tokens if the scope has that many.
+
+    `practice` is the baseline's vocabulary, best first. A pruning takes its tokens, which are the base's. Otherwise
+    they take turns with the strings that most words hold: BPE's serve the frequent words of other text, and those
+    strings the words that this text lacks.
+    """
+    held, scope = set(index.vocabulary(colours)), index.scope
+    if not (spare := budget - len(held)):
+        return sorted(held)
+    if scope.allowed is None:
+        new = (token for token in _commonest(index) if token not in held and scope.permits(token))
+        common = sorted(itertools.islice(new, _CHOICES_FOR_A_SLOT * spare), key=lambda token: not is_utf8(token))
+        turns = itertools.zip_longest([token for token in _in_scope(index, practice) if token not in held], common)
+        ranked = [token for turn in turns for token in turn if token]
+        if len(common) < spare:
+            candidates = index.find_tokens(common)
+            ranked = index.tokens(candidates[index.occurrences(candidates) >= _LEAST_EDGES])
+    else:
+        ranked = _in_scope(index, [*practice, *sorted(scope.allowed, key=lambda token: (len(token), token))])
+    return sorted([*held, *[token for token in dict.fromkeys(ranked) if token not in held][:spare]])
+
+
+def _in_scope(index: Index, tokens: Sequence[bytes]) -> list[bytes]:
+    """In their order. An allowed token need not stand in the text, unless there is a minimum count."""
+    scope = index.scope
+    if scope.allowed is not None and scope.min_count == 1:
+        return [token for token in scope.passing(tokens) if len(token) <= (scope.max_token_length or len(token))]
+    candidates = set(index.tokens(index.colours_of(tokens)))
+    return [token for token in tokens if token in candidates]
+
+
+def _commonest(index: Index) -> Iterator[bytes]:
+    """The substrings within the limits, by their number of edges and then shortest first.
+
+    The suffixes that begin with a string are a range of ranks, and its extensions divide that range. So a heap of
+    ranges walks the suffix tree in this order, and looks at no more of it than is taken.
+    """
+    reach, heap = _reach(index), [(0, 1, 0, len(index.order))]
+    while heap:
+        _, length, low, high = heapq.heappop(heap)
+        if length > 1:
+            yield index.token(low << LENGTH_BITS | length)
+        starts = np.append(0, 1 + np.flatnonzero(index.shared[low + 1 : high] <= length))
+        ends = np.append(starts[1:], high - low)
+        goes_on = np.maximum.reduceat(reach[low:high], starts) > length
+        for start, end in zip(starts[goes_on].tolist(), ends[goes_on].tolist(), strict=True):
+            heapq.heappush(heap, (start - end, length + 1, low + start, low + end))
+
+
+def _reach(index: Index) -> UInt16s:
+    """By rank: no longer prefix of its suffix is a candidate. This spares a walk over all that a filter rules out."""
+    if not index.scope.has_filters:
+        return index.within_limits
+    objective, reach = index.objective, np.zeros_like(index.within_limits)
+    np.maximum.at(reach, index.listed >> LENGTH_BITS, length_of(index.listed).astype(np.uint16))
+    # A candidate that is not listed is dominated, so it lies in a word that is.
+    short = np.flatnonzero(objective.lengths <= index.longest)
+    is_listed = np.zeros(len(objective.lengths), bool)
+    is_listed[short] = index.is_priced(
+        index.colours_at(edge_ids(objective.word_start[short], objective.lengths[short]))
+    )
+    return np.where(
+        is_listed[objective.word_of[index.order]], index.within_limits, np.minimum(reach, index.within_limits)
+    )
