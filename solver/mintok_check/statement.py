@@ -44,10 +44,10 @@ def describe(proved: Proved, ties: Ties) -> str:
     else:
         claim = f"{verdict.tokens:,} tokens, and no vocabulary has fewer than {verdict.lower_bound:,}"
     length = f" of at most {scope['max_token_length']} bytes" * (scope["max_token_length"] is not None)
-    count = (
-        f" that occurs at least {scope['min_count']} times in the whole text, where overlapping occurrences count and "
-        "weights do not"
-    ) * (scope["min_count"] > 1)
+    counting = (
+        f"Of those, only one that occurs at least {scope['min_count']} times in the whole text is a candidate. "
+        "Overlapping occurrences count, and weights do not."
+    )
     narrowed = ", as far as these constraints allow" * any(key in scope for key in CONSTRAINTS)
     slots = verdict.vocab_size - 256 - len(scope["special_tokens"])
     specials = "no special token"
@@ -61,7 +61,8 @@ def describe(proved: Proved, ties: Ties) -> str:
     lines = [
         f"valid: at size {verdict.vocab_size:,}, {claim}.",
         f"A vocabulary is the 256 bytes, up to {slots:,} learned token{'s' * (slots != 1)}, and {specials}.",
-        f"The candidates are every substring of a word{length}{count}{narrowed}.",
+        f"The candidates are every substring{length} within a word{narrowed}.",
+        *[counting] * (scope["min_count"] > 1),
         *describe_constraints(scope),
         *_patterns_unicode(scope),
         *_objective(proved),

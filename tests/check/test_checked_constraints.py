@@ -1,5 +1,6 @@
 """The checker enforces each constraint on the vocabulary and in the bound, as its plain twin does."""
 
+import contextlib
 import copy
 import functools
 import gzip
@@ -197,3 +198,22 @@ def test_a_slow_pattern_is_refused(monkeypatch, constant, value, pattern, reason
     plain["scope"]["forbidden_patterns"] = [pattern]
     with pytest.raises(Refused, match=reason):
         check_certificate(version_2(plain, ["one-word"]))
+
+
+@pytest.mark.parametrize(
+    ("change", "is_in_scope"),
+    [
+        ({}, True),
+        ({"allowed_hex": [b"ab".hex()]}, False),
+        ({"min_count": 2}, False),
+        ({"max_token_length": 2}, False),
+        ({"forbidden_patterns": ["y"]}, False),
+    ],
+)
+def test_a_token_that_the_text_lacks_must_be_allowed_and_meet_the_rest_of_the_scope(change, is_in_scope):
+    result = mintok.solve(mintok.Corpus.from_counts({"ab": 2}), 258, prune=mintok.Tokenizer([b"ab", b"xyz"]))
+    assert result.vocabulary == (b"ab", b"xyz")
+    changed = json.loads(gzip.decompress(result.certificate))
+    changed["scope"] |= change
+    with contextlib.nullcontext() if is_in_scope else pytest.raises(Rejected, match="out of scope"):
+        assert check_certificate(changed).tokens == 2

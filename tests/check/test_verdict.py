@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import hashlib
 import json
 import os
 import random
@@ -246,3 +247,30 @@ def test_a_closed_pipe_or_a_lost_output_never_turns_into_success(program, tmp_pa
     with open(os.devnull) as not_writable:
         done = subprocess.run([*start, SAMPLE], stdout=not_writable, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 2 and re.fullmatch("error: cannot write to standard output: .*\n", done.stderr)
+
+
+def test_the_verdict_states_the_texts_size_and_hash_and_what_a_count_is(solved, verify):
+    verdict = verify(solved / "run", "--text", solved / "text.txt")
+    size = len(TEXT.replace("<eos>", "").encode())
+    assert verdict["text_bytes"] == size and f"The text has {size} bytes" in verdict["statement"]
+    assert f"Its hash is {hashlib.sha256(TEXT.encode()).hexdigest()}." in verdict["statement"]
+    assert (
+        "2 times in the whole text is a candidate. Overlapping occurrences count, and weights" in verdict["statement"]
+    )
+    assert "By the certificate's own account, its hash is" in verify(solved / "run")["statement"]
+
+
+@pytest.mark.parametrize(("fair", "tokens", "share"), [(False, 3 * 9 + 2 * 7, 3 * 4 + 2 * 6), (True, 3 * 9, 3 * 4)])
+def test_special_tokens_are_given_as_their_share_of_the_objective(tmp_path, verify, fair, tokens, share):
+    texts = {"one": "abcde" + "<s>" * 4, "two": "f" + "<s>" * 6}
+    sources = {name: mintok.Corpus.from_text(text, special_tokens=["<s>"]) for name, text in texts.items()}
+    mintok.solve(mintok.Corpus.from_sources(sources), 257, weights=[3, 2], fair=fair, out=tmp_path)
+    verdict = verify(tmp_path)
+    assert verdict["tokens"] == tokens and f"account for {share} of" in verdict["statement"]
+    assert "sources.tokens" in verdict["files_checked"]["result.json"]
+    assert "sources.name" in verdict["files_not_checked"]["result.json"]
+
+
+def test_a_forbidden_pattern_on_a_count_table_names_the_unicode_version(tmp_path, verify):
+    mintok.solve(mintok.Corpus.from_counts({"12": 3, "ab": 1}), 257, forbid_pattern=r"\p{N}", out=tmp_path)
+    assert f"patterns were matched under Unicode {unicode_version()}." in verify(tmp_path)["statement"]

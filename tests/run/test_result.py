@@ -96,3 +96,24 @@ def test_a_damaged_folder_gets_a_message(tmp_path, name, old, new, message):
         path.write_text(path.read_text().replace(old, new))
     with pytest.raises(mintok.InputError, match=message):
         mintok.Result.load(path.parent)
+
+
+def test_a_run_of_the_first_release_on_shards_with_a_readme_verifies_and_resumes(command):
+    shutil.copytree(SAMPLE.with_name("run-v2-side-files"), ".", dirs_exist_ok=True)
+    stored, resume = mintok.Result.load("run"), "solve shards --vocab-size 260 --out run --resume --json"
+    assert command("verify run --text shards --json").json["text_checked"]
+    same = command(f"{resume} --time-limit 0").json
+    assert (same["held_out"], same["vocabulary_hex"]) == (stored.held_out, stored.as_json()["vocabulary_hex"])
+    better = command(resume).json
+    assert (better["status"], better["scope"]) == ("optimal", stored.scope) and "held_out" not in better
+    assert f"needed {stored.held_out['tokens']} tokens on unseen.txt" in better["warnings"][0]
+    assert command("verify run --text shards --json").json["optimal"]
+    Path("shards/README.md").write_text("another")
+    assert "another text" in command("verify run --text shards").errors
+
+
+def test_resuming_changes_no_id_unless_it_saves_a_token(corpus, tmp_path, monkeypatch):
+    with monkeypatch.context() as patched:  # as the first release left its spare slots
+        patched.setattr("mintok.run.searching.filled", lambda index, colours, *_: index.vocabulary(colours))
+        first = mintok.solve(corpus, 270, out=tmp_path)
+    assert first.unused_slots and mintok.solve(corpus, 270, out=tmp_path, resume=True).vocabulary == first.vocabulary

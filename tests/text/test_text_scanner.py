@@ -56,7 +56,7 @@ def test_any_code_point_and_any_bytes(name):
 def test_the_word_table_is_a_sorted_counter(monkeypatch):
     monkeypatch.setattr(word_table, "_FIRST_CAPACITY", 2)
     generator, table, expected = random.Random(6), word_table.WordTable(), Counter()
-    assert table.sorted_counts() == ((), ())
+    assert list(table.sorted_parts()) == []
     for _ in range(20):
         stems = [b"", b"a" * 6, b"\0" * 13]
         tails = (bytes(generator.choices(b"\0a\xff", k=generator.randint(1, 5))) for _ in range(200))
@@ -65,7 +65,7 @@ def test_the_word_table_is_a_sorted_counter(monkeypatch):
         expected.update(words)
         first_seen = list(expected)
         assert [first_seen[word] for word in ids] == words
-    assert list(zip(*table.sorted_counts(), strict=True)) == sorted(expected.items())
+    assert [pair for part in table.sorted_parts() for pair in zip(*part, strict=True)] == sorted(expected.items())
 
 
 @pytest.mark.parametrize("name", PRESETS)

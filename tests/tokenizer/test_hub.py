@@ -21,7 +21,9 @@ class Hub(http.server.BaseHTTPRequestHandler):
         self.send_response(content if is_error else 200)
         self.server.asked.append(self.path)
         headers = {"X-Repo-Commit": "c" * 40, "Content-Length": 0 if is_error else len(content)}
-        if content == 404:
+        if content == 404 and self.server.is_mirror:
+            del headers["X-Repo-Commit"]
+        elif content == 404:
             headers["X-Error-Code"] = "EntryNotFound"
         elif not is_error:
             headers["ETag"] = hashlib.sha256(content).hexdigest()
@@ -37,8 +39,8 @@ class Hub(http.server.BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
+@pytest.fixture(params=["hub", "mirror"])
+def hub(tmp_path, monkeypatch, request):
     """Set its `files` to their contents or to a status. `go_offline` stands for HF_HUB_OFFLINE=1."""
     server = http.server.HTTPServer(("127.0.0.1", 0), Hub)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -56,6 +58,7 @@ def hub(tmp_path, monkeypatch):
         "tokenizer_config.json": json.dumps(config).encode(),
     }
     server.asked, server.go_offline = [], lambda: options.update(local_files_only=True)
+    server.is_mirror = request.param == "mirror"
     yield server
     server.shutdown()
     server.server_close()
@@ -100,6 +103,7 @@ def test_a_repository_without_tokenizer_json_loads_offline_too(hub, tmp_path):
         load_tokenizer("hf:owner/other")
 
 
+@pytest.mark.parametrize("hub", ["hub"], indirect=True)
 def test_a_cache_that_another_program_filled_need_not_know_of_every_format(hub):
     hub.files = {"vocab.json": b'{"a": 0, "aa": 1}', "merges.txt": b"a a\n"}
     with pytest.raises(huggingface_hub.errors.EntryNotFoundError):

@@ -31,7 +31,7 @@ COMMANDS = (
     "report",
 )
 INTERRUPTED = 130
-# By the argument that a command must have to take the advice.
+# By the argument that a command must have, with a value other than 1, to take the advice.
 _LESS_MEMORY = {
     "max_token_length": "make the problem smaller with `max_token_length`",
     "workers": "give fewer `workers`",
@@ -73,7 +73,7 @@ def _run(argv: Sequence[str] | None) -> int:
     except Exception as error:
         if not _is_out_of_memory(error):
             raise
-        advice = [advice for name, advice in _LESS_MEMORY.items() if name in args.flags]
+        advice = [advice for name, advice in _LESS_MEMORY.items() if name in args.flags and vars(args)[name] != 1]
         tell("error", [f"out of memory: {', or '.join([*advice, 'close other programs'])}"], args)
         return 1
     except KeyboardInterrupt:

@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mintok.cli.messages import tell
@@ -59,15 +59,19 @@ def read_corpus(
             raise InputError("standard input (-) can be read only once")
     splitting = {"pretokenizer": args.pretokenizer, "pattern": args.pattern, "special_tokens": args.special}
     read = functools.partial(_read, args.inputs, args, by_source=by_source, **splitting)
-    stored = (stored_scope or {}).get("reading")
-    if not stored_scope or not isinstance(stored, dict) or args.format:
-        return read(format=args.format)
-    # A scope does not say which release read its text. The hash does.
-    format = "text" if "format" not in stored and reads_otherwise(args.inputs, "text") else None
-    may_be_older = STANDARD_INPUT not in args.inputs and reads_otherwise(args.inputs, FIRST_RULES)
-    with contextlib.suppress(InputError) if may_be_older else contextlib.nullcontext():
-        corpus = read(format=format)
-        if not may_be_older or corpus.input_sha256 == stored_scope.get("input_sha256"):
+    is_open = args.format is None and stored_scope is not None and isinstance(stored_scope.get("reading"), dict)
+    corpus = _as_stored(read, args.inputs, stored_scope) if stored_scope and is_open else read(format=args.format)
+    tell("note", corpus.notes, args)
+    return corpus
+
+
+def _as_stored(read: Callable[..., Corpus], inputs: Sequence[str], scope: Mapping[str, Any]) -> Corpus:
+    """A scope does not say which release read its text. The hash does."""
+    format = "text" if "format" not in scope["reading"] and reads_otherwise(inputs, "text") else None
+    if STANDARD_INPUT in inputs or not reads_otherwise(inputs, FIRST_RULES):
+        return read(format=format)
+    with contextlib.suppress(InputError):
+        if (corpus := read(format=format)).input_sha256 == scope.get("input_sha256"):
             return corpus
     return read(format=FIRST_RULES)
 
@@ -77,11 +81,11 @@ def read_held_out(args: argparse.Namespace, training: Corpus) -> Corpus | None:
     if not args.held_out:
         return None
     splitting = {"pretokenizer": training.pretokenizer, "special_tokens": training.special_tokens}
-    return _read(args.held_out, args, format=args.format, **splitting)
+    corpus = _read(args.held_out, args, format=args.format, **splitting)
+    tell("note", corpus.notes, args)
+    return corpus
 
 
 def _read(paths: Sequence[str], args: argparse.Namespace, **arguments: Any) -> Corpus:
     reading = {name: getattr(args, name) for name in ("encoding", "raw", "counts", "field")}
-    corpus = Corpus.from_files(paths, threads=getattr(args, "threads", 1), progress=True, **reading, **arguments)
-    tell("note", corpus.notes, args)
-    return corpus
+    return Corpus.from_files(paths, threads=getattr(args, "threads", 1), progress=True, **reading, **arguments)

@@ -32,6 +32,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(args: argparse.Namespace) -> int:
+    args.flags["counts"] = "solve's --counts"  # which the message about a table names
     reading = {name: getattr(args, name) for name in ("encoding", "raw", "field", "format")}
     options = {"special": not args.no_special, "force": args.force, "threads": args.threads, "progress": True}
     with opened_tokenizer(args.directory) as tokenizer:

@@ -6,13 +6,14 @@ vocabulary that was optimal stays so.
 
 import heapq
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from mintok.arrays import Ints, UInt16s
 from mintok.problem.index import LENGTH_BITS, Index, edge_ids, length_of
 from mintok.problem.scope import is_utf8
+from mintok.tokenizer.segmenter import Segmenter
 
 # Whole characters go first among this many of the commonest strings for each spare slot.
 _CHOICES_FOR_A_SLOT = 4
@@ -20,27 +21,47 @@ _CHOICES_FOR_A_SLOT = 4
 _LEAST_EDGES = 3
 
 
-def filled(index: Index, colours: Ints, budget: int, practice: Sequence[bytes]) -> list[bytes]:
-    """The sorted vocabulary of these colours, with `budget` tokens if the scope has that many.
+def filled(index: Index, colours: Ints, budget: int, usual: Sequence[bytes]) -> list[bytes]:
+    """A sorted vocabulary that does as well as these colours, with `budget` tokens if the scope has that many.
 
-    `practice` is the baseline's vocabulary, best first. A pruning takes its tokens, which are the base's. Otherwise
-    they take turns with the strings that most words hold: BPE's serve the frequent words of other text, and those
-    strings the words that this text lacks.
+    `usual` has the tokens that BPE would keep, best first: the baseline's, or in a pruning the base's.
     """
-    held, scope = set(index.vocabulary(colours)), index.scope
-    if not (spare := budget - len(held)):
-        return sorted(held)
-    if scope.allowed is None:
-        new = (token for token in _commonest(index) if token not in held and scope.permits(token))
-        common = sorted(itertools.islice(new, _CHOICES_FOR_A_SLOT * spare), key=lambda token: not is_utf8(token))
-        turns = itertools.zip_longest([token for token in _in_scope(index, practice) if token not in held], common)
-        ranked = [token for turn in turns for token in turn if token]
-        if len(common) < spare:
-            candidates = index.find_tokens(common)
-            ranked = index.tokens(candidates[index.occurrences(candidates) >= _LEAST_EDGES])
-    else:
-        ranked = _in_scope(index, [*practice, *sorted(scope.allowed, key=lambda token: (len(token), token))])
-    return sorted([*held, *[token for token in dict.fromkeys(ranked) if token not in held][:spare]])
+    held = index.vocabulary(colours)
+    if len(held) == budget:
+        return held
+    return sorted(
+        _pruned(index, held, budget, usual) if index.scope.allowed is not None else _new(index, held, budget, usual)
+    )
+
+
+def _new(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]) -> list[bytes]:
+    """BPE's tokens serve other text's frequent words, and the strings that most words hold its new ones: in turn."""
+    spare, known = budget - len(held), set(held)
+    new = (token for token in _commonest(index) if token not in known and index.scope.permits(token))
+    common = sorted(itertools.islice(new, _CHOICES_FOR_A_SLOT * spare), key=lambda token: not is_utf8(token))
+    if len(common) < spare:
+        candidates = index.find_tokens(common)
+        return held + index.tokens(candidates[index.occurrences(candidates) >= _LEAST_EDGES])
+    turns = itertools.zip_longest([token for token in _in_scope(index, usual) if token not in known], common)
+    return _first(budget, held, filter(None, itertools.chain.from_iterable(turns)))
+
+
+def _pruned(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]) -> list[bytes]:
+    """The base's first tokens. A late one, which the search took where an early one does as well, then makes room."""
+    scope, objective = index.scope, index.objective
+    ranked = _in_scope(index, [*usual, *sorted(scope.allowed or (), key=lambda token: (len(token), token))])
+    vocabulary = _first(budget, held, ranked)
+    early = set(itertools.takewhile(set(vocabulary).__contains__, ranked))
+    # No word has enough tokens for these handicaps to add up to one more.
+    handicap = 0.5 / int(objective.lengths.max())
+    segmenter = Segmenter(vocabulary, [-1.0] * 256 + [-1.0 - handicap * (token not in early) for token in vocabulary])
+    text, spans = objective.text.tobytes(), itertools.pairwise(objective.word_start.tolist())
+    used = {token for start, end in spans for token in segmenter.ids(text[start:end])}
+    return _first(budget, scope.required, (vocabulary[token - 256] for token in used if token >= 256), ranked)
+
+
+def _first(budget: int, *tokens: Iterable[bytes]) -> list[bytes]:
+    return list(dict.fromkeys(itertools.chain(*tokens)))[:budget]
 
 
 def _in_scope(index: Index, tokens: Sequence[bytes]) -> list[bytes]:

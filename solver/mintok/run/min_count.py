@@ -18,7 +18,6 @@ from mintok.arrays import Int64s
 from mintok.primal.spare_slots import filled
 from mintok.problem.task import Task
 from mintok.progress import Progress
-from mintok.run.held_out import count_tokens
 from mintok.run.searching import first_state
 from mintok.search.clock import Clock
 from mintok.search.fairness import FairSearch
@@ -27,6 +26,7 @@ from mintok.search.options import Options
 from mintok.search.record import Round
 from mintok.search.stages import PRICING
 from mintok.text.corpus import Corpus
+from mintok.tokenizer.encoders import WordEncoder
 from mintok.tokenizer.tokenizer import Tokenizer
 
 # The trials walk along this ladder, from FIRST_TRIED, for as long as the count on the text set aside falls.
@@ -37,6 +37,8 @@ KEPT_SHARE = 0.8
 MOST_POSITIONS = 250_000
 # A longer word is cut into pieces of this many bytes, which are set aside separately. Unsplit text is one such word.
 LONGEST_PIECE = 256
+# Other text has more new words than a random sample of this one, so a word set aside that was not kept counts more.
+NEW_WORD_WEIGHT = 1.5
 # A trial ends this many rounds after it has found its colours. Rounds, unlike seconds, are the same on every machine.
 TRIAL_ROUNDS = 2
 # All trials together get this share of the time limit.
@@ -78,7 +80,7 @@ def _choose(task: Task, options: Options, clock: Clock, progress: Progress) -> i
             return math.inf
         tokens = _trial(task, split, LADDER[step], options, clock)
         if math.isfinite(tokens):
-            progress.say(f"A minimum count of {LADDER[step]} needs {tokens:,} tokens on the text set aside.")
+            progress.say(f"A minimum count of {LADDER[step]} scores {tokens:,} on the text set aside.")
         return tokens
 
     step = LADDER.index(FIRST_TRIED)
@@ -143,7 +145,14 @@ def _trial(task: Task, split: Split, min_count: int, options: Options, clock: Cl
     if clock.stop():
         return math.inf
     segment = Tokenizer(vocabulary).segment
-    return goal.value([count_tokens(segment, source) for source in split.aside])
+    return goal.value([_expected_tokens(segment, *samples) for samples in zip(split.kept, split.aside, strict=True)])
+
+
+def _expected_tokens(encode_word: WordEncoder, kept: Corpus, aside: Corpus) -> int:
+    known, counted = set(kept.words), zip(aside.words, aside.counts, strict=True)
+    return round(
+        sum(count * len(encode_word(word)) * (1 if word in known else NEW_WORD_WEIGHT) for word, count in counted)
+    )
 
 
 class _TrialOver(Exception):

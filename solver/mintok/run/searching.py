@@ -1,9 +1,11 @@
 """A search from its start or its checkpoint to its certificate, with checkpoints on the way."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from mintok.files import writing_atomically
 from mintok.lp.model import Problem
@@ -21,11 +23,13 @@ from mintok.run.rare_tokens import count_rare_tokens
 from mintok.run.round_table import RoundTable
 from mintok.search.clock import Clock
 from mintok.search.fairness import FairSearch
+from mintok.search.incumbent import Incumbent
 from mintok.search.loop import Search
 from mintok.search.options import Options
 from mintok.search.record import Round
 from mintok.search.state import SearchState
 from mintok.tokenizer.base import Base
+from mintok.tokenizer.lineage import PRUNE
 from mintok.tokenizer.practices import Practice
 from mintok.tokenizer.task_practices import task_practices
 
@@ -74,8 +78,12 @@ def search(
     start: list[bytes],
     base: Base | None = None,
     held_out: bytes = b"",
+    earlier: Sequence[bytes] | None = None,
 ) -> Found:
-    """The last checkpoint is in `folder`, if there is one, when this returns."""
+    """The last checkpoint is in `folder`, if there is one, when this returns.
+
+    `held_out` goes into each checkpoint. `earlier` is the vocabulary of the result that a resumed run replaces.
+    """
     specials = task.goal.constant(task.corpus)
     state, baseline = first_state(task, options, clock, progress, checkpoint, base)
     index = state.problem.index
@@ -107,15 +115,12 @@ def search(
 
     with clock.catching_signals():
         searcher = (FairSearch if task.goal.fair else Search)(state, options, clock, specials, observe, progress)
-        status = searcher.run()
-        tokens = state.incumbent.tokens
+        status, tokens = searcher.run(), state.incumbent.tokens
         with progress.phase("Filling the spare slots"):
-            chosen = len(state.incumbent.colours) + index.absent_required
-            vocabulary = filled(index, state.incumbent.colours, task.budget, baseline.vocabulary)
-            colours = index.colours_of(vocabulary)
-            # Short of the optimum, a filler may save tokens on this text too.
-            if len(vocabulary) > chosen and state.incumbent.offer(colours) < tokens:
-                status = searcher.status() or status
+            usual = (base.parts.merge_order if base and base.mode == PRUNE else ()) or baseline.vocabulary
+            vocabulary = _whole_vocabulary(state.incumbent, task.budget, usual, earlier)
+        if state.incumbent.tokens < tokens:
+            status = searcher.status() or status
         del searcher
         saved = last_saved or save()
         with progress.phase("Writing the certificate"):
@@ -138,11 +143,25 @@ def search(
             rounds=tuple(state.rounds),
             checkpoint=saved,
             certificate=certificate,
-            source_tokens=state.incumbent.source_tokens(colours),
-            spare_slots=len(vocabulary) - len(state.incumbent.colours) - index.absent_required,
+            source_tokens=state.incumbent.source_tokens(vocabulary),
+            spare_slots=max(len(vocabulary) - len(state.incumbent.colours) - index.absent_required, 0),
             rare_tokens=count_rare_tokens(index, state.incumbent.colours, task),
             gap_cause=gap_cause,
         )
+
+
+def _whole_vocabulary(
+    incumbent: Incumbent, budget: int, usual: Sequence[bytes], earlier: Sequence[bytes] | None
+) -> list[bytes]:
+    """With the incumbent's count. Short of the optimum, filling the spare slots may lower that count."""
+    index = incumbent.index
+    # A model may have been trained on the earlier ids, so they change only for a gain.
+    if earlier is not None and incumbent.offer(index.colours_of(earlier)) == incumbent.tokens:
+        return list(earlier)
+    vocabulary = filled(index, incumbent.colours, budget, usual)
+    if not np.array_equal(colours := index.colours_of(vocabulary), incumbent.colours):
+        incumbent.offer(colours)
+    return vocabulary
 
 
 def first_state(

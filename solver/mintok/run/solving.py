@@ -184,10 +184,11 @@ class Run:
                 )
             is_resumed = self.resume and folder is not None and os.path.exists(folder / CHECKPOINT_NAME)
             carried_on = folder if folder and is_resumed and _holds_one_run(folder) else None
-            task, found, unseen, clock = self._search(task, start, unseen)
+            earlier = _stored_tokenizer(carried_on) if carried_on else None
+            task, found, unseen, clock = self._search(task, start, unseen, earlier)
             with clock.catching_signals():
                 with self.progress.phase("Measuring the vocabulary"):
-                    result = self._unchecked_result(task, found, unseen, clock, carried_on)
+                    result = self._unchecked_result(task, found, unseen, clock, earlier)
                 if carried_on and not unseen:
                     result = _with_stored_held_out(result, stored_result(carried_on))
                 if folder:
@@ -197,7 +198,7 @@ class Run:
                 return check(result, found.status, folder, clock, self.progress)
 
     def _search(
-        self, task: Task, start: list[bytes], unseen: HeldOutWords | None
+        self, task: Task, start: list[bytes], unseen: HeldOutWords | None, earlier: Tokenizer | None
     ) -> tuple[Task, Found, HeldOutWords | None, Clock]:
         """A method of its own, so that the arrays of the checkpoint that it resumes are let go before the check."""
         started, checkpoint = time.monotonic(), None
@@ -211,12 +212,14 @@ class Run:
         with clock.watching_compilation(lambda: self.progress.say(COMPILING)):
             if self.request.chooses_min_count and not checkpoint:
                 task = with_chosen_min_count(task, self.options, clock, self.progress)
-            base, kept = self.request.base, unseen.packed() if unseen else b""
-            found = search(task, self.options, clock, self.progress, self.folder, checkpoint, start, base, kept)
+            kept = unseen.packed() if unseen else b"", earlier.vocabulary if earlier else None
+            found = search(
+                task, self.options, clock, self.progress, self.folder, checkpoint, start, self.request.base, *kept
+            )
         return task, found, unseen, clock
 
     def _unchecked_result(
-        self, task: Task, found: Found, held_out: HeldOutWords | None, clock: Clock, carried_on: Path | None
+        self, task: Task, found: Found, held_out: HeldOutWords | None, clock: Clock, earlier: Tokenizer | None
     ) -> Result:
         corpus, checkpoint, base, is_auto = (
             task.corpus,
@@ -224,7 +227,7 @@ class Run:
             self.request.base,
             self.request.chooses_min_count,
         )
-        tokenizer = self._tokenizer(found.vocabulary, corpus, carried_on)
+        tokenizer = self._tokenizer(found.vocabulary, corpus, earlier)
         chosen = len(found.vocabulary) - found.spare_slots - len(task.constraints.required)
         return Result(
             status="unchecked" if found.status == "optimal" else found.status,
@@ -253,16 +256,18 @@ class Run:
             _checkpoint=CheckpointFile.at(checkpoint) if isinstance(checkpoint, Path) else checkpoint,
         )
 
-    def _tokenizer(self, vocabulary: list[bytes], corpus: Corpus, carried_on: Path | None) -> Tokenizer:
+    def _tokenizer(self, vocabulary: list[bytes], corpus: Corpus, earlier: Tokenizer | None) -> Tokenizer:
         """A resumed run keeps the roles and the template that are not given anew."""
-        roles = self.roles
-        if carried_on:
-            with contextlib.suppress(InputError):
-                roles = roles.over(Tokenizer.load(carried_on).roles)
+        roles = self.roles.over(earlier.roles) if earlier else self.roles
         if base := self.request.base:
             return base.derive(vocabulary, corpus, base.roles_under(roles))
         made_under: dict[str, Any] = {"unicode": corpus.unicode, "reading": corpus.reading}
         return Tokenizer(vocabulary, corpus.pretokenizer, corpus.special_tokens, **made_under, **vars(roles))
+
+
+def _stored_tokenizer(folder: Path) -> Tokenizer | None:
+    """None if the run has no result yet."""
+    return Tokenizer.load(folder) if stored_result(folder) else None
 
 
 def _holds_one_run(folder: Path) -> bool:
@@ -278,8 +283,9 @@ def _with_stored_held_out(result: Result, stored: dict[str, Any]) -> Result:
     if stored.get("vocabulary_hex") == [token.hex() for token in result.vocabulary]:
         return replace(result, held_out=stored["held_out"])
     warning = (
-        f"the counts of {stored['held_out']['name']} were for the earlier vocabulary: resume with `held_out` again"
-    )
+        "the earlier vocabulary needed {tokens:,} tokens on {name}, and BPE {bpe_tokens:,}. To count the new one, "
+        "resume with `held_out` again"
+    ).format(**stored["held_out"])
     return replace(result, warnings=(*result.warnings, warning))
 
 

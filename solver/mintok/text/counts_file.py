@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 1 << 16
 
 def write_counts(tally: Tally, file: BinaryIO) -> tuple[int, int]:
     """Returns the number of distinct pretokens, and of all."""
-    words, counts = tally.sorted_counts()
+    (distinct, parts), pretokens = tally.sorted_parts(), 0
     header = {
         "format": "mintok counts",
         "format_version": FORMAT_VERSION,
@@ -41,14 +41,16 @@ def write_counts(tally: Tally, file: BinaryIO) -> tuple[int, int]:
         "record_sha256_sum": None if tally.digest.records is None else f"{tally.digest.records:064x}",
         "characters": tally.characters,
         "longest_place": tally.longest.place,
-        "words": len(words),
+        "words": distinct,
     }
-    rows = (f"{word.hex()} {count}\n" for word, count in zip(words, counts, strict=True))
     with gzip.GzipFile("", "wb", 3, file, mtime=0) as zipped:
         zipped.write(json.dumps(header).encode() + b"\n")
-        while part := "".join(itertools.islice(rows, _ROWS_AT_ONCE)):
-            zipped.write(part.encode())
-    return len(words), sum(counts)
+        for words, counts in parts:
+            pretokens += sum(counts)
+            rows = (f"{word.hex()} {count}\n" for word, count in zip(words, counts, strict=True))
+            while part := "".join(itertools.islice(rows, _ROWS_AT_ONCE)):
+                zipped.write(part.encode())
+    return distinct, pretokens
 
 
 def read_counts(path: str, advance: Advance = bool) -> Tally:

@@ -17,14 +17,14 @@ __all__ = ["STANDARD_INPUT", "full_name", "read_blocks"]
 PathName = str | os.PathLike[str]
 
 _MOST_NAMED = 20
-# No extension of two letters stands here, since corpora use those for languages: train.pt, train.ps.
+# Extensions of two letters are left out, since corpora use those for languages: train.pt, train.ps.
 _NOT_TEXT = {
-    "archive: unpack it, and give the folder": "tar tgz tbz tbz2 txz tzst zip 7z rar warc",
-    "document: save it as plain text": "pdf rtf doc docx odt pages epub mobi djvu ppt pptx odp webarchive",
-    "spreadsheet: save it as CSV": "xls xlsx xlsm ods numbers",
-    "data file: save its text as JSONL or Parquet": "sqlite sqlite3 duckdb orc avro pkl pickle hdf5 h5 tfrecord rds",
-    "file of numbers": "npy npz safetensors gguf",
-    "picture or recording": "png jpg jpeg gif webp heic tif tiff bmp mp3 m4a wav flac mp4 mov",
+    "an archive ({}). Unpack it, and give the folder": "tar tgz tbz tbz2 txz tzst zip 7z rar warc",
+    "a formatted document ({}). Save it as plain text": "pdf rtf doc docx odt pages epub mobi djvu ppt pptx odp",
+    "a spreadsheet ({}). Save it as CSV": "xls xlsx xlsm ods numbers",
+    "binary data ({}). Save its text as JSONL or Parquet": "sqlite sqlite3 duckdb orc avro pkl pickle hdf5 tfrecord",
+    "an array of numbers ({}). Leave it out": "npy npz safetensors gguf",
+    "a picture or a recording ({}). Leave it out": "png jpg jpeg gif webp heic tif tiff bmp mp3 m4a wav flac mp4 mov",
 }
 _KIND_BY_EXTENSION = {extension: kind for kind, extensions in _NOT_TEXT.items() for extension in extensions.split()}
 
@@ -133,8 +133,8 @@ def _require_plain_choice(file: str, reading: Reading) -> None:
     extension = extension_of(file)
     if kind := _KIND_BY_EXTENSION.get(extension):
         raise InputError(
-            f"by its name, {full_name(file)} is no text but a {extension.upper()} {kind}. "
-            'If it is text after all, say `format="text"`'
+            f"by its name, {full_name(file)} is {kind.format(extension.upper())}. "
+            'If it is plain text after all, say `format="text"`'
         )
     if format_of(file) in ("csv", "tsv") and reading.field is None and not reading.counts:
         raise InputError(

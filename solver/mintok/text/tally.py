@@ -193,13 +193,22 @@ class Tally:
 
     def sorted_counts(self) -> tuple[tuple[bytes, ...], tuple[int, ...]]:
         """The words in ascending order, and their counts."""
+        words, counts = list[bytes](), list[int]()
+        for some_words, their_counts in self.sorted_parts()[1]:
+            words += some_words
+            counts += their_counts
+        return tuple(words), tuple(counts)
+
+    def sorted_parts(self) -> tuple[int, Iterable[tuple[list[bytes], list[int]]]]:
+        """The number of words, and the same in parts."""
         if self._table is not None:
             if not self._words:
-                return self._table.sorted_counts()
-            self.add_words(*self._table.sorted_counts())
+                return len(self._table), self._table.sorted_parts()
+            for part in self._table.sorted_parts():
+                self.add_words(*part)
             self._table = None
-        words = tuple(sorted(self._words))
-        return words, tuple(map(self._words.__getitem__, words))
+        words = sorted(self._words)
+        return len(words), [(words, list(map(self._words.__getitem__, words)))]
 
     def note_longest(self, longest: Longest) -> None:
         self.longest = max(self.longest, longest, key=operator.attrgetter("length"))

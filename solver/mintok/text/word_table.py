@@ -1,6 +1,7 @@
 """Distinct words and their counts, in a compiled hash table."""
 
 import io
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from mintok.kernel import kernel
 _FIRST_CAPACITY = 1 << 15
 _ONCE_EACH = np.zeros(0, np.int64)
 _GROUP = 64
+_WORDS_AT_A_TIME = 1 << 16
 _ID_BITS = (1 << 31) - 1
 
 
@@ -54,14 +56,15 @@ class WordTable:
         """The arguments with which `add` adds this table to another."""
         return self.data[: self.distinct_bytes], self.starts[1 : self._size + 1], self.counts[: self._size]
 
-    def sorted_counts(self) -> tuple[tuple[bytes, ...], tuple[int, ...]]:
-        """The words in ascending order, and their counts."""
+    def sorted_parts(self) -> Iterator[tuple[list[bytes], list[int]]]:
+        """The words in ascending order, and their counts. Some at a time, since each takes far more as an object."""
         order = np.arange(self._size)
         _sort(self.data, self.starts, order, np.empty(self._size, np.int64), np.empty((self._size + 1, 3), np.int64))
-        ordered = np.empty(self.distinct_bytes, np.uint8)
-        _gather(self.data, self.starts, order, ordered)
-        lengths = np.diff(self.starts[: self._size + 1])[order].tolist()
-        return tuple(map(io.BytesIO(ordered.data).read, lengths)), tuple(self.counts[order].tolist())
+        for part in (order[first : first + _WORDS_AT_A_TIME] for first in range(0, self._size, _WORDS_AT_A_TIME)):
+            lengths = self.starts[part + 1] - self.starts[part]
+            ordered = np.empty(lengths.sum(), np.uint8)
+            _gather(self.data, self.starts, part, ordered)
+            yield list(map(io.BytesIO(ordered.data).read, lengths.tolist())), self.counts[part].tolist()
 
     def _allocate(self, capacity: int, room: int) -> None:
         self._size = 0

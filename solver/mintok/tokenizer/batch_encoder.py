@@ -58,14 +58,14 @@ def _spell_out(words: Int32s, ids: Int32s, id_starts: Int64s, breaks: Int64s, se
 class _WordCache(threading.local):
     """The words that one thread has met. The ids of word w are `ids[id_starts[w]:id_starts[w + 1]]`."""
 
-    def __init__(self) -> None:
-        self.table = WordTable()
+    def __init__(self, share: float) -> None:
+        self.table, self._share = WordTable(), share
         self.ids = np.zeros(0, np.int32)
         self.id_starts = np.zeros(1, np.int64)
 
     def add(self, data: Bytes, ends: Int64s, automaton: tuple[Any, ...], token_ids: Int32s) -> Int32s:
         """Segment those of the words that are new, and return the numbers of all."""
-        if len(self.table) >= CACHED_WORDS or self.table.distinct_bytes >= CACHED_BYTES:
+        if max(len(self.table) / CACHED_WORDS, self.table.distinct_bytes / CACHED_BYTES) >= self._share:
             self.table = WordTable()
         known = len(self.table)
         words = self.table.add(data, ends)
@@ -88,7 +88,10 @@ class _WordCache(threading.local):
 class BatchEncoder:
     """It may be called from several threads at once. Its batches are cut at `special_tokens`."""
 
-    def __init__(self, tokenizer: "Tokenizer", special_tokens: Sequence[str], end_of_document: int | None) -> None:
+    def __init__(
+        self, tokenizer: "Tokenizer", special_tokens: Sequence[str], end_of_document: int | None, cache_share: float = 1
+    ) -> None:
+        """A `cache_share` below 1 saves memory, and costs time on a text of very many distinct words."""
         self._pretokenizer, self._token_ids = tokenizer.pretokenizer, np.array(tokenizer.ids, np.int32)
         # The id that follows a stretch, by its closer. The negative closers index from the end.
         special_ids = [tokenizer.special_ids[token] for token in special_tokens]
@@ -99,7 +102,7 @@ class BatchEncoder:
         child = _compiled_dict(np.fromiter(plain.child, np.int64), np.fromiter(plain.child.values(), np.int64))
         tables = plain.fallback, plain.longest, plain.shorter, plain.length
         self._automaton = child, *(np.array(table, np.int32) for table in tables), np.array(plain.score)
-        self._cache = _WordCache()
+        self._cache = _WordCache(cache_share)
 
     def encode(self, batch: Batch) -> Int32s:
         """The batch's ids, with `end_of_document`, if there is one, at the end of each."""

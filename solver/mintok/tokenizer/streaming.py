@@ -23,14 +23,16 @@ def encode_blocks(tokenizer: Tokenizer, blocks: Iterable[bytes], special: bool) 
     batches = in_batches([text], tokenizer.pretokenizer, specials)
     first = list(itertools.islice(batches, SCANNER_CHARACTERS // BATCH_CHARACTERS))
     is_long = sum(batch.size for batch in first) >= SCANNER_CHARACTERS // 2
+    batches = itertools.chain(iter(first), batches)
+    del first  # so that those batches go once they are encoded
     # Under any other pattern a batch is the whole text, whose arrays would take many times its size.
     if is_long and tokenizer.pretokenizer.is_preset_pattern:
         from mintok.tokenizer.batch_encoder import BatchEncoder
 
-        encoder = BatchEncoder(tokenizer, specials, None)
-        yield from (encoder.encode(batch).tolist() for batch in itertools.chain(first, batches))
+        encoder = BatchEncoder(tokenizer, specials, None, cache_share=0.25)
+        yield from (encoder.encode(batch).tolist() for batch in batches)
         return
-    for batch in itertools.chain(first, batches):
+    for batch in batches:
         for stretch, closer in zip(batch.stretches, batch.closers, strict=True):
             yield from map(list, tokenizer.ids_in_parts(stretch))
             if closer >= 0:

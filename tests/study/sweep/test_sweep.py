@@ -144,3 +144,34 @@ def test_a_sweep_from_before_records_goes_on_reading_them_as_text(command):
     for _ in range(2):
         assert "as plain text" in command("sweep s.toml --out old").errors
         assert read_table("old/results.csv")[0]["tokens"] == "14"
+
+
+def test_force_solves_afresh_only_the_cells_whose_text_changed(command, out):
+    before = result_stamps(out)
+    (out.parent / "english.txt").write_text("another text")
+    assert "--force" in command("sweep sweep.toml --out out").refusal
+    assert command("sweep sweep.toml --out out --force").status == 0
+    assert {cell for cell, stamp in result_stamps(out).items() if stamp != before[cell]} == {
+        "english_nanochat_260",
+        "english_nanochat_264",
+    }
+
+
+def test_a_finished_cell_takes_the_template_that_the_config_now_names(command):
+    Path("a.txt").write_text("abab")
+    Path("sweep.toml").write_text('vocab_sizes = 257\ntexts.a = { inputs = "a.txt", chat_template = "chat.jinja" }')
+    for template in ("{{ one }}", "{{ two }}"):
+        Path("chat.jinja").write_text(template)
+        assert command("sweep sweep.toml --out out").status == 0
+        assert mintok.Tokenizer.load("out/cells/a_nanochat_257").chat_template == template
+
+
+def test_a_sweep_of_the_first_release_goes_on_reading_side_files(command):
+    shutil.copytree(Path(__file__).parents[2] / "samples" / "run-v2-side-files", ".", dirs_exist_ok=True)
+    shutil.copytree("run", "out/cells/play_nanochat_260")
+    Path("out/sweep.json").write_text('{"format_version": 1, "title": "old", "reads_records": true}')
+    Path("sweep.toml").write_text('vocab_sizes = 260\ntexts.play.inputs = "shards"')
+    assert command("sweep sweep.toml --out out").status == command("sweep sweep.toml --out new").status == 0
+    (old,), (new,) = read_table("out/results.csv"), read_table("new/results.csv")
+    assert old["verified"] == new["verified"] == "true"
+    assert int(old["bytes"]) - int(new["bytes"]) == Path("shards/README.md").stat().st_size

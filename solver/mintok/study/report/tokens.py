@@ -14,7 +14,7 @@ _PARTS = re.compile(
 )
 
 # A report is handed on, and a word can be a sentence or a whole file. So it has no more than this of any word or token,
-# and a table has no more than a few words that are cut short or are whole documents.
+# and a table has no more than a few words that are cut short, or are phrases or documents.
 BYTES_SHOWN = 48
 MOST_EXCERPTS = 30
 
@@ -74,7 +74,11 @@ class Tokens:
 def few_excerpts(words: Iterable[bytes], are_documents: bool) -> list[bytes]:
     """The words in their order, less the excerpts past `MOST_EXCERPTS`. Unsplit text has documents for words."""
     excerpts = itertools.count()
-    return [word for word in words if not (are_documents or len(word) > BYTES_SHOWN) or next(excerpts) < MOST_EXCERPTS]
+
+    def is_excerpt(word: bytes) -> bool:
+        return are_documents or len(word) > BYTES_SHOWN or len(word.split()) > 1
+
+    return [word for word in words if not is_excerpt(word) or next(excerpts) < MOST_EXCERPTS]
 
 
 def _part(match: re.Match[str]) -> Part:

@@ -1,5 +1,6 @@
 """Fetching a tokenizer from the Hugging Face hub, into that library's cache. Nothing else here uses the network."""
 
+import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -21,39 +22,59 @@ _CHOICES = (
 
 def fetch(address: str, companions: Iterable[str] = ()) -> Path:
     """The tokenizer's file, for OWNER/NAME or OWNER/NAME@REVISION. Those `companions` that exist lie beside it."""
-    for names in _CHOICES:
+    repository = _Repository(address)
+    file = repository.tokenizer_file()
+    for name in companions:
+        repository.download(name)
+    repository.note_absent_beside(file)
+    return file
+
+
+class _Repository:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._name, _, revision = address.partition("@")
+        self._revision = revision or None
+        self._absent: list[str] = []
+
+    def tokenizer_file(self) -> Path:
+        for names in _CHOICES:
+            try:
+                files = list(map(self.download, names))
+            except InputError:
+                # Where tokenizer.json is known to be absent, any other format that is cached is the tokenizer.
+                for choice in _CHOICES[1:] if names != _CHOICES[0] else ():
+                    if all(isinstance(self._cached(name), str) for name in choice):
+                        return Path(self._cached(choice[0]))
+                raise
+            if files[0] and all(files):
+                return files[0]
+        raise InputError(f"hf:{self._address} has none of {', '.join(names[0] for names in _CHOICES)}")
+
+    def download(self, name: str) -> Path | None:
+        """None only if the hub has said, now or to the cache, that the repository lacks the file."""
         try:
-            files = [_download(address, name) for name in names]
-        except InputError:
-            # Where tokenizer.json is known to be absent, any other format that is cached is the tokenizer.
-            if names == _CHOICES[0]:
-                raise
-            later = ([_cached(address, name) for name in choice] for choice in _CHOICES[1:])
-            if not (cached := next((found for found in later if all(isinstance(file, str) for file in found)), None)):
-                raise
-            files = [Path(file) for file in cached]
-        if files[0] and all(files):
-            for name in companions:
-                _download(address, name)
-            return files[0]
-    raise InputError(f"hf:{address} has none of {', '.join(names[0] for names in _CHOICES)}")
+            return Path(huggingface_hub.hf_hub_download(self._name, name, revision=self._revision))
+        except Exception as error:  # each release of the library has its own HTTP client, with its own errors
+            is_absent = isinstance(error, EntryNotFoundError)
+            if isinstance(error, LocalEntryNotFoundError):
+                # The hub is offline or failing, or it is a mirror whose 404 lacks the hub's headers.
+                status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+                is_absent = status == 404 or self._cached(name) is huggingface_hub._CACHED_NO_EXIST
+            if not is_absent:
+                reason = " ".join(str(error).split())
+                raise InputError(f"cannot fetch hf:{self._address}: {reason} ({name})") from error
+        self._absent.append(name)
+        return None
 
+    def note_absent_beside(self, file: Path) -> None:
+        """In the cache's own way, for use offline. The library does this only for the hub's 404, not for a mirror's."""
+        snapshot = file.parent
+        for name in self._absent if snapshot.parent.name == "snapshots" else ():
+            mark = snapshot.parents[1] / ".no_exist" / snapshot.name / name
+            with contextlib.suppress(OSError):
+                mark.parent.mkdir(parents=True, exist_ok=True)
+                mark.touch()
 
-def _cached(address: str, name: str) -> Any:
-    repository, _, revision = address.partition("@")
-    return huggingface_hub.try_to_load_from_cache(repository, name, revision=revision or None)
-
-
-def _download(address: str, name: str) -> Path | None:
-    """None only if the hub has said, now or to the cache, that the repository lacks the file."""
-    repository, _, revision = address.partition("@")
-    try:
-        return Path(huggingface_hub.hf_hub_download(repository, name, revision=revision or None))
-    except Exception as error:  # each release of the library has its own HTTP client, with its own errors
-        # The library raises the local kind for a hub that is offline or failing.
-        if isinstance(error, LocalEntryNotFoundError):
-            if _cached(address, name) is huggingface_hub._CACHED_NO_EXIST:
-                return None
-        elif isinstance(error, EntryNotFoundError):
-            return None
-        raise InputError(f"cannot fetch hf:{address}: {' '.join(str(error).split())} ({name})") from error
+    def _cached(self, name: str) -> Any:
+        return huggingface_hub.try_to_load_from_cache(self._name, name, revision=self._revision)
