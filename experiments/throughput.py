@@ -1,20 +1,24 @@
-"""The speed and peak memory of counting and packing, each beside what a user would otherwise run.
+"""The speed and peak memory of counting, packing, encoding and decoding, each beside what a user would otherwise run.
 
     python -m experiments.throughput INPUT... [--vocab-size N] [--threads N] [--sample-megabytes MB]
 
 Each row is a fresh process, timed with its imports, after the kernels have been compiled. The baselines are slow, so
 they get only a sample from the start of the input, on which they must give mintok's counts and ids. Counting's is the
 `regex` module with a Counter, and packing's is Hugging Face's `tokenizers` on the exported file, both on one thread.
-The vocabulary is that of BPE on the sample.
+The vocabulary is that of BPE on the sample. `encode` and `decode` get the input's files end to end, and must give them
+back; packing's baseline is theirs too.
 """
 
 import argparse
+import contextlib
+import filecmp
 import hashlib
 import json
 import multiprocessing
 import os
 import platform
 import resource
+import shutil
 import sys
 import tempfile
 import time
@@ -117,6 +121,22 @@ def pack_with_tokenizers(folder: Path) -> str:
     return digest.hexdigest()
 
 
+def join_files(path: str, joined: Path) -> None:
+    from mintok.text.listing import list_files
+
+    with open(joined, "wb") as whole:
+        for file in list_files([path], []):
+            with open(file, "rb") as part:
+                shutil.copyfileobj(part, whole)
+
+
+def convert(command: str, folder: Path, source: Path, target: Path) -> None:
+    from mintok.cli import main
+
+    with open(target, "w") as output, contextlib.redirect_stdout(output):
+        main([command, str(folder), str(source)])
+
+
 def report(path: str, folder: Path, args: argparse.Namespace) -> None:
     def show(job: str, tool: str, threads: int, size: int, row: Measured) -> None:
         figures = (
@@ -138,6 +158,14 @@ def report(path: str, folder: Path, args: argparse.Namespace) -> None:
     for threads in sorted({1, args.threads}):
         show("pack", "mintok", threads, counted.outcome, in_fresh_process(pack_with_mintok, path, folder, threads))
     show_baseline("pack", "tokenizers", in_fresh_process(pack_with_tokenizers, folder), ids)
+    text, listed, again = folder / "text", folder / "ids.json", folder / "text-again"
+    join_files(path, text)
+    encoded = in_fresh_process(convert, "encode", folder, text, listed)
+    decoded = in_fresh_process(convert, "decode", folder, listed, again)
+    if not filecmp.cmp(text, again, shallow=False):
+        raise SystemExit(f"encode and decode do not give {path} back")
+    show("encode", "mintok", 1, text.stat().st_size, encoded)
+    show("decode", "mintok", 1, text.stat().st_size, decoded)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -5,6 +5,7 @@ listed wrongly does not have the certificate's hash.
 """
 
 import base64
+import contextlib
 import hashlib
 import os
 import re
@@ -32,7 +33,7 @@ REPORT_PAGE, REPORT_FOLDER = "report.html", "report"
 _SYSTEM_FILES = {"Icon\r", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"}
 # The markers of Spark and Dask, the usual notices, what `datasets` and its like keep, checksums and pictures.
 _SIDE_FILE = re.compile(
-    r"(.*/)?(_[^_./][^./]*(/.*)?"
+    r"(.*/)?(_[^_./][^./=]*(/.*)?"
     r"|(readme|licen[cs]e|notice|citation|changelog|md5sums|sha256sums)(\.(md|txt|rst|cff|bib))?"
     r"|(dataset_infos?|dataset_dict|state|index|manifest|metadata|stats)\.json|cache-\w+\.arrow"
     r"|[^/]*\.(crc|md5|sha1|sha256|lock|png|jpe?g|gif|svg))",
@@ -78,22 +79,18 @@ def files_under(
 ) -> tuple[list[str], dict[str, list[str]]]:
     """The files to read, sorted, and those that are left out, by the reason. Hidden ones go without saying."""
     files, left_out = _walk(folder)
+    within = len(os.path.join(folder, ""))
 
     def leave_out(reason: str, is_out: Callable[[str], object]) -> None:
-        left_out[reason] = list(filter(is_out, files))
-        files[:] = sorted(set(files).difference(left_out[reason]))
+        out = dict.fromkeys(filter(is_out, files))
+        left_out[reason], files[:] = list(out), [file for file in files if file not in out]
 
     def is_side_file(file: str) -> bool:
-        return format != FIRST_RULES and bool(_SIDE_FILE.fullmatch(os.path.relpath(file, folder)))
+        return format != FIRST_RULES and bool(_SIDE_FILE.fullmatch(file, within))
 
     if format != FIRST_RULES:
-        leave_out(
-            "the system's own files", lambda file: _SYSTEM_FILES.intersection(Path(file).relative_to(folder).parts)
-        )
-        first: dict[object, str] = {}
-        for file in sorted(files, key=os.path.islink):
-            first.setdefault(_identity(file), file)
-        leave_out("links to files that are read already", lambda file: first[_identity(file)] != file)
+        leave_out("the system's own files", lambda file: _SYSTEM_FILES.intersection(file[within:].split("/")))
+        leave_out("links to files that are read already", _second_names(files).__contains__)
     content = [file for file in files if not is_side_file(file)]
     are_counts = bool(content) and all(map(is_counts_file, content))
     if not are_counts:
@@ -108,23 +105,29 @@ def _walk(folder: str) -> tuple[list[str], dict[str, list[str]]]:
         raise error
 
     found: list[str] = []
-    runs, links, of_runs = list[str](), list[str](), set[Path]()
+    runs, links, of_runs = list[str](), list[str](), set[str]()
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         if not set(names).isdisjoint(RUN_MARKS):
             runs.append(parent)
-            of_runs.update(Path(parent, name) for name in (*RUN_FILES, *TOKENIZER_FILES, *report_files(Path(parent))))
-            of_runs.update(Path(parent, NAMED_TEMPLATES).glob("*.jinja"))
+            templates = (f"{NAMED_TEMPLATES}/{path.name}" for path in Path(parent, NAMED_TEMPLATES).glob("*.jinja"))
+            own = (*RUN_FILES, *TOKENIZER_FILES, *templates, *report_files(Path(parent)))
+            of_runs.update(os.path.join(parent, name) for name in own)
         # Following a link could loop, or count a text twice.
         links += filter(os.path.islink, (os.path.join(parent, name) for name in folders))
         found += [os.path.join(parent, name) for name in names if not name.startswith(".")]
     # Pipes and devices are left out, for reading one could block for ever. A broken link stays, to be reported.
-    files = (file for file in found if Path(file) not in of_runs and (os.path.isfile(file) or not os.path.exists(file)))
-    return sorted(files), {"the files of a run, in": runs, "links to folders": links}
+    files = (file for file in found if file not in of_runs and (os.path.isfile(file) or not os.path.exists(file)))
+    return sorted(files), {"the files of the runs in these folders": runs, "links to folders": links}
 
 
-def _identity(file: str) -> object:
-    """Some network file systems make up their inode numbers, so those count only where there are hard links."""
-    if os.path.exists(file) and (status := os.stat(file)).st_nlink > 1:
-        return status.st_dev, status.st_ino
-    return os.path.realpath(file)
+def _second_names(files: list[str]) -> set[str]:
+    """Some network file systems make up their inode numbers, so only a link, hard or symbolic, can be one."""
+    seen, second = set[tuple[int, int]](), set[str]()
+    for is_symbolic, file in sorted((os.path.islink(file), file) for file in files):
+        with contextlib.suppress(OSError):  # a broken link is reported where it is read
+            status = os.stat(file)
+            if (is_symbolic or status.st_nlink > 1) and (status.st_dev, status.st_ino) in seen:
+                second.add(file)
+            seen.add((status.st_dev, status.st_ino))
+    return second

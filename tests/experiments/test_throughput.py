@@ -28,6 +28,7 @@ def test_each_job_stands_beside_its_baseline_with_its_speed(arguments, monkeypat
     assert [" ".join(row[1:4]) for row in rows] == [
         *("count mintok 1", "count mintok 2", "count regex 1"),
         *("pack mintok 1", "pack mintok 2", "pack tokenizers 1"),
+        *("encode mintok 1", "decode mintok 1"),
     ]
     assert {(float(row[6]), row[7]) for row in rows} == {(os.path.getsize(arguments[0]), "7")}
 

@@ -1,7 +1,6 @@
 """The options that give special tokens their roles, and the export a chat template."""
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 
 from mintok.text.listing import list_files
@@ -16,12 +15,10 @@ def add_role_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--chat-template", type=Path, metavar="FILE", help="a Jinja template to store in the export")
 
 
-def take_roles(inputs: Sequence[str], args: argparse.Namespace) -> Roles:
+def take_roles(roles: Roles, args: argparse.Namespace) -> None:
     """Call this before reading the inputs: it adds the roles to `args.special`, so that they are cut out of a text.
 
     A .counts file has its special tokens already. `Roles.add_to` then adds those that its text cannot spell.
     """
-    roles = Roles.choose(args.bos, args.eos, args.pad, args.chat_template)
-    if roles.tokens and not any(map(is_counts_file, list_files(inputs, []))):
+    if roles.tokens and not any(map(is_counts_file, list_files(args.inputs, []))):
         args.special = [*args.special, *roles.tokens]
-    return roles

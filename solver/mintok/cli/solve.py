@@ -76,13 +76,13 @@ def run_solve(args: argparse.Namespace) -> int:
         from mintok.tokenizer.importing import load_vocabulary
 
         # Reading a corpus can take minutes, so what else can be wrong is found first.
-        template = Roles.choose(chat_template=args.chat_template).chat_template
+        roles = Roles.choose(args.bos, args.eos, args.pad, args.chat_template)
         if args.out or args.resume:
-            require_nothing_to_lose(_folder(args), args.resume, args.force, template)
+            require_nothing_to_lose(_folder(args), args.resume, args.force, roles.chat_template)
             require_no_input(replaced_paths(_folder(args)), list_files([*args.inputs, *(args.held_out or ())], []))
         options = _options(args)
         start = [] if args.start is None else load_vocabulary(args.start)
-        roles = take_roles(args.inputs, args)
+        take_roles(roles, args)
         request = take_request(args)
         corpus = read_corpus(args, request.goal.by_source, stored_scope(_folder(args)) if args.resume else None)
         held_out = read_held_out(args, request.adopt(corpus, roles))

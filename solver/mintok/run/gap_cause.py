@@ -119,10 +119,8 @@ def _half_time(rounds: Sequence[Round]) -> float:
 
 
 def _gaps_of_second_half(rounds: Sequence[Round]) -> tuple[int, int]:
-    halfway, last = (
-        rounds[bisect.bisect_left(rounds, _half_time(rounds), key=lambda record: record.seconds)],
-        rounds[-1],
-    )
+    middle = bisect.bisect_left(rounds, _half_time(rounds), key=lambda record: record.seconds)
+    halfway, last = rounds[middle], rounds[-1]
     return halfway.tokens - halfway.lower_bound, last.tokens - last.lower_bound
 
 

@@ -147,7 +147,7 @@ class Result:
 
     @property
     def unused_slots(self) -> int:
-        """How much of `vocab_size` is left empty, since the scope has no more tokens."""
+        """How much of `vocab_size` is empty, since the scope has too few tokens to fill it."""
         return self.vocab_size - self.tokenizer.vocab_size
 
     def as_json(self) -> dict[str, Any]:
