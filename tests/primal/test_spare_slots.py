@@ -8,7 +8,7 @@ import pytest
 import mintok
 from bases import NEW_TEXT, OLD_TEXT, like_gpt2, save_base
 from brute_force import tiny_corpus
-from mintok.primal.spare_slots import _commonest
+from mintok.primal.spare_slots import LONGEST_USEFUL, _commonest
 from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok_check import check_bytes
@@ -93,3 +93,9 @@ def test_a_minimum_count_keeps_absent_tokens_out_of_a_pruning(tmp_path):
     corpus = mintok.Corpus.from_text(NEW_TEXT, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
     result = mintok.solve(corpus, 330, prune=base, min_count=2)
     assert result.unused_slots and all(NEW_TEXT.encode().count(token) >= 2 for token in result.vocabulary)
+
+
+@pytest.mark.parametrize("size", [340, 10_000])
+def test_a_ruled_line_does_not_take_the_spare_slots(size):
+    result = mintok.solve(mintok.Corpus.from_text(f"{NEW_TEXT}\n{'=' * 200}"), size)
+    assert result.spare_slots and sum(len(token) > LONGEST_USEFUL for token in result.vocabulary) <= 4  # BPE's

@@ -17,6 +17,8 @@ from mintok.tokenizer.segmenter import Segmenter
 
 # Whole characters go first among this many of the commonest strings for each spare slot.
 _CHOICES_FOR_A_SLOT = 4
+# A longer string comes last. A ruled line has thousands, each with more edges than any part of a word.
+LONGEST_USEFUL = 32
 # Where the size is out of reach in any case, a string that stands in fewer places is not worth an id.
 _LEAST_EDGES = 3
 
@@ -38,12 +40,16 @@ def _new(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]) -
     """BPE's tokens serve other text's frequent words, and the strings that most words hold its new ones: in turn."""
     spare, known = budget - len(held), set(held)
     new = (token for token in _commonest(index) if token not in known and index.scope.permits(token))
-    common = sorted(itertools.islice(new, _CHOICES_FOR_A_SLOT * spare), key=lambda token: not is_utf8(token))
+    common = sorted(itertools.islice(new, _CHOICES_FOR_A_SLOT * spare), key=_is_unlikely)
     if len(common) < spare:
-        candidates = index.find_tokens(common)
+        candidates = index.find_tokens(token for token in common if len(token) <= LONGEST_USEFUL)
         return held + index.tokens(candidates[index.occurrences(candidates) >= _LEAST_EDGES])
     turns = itertools.zip_longest([token for token in _in_scope(index, usual) if token not in known], common)
     return _first(budget, held, filter(None, itertools.chain.from_iterable(turns)))
+
+
+def _is_unlikely(token: bytes) -> tuple[bool, bool]:
+    return len(token) > LONGEST_USEFUL, not is_utf8(token)
 
 
 def _pruned(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]) -> list[bytes]:
@@ -74,7 +80,7 @@ def _in_scope(index: Index, tokens: Sequence[bytes]) -> list[bytes]:
 
 
 def _commonest(index: Index) -> Iterator[bytes]:
-    """The substrings within the limits, by their number of edges and then shortest first.
+    """The substrings within the limits, by their number of edges and then shortest first. The long ones come last.
 
     The suffixes that begin with a string are a range of ranks, and its extensions divide that range. So a heap of
     ranges walks the suffix tree in this order, and looks at no more of it than is taken.
@@ -88,7 +94,7 @@ def _commonest(index: Index) -> Iterator[bytes]:
         ends = np.append(starts[1:], high - low)
         goes_on = np.maximum.reduceat(reach[low:high], starts) > length
         for start, end in zip(starts[goes_on].tolist(), ends[goes_on].tolist(), strict=True):
-            heapq.heappush(heap, (start - end, length + 1, low + start, low + end))
+            heapq.heappush(heap, (start - end if length < LONGEST_USEFUL else 0, length + 1, low + start, low + end))
 
 
 def _reach(index: Index) -> UInt16s:
