@@ -158,6 +158,14 @@ def test_a_forced_run_that_was_killed_resumes_without_the_old_runs_roles(command
     assert command(f"{SOLVE} --resume").status == 0 and mintok.Tokenizer.load("run").special_tokens == ()
 
 
+def test_a_resumed_run_that_was_killed_under_another_unicode_version_is_still_one_run(command):
+    command(f"{SOLVE} --time-limit 0")
+    result = json.loads(Path("run/result.json").read_text())
+    result["scope"]["unicode"] = "9.0.0"
+    write(**{"run/result.json": json.dumps(result), "run/chat_template.jinja": "{{ mine }}"})
+    assert command(f"{SOLVE} --resume").status == 0 and Path("run/chat_template.jinja").read_text() == "{{ mine }}"
+
+
 def test_a_models_config_is_never_left_to_overrule_the_tokenizer(command):
     write(**{"run/config.json": '{"model_type": "qwen2"}'})
     assert "single bytes" in refused(command, f"{SOLVE} --force")

@@ -212,9 +212,17 @@ class Run:
         with clock.watching_compilation(lambda: self.progress.say(COMPILING)):
             if self.request.chooses_min_count and not checkpoint:
                 task = with_chosen_min_count(task, self.options, clock, self.progress)
-            kept = unseen.packed() if unseen else b"", earlier.vocabulary if earlier else None
             found = search(
-                task, self.options, clock, self.progress, self.folder, checkpoint, start, self.request.base, *kept
+                task,
+                self.options,
+                clock,
+                self.progress,
+                self.folder,
+                checkpoint,
+                start,
+                self.request.base,
+                held_out=unseen.packed() if unseen else b"",
+                earlier=earlier.vocabulary if earlier else None,
             )
         return task, found, unseen, clock
 
@@ -272,8 +280,14 @@ def _stored_tokenizer(folder: Path) -> Tokenizer | None:
 
 def _holds_one_run(folder: Path) -> bool:
     """False if a run with `force` was killed after its first checkpoint, and so left the result that it replaces."""
-    result, outline = stored_result(folder), stored_outline(folder)
-    return not result or all(result.get(key) == outline.get(key) for key in ("scope", "vocab_size"))
+
+    def task_of(stored: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """One run may be resumed under other releases of the libraries."""
+        scope = stored.get("scope", {})
+        return stored.get("vocab_size"), {key: scope[key] for key in scope if key not in ("unicode", "split_by")}
+
+    result = stored_result(folder)
+    return not result or task_of(result) == task_of(stored_outline(folder))
 
 
 def _with_stored_held_out(result: Result, stored: dict[str, Any]) -> Result:
