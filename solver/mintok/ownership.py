@@ -9,13 +9,20 @@ import filecmp
 import hashlib
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from mintok.errors import InputError
 from mintok.files import flush_to_disk, keep_mode, make_folder, partial_beside, read_file, writing_atomically
-from mintok_check.listing import NAMED_TEMPLATES, REPORT_FOLDER, RUN_FILES, TOKENIZER_FILES, report_files
+from mintok_check.listing import (
+    NAMED_TEMPLATES,
+    REPORT_FOLDER,
+    RUN_FILES,
+    TOKENIZER_FILES,
+    named_templates,
+    report_files,
+)
 
 # By name within a folder: a file's content, or the file to copy it from.
 Contents = Mapping[str, bytes | Path]
@@ -28,16 +35,15 @@ def require_free(paths: Iterable[Path], force: bool) -> None:
         raise InputError(f"{taken} is there already, and would be lost: write elsewhere, or `force=True` replaces it")
 
 
-def require_no_input(paths: Iterable[Path], inputs: Iterable[str]) -> None:
+def require_no_input(paths: Iterable[Path], inputs: Sequence[str]) -> None:
     """Not even `force` replaces a file that the same command reads as its text."""
-    present = list(filter(os.path.exists, inputs))
     for path in filter(os.path.exists, paths):
-        if any(os.path.samefile(path, file) for file in present):
+        if any(os.path.samefile(path, file) for file in filter(os.path.exists, inputs)):
             raise InputError(f"{path} is an input, and would be replaced: choose another `out`, or move it")
 
 
 @contextlib.contextmanager
-def writing_new(path: Path, force: bool, inputs: Iterable[str] = ()) -> Iterator[BinaryIO]:
+def writing_new(path: Path, force: bool, inputs: Sequence[str] = ()) -> Iterator[BinaryIO]:
     """For a file that takes long to make, and so is never replaced unasked."""
     require_no_input([path], inputs)
     require_free([path], force)
@@ -98,8 +104,7 @@ def _stage(content: bytes | Path, staged: Path, target: Path) -> None:
 
 def tokenizer_files(folder: Path, of_others: bool = True) -> list[str]:
     """The files in `folder` that a loader would take for part of a tokenizer."""
-    names = [*TOKENIZER_FILES, *(_OTHER_TOKENIZER_FILES if of_others else ())]
-    names += sorted(f"{NAMED_TEMPLATES}/{path.name}" for path in (folder / NAMED_TEMPLATES).glob("*.jinja"))
+    names = [*TOKENIZER_FILES, *(_OTHER_TOKENIZER_FILES if of_others else ()), *named_templates(folder)]
     return [name for name in names if os.path.lexists(folder / name)]
 
 

@@ -1,4 +1,4 @@
-"""The certificate checker. It shares no code with the solver, and computes in integers alone.
+"""The certificate checker. It imports nothing from the solver, and computes in integers alone.
 
 Read the proof in this order: `words`, `substrings`, `segmentation`, `rules`, `links`, `cuts`, `bound`, `enumeration`,
 `tree`, `claim`. `integers` has the guard against overflow. The rest reads files, keeps to the budget, recounts a text

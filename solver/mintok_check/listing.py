@@ -56,6 +56,10 @@ def format_of(path: str, format: str | None = None) -> str:
     return format
 
 
+def named_templates(folder: Path) -> list[str]:
+    return sorted(f"{NAMED_TEMPLATES}/{path.name}" for path in (folder / NAMED_TEMPLATES).glob("*.jinja"))
+
+
 def report_files(folder: Path) -> dict[str, str | None]:
     """The files of a report that mintok wrote here, each with the SHA-256 that it had then, where that is known.
 
@@ -110,8 +114,7 @@ def _walk(folder: str) -> tuple[list[str], dict[str, list[str]]]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         if not set(names).isdisjoint(RUN_MARKS):
             runs.append(parent)
-            templates = (f"{NAMED_TEMPLATES}/{path.name}" for path in Path(parent, NAMED_TEMPLATES).glob("*.jinja"))
-            own = (*RUN_FILES, *TOKENIZER_FILES, *templates, *report_files(Path(parent)))
+            own = (*RUN_FILES, *TOKENIZER_FILES, *named_templates(Path(parent)), *report_files(Path(parent)))
             of_runs.update(os.path.join(parent, name) for name in own)
         # Following a link could loop, or count a text twice.
         links += filter(os.path.islink, (os.path.join(parent, name) for name in folders))

@@ -46,15 +46,16 @@ def check_text(
         not is_apart or len(inputs) == len(sources),
         f"the certificate has {len(sources)} sources, each of them one input, and there are {len(inputs)} here",
     )
+    parts = sources if is_apart else [(counts, special_count)]
     try:
-        return _compare(Recount(scope, version), inputs, sources if is_apart else [(counts, special_count)])
+        return _compare(Recount(scope, version), inputs, parts)
     except (Rejected, ValueError) as reason:
         # A scope does not say which release read its text. The hash does.
         today, first = Recount(scope, version), Recount(scope, version, by_first_rules=True)
         if "-" in inputs or today.files(inputs) == first.files(inputs):
             raise
         try:
-            return _compare(first, inputs, sources if is_apart else [(counts, special_count)])
+            return _compare(first, inputs, parts)
         except (Rejected, ValueError):
             raise reason from None
 

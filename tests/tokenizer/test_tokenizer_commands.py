@@ -68,7 +68,7 @@ def test_a_stream_has_the_ids_of_the_whole(command, monkeypatch, splitter, compi
     for module in (batches, streaming):
         monkeypatch.setattr(module, "BATCH_CHARACTERS", 100)
     monkeypatch.setattr(streaming, "SCANNER_CHARACTERS", compiled_from)
-    monkeypatch.setattr("mintok.cli.encode.BLOCK_BYTES", 37)
+    monkeypatch.setattr("mintok.text.opening.BLOCK_BYTES", 37)
     data = b"\xff\r\n<s>".join(text.encode() for text in awkward_strings(1, 200))
     tokenizer = Tokenizer([data[first : first + 3] for first in range(0, 900, 5)], splitter, ["<s>"])
     tokenizer.save("run", force=True)
@@ -83,7 +83,7 @@ def test_a_stream_has_the_ids_of_the_whole(command, monkeypatch, splitter, compi
 @pytest.mark.parametrize("fault", ["", ",]", ",,1]", "]]", "],[1]", ", 1.5]", ', "a,b"]'])
 def test_a_fault_late_in_a_stream_of_ids_is_an_error(command, monkeypatch, fault):
     monkeypatch.setattr(streaming, "BATCH_CHARACTERS", 1)
-    monkeypatch.setattr("mintok.cli.encode.BLOCK_BYTES", 1)
+    monkeypatch.setattr("mintok.text.opening.BLOCK_BYTES", 1)
     Path("ids").write_text(f"[97, 97, 97{fault}")
     outcome = command("decode run ids")
     assert outcome.status == 2 and "must hold a JSON list" in outcome.errors

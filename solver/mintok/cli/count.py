@@ -39,8 +39,9 @@ def _run(args: argparse.Namespace) -> int:
         raise InputError(f"--out must end in {COUNTS_SUFFIX}, by which other commands know the file, and is {name}")
     require_whole("threads", args.threads, 1)
     notes: list[str] = []
-    files = list_files(args.inputs, notes, reading_of(args))
-    tally = empty_tally(files, args.pretokenizer, args.pattern, args.special, reading_of(args))
+    reading = reading_of(args)
+    files = list_files(args.inputs, notes, reading)
+    tally = empty_tally(files, args.pretokenizer, args.pattern, args.special, reading)
     tally.notes += notes
     progress = Progress(True)
     # Opened first, so that a file that cannot be written does not cost the time of counting.

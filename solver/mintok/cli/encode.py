@@ -10,9 +10,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 
 from mintok.display import show_text, show_token
-from mintok.errors import InputError
 from mintok.text.listing import STANDARD_INPUT, full_name
-from mintok.text.opening import BLOCK_BYTES
+from mintok.text.opening import read_blocks
 from mintok.tokenizer.streaming import encode_blocks, listed_ids
 from mintok.tokenizer.tokenizer import Tokenizer
 
@@ -54,7 +53,7 @@ def opened_tokenizer(directory: str) -> Iterator[Tokenizer]:
 
 def _encode(args: argparse.Namespace) -> int:
     with opened_tokenizer(args.directory) as tokenizer:
-        blocks = _blocks(args.file)
+        blocks = read_blocks(args.file, decompress=False)
         if _COMPRESSED.match(head := next(blocks, b"")):
             print(
                 f"warning: {full_name(args.file)} looks compressed, and encode takes its bytes as they are. "
@@ -68,7 +67,7 @@ def _encode(args: argparse.Namespace) -> int:
 
 def _decode(args: argparse.Namespace) -> int:
     tokenizer = Tokenizer.load(args.directory)
-    _write(map(tokenizer.decode_bytes, listed_ids(_blocks(args.file), full_name(args.file))))
+    _write(map(tokenizer.decode_bytes, listed_ids(read_blocks(args.file, decompress=False), full_name(args.file))))
     return 0
 
 
@@ -93,14 +92,6 @@ def _marked_pieces(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator
         yield (text := "".join(map(shown, ids)))
     if not text.endswith("\n"):
         yield "\n"
-
-
-def _blocks(file: str) -> Iterator[bytes]:
-    try:
-        with contextlib.nullcontext(sys.stdin.buffer) if file == STANDARD_INPUT else open(file, "rb") as stream:
-            yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
-    except OSError as error:
-        raise InputError(f"cannot read {full_name(file)}: {error.strerror}") from error
 
 
 def _write(parts: Iterable[bytes]) -> None:

@@ -59,8 +59,10 @@ def read_corpus(
             raise InputError("standard input (-) can be read only once")
     splitting = {"pretokenizer": args.pretokenizer, "pattern": args.pattern, "special_tokens": args.special}
     read = functools.partial(_read, args.inputs, args, by_source=by_source, **splitting)
-    is_open = args.format is None and stored_scope is not None and isinstance(stored_scope.get("reading"), dict)
-    corpus = _as_stored(read, args.inputs, stored_scope) if stored_scope and is_open else read(format=args.format)
+    if args.format is None and stored_scope and isinstance(stored_scope.get("reading"), dict):
+        corpus = _as_stored(read, args.inputs, stored_scope)
+    else:
+        corpus = read(format=args.format)
     tell("note", corpus.notes, args)
     return corpus
 

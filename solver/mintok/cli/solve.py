@@ -79,7 +79,8 @@ def run_solve(args: argparse.Namespace) -> int:
         roles = Roles.choose(args.bos, args.eos, args.pad, args.chat_template)
         if args.out or args.resume:
             require_nothing_to_lose(_folder(args), args.resume, args.force, roles.chat_template)
-            require_no_input(replaced_paths(_folder(args)), list_files([*args.inputs, *(args.held_out or ())], []))
+            if replaced := replaced_paths(_folder(args)):
+                require_no_input(replaced, list_files([*args.inputs, *(args.held_out or ())], []))
         options = _options(args)
         start = [] if args.start is None else load_vocabulary(args.start)
         take_roles(roles, args)

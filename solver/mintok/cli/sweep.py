@@ -40,7 +40,7 @@ def _run(args: argparse.Namespace) -> int:
         return INTERRUPTED
     failed = [row for row in rows if row.status == FAILED]
     for row in failed:
-        progress.say(show_text(f"error: {row.cell}: {row.error}"))
+        progress.say(f"error: {row.cell}: {row.error}")
     statuses = tally(row.status for row in rows)
     print(show_text(f"Cells: {statuses}. The table is {args.out / RESULTS_NAME}, and mintok report draws it."))
     return 1 if failed else 0

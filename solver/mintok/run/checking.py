@@ -3,7 +3,6 @@
 import dataclasses
 from pathlib import Path
 
-from mintok.display import show_text
 from mintok.errors import SolverError
 from mintok.progress import Progress
 from mintok.run.folder import withdraw_claims
@@ -50,7 +49,7 @@ def _check(result: Result, folder: Path | None, clock: Clock, progress: Progress
     except Rejected as reason:
         if folder:
             withdraw_claims(folder)
-        kept = show_text(f"Only the tokenizer and the checkpoint stay in {folder}. ") if folder else ""
+        kept = f"Only the tokenizer and the checkpoint stay in {folder}. " if folder else ""
         raise SolverError(
             f"INTERNAL ERROR: the checker rejected the solver's own certificate ({reason}), so there is no result. "
             f"{kept}{_PLEASE_REPORT}"
@@ -60,7 +59,7 @@ def _check(result: Result, folder: Path | None, clock: Clock, progress: Progress
 
 def _no_verdict(cause: str, result: Result, folder: Path | None) -> SolverError:
     if folder:
-        cause += show_text(f". The result is saved in {folder}, unchecked: `resume=True` or mintok verify checks it")
+        cause += f". The result is saved in {folder}, unchecked: `resume=True` or mintok verify checks it"
     error = SolverError(cause)
     error.result = result
     return error

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.problem.goal import Goal, Weights
@@ -106,7 +105,7 @@ def given_pretokenizer(name: str | None, pattern: str | None) -> Pretokenizer | 
 def read_token_list(path: PathName) -> list[str]:
     """The tokens of a file that holds a JSON list of strings, in UTF-8, UTF-16 or UTF-32."""
     content = read_file(Path(path))
-    expected = show_text(f'{path} must hold a JSON list of strings, such as [" the", "ing"]')
+    expected = f'{path} must hold a JSON list of strings, such as [" the", "ing"]'
     try:
         tokens = json.loads(content)
     except UnicodeDecodeError as error:
@@ -117,5 +116,5 @@ def read_token_list(path: PathName) -> list[str]:
         raise InputError(f"{expected}, but it holds no list")
     for number, token in enumerate(tokens, 1):
         if not isinstance(token, str) or not token:
-            raise InputError(f"{expected}, but item {number:,} is {show_text(json.dumps(token)[:40])}")
+            raise InputError(f"{expected}, but item {number:,} is {json.dumps(token)[:40]}")
     return tokens

@@ -60,14 +60,14 @@ def _read_block(stream: Any) -> bytes:
     return b"".join(parts)
 
 
-def read_blocks(path: str, advance: Advance = bool) -> Iterator[bytes]:
+def read_blocks(path: str, advance: Advance = bool, decompress: bool = True) -> Iterator[bytes]:
     """The content of a plain, gzip, zstd, xz or bzip2 file. `advance` hears of the bytes read from the disk."""
     if path == STANDARD_INPUT and sys.stdin is None:
         raise InputError("cannot read standard input: it is closed")
     try:
         with contextlib.ExitStack() as stack:
             file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-            stream = stack.enter_context(_decompressed(_Metered(file, advance)))
+            stream = stack.enter_context(_decompressed(_Metered(file, advance))) if decompress else file
             while block := _read_block(stream):
                 yield block
     except (MemoryError, ImportError):

@@ -1,6 +1,5 @@
 """Encoding and decoding a stream of any length, a part at a time."""
 
-import codecs
 import itertools
 import json
 from collections.abc import Iterable, Iterator
@@ -19,7 +18,7 @@ _LONGEST_ITEM = 1 << 22
 def encode_blocks(tokenizer: Tokenizer, blocks: Iterable[bytes], special: bool) -> Iterator[list[int]]:
     """The ids that `Tokenizer.encode` gives for the joined blocks. A short text does not wait for the compiler."""
     specials = tokenizer.special_tokens if special else tokenizer.plain_tokens
-    text = Document("the text", codecs.iterdecode(blocks, "utf-8", "surrogateescape"))
+    text = Document("the text", decode_blocks(blocks, Reading(raw=True), "the text"))
     batches = in_batches([text], tokenizer.pretokenizer, specials)
     first = list(itertools.islice(batches, SCANNER_CHARACTERS // BATCH_CHARACTERS))
     is_long = sum(batch.size for batch in first) >= SCANNER_CHARACTERS // 2

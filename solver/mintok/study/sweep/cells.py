@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.problem.task import Task
 from mintok.progress import Progress
@@ -186,7 +185,7 @@ class _TextPlanner:
             self.note(note)
 
     def note(self, note: str) -> None:
-        self._progress.say(show_text(f"note: {self.name}: {note}"))
+        self._progress.say(f"note: {self.name}: {note}")
 
 
 def _among(options: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:

@@ -24,6 +24,7 @@ from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
 from mintok.study.sweep.status import describe_row, describe_running
 from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv
 from mintok.text.listing import reads_otherwise
+from mintok.tokenizer.roles import Roles
 from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check.listing import report_files
 
@@ -54,10 +55,7 @@ def run_sweep(
 
     With `force`, a cell whose folder holds a run of another scope is solved afresh.
     """
-
-    def say(line: str) -> None:
-        progress.say(show_text(line))
-
+    say = progress.say
     require_whole("workers", workers, 1)
     if scheduler is not None and importlib.util.find_spec("distributed") is None:
         raise InputError('`scheduler` needs Dask: in the folder of mintok\'s source, run pip install ".[cluster]"')
@@ -93,17 +91,17 @@ def _follow(
 ) -> None:
     """Keep the table, the manifest and the terminal up to date."""
     running: list[Path] = []
-    with progress.phase(lambda: show_text(describe_running(running))):
+    with progress.phase(lambda: describe_running(running)):
         for event in events:
             if isinstance(event, Started):
                 running.append(event.folder)
-                progress.say(show_text(f"Started {event.folder.name}."))
+                progress.say(f"Started {event.folder.name}.")
             else:
                 row = table.enter(event.folder, event.failure)
                 running = [folder for folder in running if folder != event.folder]
                 table.save()
                 done = sum(row.status != PENDING for row in table.rows.values())
-                progress.say(show_text(f"[{done}/{len(table.rows)}] {describe_row(row)}"))
+                progress.say(f"[{done}/{len(table.rows)}] {describe_row(row)}")
                 _tell_warnings(row, progress)
             replace(manifest, running=tuple(folder.name for folder in running)).write(table.path.parent)
 
@@ -158,11 +156,7 @@ def _is_finished(cell: Cell, folder: Path) -> bool:
     try:
         result = read_json_object(folder / RESULT_NAME)
         status, gap, ran_for = result["status"], float(result["gap_percent"]), result["options"]["time_limit"]
-        given = {
-            role: cell.job.arguments[role]
-            for role in ("bos", "eos", "pad", "chat_template")
-            if role in cell.job.arguments
-        }
+        given = {key: value for key, value in cell.job.arguments.items() if key in vars(Roles())}
         has_roles = not given or given.items() <= vars(Tokenizer.load(folder / RESULT_NAME).roles).items()
     except (ValueError, KeyError, TypeError, AttributeError):
         return False  # no result yet, or a damaged one, which the solver will name
