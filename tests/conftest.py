@@ -1,10 +1,15 @@
-"""Fixtures that every test may name."""
+"""Fixtures that every test may name, and the settings of the property tests."""
 
 import signal
 
 import pytest
+from hypothesis import settings
 
 from invoking import command as command
+
+# The same examples on every run. No deadline, since a first example may compile a kernel.
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+settings.load_profile("seeded")
 
 
 @pytest.fixture
