@@ -1,13 +1,16 @@
 """Write docs/api.md from the docstrings of the public names: python docs/make_api.py"""
 
+import dataclasses
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import mintok
 import mintok_check
+from mintok.options import options_of
+from mintok.run.request import GROUPS
 from mintok.study.compare import Comparison, Row, Table
 from mintok.study.measured.gap_record import Gap
 
@@ -17,6 +20,16 @@ INTRODUCTION = """\
 
 These names are public, and keep working from one release to the next. What no page of the manual describes is internal.
 [The tutorial](tutorial.md) shows them at work. `python docs/make_api.py` writes this page from the docstrings.
+"""
+OPTIONS = """\
+### Options
+
+`require`, `forbid` and `forbid_pattern` take one value or a list, and a token may be a str or bytes. `extend` and `prune` take
+a path, hf:OWNER/NAME, a `Tokenizer` or a `Base`, and `chat_template` a template or its path. `cuts` and `rounding` also take
+[your own functions](extending.md), and `parameters` is a dict or a `Parameters`.
+
+| option | default | meaning |
+| --- | --- | --- |
 """
 # Each class with the members that are public. "__init__" stands for a class that users call.
 CLASSES: dict[type, str] = {
@@ -45,7 +58,29 @@ def page() -> str:
         package = next((each for each in (mintok, mintok_check) if entry.__name__ in each.__all__), None)
         name = f"{package.__name__}.{entry.__name__}" if package else entry.__name__
         parts += _entry(name, entry, CLASSES.get(entry, "").split())
+        parts += [TABLES[entry]()] if entry in TABLES else []
     return "\n".join(parts)
+
+
+def _options() -> str:
+    rows = [f"| `{name}` | `{_shown(each.default)}` | {each.help} |\n" for name, each in options_of(*GROUPS).items()]
+    return OPTIONS + "".join(rows)
+
+
+def _shown(default: Any) -> str:
+    return repr({} if isinstance(default, mintok.Parameters) else "default" if isinstance(default, tuple) else default)
+
+
+def _parameters() -> str:
+    rows = [
+        f"| `{group.name}.{each.name}` | {each.default:,} | {each.metadata['meaning']} |\n"
+        for group in dataclasses.fields(mintok.Parameters)
+        for each in dataclasses.fields(getattr(mintok.Parameters(), group.name))
+    ]
+    return "### The parameters\n\n| parameter | default | meaning |\n| --- | ---: | --- |\n" + "".join(rows)
+
+
+TABLES: dict[Any, Callable[[], str]] = {mintok.solve: _options, mintok.Parameters: _parameters}
 
 
 def _entry(name: str, entry: Any, members: list[str]) -> Iterator[str]:

@@ -1,156 +1,89 @@
-"""Vary the engine, the cuts and the rounding one at a time, and compare them with the published method.
+"""Take one part out of the search at a time, or put the published method's in its place, and time each run.
 
-    python -m experiments.ablation BOOKS_DIR --time-limit SECONDS [--books NAME...] [--vocab-size N] [--out DIR]
-
-Each run is a fresh `mintok solve` on one core, whose certificate the checker has accepted. Writes the table
-ablation.md, and ablation.svg, which plots the bounds against time.
+Prints the tables of docs/studies.md. A cell is the time of the whole command or, at the time limit, the tokens between
+the best count and the bound.
 """
 
 import argparse
-import csv
-import io
-import json
-import subprocess
-import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import matplotlib
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from experiments.texts import find_text
 
-from mintok.errors import InputError, SolverError
-from mintok.files import make_folder, write_atomically
-from mintok.study.sweep.machine import describe_machine
-from mintok.text.corpus import Corpus
+from experiments.benchmark import PRIDE, Row
+from experiments.timed_run import CHECKOUT, solve_warm, warm_up
+from mintok.search.options import DEFAULT_CUTS
 
-BOOKS = ("alice.txt", "pride_and_prejudice.txt")
-PLAIN = "--cuts none --no-branch"
-PLOTTED = (
-    "",
-    "--lp highs",
-    "--cuts cycle",
-    "--cuts hull",
-    "--cuts cycle --no-branch",
-    PLAIN,
-    "--lp highs --cuts cycle --rounding bpe",
-)
-# A rounding hardly moves the bound, so these would only hide the default's line.
-VARIANTS = (*PLOTTED, "--rounding bpe", "--rounding bias", "--rounding int")
-HEADINGS = ("options", "status", "bound", "best", "rounding alone", "gap closed", "rounds", "nodes", "seconds")
+NEVER = 10**9
 
 
-class Run(NamedTuple):
-    flags: str
-    result: dict[str, Any]
-    rounds: list[dict[str, str]]
+def without(*families: str) -> str:
+    return "--cuts " + ",".join(family for family in DEFAULT_CUTS if family not in families)
 
 
-def solve(book: Path, vocab_size: int, time_limit: float, flags: str) -> Run:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "run")
-        arguments = [str(book), f"--vocab-size={vocab_size}", f"--time-limit={time_limit}", f"--out={folder}"]
-        command = [sys.executable, "-m", "mintok", "solve", *arguments, "--json", *flags.split()]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            failure = InputError if done.returncode == 2 else SolverError
-            raise failure(f"{book.name} {flags}: {done.stderr.strip().rpartition(chr(10))[2].removeprefix('error: ')}")
-        return Run(flags, json.loads(done.stdout), list(csv.DictReader((folder / "rounds.csv").read_text().split())))
+# By table: its cases, and the flags of each variant.
+TABLES = {
+    "parts": (
+        [
+            Row("emma_centred", 512),
+            Row("fi_kalevala", 512),
+            Row(PRIDE, 768),
+            Row("treasure_island", 1024),
+            Row(PRIDE, 2048, "--gap 0.03"),
+        ],
+        {
+            "default": "",
+            **{f"no `{family}`": without(family) for family in DEFAULT_CUTS},
+            "none of those last three": without(*DEFAULT_CUTS[-3:]),
+            "no slow dives": f"--parameter dive.slow_min_fractional={NEVER}",
+        },
+    ),
+    "dives": (
+        [Row("dictionary", 32768, "--gap 0.05"), Row("ntrex_10_percent", 32768, "--gap 0.25")],
+        {"default": "", "no dives": f"--parameter dive.min_fractional={NEVER} --parameter dive.slow_max_load=0"},
+    ),
+    "published": (
+        [Row("alice", 512), Row("pride_and_prejudice", 512)],
+        {
+            f"`{flags}`" if flags else "default": flags
+            for flags in (
+                "",
+                "--rounding bpe",
+                "--cuts cycle",
+                "--cuts hull",
+                "--cuts none --no-branch",
+                "--lp highs --cuts cycle --rounding bpe",
+            )
+        },
+    ),
+}
 
 
-def gap_closed(run: Run, runs: Sequence[Run]) -> str:
-    """The share of the way from the plain relaxation's bound to the best count of any run."""
-    plain = next(other.result for other in runs if other.flags == PLAIN)
-    gap = min(other.result["tokens"] for other in runs) - plain["lower_bound"]
-    if plain["status"] != "stalled" or gap == 0:
-        return ""
-    return f"{(run.result['lower_bound'] - plain['lower_bound']) / gap:.1%}"
-
-
-def table(runs: Sequence[Run]) -> str:
-    rows: list[Sequence[str]] = [HEADINGS, ["---"] * 2 + ["---:"] * (len(HEADINGS) - 2)]
-    for run in runs:
-        result = run.result
-        counts = (
-            "" if result[key] is None else f"{result[key]:,}" for key in ("lower_bound", "tokens", "rounding_tokens")
-        )
-        effort = (str(result["rounds"]), str(result["nodes"]), f"{result['seconds']:.1f}")
-        rows.append(
-            [f"`{run.flags}`" if run.flags else "default", result["status"], *counts, gap_closed(run, runs), *effort]
-        )
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def plot(books: dict[str, list[Run]], vocab_size: int) -> Figure:
-    figure = Figure(figsize=(max(5.0 * len(books), 8.0), 6.5), layout="constrained")
-    panels = figure.subplots(2, len(books), sharex="col", squeeze=False)
-    for (name, runs), (above, below) in zip(books.items(), panels.T, strict=True):
-        best = min(run.result["tokens"] for run in runs)
-        for run in (run for run in runs if run.flags in PLOTTED):
-            seconds = [float(record["seconds"]) for record in run.rounds]
-            style = {"drawstyle": "steps-post", "marker": "o", "markersize": 4, "markevery": slice(-1, None)}
-            above.plot(seconds, [int(r["tokens"]) - best for r in run.rounds], label=run.flags or "default", **style)
-            below.plot(seconds, [best - int(r["lower_bound"]) for r in run.rounds], **style)
-        above.set(title=f"{name} at {vocab_size}: best {best:,}", ylabel="incumbent, tokens above the best")
-        below.set(xlabel="seconds", ylabel="bound, tokens below the best", xscale="log")
-        below.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        below.xaxis.set_minor_formatter(NullFormatter())
-        below.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        for panel in (above, below):
-            panel.set_yscale("symlog", linthresh=1, linscale=0.5)
-            panel.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-            panel.set_ylim(-0.3, 2 * max(panel.get_ylim()[1], 1))
-            panel.grid(alpha=0.3)
-        below.invert_yaxis()
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    return figure
-
-
-def write_results(books: dict[str, list[Run]], vocab_size: int, time_limit: float, folder: Path) -> str:
-    machine = describe_machine()
-    page = (
-        f"# Ablation\n\nFrom `python -m experiments.ablation BOOKS_DIR --time-limit {time_limit:g}`, at size "
-        f"{vocab_size}, on one core of {machine['processor']} ({machine['system']}; {machine['versions']}).\n\n"
-        "*Rounding alone* is the count of the root's last rounding, before local search. *Gap closed* is the share "
-        "of the way from the plain relaxation's bound to the best count. Seconds include the final check.\n"
-    )
-    page += "".join(f"\n## {name}\n\n{table(runs)}" for name, runs in books.items())
-    drawing = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "mintok"}):
-        plot(books, vocab_size).savefig(drawing, format="svg", metadata={"Date": None})
-    write_atomically(folder / "ablation.svg", drawing.getvalue())
-    write_atomically(folder / "ablation.md", page + "\n![The bounds against time](ablation.svg)\n")
-    return page
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, metavar="BOOKS_DIR")
-    parser.add_argument("--time-limit", type=float, required=True, metavar="SECONDS", help="for each run")
-    parser.add_argument("--books", nargs="+", default=BOOKS, metavar="NAME")
-    parser.add_argument("--vocab-size", type=int, default=512, metavar="N")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results", metavar="DIR")
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m experiments.ablation", description=__doc__)
+    parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
+    parser.add_argument("--large", type=Path, metavar="DIR", help="the folder of the corpora")
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES), help="the tables to print")
+    parser.add_argument("--time-limit", type=float, default=40, metavar="SECONDS", help="for each run (default: 40)")
+    parser.add_argument("--out", type=Path, default=Path("runs/ablation"), metavar="DIR", help="for the runs")
     args = parser.parse_args(argv)
-    books: dict[str, list[Run]] = {}
-    try:
-        for name in args.books:
-            Corpus.from_files(args.folder / name)  # so that a missing book is found before any run
-        make_folder(args.out)
-        # Neither engine's first run should pay for compiling kernels.
-        for engine in ("first-order", "highs"):
-            solve(args.folder / args.books[0], args.vocab_size, min(args.time_limit, 5.0), f"--lp {engine}")
-        for name in args.books:
-            for flags in VARIANTS:
-                print(f"{name} {flags}", file=sys.stderr)
-                books.setdefault(name, []).append(solve(args.folder / name, args.vocab_size, args.time_limit, flags))
-        print(write_results(books, args.vocab_size, args.time_limit, args.out))
-    except (InputError, SolverError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    return 0
+    warm_up(CHECKOUT)
+    for table in args.only:
+        rows, variants = TABLES[table]
+        found = {row: find_text(row.text, args.books, args.large or args.books, args.out / "texts") for row in rows}
+        cases = {row: text for row, text in found.items() if text}
+        headings = [f"{row.name} `{row.flags}`" if row.flags else row.name for row in cases]
+        print(f"\n| | {' | '.join(headings)} |\n|{' --- |' * (1 + len(cases))}")
+        for variant, flags in variants.items():
+            cells = []
+            for row, text in cases.items():
+                task = [*text.arguments, "--vocab-size", row.size, "--time-limit", args.time_limit, *row.flags.split()]
+                run = solve_warm(CHECKOUT, args.out / "run", *task, *flags.split())
+                is_done = run.output["status"] in ("optimal", "gap_reached")
+                apart = run.output["tokens"] - run.output["lower_bound"]
+                cells.append(f"{run.seconds:.1f} s" if is_done else f"{apart:,} apart")
+            print(f"| {variant} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -12,8 +12,9 @@ import pytest
 
 import mintok
 from brute_force import tiny_corpus
-from mintok.cuts import DEFAULT_FAMILIES, load_family
+from mintok.cuts import FAMILIES, load_family
 from mintok.kernel import Kernel
+from mintok.search.options import DEFAULT_CUTS
 
 PACKAGES = ("mintok.cuts", "mintok.lp.pdhg", "mintok.lp.highs", "mintok.primal.local_search")
 
@@ -32,7 +33,7 @@ def mismatches(name, annotation, compiled):
 
 
 def every_family(point):
-    for name in DEFAULT_FAMILIES:
+    for name in sorted(FAMILIES.keys() & DEFAULT_CUTS):
         load_family(name)(point, 0.01)
     return []
 

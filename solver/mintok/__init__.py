@@ -8,9 +8,9 @@ from mintok.errors import InputError, RunWarning, SolverError
 if TYPE_CHECKING:
     from mintok.cuts.family import CutFamily
     from mintok.lp.rows import Cut
+    from mintok.parameters import Parameters
     from mintok.run.result import Result
     from mintok.run.solving import solve
-    from mintok.search.parameters import Parameters
     from mintok.study.compare import compare
     from mintok.study.gap import gap
     from mintok.text.corpus import Corpus
@@ -40,7 +40,7 @@ _MODULES = {
     "Corpus": "text.corpus",
     "Cut": "lp.rows",
     "CutFamily": "cuts.family",
-    "Parameters": "search.parameters",
+    "Parameters": "parameters",
     "Result": "run.result",
     "Tokenizer": "tokenizer.tokenizer",
     "compare": "study.compare",

@@ -4,11 +4,11 @@ import random
 
 import pytest
 from made_up import bare, random_constraints
+from mintok.search.enumeration import enumerate_optimum
 from plain_checker import Plain
 
 from mintok.problem.scope import Scope
 from mintok.search import enumeration
-from mintok.search.enumeration import enumerate_optimum
 from mintok_check import Refused, check_certificate
 from mintok_check.budget import FREE_STEPS, STEPS_FOR_ITEM, Budget
 from mintok_check.constraints import Constraints

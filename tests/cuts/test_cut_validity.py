@@ -18,8 +18,8 @@ from mintok.run.certificate import Tables
 from mintok_check.rules import Rules
 from mintok_check.words import Words
 
-# A block is no row, and a clique needs pair variables before it.
-TESTED_APART = ("block", "clique")
+# A clique needs pair variables before it.
+TESTED_APART = ("clique",)
 
 
 def separated(family, seed, lp):

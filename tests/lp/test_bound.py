@@ -74,7 +74,7 @@ def test_sifting_keeps_the_edges_with_flow_or_near_a_profit_and_carries_their_va
         cover, cuts, profit = random_prices(whole, rng)
         values, link = rng.choice([0.0, 0.7], old.columns.size), rng.random(old.edges.size)
         last = cold_start(old)._replace(values=values, link=link, multipliers=Multipliers(cover, np.array([2.0]), 1.0))
-        model, start = sift(problem, whole.colours, cuts, Fixings(), last, 0.25, np.float64, Workers(2))
+        model, start = sift(problem, whole.colours, cuts, whole.blocks, Fixings(), last, 0.25, np.float64, Workers(2))
         ids = whole.edges.ids()
         kept = (last.values_of(ids) > 0) | (profit > -0.25 * problem.objective.count_at(whole.edges.start))
         assert all((new == column[kept]).all() for new, column in zip(model.edges, whole.edges, strict=True))

@@ -14,6 +14,7 @@ from mintok.arrays import owners
 from mintok.cuts import same_colour
 from mintok.cuts.published import cycle
 from mintok.lp.bound import prove
+from mintok.lp.engine import Effort
 from mintok.lp.flow import flow_program
 from mintok.lp.highs import engine as highs
 from mintok.lp.highs import library as highs_library
@@ -101,20 +102,20 @@ def test_one_engine_follows_colours_cuts_and_fixings_that_come_and_go(calls):
 def test_a_large_lp_is_solved_again_only_if_its_solution_no_longer_holds(calls, monkeypatch):
     monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
     point = triangle_point()
-    assert HighsEngine().solve(point.model, point.solution, 0, Workers()).settled
+    assert HighsEngine().solve(point.model, point.solution, Effort(0), Workers()).settled
     assert len(calls) == 1
     start = point.solution._replace(multipliers=point.solution.multipliers._replace(cuts=np.zeros(1)))
     model = model_of(point.problem, cycle.FAMILY(point, 0.01))
-    assert HighsEngine().solve(model, start, 0, Workers()).saving == pytest.approx(14, abs=1e-4)
+    assert HighsEngine().solve(model, start, Effort(0), Workers()).saving == pytest.approx(14, abs=1e-4)
 
 
 def test_a_colour_that_was_wrongly_held_at_one_is_set_free(monkeypatch):
     monkeypatch.setattr(highs, "SIMPLEX_MAX_ROWS", 0)
     model, engine = model_of(problem_of(mintok.Corpus.from_counts({"ab": 9, "cd": 8, "ef": 3}), 258)), HighsEngine()
     start = point_at(model.problem, {b"ef": 1.0}).solution
-    first = engine.solve(model, start, 0, Workers())
+    first = engine.solve(model, start, Effort(0), Workers())
     assert (first.saving, first.settled) == (pytest.approx(12, abs=1e-4), False)
-    again = engine.solve(model, start, 0, Workers())
+    again = engine.solve(model, start, Effort(0), Workers())
     assert (again.saving, again.settled) == (pytest.approx(17, abs=1e-4), True)
 
 
@@ -228,7 +229,7 @@ def test_an_infeasible_lp_and_a_refused_option_are_errors(method):
 def test_a_stop_returns_the_start_unsettled(method):
     model = model_of(small_problem(0))
     start = cold_start(model)
-    solution = HighsEngine().solve(model, start, 0, Workers(1, lambda: True))
+    solution = HighsEngine().solve(model, start, Effort(0), Workers(1, lambda: True))
     assert not solution.settled
     assert solution.multipliers is start.multipliers
     assert np.array_equal(solution.values, start.values)

@@ -5,14 +5,15 @@ import pytest
 
 from lp_points import cold_start, fractional_points, model_of, solved
 from mintok.cuts.parity import pairs
+from mintok.lp.engine import Effort
 from mintok.lp.model import Fixings, Multipliers, Solution
-from mintok.lp.parameters import EngineParameters
 from mintok.lp.pdhg import operator as operator_module
 from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.pdhg.lagrangian import priced_excess
 from mintok.lp.pdhg.operator import Operator
 from mintok.lp.pdhg.restart import Weighting
 from mintok.parallel import Workers
+from mintok.parameters import Parameters
 
 
 def dense_rows(model):
@@ -91,7 +92,7 @@ def test_the_lagrangian_is_nearer_the_optimum_than_the_objective_at_the_same_poi
     errors = []
     for point in points:
         model = model_of(point.problem, colours=point.colours)
-        solution = FirstOrderEngine(EngineParameters()).solve(model, cold_start(model), 40, Workers())
+        solution = FirstOrderEngine(Parameters()).solve(model, cold_start(model), Effort(40), Workers())
         errors.append(np.abs(np.array([solution.saving, model.saving(solution)]) - solved(model).solution.saving))
     by_lagrangian, by_objective = np.sum(errors, axis=0)
     assert by_lagrangian < by_objective / 3

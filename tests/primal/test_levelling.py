@@ -14,7 +14,7 @@ from several_sources import cost, tiny_sources
 
 
 def fair_problem(corpus, size, weights=None):
-    task = Task(corpus, size, goal=Goal.choose(weights=weights, fair=True))
+    task = Task(corpus, size, goal=Goal(weights=weights, fair=True))
     problem = Problem(task.build_index(), task.budget).over(SourceCounts.of(task.corpus, task.goal))
     return problem, problem.best_colours(problem.index.priced_colours, Workers())
 

@@ -27,7 +27,7 @@ TWO = Corpus.from_sources([Corpus.from_text("the cat"), Corpus.from_text("die Ka
     ],
 )
 def test_whole_weights_stay_and_decimals_are_scaled(given, whole):
-    assert Goal.choose(weights=given) == Goal(by_source=True, weights=whole)
+    assert Goal(weights=given) == Goal(by_source=True, weights=whole)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_whole_weights_stay_and_decimals_are_scaled(given, whole):
 )
 def test_what_is_no_list_of_weights_is_refused(given):
     with pytest.raises(InputError, match="`weights`"):
-        Goal.choose(weights=given)
+        Goal(weights=given)
 
 
 @pytest.mark.parametrize(
@@ -43,9 +43,9 @@ def test_what_is_no_list_of_weights_is_refused(given):
 )
 def test_weights_must_suit_the_sources(given, cause):
     with pytest.raises(InputError, match=cause):
-        Goal.choose(weights=given).prepare(TWO)
+        Goal(weights=given).prepare(TWO)
 
 
 def test_only_weights_and_fairness_enter_the_scope():
-    assert Goal.choose(by_source=True).as_json(TWO) == {}
-    assert Goal.choose(fair=True).as_json(TWO) == {"weights": [1, 1], "fair": True}
+    assert Goal(by_source=True).as_json(TWO) == {}
+    assert Goal(fair=True).as_json(TWO) == {"weights": [1, 1], "fair": True}

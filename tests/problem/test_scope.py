@@ -42,7 +42,15 @@ def test_a_single_byte_or_a_special_token_is_held_already_and_takes_no_slot():
 
 def test_a_scope_has_a_key_only_for_what_it_uses_and_reads_back():
     assert Scope.of(require=[], forbid=[]).as_json() == {"max_token_length": None, "min_count": 1}
-    scope = Scope.of(4, 2, require="é", forbid=b"xy", forbid_pattern="z", whole_characters=True, prune=["é", "a"])
+    scope = Scope.of(
+        max_token_length=4,
+        min_count=2,
+        require="é",
+        forbid=b"xy",
+        forbid_pattern="z",
+        whole_characters=True,
+        prune=["é", "a"],
+    )
     assert Scope.from_json(scope.as_json()) == scope and scope.as_json()["allowed_hex"] == ["c3a9"]
     assert Scope.from_json(Scope.of(prune=[]).as_json()).allowed == frozenset()
 

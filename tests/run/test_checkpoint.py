@@ -1,5 +1,6 @@
 """Stored runs of each format open whole, and a damaged checkpoint gets one message."""
 
+import dataclasses
 import gzip
 import json
 import shutil
@@ -15,6 +16,7 @@ from mintok.lp.model import Problem
 from mintok.parallel import Workers
 from mintok.problem.task import Task
 from mintok.run.checkpoint import Checkpoint
+from mintok.run.checkpoint_records import FIELDS
 from mintok_check import check_run
 from several_sources import least_cost
 
@@ -35,14 +37,14 @@ def certificate_in(folder):
 
 def test_the_open_nodes_keep_their_cuts_and_their_multipliers(folder):
     task = Task(CORPUS, SIZE)
-    checkpoint = Checkpoint(folder / "checkpoint.npz", task)
+    checkpoint = Checkpoint(folder / "checkpoint.npz")
     state = checkpoint.restore(Problem(task.build_index(checkpoint.has_dominance), task.budget), 1)
     stored = mintok.Result.load(folder)
     assert state.problem.index.tokens(state.incumbent.colours) == list(stored.vocabulary)
     assert len(state.tree.open) == stored.rounds[-1].open_nodes > 1 and state.lower_bound == stored.lower_bound
     rules = set()
     for node in state.tree.open:
-        colours, _, cuts, _, solution = node.relaxation
+        colours, _, cuts, _, solution, _ = node.relaxation
         assert_valid(state.problem, cuts.take(np.arange(0, cuts.size, 5)))
         rules |= set(cuts.witnesses.rule.tolist())
         assert prove(state.problem, cuts, solution.multipliers, node.fixings, colours, Workers()).value > node.value - 1
@@ -90,10 +92,35 @@ def test_whichever_byte_is_wrong_the_checkpoint_is_whole_or_gets_one_message(tmp
     for place in range(0, len(content), 29):
         path.write_bytes(content[:place] + bytes([content[place] ^ 1 << place % 8]) + content[place + 1 :])
         try:
-            state = Checkpoint(path, task).restore(Problem(index, task.budget), 1)
+            state = Checkpoint(path).restore(Problem(index, task.budget), 1)
         except mintok.InputError as error:
             assert "is damaged" in str(error)
             messages += 1
         else:
             assert (state.incumbent.tokens, state.lower_bound) == (first.tokens, first.lower_bound)
     assert messages > 100
+
+
+def test_every_field_of_a_record_has_a_stored_name():
+    """After a rename, or with a new field, this fails until `RECORDS` says under which name it is stored."""
+    stored_apart = {"problem", "incumbent", "tree", "constant", "children"}
+    for kind, names in FIELDS.items():
+        fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else kind._fields
+        assert set(names.values()) == set(fields) - stored_apart, kind
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sample", ["run-v3-blocks", "run-v4-blocks"])
+def test_a_run_with_blocks_and_a_tree_keeps_them_and_resumes_to_the_optimum(tmp_path, sample):
+    folder = shutil.copytree(SAMPLES / sample, tmp_path / "run")
+    corpus, stored = mintok.Corpus.from_files(folder / "counts.tsv", counts=True), mintok.Result.load(folder)
+    task, checkpoint = Task(corpus, stored.vocab_size), Checkpoint(folder / "checkpoint.npz")
+    state = checkpoint.restore(Problem(task.build_index(checkpoint.has_dominance), task.budget), 1)
+    assert len(state.tree.open) > 1 and tuple(state.rounds) == stored.rounds
+    for node in state.tree.open:
+        colours, _, cuts, _, solution, blocks = node.relaxation
+        assert blocks and np.diff(cuts.start).all()
+        bound = prove(state.problem, cuts, solution.multipliers, node.fixings, colours, Workers(), block_history=blocks)
+        assert not node.history or bound.value > node.history[-1] - 1
+    result = mintok.solve(corpus, stored.vocab_size, out=folder, resume=True)
+    assert (result.status, result.tokens) == ("optimal", optimum(corpus, stored.vocab_size))

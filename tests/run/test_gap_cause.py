@@ -8,8 +8,6 @@ import pytest
 
 import mintok
 from mintok.run import gap_cause
-from mintok.run.round_table import RoundTable
-from mintok.search.clock import Clock
 from mintok.search.record import Round
 
 
@@ -28,11 +26,8 @@ RULED = "".join(f"{'-' * length}\n" * 20 for length in range(5, 60, 2))
 
 
 @pytest.fixture
-def one_round(monkeypatch, tmp_path):
-    """The time is up after one round."""
-    shown = []
-    monkeypatch.setattr(RoundTable, "show", lambda _, record: shown.append(record))
-    monkeypatch.setattr(Clock, "stop", lambda _: bool(shown))
+def one_round(time_for_rounds, monkeypatch, tmp_path):
+    time_for_rounds(1)
     monkeypatch.chdir(tmp_path)
 
 

@@ -57,7 +57,7 @@ def test_the_samples_are_disjoint_seeded_and_of_bounded_size(monkeypatch, most_p
     monkeypatch.setattr(min_count, "MOST_POSITIONS", most_positions)
     counts = Counter({f"{rank:05}".encode(): 1 + 2000 // rank for rank in range(1, 4000)})
     sources = [mintok.Corpus.from_counts(each) for each in (counts, {"weightless": 99})]
-    task = Task(mintok.Corpus.from_sources(sources), 300, goal=Goal.choose(weights=[2, 0]))
+    task = Task(mintok.Corpus.from_sources(sources), 300, goal=Goal(weights=[2, 0]))
     split = split_text(task, seed=0)
     (kept,), (aside,) = split.kept, split.aside
     sampled = sum((Counter(dict(zip(each.words, each.counts, strict=True))) for each in (kept, aside)), Counter())

@@ -114,6 +114,6 @@ def test_a_run_of_the_first_release_on_shards_with_a_readme_verifies_and_resumes
 
 def test_resuming_changes_no_id_unless_it_saves_a_token(corpus, tmp_path, monkeypatch):
     with monkeypatch.context() as patched:  # as the first release left its spare slots
-        patched.setattr("mintok.run.searching.filled", lambda index, colours, *_: index.vocabulary(colours))
+        patched.setattr("mintok.run.concluding.filled", lambda index, colours, *_: index.vocabulary(colours))
         first = mintok.solve(corpus, 270, out=tmp_path)
     assert first.unused_slots and mintok.solve(corpus, 270, out=tmp_path, resume=True).vocabulary == first.vocabulary

@@ -15,6 +15,7 @@ import pytest
 
 import mintok
 from brute_force import optimum, tiny_corpus
+from lp_points import TRIANGLE
 from mintok.cli import main
 from mintok.run.folder import hold_folder
 from mintok.search.clock import Clock
@@ -41,13 +42,6 @@ def start(folder, *flags, size=2048):
 
 def wait_for(process, words):
     assert any(words in line for line in process.stderr)
-
-
-def stop_after(monkeypatch, rounds):
-    """Make the time limit strike once this many rounds have been shown."""
-    shown = []
-    monkeypatch.setattr("mintok.run.round_table.RoundTable.show", lambda _, record: shown.append(record))
-    monkeypatch.setattr(Clock, "stop", lambda _: len(shown) >= rounds)
 
 
 @pytest.mark.slow
@@ -95,19 +89,17 @@ def test_a_second_signal_goes_to_the_handler_that_was_there():
 def test_the_second_hang_up_of_a_closing_terminal_does_not_end_the_saving():
     clock, passed_on = Clock(None, time.monotonic()), []
     signal.signal(signal.SIGHUP, lambda *_: passed_on.append(True))
-    for _ in ("search", "saving"):
-        with clock.catching_signals():
-            signal.raise_signal(signal.SIGHUP)
+    with clock.catching_signals():
+        for _ in range(3):
             signal.raise_signal(signal.SIGHUP)
     assert clock.interrupted and not passed_on
 
 
 @pytest.mark.usefixtures("terminal")
-def test_a_hang_up_that_nohup_ignores_stays_ignored(command, monkeypatch):
-    Path("play.txt").write_text(TEXT)
+def test_a_hang_up_that_nohup_ignores_stays_ignored():
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    monkeypatch.setattr("mintok.run.round_table.RoundTable.show", lambda *_: signal.raise_signal(signal.SIGHUP))
-    assert command("solve play.txt --vocab-size 259 --json").json["status"] == "optimal"
+    result = mintok.solve(TRIANGLE, 258, rounding=lambda _: signal.raise_signal(signal.SIGHUP) or [])
+    assert result.status == "optimal" and result.rounds
 
 
 @pytest.mark.slow
@@ -127,21 +119,21 @@ def test_kill_9_and_resume_end_at_the_same_optimum(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", [{"cuts": "none"}, {"lp": "first-order"}])
-def test_a_run_stopped_after_every_round_still_ends_at_the_optimum(tmp_path, monkeypatch, method):
+@pytest.mark.parametrize("method", [{"cuts": "none", "lp": "highs"}, {}])
+def test_a_run_stopped_after_every_round_still_ends_at_the_optimum(tmp_path, time_for_rounds, method):
     most_nodes = 0
     for seed in range(12):
         corpus, folder, rounds = tiny_corpus(seed, words=(6, 10), lengths=(3, 5)), tmp_path / str(seed), ()
         best = optimum(corpus, 259)
         while True:
-            stop_after(monkeypatch, 1)
+            time_for_rounds(1)
             result = mintok.solve(corpus, 259, out=folder, resume=True, **method)
             assert result.rounds[: len(rounds)] == rounds and check_run(folder).lower_bound <= best
             rounds, most_nodes = result.rounds, max(most_nodes, result.as_json()["nodes"])
             if result.status != "time_limit":
                 break
         assert (result.status, result.tokens) == ("optimal", best)
-    assert most_nodes > 2 or "lp" in method
+    assert most_nodes > 2 or not method
 
 
 def test_resume_with_no_checkpoint_starts_afresh_and_says_so(tmp_path, capsys):

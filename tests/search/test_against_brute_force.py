@@ -3,9 +3,34 @@
 import functools
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mintok
 from brute_force import count, optimum, tiny_case, tiny_corpus
+
+WORDS = st.dictionaries(
+    st.text("abé", min_size=1, max_size=5), st.integers(1, 9) | st.integers(1, 10**9), min_size=1, max_size=6
+)
+STRINGS = st.sets(st.text("abé", min_size=2, max_size=3).map(str.encode), max_size=2)
+SCOPES = st.fixed_dictionaries(
+    {},
+    optional={
+        "max_token_length": st.integers(1, 4),
+        "min_count": st.integers(1, 12),
+        "require": STRINGS,
+        "forbid": STRINGS,
+        "whole_characters": st.booleans(),
+    },
+).filter(lambda scope: not scope.get("require", set()) & scope.get("forbid", set()))
+METHODS = st.fixed_dictionaries(
+    {
+        "lp": st.sampled_from(["highs", "first-order"]),
+        "cuts": st.sampled_from(["default", "none", "pair", "cycle"]),
+        "rounding": st.sampled_from(["det", "bias", "int", "bpe"]),
+        "local_search": st.booleans(),
+    }
+)
 
 
 @functools.cache
@@ -21,9 +46,17 @@ def assert_solved(result, corpus, best):
 
 
 @pytest.mark.slow
+@settings(max_examples=300)
+@given(WORDS, st.integers(0, 3), SCOPES, METHODS)
+def test_any_method_finds_the_optimum_of_any_scope(counts, slots, scope, method):
+    corpus, size = mintok.Corpus.from_counts(counts), 256 + len(scope.get("require", ())) + slots
+    assert_solved(mintok.solve(corpus, size, **scope, **method), corpus, optimum(corpus, size, **scope))
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("lp", ["highs", "first-order"])
 def test_the_result_is_the_optimum_and_no_bound_passes_it(lp):
-    for seed in range(300):
+    for seed in range(200):
         corpus, size, best = known(seed)
         assert_solved(mintok.solve(corpus, size, lp=lp, seed=seed), corpus, best)
 
@@ -31,12 +64,12 @@ def test_the_result_is_the_optimum_and_no_bound_passes_it(lp):
 @pytest.mark.slow
 def test_some_texts_need_cuts_and_some_need_branching():
     need_cuts = need_branching = 0
-    for seed in range(300):
+    for seed in range(200):
         corpus, size, best = known(seed)
         plain = mintok.solve(corpus, size, cuts="none", branch=False)
         assert plain.lower_bound <= best
         if plain.lower_bound < best:
-            cut = mintok.solve(corpus, size, branch=False)
+            cut = mintok.solve(corpus, size, cuts="same-colour,pair", branch=False)
             assert plain.status == "stalled" and cut.lower_bound <= best
             need_cuts += cut.lower_bound == best
             need_branching += cut.lower_bound < best

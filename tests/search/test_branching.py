@@ -1,5 +1,6 @@
 """When a node branches, on which colour, and with which other nodes it advances."""
 
+import math
 import random
 from types import SimpleNamespace
 
@@ -10,17 +11,18 @@ import mintok
 from brute_force import count, problem_of
 from lp_points import cold_start, fractional_points, model_of
 from mintok.cuts.parity import pairs
+from mintok.lp.engine import Effort
 from mintok.lp.model import Fixings
-from mintok.lp.parameters import EngineParameters
 from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.point import Point
 from mintok.parallel import Workers
+from mintok.parameters import BranchingParameters, Parameters
 from mintok.primal.move_point import move_to_vocabulary
 from mintok.primal.schemes import largest
+from mintok.progress import Progress
 from mintok.search import probing
 from mintok.search.branching import Branching
-from mintok.search.branching_parameters import BranchingParameters
-from mintok.search.stages import is_closing
+from mintok.search.stages import Schedule
 from mintok.search.tree import Node
 
 
@@ -29,8 +31,14 @@ def node_with(estimates, history=(), parent_estimate=None):
     return Node(Fixings(), None, 0, 0, 0.0, stage=3, **fields)
 
 
+def is_closing(node, target):
+    return Schedule(Parameters().stages, 0, True, lambda _: math.inf).is_closing(node, target + 1)
+
+
 def branching_after(gains):
-    return Branching(SimpleNamespace(branch_gains=list(gains), rounds_per_node=[]), BranchingParameters())
+    return Branching(
+        SimpleNamespace(branch_gains=list(gains), rounds_per_node=[]), BranchingParameters(), None, Progress()
+    )
 
 
 def test_the_same_node_branches_where_branches_have_gained_much_and_cuts_on_where_they_have_not():
@@ -63,8 +71,8 @@ def test_a_childs_gain_is_measured_once():
 def test_probes_prefer_a_colour_of_the_odd_cycle_to_one_that_fills_the_budget():
     """The LP takes half of ab, bc and ca, and fills the rest of three slots with the equally good uv, wx and yz."""
     corpus = mintok.Corpus.from_counts({"abc": 40, "bca": 40, "cab": 40, "uv": 50, "wx": 50, "yz": 50})
-    model, engine = model_of(problem_of(corpus, 259, max_token_length=2)), FirstOrderEngine(EngineParameters())
-    point = Point(model, engine.solve(model, cold_start(model), 2000, Workers()))
+    model, engine = model_of(problem_of(corpus, 259, max_token_length=2)), FirstOrderEngine(Parameters())
+    point = Point(model, engine.solve(model, cold_start(model), Effort(2000), Workers()))
     places = probing.candidates(point, Fixings(), 6)
     assert len(places) == 6
     probe = probing.best_probe(point, places, engine, 200, 100)

@@ -30,8 +30,7 @@ def kernel_that(act):
 
 def test_no_compilation_counts_against_the_time_limit_and_the_first_is_announced(monkeypatch):
     now, events = [100.0], []
-    for module in ("search.clock", "kernel"):
-        monkeypatch.setattr(f"mintok.{module}.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr("mintok.search.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
     clock = Clock(5, now[0])
 
     def take_a_minute():
@@ -48,27 +47,27 @@ def test_no_compilation_counts_against_the_time_limit_and_the_first_is_announced
     assert clock.stop()
 
 
-def test_a_thread_that_joins_a_compilation_late_and_ends_first_takes_nothing_from_it(monkeypatch):
-    now = [160.0]
-    monkeypatch.setattr("mintok.search.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
-    clock = Clock(5, 100.0)
-    for started, now[0], deadline in ((150, 160, 115), (100, 161, 166), (170, 180, 176)):
-        clock.compilation_ended(started)
-        assert clock.deadline == deadline
-
-
 def test_after_an_interrupt_no_thread_starts_to_compile():
     clock = Clock(None, time.monotonic())
-    clock.searching = clock.interrupted = True
-    with clock.watching_compilation(list), ThreadPoolExecutor(1) as pool, pytest.raises(Abandoned):
+    clock.interrupted = True
+    with (
+        clock.watching_compilation(),
+        clock.abandoning_compilation(),
+        ThreadPoolExecutor(1) as pool,
+        pytest.raises(Abandoned),
+    ):
         pool.submit(kernel_that(pytest.fail), 7).result()
 
 
 def test_an_interrupt_leaves_the_compilation_in_hand():
     clock = Clock(None, time.monotonic())
-    clock.searching = True
     same = kernel_that(lambda: clock.interrupted or signal.raise_signal(signal.SIGTERM))
-    with clock.watching_compilation(list), clock.catching_signals(), pytest.raises(Abandoned):
+    with (
+        clock.watching_compilation(),
+        clock.abandoning_compilation(),
+        clock.catching_signals(),
+        pytest.raises(Abandoned),
+    ):
         same(7)
     assert clock.interrupted and not same.compiled.signatures
     assert same(7) == 7

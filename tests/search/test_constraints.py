@@ -84,8 +84,8 @@ def test_branching_keeps_the_constraints_under_each_rounding(rounding, lp):
 
 
 def test_pricing_rounds_sifting_and_dives_keep_the_constraints(monkeypatch):
-    monkeypatch.setattr("mintok.search.loop.MIN_PRICING_POSITIONS", 0)
-    monkeypatch.setattr("mintok.search.visit.LEAST_SIFTED_POSITIONS", 0)
+    monkeypatch.setattr("mintok.search.stages.MIN_PRICING_POSITIONS", 0)
+    monkeypatch.setattr("mintok.lp.pdhg.engine.LEAST_SIFTED_POSITIONS", 0)
     cases = [(TRIANGLES, 260, NARROWED, optimum(TRIANGLES, 260, **NARROWED)), *map(known, range(12))]
     for case in cases:
         solved(*case, lp="first-order", parameters={"dive.min_fractional": 1})

@@ -16,7 +16,7 @@ from mintok.cli import main
 from mintok.cuts import FAMILIES, load_family
 from mintok.cuts.hull_rule import HULL
 from mintok.lp.rows import Cuts
-from mintok.search.parameters import Parameters
+from mintok.parameters import Parameters
 from mintok.search.separation import Separation
 from mintok_check import check_certificate
 
@@ -109,12 +109,6 @@ def test_a_built_in_family_serves_as_ones_own_but_then_proves_nothing(name):
 def test_a_rule_may_set_the_lifetime_of_its_rows():
     cuts = Cuts.of(mintok.Cut({}, 0, code) for code in (0, load_family("same-colour").rules[0].code, HULL.code))
     assert Separation((), Parameters.of({"cuts.idle_rounds": 5})).lifetimes(cuts).tolist() == [5, 12, 5]
-
-
-def test_the_page_lists_every_parameter_with_its_default():
-    defaults = dataclasses.asdict(Parameters())
-    listed = dict(re.findall(r"^\| `(\w+\.\w+)` \| ([\d.,]+) \|", PAGE, re.MULTILINE))
-    assert listed == {f"{group}.{name}": f"{value:,}" for group in defaults for name, value in defaults[group].items()}
 
 
 def test_the_page_lists_every_family_under_its_first_stage():

@@ -8,8 +8,8 @@ import mintok
 from brute_force import count, optimum, tiny_case
 
 SMALL_THRESHOLDS = {
-    "search.loop.MIN_PRICING_POSITIONS": 0,
-    "search.visit.LEAST_SIFTED_POSITIONS": 0,
+    "search.stages.MIN_PRICING_POSITIONS": 0,
+    "lp.pdhg.engine.LEAST_SIFTED_POSITIONS": 0,
 }
 SMALL_PARTS = {
     "problem.objective.PART_POSITIONS": 300,
@@ -46,10 +46,14 @@ def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(
 
 
 @pytest.mark.slow
-def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
+def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch, time_for_rounds):
     scale_down(monkeypatch, SMALL_THRESHOLDS | SMALL_PARTS)
-    monkeypatch.setattr("mintok.search.loop.Search.status", lambda self: "stalled" * (len(self.state.rounds) >= 12))
-    one, three = (mintok.solve(made_up_language(), 400, parameters=EARLY, threads=threads) for threads in (1, 3))
+
+    def solve(threads):
+        time_for_rounds(12)
+        return mintok.solve(made_up_language(), 400, parameters=EARLY, threads=threads)
+
+    one, three = solve(1), solve(3)
     assert one.certificate == three.certificate and any(record.cuts for record in one.rounds)
     assert [record[:-1] for record in one.rounds] == [record[:-1] for record in three.rounds]
 
@@ -57,9 +61,9 @@ def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch):
 @pytest.mark.slow
 def test_a_dive_beats_rounding_the_same_point(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS)
-    monkeypatch.setattr("mintok.search.heuristics.Heuristics.search_near", lambda *_: None)
+    monkeypatch.setattr("mintok.search.heuristics.Polishing.search_near", lambda *_: None)
     corpus = made_up_language()
-    monkeypatch.setattr("mintok.search.branching.has_stalled", lambda _: True)
+    monkeypatch.setattr("mintok.search.loop.has_stalled", lambda _: True)
     dived, rounded = (
         mintok.solve(corpus, 400, parameters=EARLY, cuts="none", branch=False, local_search=on) for on in (True, False)
     )

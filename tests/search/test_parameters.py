@@ -8,8 +8,7 @@ import pytest
 
 import mintok
 from brute_force import optimum, tiny_corpus
-from mintok.search.parameters import Parameters
-from mintok.tuning import ParameterGroup
+from mintok.parameters import ParameterGroup, Parameters
 
 RANGES = {
     f"{group.name}.{field.name}": [type(field.default)(limit) for limit in field.metadata["range"]]
@@ -20,8 +19,8 @@ RANGES = {
 
 @pytest.fixture
 def large_text_schedule(monkeypatch):
-    monkeypatch.setattr("mintok.search.loop.MIN_PRICING_POSITIONS", 0)
-    monkeypatch.setattr("mintok.search.visit.LEAST_SIFTED_POSITIONS", 0)
+    monkeypatch.setattr("mintok.search.stages.MIN_PRICING_POSITIONS", 0)
+    monkeypatch.setattr("mintok.lp.pdhg.engine.LEAST_SIFTED_POSITIONS", 0)
 
 
 def test_dotted_names_nested_mappings_and_groups_mean_the_same():

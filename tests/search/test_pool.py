@@ -6,6 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import mintok
 from mintok.lp.bound import prove
@@ -27,7 +30,7 @@ def vocabulary(state):
 
 
 def restored(path):
-    checkpoint = Checkpoint(path, TASK)
+    checkpoint = Checkpoint(path)
     return checkpoint.restore(Problem(TASK.build_index(checkpoint.has_dominance), TASK.budget), 1)
 
 
@@ -47,10 +50,10 @@ def bound_of(state, node):
     return prove(state.problem, cuts, solution.multipliers, node.fixings, node.relaxation.colours, Workers())
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.int64, np.float32, np.float64, bool])
-@pytest.mark.parametrize("size", [0, 1, 1000])
-def test_compressing_loses_nothing(dtype, size):
-    numbers = np.random.default_rng(size).integers(-(2**63), 2**63, size).astype(dtype)
+@given(
+    arrays(st.sampled_from([np.int8, np.uint8, np.int32, np.int64, np.float32, np.float64, bool]), st.integers(0, 300))
+)
+def test_compressing_loses_nothing(numbers):
     for array in (numbers, np.sort(numbers), np.sort(numbers)[::2], np.roll(np.sort(numbers), 1)):
         back = Compressed.of(array).array()
         np.testing.assert_array_equal(back, array, strict=True)
@@ -105,7 +108,7 @@ def test_a_checkpoint_keeps_plain_fields_and_leaves_the_search_as_it_was(state, 
     node.estimates = [1.5, 2.5]
     state.tree.branch(node, int(node.relaxation.colours[0]))
     for child in node.children:
-        child.primal_weight = 0.25
+        child.relaxation = child.relaxation._replace(solution=child.relaxation.solution._replace(tuning=0.25))
     held = [node.held for node in state.tree.open]
     (tmp_path / "checkpoint.npz").write_bytes(checkpoint_of(state))
     assert all(node.held is before for node, before in zip(state.tree.open, held, strict=True))
@@ -113,7 +116,8 @@ def test_a_checkpoint_keeps_plain_fields_and_leaves_the_search_as_it_was(state, 
     assert all(isinstance(node.proof, PooledProof | None) for node in again.tree.preorder())
     assert (again.branch_gains, again.rounds_per_node) == ([0.5], [3])
     children = [node for node in again.tree.open if node.parent_estimate is not None]
-    assert [(node.parent_estimate, node.primal_weight, node.estimates) for node in children] == [(2.5, 0.25, [])] * 2
+    kept = [(node.parent_estimate, node.relaxation.solution.tuning, node.estimates) for node in children]
+    assert kept == [(2.5, 0.25, [])] * 2
     assert make_certificate(TASK, again, vocabulary(again), Workers()) == make_certificate(
         TASK, state, vocabulary(state), Workers()
     )

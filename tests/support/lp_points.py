@@ -6,6 +6,8 @@ import numpy as np
 
 import mintok
 from brute_force import problem_of, tiny_corpus
+from mintok.blocks.block import Blocks
+from mintok.lp.engine import Effort
 from mintok.lp.highs.engine import HighsEngine
 from mintok.lp.model import Fixings, Multipliers, Solution, build_model
 from mintok.lp.point import Point
@@ -27,7 +29,7 @@ def model_of(problem, cuts=None, colours=None, fixings=None, precision=np.float6
     colours = np.sort(all_colours(problem) if colours is None else colours)
     edges = edges_of(problem.index, colours, Workers())
     gain = (problem.objective.count_at(edges.start) * (edges.end - edges.start - 1)).astype(precision)
-    return build_model(problem, edges, gain, colours, cuts or Cuts.of(()), fixings or Fixings())
+    return build_model(problem, edges, gain, colours, cuts or Cuts.of(()), fixings or Fixings(), Blocks(problem.index))
 
 
 def cold_start(model):
@@ -37,7 +39,7 @@ def cold_start(model):
 
 
 def solved(model, engine=None):
-    return Point(model, (engine or HighsEngine()).solve(model, cold_start(model), 0, Workers()))
+    return Point(model, (engine or HighsEngine()).solve(model, cold_start(model), Effort(0), Workers()))
 
 
 class SeenEnough(Exception):
@@ -46,7 +48,7 @@ class SeenEnough(Exception):
 
 def search_points(corpus, size, is_enough, cuts=(), **options):
     """The LP points of a search at the root, which is left as soon as `is_enough(points)`."""
-    points = []
+    points, options = [], {"lp": "highs"} | options
 
     def spy(point):
         points.append(point)

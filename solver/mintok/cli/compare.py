@@ -4,24 +4,25 @@ import argparse
 import json
 
 from mintok.cli import INTERRUPTED
-from mintok.cli.gap import add_search_options
 from mintok.cli.input_flags import add_held_out_option, read_corpus, read_held_out
 from mintok.cli.messages import CommandProgress, tell
-from mintok.cli.request_flags import take_request
-from mintok.cli.solve import add_task_options, exiting_on_signals
-from mintok.search.options import Options
+from mintok.cli.request_flags import add_flags, add_task_options, take_request
+from mintok.cli.solve import exiting_on_signals
+from mintok.search.options import SearchOptions
+from mintok.study import DEFAULT_SECONDS
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "compare",
         help="set the optimum beside BPE, WordPiece, Unigram and others",
-        description="Train each method on the same pretokens at the same size, and measure it against the bound.",
+        description="Train each method on the same pretokens at the same size, and measure it against the bound. "
+        "The time limit holds for each of the plain LP, the search and the held-out bound.",
     )
     add_task_options(parser)
     add_held_out_option(parser)
     parser.add_argument("--json", action="store_true", help="print the result alone on standard output, as JSON")
-    add_search_options(parser, "for each of the plain LP, the search and the held-out bound")
+    add_flags(parser, SearchOptions, time_limit=DEFAULT_SECONDS)
     parser.set_defaults(run=_run)
 
 
@@ -30,14 +31,12 @@ def _run(args: argparse.Namespace) -> int:
         from mintok.tokenizer.importing import tokenizers_among
 
         tell("warning", tokenizers_among([*args.inputs, *(args.held_out or ())]), args)
-        options = Options(args.time_limit, args.gap, args.seed, threads=args.threads)
         request = take_request(args)
         corpus = read_corpus(args, request.goal.by_source)
         held_out = read_held_out(args, request.adopt(corpus))
-        from mintok.run.solving import Run
-        from mintok.study.compare import compare_in
+        from mintok.study.compare import compare_under
 
-        comparison = compare_in(Run(request, options, CommandProgress(args)), corpus, args.vocab_size, held_out)
+        comparison = compare_under(request, corpus, args.vocab_size, held_out, CommandProgress(args))
     print(json.dumps(comparison.as_json()) if args.json else f"\n{comparison}", flush=True)
     tell("warning", comparison.warnings, args)
     return INTERRUPTED if comparison.status == "interrupted" else 0

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mintok.cli.request_flags import read_task
-from mintok.cli.solve import add_task_options
+from mintok.cli.request_flags import add_task_options, read_task
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.ownership import require_free, require_no_input, writing_new

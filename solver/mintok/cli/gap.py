@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING
 from mintok.cli import INTERRUPTED
 from mintok.cli.input_flags import INPUT_HELP, add_held_out_option, add_input_options
 from mintok.cli.messages import CommandProgress, tell
-from mintok.cli.request_flags import add_scope_options, add_source_options, request_arguments
-from mintok.cli.solve import exiting_on_signals
+from mintok.cli.request_flags import add_flags, given_options
+from mintok.cli.solve import add_folder_options, exiting_on_signals
 from mintok.display import align, show_text
+from mintok.problem.goal import Goal
+from mintok.problem.scope import ScopeOptions
+from mintok.search.options import SearchOptions
 from mintok.study import DEFAULT_SECONDS
 
 if TYPE_CHECKING:
     from mintok.study.measured.gap_record import Gap
 
 _PASSED_ON = (
-    *("pretokenizer", "pattern", "encoding", "raw", "counts", "field", "format", "held_out"),
-    *("time_limit", "gap", "seed", "threads", "out", "resume", "force"),
+    *("pretokenizer", "pattern", "encoding", "raw", "counts", "field", "format"),
+    *("held_out", "out", "resume", "force"),
 )
 
 
@@ -37,31 +40,17 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser.add_argument("inputs", metavar="INPUT", nargs="+", help=INPUT_HELP)
     parser.add_argument("--json", action="store_true", help="print the result alone on standard output, as JSON")
     add_held_out_option(parser)
-    add_search_options(parser, "to search")
-    parser.add_argument("--out", metavar="DIR", help="keep the search as a run's folder, with its certificate")
-    again = parser.add_mutually_exclusive_group()
-    again.add_argument("--resume", action="store_true", help="carry on from that folder's checkpoint")
-    again.add_argument("--force", action="store_true", help="replace a run or a tokenizer that is in that folder")
+    add_folder_options(parser, "keep the search as a run's folder, with its certificate")
     add_input_options(parser, default_pretokenizer="the tokenizer's own")
-    add_scope_options(parser)
-    add_source_options(parser)
+    add_flags(parser, ScopeOptions, Goal, SearchOptions, time_limit=DEFAULT_SECONDS)
     parser.set_defaults(run=_run)
-
-
-def add_search_options(parser: argparse.ArgumentParser, time_is: str) -> None:
-    parser.add_argument(
-        "--time-limit", type=float, default=DEFAULT_SECONDS, metavar="SECONDS", help=f"{time_is} (default: %(default)s)"
-    )
-    parser.add_argument("--gap", type=float, metavar="PERCENT", help="stop once the best found is this near the bound")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for the local search (default: 0)")
-    parser.add_argument("--threads", type=int, default=1, metavar="N", help="cores to search on (default: 1)")
 
 
 def _run(args: argparse.Namespace) -> int:
     with exiting_on_signals():
         from mintok.study.gap import gap
 
-        options = {name: getattr(args, name) for name in _PASSED_ON} | request_arguments(args)
+        options = {name: getattr(args, name) for name in _PASSED_ON} | given_options(args)
         found = gap(args.tokenizer, args.inputs, special_tokens=args.special, progress=CommandProgress(args), **options)
     print(json.dumps(found.as_json()) if args.json else _summary(found), flush=True)
     tell("warning", found.warnings, args)

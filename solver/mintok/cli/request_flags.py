@@ -1,22 +1,31 @@
-"""The flags that say which vocabularies are in scope and what is minimised. Every command that solves shares them."""
+"""A flag for each option of a request, and the request that the flags make. Every command that solves shares them."""
 
 import argparse
+import json
+from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mintok.cli.input_flags import read_corpus
+from mintok.cli.input_flags import INPUT_HELP, add_input_options, read_corpus
 from mintok.cli.messages import tell
 from mintok.errors import InputError
+from mintok.options import Kind, Option, options_of
+from mintok.problem.goal import Goal
+from mintok.problem.scope import ScopeOptions
+from mintok.run.request import GROUPS, Request, given_pretokenizer, read_token_list
 from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
+from mintok.tokenizer.roles import ROLES
 
 if TYPE_CHECKING:
     from mintok.problem.task import Task
-    from mintok.run.request import Request
 
-_AS_GIVEN = (
-    *("max_token_length", "min_count", "forbid_pattern", "whole_characters", "extend", "prune"),
-    *("by_source", "weights", "fair"),
-)
+
+def add_task_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help=INPUT_HELP)
+    add_size_option(parser)
+    add_input_options(parser)
+    add_flags(parser, ScopeOptions, Goal)
 
 
 def add_size_option(parser: argparse.ArgumentParser) -> None:
@@ -32,82 +41,95 @@ def add_size_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_scope_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("the vocabularies in scope")
-    group.add_argument("--max-token-length", type=int, metavar="BYTES", help="leave out longer tokens")
-    group.add_argument(
-        "--min-count",
-        type=_count_or_auto,
-        default=1,
-        metavar="N|auto",
-        help="leave out tokens that occur less often; auto chooses N on text that it sets aside",
-    )
-    _add_token_options(group, "require", "hold")
-    add_forbidding_options(group)
-    group.add_argument("--whole-characters", action="store_true", help="learn only tokens that are valid UTF-8")
-    group.add_argument("--extend", metavar="TOKENIZER", help="hold all its tokens with their ids, and split as it does")
-    group.add_argument("--prune", metavar="TOKENIZER", help="choose among its tokens alone, and split as it does")
+def add_flags(parser: argparse.ArgumentParser, *groups: type, only: Collection[str] = (), **defaults: Any) -> None:
+    """For all the options of these groups, or `only` for some. `defaults` stand in for their own."""
+    for group in groups:
+        section = parser.add_argument_group(GROUPS[group])
+        for name, option in options_of(group).items():
+            if name in only or not only:
+                _add_flag(section, name, option._replace(default=defaults.get(name, option.default)))
 
 
-def add_forbidding_options(group: argparse._ActionsContainer) -> None:
-    _add_token_options(group, "forbid", "lack")
-    group.add_argument(
-        "--forbid-pattern", action="append", metavar="REGEX", help="learn no token in which this finds a match"
-    )
+def _add_flag(section: argparse._ArgumentGroup, name: str, option: Option) -> None:
+    flag, kind, default = name.replace("_", "-"), option.kind, option.default
+    if kind is Kind.SWITCH and default:
+        section.add_argument(f"--no-{flag}", dest=name, action="store_false", help=f"do not {option.help}")
+    elif kind is Kind.SWITCH:
+        section.add_argument(f"--{flag}", action="store_true", help=option.help)
+    elif kind in (Kind.TEXTS, Kind.TOKENS, Kind.SETTINGS):
+        repeated: dict[str, Any] = {"action": "append", "default": []}
+        told = f"{option.help}; may be given again"
+        section.add_argument(f"--{flag.removesuffix('s')}", dest=name, metavar=option.metavar, help=told, **repeated)
+        if kind is Kind.TOKENS:
+            section.add_argument(f"--{flag}-file", metavar="FILE", help="the same for a JSON list", **repeated)
+    else:
+        default = ",".join(default) if isinstance(default, tuple) else default
+        section.add_argument(
+            f"--{flag}",
+            type=_TYPES.get(kind, str),
+            default=default,
+            choices=option.choices,
+            metavar=option.metavar,
+            help=option.help + ("" if default is None else " (default: %(default)s)"),
+        )
 
 
-def _add_token_options(group: argparse._ActionsContainer, name: str, verb: str) -> None:
-    repeated: dict[str, Any] = {"action": "append", "default": []}
-    group.add_argument(f"--{name}", metavar="TOKEN", help=f"{verb} this token; may be given again", **repeated)
-    group.add_argument(f"--{name}-file", metavar="FILE", help=f"{verb} the strings of this JSON list", **repeated)
-
-
-def add_source_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("sources (each INPUT is one)")
-    group.add_argument("--by-source", action="store_true", help="also give the counts of each source")
-    add_objective_options(group)
-
-
-def add_objective_options(group: argparse._ActionsContainer) -> None:
-    group.add_argument("--weights", metavar="W,W,...", help="minimise the sum of weight x tokens")
-    group.add_argument("--fair", action="store_true", help="minimise the largest weight x tokens of any source")
-
-
-def _count_or_auto(text: str) -> int | str:
-    """`Request.of` refuses any other word."""
+def _whole_or_word(text: str) -> int | str:
+    """The request refuses any word but auto."""
     try:
         return int(text)
     except ValueError:
         return text
 
 
-def request_arguments(args: argparse.Namespace) -> dict[str, Any]:
-    """The flags that the command has, as keyword arguments of `mintok.solve`."""
-    from mintok.run.request import read_token_list
-
-    arguments = {name: getattr(args, name) for name in _AS_GIVEN if name in args}
-    for name in ("require", "forbid"):
-        listed = (token for file in getattr(args, f"{name}_file", ()) for token in read_token_list(file))
-        arguments[name] = [*getattr(args, name, ()), *listed]
-    return arguments
+_TYPES: dict[Kind, Any] = {Kind.WHOLE: int, Kind.NUMBER: float, Kind.WHOLE_OR_AUTO: _whole_or_word, Kind.FILE: Path}
 
 
-def take_request(args: argparse.Namespace) -> "Request":
-    """Call this before reading the inputs. It refuses a contradiction, and has them split as a base splits them.
+def given_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those for which the command has flags, as keywords of `mintok.solve`."""
+    given = {}
+    for name, option in options_of(*GROUPS).items():
+        if name not in args:
+            continue
+        given[name] = getattr(args, name)
+        if option.kind is Kind.TOKENS:
+            files = getattr(args, f"{name}_file")
+            given[name] = [*given[name], *(token for file in files for token in read_token_list(file))]
+        elif option.kind is Kind.SETTINGS:
+            given[name] = dict(map(_setting, given[name]))
+    return given
 
-    A .counts file is split already. `Request.task` then sees whether that suits the base.
+
+def _setting(setting: str) -> tuple[str, Any]:
+    name, _, value = setting.partition("=")
+    try:
+        return name.strip(), json.loads(value)
+    except (ValueError, RecursionError):
+        raise InputError(f"--parameter takes NAME=VALUE with a number, not {setting!r}") from None
+
+
+def take_request(args: argparse.Namespace) -> Request:
+    """Call this before reading the inputs. It refuses a contradiction, and has them split as the base and roles need.
+
+    A .counts file is split already. `Request.task` then sees whether that suits.
     """
-    from mintok.run.request import Request, given_pretokenizer
-
-    given = given_pretokenizer(args.pretokenizer, args.pattern)
-    request = Request.of(given, args.special, **request_arguments(args))
+    given, options = given_pretokenizer(args.pretokenizer, args.pattern), given_options(args)
+    roles = [options[role] for role in ROLES if options.get(role) is not None]
+    is_split = (bool(roles) or any(map(options.get, ("extend", "prune")))) and _has_counts_file(args)
+    if not is_split:
+        args.special = list(dict.fromkeys([*args.special, *roles]))
+    request = Request.of(given, args.special, **options)
     request.goal.require_sources(len(args.inputs))
-    if request.base and not any(map(is_counts_file, list_files(args.inputs, []))):
+    if request.base and not is_split:
         args.pretokenizer, args.pattern = request.base.pretokenizer, None
         args.special = [*request.base.special_tokens, *args.special]
     request.require_size(args.vocab_size, args.special)
     tell("warning", request.base.notes if request.base else (), args)
     return request
+
+
+def _has_counts_file(args: argparse.Namespace) -> bool:
+    return any(map(is_counts_file, list_files(args.inputs, [])))
 
 
 def read_task(args: argparse.Namespace) -> "Task":

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 # By name, the module of each family. They load on demand, since some import slow libraries.
 FAMILIES = {
     "same-colour": "same_colour",
-    "block": "block.runs",
     "pair": "parity.pairs",
     "stretch": "projection.stretches",
     "cluster": "projection.clusters",
@@ -19,7 +18,6 @@ FAMILIES = {
     "cycle": "published.cycle",
     "hull": "published.hull",
 }
-DEFAULT_FAMILIES = ("same-colour", "block", "pair", "stretch", "cluster", "clique")
 
 
 def load_family(name: str) -> "CutFamily":
@@ -29,7 +27,11 @@ def load_family(name: str) -> "CutFamily":
 
 def all_rules() -> Iterator["Rule"]:
     """Lazily, so that a look-up loads no family after the one that answers it. A shared rule comes more than once."""
-    return (rule for name in FAMILIES for rule in load_family(name).rules)
+    from mintok.cuts.block_rule import BLOCK
+
+    yield BLOCK
+    for name in FAMILIES:
+        yield from load_family(name).rules
 
 
 @functools.cache

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mintok.cuts.parameters import CutParameters
+from mintok.parameters import CutParameters
 
 if TYPE_CHECKING:
     from mintok.arrays import Int64s
     from mintok.cuts.names import Names
     from mintok.lp.point import Point
     from mintok.lp.rows import Cut, Cuts, Witnesses
+
+LAST_STAGE = 3
 
 
 class CheckCost(NamedTuple):

@@ -10,11 +10,11 @@ import numpy as np
 from mintok.arrays import Bytes, Int64s, Ints, offsets, owners, ranges
 from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
 from mintok.cuts.names import Names
-from mintok.cuts.parameters import CutParameters
 from mintok.kernel import kernel
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
+from mintok.parameters import CutParameters
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, edge_ids, length_of, start_of
 from mintok.problem.objective import Objective
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Bytes, Float64s, Floats, Int64s, Ints, mapped_zeros
+from mintok.blocks.block import BLOCK_RULE, Block, Blocks
 from mintok.kernel import kernel
-from mintok.lp.blocks import BLOCK_RULE, Blocks
 from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Multipliers, Problem
 from mintok.lp.pricing import Prices, price_colours
-from mintok.lp.rows import Cuts, Witnesses
+from mintok.lp.rows import Cut, Cuts, Witnesses
 from mintok.lp.varints import pack
 from mintok.parallel import Workers
 from mintok.problem.objective import Objective
@@ -83,12 +83,13 @@ def prove(
     working: Ints,
     workers: Workers,
     scale: int = MAX_SCALE,
+    block_history: tuple[Block, ...] = (),
 ) -> Bound:
     """The bound for the vocabularies that agree with `fixings`. The `working` colours are sure to be listed."""
-    blocks = Blocks(problem.index, cuts)
+    blocks = Blocks(problem.index, block_history)
     index, objective = blocks.index, problem.objective
     multipliers, scale = _within_int64(problem, cuts, multipliers, max(scale // problem.divisor, 1))
-    cut_prices = np.rint(multipliers.cuts * scale) * (cuts.witnesses.rule != BLOCK_RULE)
+    cut_prices = np.rint(multipliers.cuts * scale)
     charges = Charges.of(cuts, cut_prices, objective.positions)
     cover_before = mapped_zeros(objective.positions + 1, np.int64)
     cover = np.concatenate(_round_cover(objective, multipliers.cover, scale, cover_before, workers))
@@ -111,12 +112,12 @@ def prove(
     saving = int(cover_before[-1]) + int(cut_prices.astype(np.int64) @ cuts.rhs) + blocks.saving(price, scale)
     saving += problem.budget * price + int(np.maximum(-charges.pair_amount, 0).sum())
     saving += sum(reduced_gain[is_chosen | is_free & (reduced_gain > 0)].tolist())
-    cut_prices[list(blocks.by_row)] = scale
     active = np.flatnonzero(cut_prices)
-    paid = cut_prices[active].astype(np.int64)
-    proof = Proof(
-        scale, cover, cuts.witnesses.take(active), pack(paid), price, np.array(problem.source_multipliers, np.int64)
-    )
+    # A proof lists each block as a cut with the multiplier 1.
+    listed = Cuts.of(Cut({}, 0, BLOCK_RULE, block.witness()) for block in blocks.members)
+    witnesses = Witnesses.join([cuts.witnesses.take(active), listed.witnesses])
+    paid = np.append(cut_prices[active], np.full(listed.size, scale)).astype(np.int64)
+    proof = Proof(scale, cover, witnesses, pack(paid), price, np.array(problem.source_multipliers, np.int64))
     order = np.argsort(colours)
     return Bound(proof, problem.unsaved * scale - saving, colours[order], reduced_gain[order])
 

@@ -1,35 +1,30 @@
-"""The interface of an LP engine, and the choice between the two."""
+"""What the search asks of an LP engine. How an engine gets there is its own affair."""
 
-from typing import Protocol
+import enum
+from typing import NamedTuple, Protocol
 
-from mintok.lp.model import Model, Solution
-from mintok.lp.parameters import EngineParameters
+from mintok.lp.model import Model, Problem, Solution
 from mintok.parallel import Workers
 
-# Up to this many edges in the first working set the engines take about as long, as `experiments.engines` measures.
-HIGHS_MAX_EDGES = 100
+
+class Aim(enum.Enum):
+    """What a solve is for. An engine that stops short of the optimum must favour the point or the multipliers."""
+
+    POINT = enum.auto()  # for cuts and roundings, while the multipliers have far to go
+    FINE_POINT = enum.auto()
+    FINEST_POINT = enum.auto()
+    BOUND = enum.auto()  # the point no longer matters
+    VALUE = enum.auto()  # a quick estimate of the objective after a small change
+
+
+class Effort(NamedTuple):
+    iterations: int  # that a first-order method should spend
+    aim: Aim = Aim.POINT
 
 
 class Engine(Protocol):
-    is_exact: bool  # it solves each model to optimality, so a bound that trails the LP's value lacks only colours
-    primal_weight: float  # as a first-order method left it
+    def sifting(self, problem: Problem, gap: float) -> tuple[float, type]:
+        """The margin and the type of numbers that `sift` should give its models, while the gap is so many tokens."""
 
-    def at_weight(self, primal_weight: float, headroom: float) -> "Engine":
-        """An engine for one solve, whose primal weight starts there and may reach `headroom` times its usual limit."""
-
-    def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
-        """Improve on `start`, which has the model's columns and is used up, and return soon after `workers.stop()`.
-
-        `iterations` is how many a first-order method should spend.
-        """
-
-
-def make_engine(name: str, edges: int, parameters: EngineParameters) -> Engine:
-    # Each engine is slow to import, and a run needs only one.
-    if name == "highs" or (name == "auto" and edges <= HIGHS_MAX_EDGES):
-        from mintok.lp.highs.engine import HighsEngine
-
-        return HighsEngine()
-    from mintok.lp.pdhg.engine import FirstOrderEngine
-
-    return FirstOrderEngine(parameters)
+    def solve(self, model: Model, start: Solution, effort: Effort, workers: Workers) -> Solution:
+        """Improve on `start`, which has the model's columns and is used up, and return soon after `workers.stop()`."""

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Floats, Int32s, Int64s, Ints, UInt16s
+from mintok.blocks.block import Blocks
 from mintok.kernel import kernel
-from mintok.lp.blocks import Blocks
 from mintok.lp.pricing import colours_by_gain
 from mintok.lp.rows import Cuts
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
@@ -197,6 +197,7 @@ class Solution(NamedTuple):
     multipliers: Multipliers
     saving: float = 0.0  # the primal objective
     settled: bool = False  # the engine can do no better on this model
+    tuning: float | None = None  # the engine's own note, for a solve that goes on from here
 
     @property
     def flow(self) -> Floats:
@@ -228,7 +229,7 @@ class Model(NamedTuple):
     cut_coefficient: Int32s
     cuts: Cuts
     fixings: Fixings
-    blocks: Blocks  # those among the cuts
+    blocks: Blocks
     reward: Floats  # by colour: what it saves in the blocks
 
     @property
@@ -255,7 +256,9 @@ class Model(NamedTuple):
         return float(by_edges + self.reward @ solution.choice) + self.blocks.base_saving
 
 
-def build_model(problem: Problem, edges: Edges, gain: Floats, colours: Ints, cuts: Cuts, fixings: Fixings) -> Model:
+def build_model(
+    problem: Problem, edges: Edges, gain: Floats, colours: Ints, cuts: Cuts, fixings: Fixings, blocks: Blocks
+) -> Model:
     """`edges` are some of those of `colours`, which hold every chosen colour and no banned one."""
     columns = Columns(edges, colours, np.unique(cuts.variable[cuts.variable >= FIRST_PAIR]))
     lower = np.zeros(columns.size - edges.size, gain.dtype)
@@ -273,6 +276,6 @@ def build_model(problem: Problem, edges: Edges, gain: Floats, colours: Ints, cut
         cut_coefficient=cuts.coefficient[present],
         cuts=cuts,
         fixings=fixings,
-        blocks=Blocks(problem.index, cuts),
+        blocks=blocks,
         reward=np.zeros(len(colours)),
     )

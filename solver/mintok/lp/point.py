@@ -48,6 +48,11 @@ class Point:
         self.colours: Int64s = model.colours
         self.choice: Floats = solution.choice.astype(np.float64)  # t, by colour of the working set
 
+    @property
+    def value(self) -> float:
+        """The LP's objective, in tokens."""
+        return self.problem.tokens_after(self.solution.saving)
+
     @cached_property
     def edge_choice(self) -> Floats:
         """The t of each edge's colour."""

@@ -1,18 +1,18 @@
-"""A node's LP between rounds: its working set, its cuts and its last solution."""
+"""A node's LP between rounds: its working set, its cuts, its blocks and its last solution."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from mintok.arrays import Floats, Ints, owners, ranges
-from mintok.lp.blocks import Block, block_history
+from mintok.blocks.block import Block, Blocks
 from mintok.lp.bound import Bound
 from mintok.lp.model import Columns, Fixings, Model, Multipliers, Problem, Solution
-from mintok.lp.parameters import WorkingSetParameters
 from mintok.lp.rows import Cuts
 from mintok.lp.sifting import sift
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
+from mintok.parameters import WorkingSetParameters
 from mintok.problem.index import start_of
 from mintok.problem.paths import segment
 
@@ -28,6 +28,7 @@ class Relaxation(NamedTuple):
     cuts: Cuts
     cut_idle: Ints
     solution: Solution  # its cut multipliers are in the order of `cuts`
+    blocks: tuple[Block, ...] = ()  # all that it has had, in order
 
     @staticmethod
     def starting_from(problem: Problem, vocabulary: Ints, workers: Workers) -> "Relaxation":
@@ -54,7 +55,8 @@ class Relaxation(NamedTuple):
     ) -> tuple[Model, Solution]:
         """The next LP, and the point to start it from."""
         colours = np.setdiff1d(np.union1d(self.colours, fixings.chosen), fixings.banned, assume_unique=True)
-        return sift(problem, colours, self.cuts, fixings, self.solution, margin, precision, workers)
+        blocks = Blocks(problem.index, self.blocks)
+        return sift(problem, colours, self.cuts, blocks, fixings, self.solution, margin, precision, workers)
 
     def admitting(self, colours: Ints) -> "Relaxation":
         joined = np.union1d(self.colours, colours)
@@ -71,34 +73,34 @@ class Relaxation(NamedTuple):
         idle_before = idle.colour_idle[np.searchsorted(idle.colours, colours)]
         is_unprofitable = bound.reduced_gain(colours) < (parameters.leave_share - 1) * bound.proof.budget
         colour_idle = np.where(is_unprofitable & (solution.choice <= 1e-3), idle_before + 1, 0)
-        prices = solution.multipliers.cuts
-        cut_idle = np.where(prices > 0, 0, self.cut_idle + 1)
-        staying, kept = (colour_idle < parameters.idle_rounds) | keep_colours, np.flatnonzero(cut_idle < lifetimes)
-        solution = _with_prices(solution, prices[kept])
-        return Relaxation(colours[staying], colour_idle[staying], self.cuts.take(kept), cut_idle[kept], solution)
+        cut_idle = np.where(solution.multipliers.cuts > 0, 0, self.cut_idle + 1)
+        staying = (colour_idle < parameters.idle_rounds) | keep_colours
+        renewed = Relaxation(colours[staying], colour_idle[staying], self.cuts, cut_idle, solution, self.blocks)
+        return renewed.keeping_cuts(np.flatnonzero(cut_idle < lifetimes))
 
     def adding(self, cuts: Cuts) -> "Relaxation":
         """With those of `cuts` that are new."""
         prints, first = np.unique(cuts.fingerprints(), return_index=True)
         new = np.sort(first[~np.isin(prints, self.cuts.fingerprints())])
-        relaxation = self._replace(
+        return self._replace(
             cuts=Cuts.join([self.cuts, cuts.take(new)]),
             cut_idle=np.append(self.cut_idle, np.zeros(len(new), np.int64)),
             solution=_with_prices(self.solution, np.append(self.solution.multipliers.cuts, np.zeros(len(new)))),
         )
-        for block in block_history(cuts).values():
-            relaxation = relaxation._releasing(block)
-        return relaxation
 
-    def _releasing(self, block: Block) -> "Relaxation":
-        """With no cut and no multiplier left on a block's words and own colours."""
+    def with_block(self, block: Block) -> "Relaxation":
+        """No cut and no multiplier stays on its words and own colours."""
         cuts, multipliers = self.cuts, self.solution.multipliers
         is_gone = block.covers(start_of(cuts.variable)) | np.isin(cuts.variable, FIRST_COLOUR + block.own)
-        kept = np.flatnonzero(np.bincount(owners(cuts.start), is_gone, cuts.size) == 0)
         cover = multipliers.cover.copy()
         cover[ranges(block.spans[::2], np.diff(block.spans)[::2])] = 0
-        solution = self.solution._replace(multipliers=multipliers._replace(cover=cover, cuts=multipliers.cuts[kept]))
-        return self._replace(cuts=cuts.take(kept), cut_idle=self.cut_idle[kept], solution=solution)
+        solution = self.solution._replace(multipliers=multipliers._replace(cover=cover))
+        kept = np.flatnonzero(np.bincount(owners(cuts.start), is_gone, cuts.size) == 0)
+        return self._replace(solution=solution, blocks=(*self.blocks, block)).keeping_cuts(kept)
+
+    def keeping_cuts(self, kept: Ints) -> "Relaxation":
+        solution = _with_prices(self.solution, self.solution.multipliers.cuts[kept])
+        return self._replace(cuts=self.cuts.take(kept), cut_idle=self.cut_idle[kept], solution=solution)
 
 
 def entrants(

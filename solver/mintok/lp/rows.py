@@ -20,6 +20,14 @@ class Witnesses(NamedTuple):
     start: Ints
     numbers: Ints
 
+    @staticmethod
+    def join(parts: Sequence["Witnesses"]) -> "Witnesses":
+        return Witnesses(
+            np.concatenate([part.rule for part in parts], dtype=np.int8),
+            offsets(np.concatenate([np.diff(part.start) for part in parts])),
+            np.concatenate([part.numbers for part in parts], dtype=np.int64),
+        )
+
     def take(self, chosen: Ints) -> "Witnesses":
         sizes = np.diff(self.start)[chosen]
         return Witnesses(self.rule[chosen], offsets(sizes), self.numbers[members(self.start, chosen)])
@@ -77,11 +85,7 @@ class Cuts(NamedTuple):
             np.concatenate([part.variable for part in parts], dtype=np.int64),
             np.concatenate([part.coefficient for part in parts], dtype=np.int32),
             np.concatenate([part.rhs for part in parts], dtype=np.int64),
-            Witnesses(
-                np.concatenate([part.witnesses.rule for part in parts], dtype=np.int8),
-                offsets(np.concatenate([np.diff(part.witnesses.start) for part in parts])),
-                np.concatenate([part.witnesses.numbers for part in parts], dtype=np.int64),
-            ),
+            Witnesses.join([part.witnesses for part in parts]),
         )
 
     def rows(self) -> Iterator[Cut]:

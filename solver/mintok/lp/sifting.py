@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Floats, Ints, mapped_copy, mapped_zeros
+from mintok.blocks.block import Blocks
 from mintok.kernel import kernel
-from mintok.lp.blocks import Blocks
 from mintok.lp.charges import Charges, EdgeCharges
 from mintok.lp.model import Fixings, Model, Problem, Solution, build_model
 from mintok.lp.rows import Cuts
@@ -43,6 +43,7 @@ def sift(
     problem: Problem,
     colours: Ints,
     cuts: Cuts,
+    blocks: Blocks,
     fixings: Fixings,
     last: Solution,
     margin: float,
@@ -52,7 +53,6 @@ def sift(
     """The model on the edges that have flow in `last` or lose less than `margin` tokens for each copy of their word,
     and a copy of `last` on its columns.
     """
-    blocks = Blocks(problem.index, cuts)
     colours, reward = blocks.working_set(colours, *fixings, last.columns.colours, last.choice)
     objective, matches = blocks.index.objective, match(problem.index, colours, workers)
     multipliers = last.multipliers._replace(cover=mapped_copy(last.multipliers.cover, precision))
@@ -85,10 +85,10 @@ def sift(
         *firsts, count = itertools.accumulate((len(part.gain) for part in sifted), initial=count)
         workers.map(place, zip(sifted, firsts, strict=True))
     new = new.first(count)
-    model = build_model(problem, new.edges, new.gain, colours, cuts, fixings)._replace(reward=reward)
+    model = build_model(problem, new.edges, new.gain, colours, cuts, fixings, blocks)._replace(reward=reward)
     values = flow[: model.columns.size]
     values[count:] = np.maximum(last.values_of(model.columns._replace(edges=Edges.empty(0)).variables()), model.lower)
-    return model, Solution(model.columns, values, new.link, multipliers)
+    return model, Solution(model.columns, values, new.link, multipliers, tuning=last.tuning)
 
 
 @kernel

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mintok.arrays import Float64s, Floats, Ints, offsets, owners, ranges
-from mintok.lp.blocks import Blocks
+from mintok.blocks.block import Blocks
 from mintok.lp.bound import prove
 from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Problem
@@ -39,7 +39,7 @@ def locate_gap(
 ) -> tuple[Float64s, float]:
     """The tokens of the gap at each position, and the whole gap, at the relaxation's multipliers."""
     cuts, multipliers = relaxation.cuts, relaxation.solution.multipliers
-    blocks, segmentation = Blocks(problem.index, cuts), segment(problem.index, vocabulary, workers)
+    blocks, segmentation = Blocks(problem.index, relaxation.blocks), segment(problem.index, vocabulary, workers)
     index, objective = blocks.index, blocks.index.objective
     used, cut_prices = segmentation.edges(), multipliers.cuts.clip(0)
     cover_before = np.append(0.0, np.cumsum(multipliers.cover.clip(0), dtype=np.float64))
@@ -57,7 +57,8 @@ def locate_gap(
         profit -= charges.of(edge_ids(start, length))
         np.add.at(gap, start, np.where(segmentation.colour_at[start] == colour, -profit, profit).clip(0))
 
-    bound = prove(problem, cuts, multipliers, fixings, vocabulary[index.is_priced(vocabulary)], workers)
+    priced = vocabulary[index.is_priced(vocabulary)]
+    bound = prove(problem, cuts, multipliers, fixings, priced, workers, block_history=blocks.history)
     regret = np.where(np.isin(bound.colours, vocabulary), -1, 1) * bound.reduced_gains / bound.proof.scale
     is_regretted = (regret > 0) & ~np.isin(bound.colours, np.concatenate(fixings)) & ~blocks.owns(bound.colours)
     for colour, start in _edges_of(index, bound.colours[is_regretted]):

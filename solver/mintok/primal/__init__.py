@@ -17,7 +17,6 @@ ROUNDINGS = {
     "int": ("schemes", "integral"),
     "bpe": ("merges", "fill_by_merges"),
 }
-DEFAULT_ROUNDING = "det"
 
 
 def load_rounding(name: str) -> Rounding:

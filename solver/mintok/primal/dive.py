@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mintok.arrays import Ints
-from mintok.lp.engine import Engine
+from mintok.lp.engine import Effort, Engine
 from mintok.lp.model import Model, Solution
 from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.lp.sifting import sift
 from mintok.parallel import Workers
-from mintok.primal.parameters import DiveParameters
+from mintok.parameters import DiveParameters
 from mintok.primal.schemes import largest
 
 # The point hardly leaves its edges during a dive, so fewer need a column than in a round.
@@ -29,14 +29,15 @@ def dive(
     model: Model, solution: Solution, engine: Engine, parameters: DiveParameters, growth: float, workers: Workers
 ) -> Iterator[Ints]:
     """Yield a vocabulary after each step. The penalty grows by the factor `growth` from one to the next."""
-    problem, cuts, fixings = model.problem, model.cuts, model.fixings
+    problem, cuts, blocks, fixings = model.problem, model.cuts, model.blocks, model.fixings
+    solution = solution._replace(tuning=None)
     price, penalty = solution.multipliers.budget, parameters.first_penalty
     at_first = fractional = _count_fractional(solution)
     while penalty < parameters.last_penalty and fractional > MIN_FRACTIONAL_SHARE * at_first:
         colours = solution.columns.colours[solution.choice > MIN_CHOICE]
-        model, solution = sift(problem, colours, cuts, fixings, solution, SIFTING_MARGIN, np.float32, workers)
+        model, solution = sift(problem, colours, cuts, blocks, fixings, solution, SIFTING_MARGIN, np.float32, workers)
         model.bonus[:] = penalty * price * (2 * solution.choice - 1)
-        solution = engine.solve(model, solution, parameters.iterations, workers)
+        solution = engine.solve(model, solution, Effort(parameters.iterations), workers)
         workers.check()
         yield largest(Point(model, solution))
         del model  # before the next one is made

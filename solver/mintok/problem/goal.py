@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from mintok.errors import InputError
+from mintok.options import Kind, check_options, option
 from mintok.text.corpus import MAX_TOTAL_BYTES, Corpus
 
 Weights = str | Iterable[float | str | Fraction | Decimal]
@@ -24,21 +25,21 @@ _DECIMAL = re.compile(r"\+?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})([eE][+-]?[0
 class Goal:
     """Minimise the sum over the sources of weight * tokens or, if `fair`, the largest such product.
 
-    `by_source` says that the sources are counted apart. With no `weights`, each has the weight 1.
+    `by_source` says that the sources are counted apart. With no `weights`, each has the weight 1. Weights may be
+    given as any numbers, or as text such as "1,2.5".
     """
 
-    by_source: bool = False
-    weights: tuple[int, ...] | None = None
-    fair: bool = False
+    by_source: bool = option(False, Kind.SWITCH, "also count each source apart")
+    weights: tuple[int, ...] | None = option(
+        None, Kind.NUMBERS, "one for each source; minimise the sum of weight x tokens", "W,W,..."
+    )
+    fair: bool = option(False, Kind.SWITCH, "minimise the largest weight x tokens of any source")
 
-    @classmethod
-    def choose(cls, by_source: bool = False, weights: Weights | None = None, fair: bool = False) -> "Goal":
-        """From the arguments of `mintok.solve`. `weights` may be the flag's text, such as "1,2.5"."""
-        for name, flag in (("by_source", by_source), ("fair", fair)):
-            if flag not in (True, False):
-                raise InputError(f"`{name}` must be True or False, not {flag!r}")
-        whole = None if weights is None else _whole_weights(weights)
-        return cls(bool(by_source or fair) or whole is not None, whole, bool(fair))
+    def __post_init__(self) -> None:
+        check_options(self)
+        if self.weights is not None:
+            object.__setattr__(self, "weights", _whole_weights(self.weights))
+        object.__setattr__(self, "by_source", bool(self.by_source) or not self.is_plain)
 
     @property
     def is_plain(self) -> bool:

@@ -3,16 +3,38 @@
 import dataclasses
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from mintok.display import show_token
 from mintok.errors import InputError, require_whole
+from mintok.options import Kind, check_options, option
 from mintok.problem.budget import learned_slots
 from mintok.problem.patterns import compile_pattern, find_matches
 
 MAX_TOKEN_LENGTH = 65_535
 
 Tokens = str | bytes | Iterable[str | bytes]
+
+
+@dataclass(frozen=True)
+class ScopeOptions:
+    """As a user gives them. The names of a sweep's cells follow their order."""
+
+    max_token_length: int | None = option(None, Kind.WHOLE, "leave out tokens of more bytes", "BYTES", least=1)
+    min_count: int | Literal["auto"] = option(
+        1, Kind.WHOLE_OR_AUTO, "leave out rarer tokens; auto chooses the count on text set aside", "N|auto", least=1
+    )
+    require: Tokens | None = option(None, Kind.TOKENS, "a token that the vocabulary must hold", "TOKEN")
+    forbid: Tokens | None = option(None, Kind.TOKENS, "a token that it must lack", "TOKEN")
+    forbid_pattern: str | Iterable[str] | None = option(
+        None, Kind.TEXTS, "learn no token in which this regular expression finds a match", "REGEX"
+    )
+    whole_characters: bool = option(False, Kind.SWITCH, "learn only tokens that are valid UTF-8")
+    extend: Any = option(None, Kind.TOKENIZER, "keep this tokenizer's tokens and ids, and add more", "TOKENIZER")
+    prune: Any = option(None, Kind.TOKENIZER, "choose among this tokenizer's tokens alone", "TOKENIZER")
+
+    def __post_init__(self) -> None:
+        check_options(self)
 
 
 @dataclass(frozen=True)
@@ -35,39 +57,27 @@ class Scope:
     # Those of `required` that a base brings. Each has an id of its own, even beside a special token of its spelling.
     inherited: frozenset[bytes] = field(default=frozenset(), repr=False, compare=False)
 
-    def __post_init__(self) -> None:
-        require_whole("min_count", self.min_count, 1)
-        if self.max_token_length is not None:
-            require_whole("max_token_length", self.max_token_length, 1)
-
     @staticmethod
-    def of(
-        max_token_length: int | None = None,
-        min_count: int = 1,
-        *,
-        require: Tokens | None = None,
-        forbid: Tokens | None = None,
-        forbid_pattern: str | Iterable[str] | None = None,
-        whole_characters: bool = False,
-        extend: Tokens | None = None,
-        prune: Tokens | None = None,
-    ) -> "Scope":
-        """The arguments are those of `mintok.solve`, but `extend` and `prune` are the tokens of their tokenizers.
+    def of(**options: Any) -> "Scope":
+        """The options are `ScopeOptions`, with the tokens of `extend` and `prune` in place of their tokenizers.
 
         The tokens of `extend` are given, so only `forbid` can contradict them. Any filter can contradict `require`.
+        A minimum count that is yet to be chosen is 1.
         """
-        if not isinstance(whole_characters, bool):
-            raise InputError(f"`whole_characters` must be True or False, not {whole_characters!r}")
-        required, base = _learned(_read_tokens("require", require)), _learned(_read_tokens("extend", extend))
-        forbidden = _read_tokens("forbid", forbid)
+        asked = ScopeOptions(**options)
+        required, base = (
+            _learned(_read_tokens("require", asked.require)),
+            _learned(_read_tokens("extend", asked.extend)),
+        )
+        forbidden = _read_tokens("forbid", asked.forbid)
         _refuse(forbidden - _learned(forbidden), "`forbid` has {}, but every vocabulary holds the 256 single bytes")
         _refuse(required & forbidden, "both `require` and `forbid` have {}")
         _refuse(base & forbidden, "`forbid` has {}, but `extend` keeps every token of its tokenizer")
-        patterns = _read_patterns(forbid_pattern)
-        allowed = None if prune is None else _learned(_read_tokens("prune", prune))
+        patterns = _read_patterns(asked.forbid_pattern)
+        allowed = None if asked.prune is None else _learned(_read_tokens("prune", asked.prune))
 
         new = list(required - base)
-        if whole_characters:
+        if asked.whole_characters:
             broken = [token for token in new if not is_utf8(token)]
             _refuse(broken, "`require` has {}, but `whole_characters` allows only valid UTF-8")
         if allowed is not None:
@@ -75,7 +85,16 @@ class Scope:
         for pattern in patterns:
             if matched := [token for token, found in zip(new, find_matches(pattern, new), strict=True) if found]:
                 raise InputError(f"`require` has {_some(matched)}, but `forbid_pattern` {pattern!r} matches there")
-        return Scope(max_token_length, min_count, required | base, forbidden, patterns, whole_characters, allowed, base)
+        return Scope(
+            max_token_length=asked.max_token_length,
+            min_count=1 if asked.min_count == "auto" else asked.min_count,
+            required=required | base,
+            forbidden=forbidden,
+            forbidden_patterns=patterns,
+            whole_characters=bool(asked.whole_characters),
+            allowed=allowed,
+            inherited=base,
+        )
 
     def beside(self, special_tokens: Sequence[str]) -> "Scope":
         """The scope of the learned tokens, where these special tokens have slots of their own."""

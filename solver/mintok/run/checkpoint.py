@@ -1,6 +1,7 @@
 """A search's state as one .npz file: a JSON outline, and the arrays that it points to. Nothing is pickled."""
 
 import dataclasses
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,41 +10,69 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from mintok.errors import InputError
+from mintok.files import writing_atomically
 from mintok.lp.model import Problem
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.variables import Pairs
 from mintok.problem.task import Task
+from mintok.progress import Progress
 from mintok.run.checkpoint_records import RecordReader, RecordWriter
+from mintok.run.folder import CHECKPOINT_NAME
+from mintok.search.clock import Clock
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round
 from mintok.search.state import SearchState
 from mintok.search.tree import Node, Tree
 
 # The arrays hold the numbers of edges and colours, so a change to those in `problem.index` needs a new version.
-FORMAT_VERSION = 3
-_PLAIN_FIELDS = [
-    field.name
-    for field in dataclasses.fields(SearchState)
-    if field.name not in ("problem", "incumbent", "tree", "rounds")
-]
+FORMAT_VERSION = 4
+# Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
+TIME_SHARE = 0.02
+LEAST_PAUSE, MOST_PAUSE = 0.5, 20.0
+# One run may be resumed under other releases of the libraries, so these keys of its scope may differ.
+_MAY_DIFFER = ("unicode", "split_by")
+# How a message names a key of the scope. Any other stands for the option of its name.
 _SCOPE_NAMES = {
     "pretokenizer": "pretokenizer",
     "pattern": "pattern",
     "special_tokens": "list of special tokens",
-    "max_token_length": "`max_token_length`",
-    "min_count": "`min_count`",
     "weights": "list of `weights`",
     "fair": "choice of `fair`",
     "reading": "way of reading the text",
     "input_sha256": "text (SHA-256)",
-}
-_CONSTRAINT_NAMES = {
     "required_hex": "the tokens of `require` or `extend`",
     "forbidden_hex": "the tokens of `forbid`",
     "forbidden_patterns": "`forbid_pattern`",
-    "whole_characters": "`whole_characters`",
     "allowed_hex": "the tokens of `prune`",
 }
+
+
+class Saver:
+    """Writes a run's checkpoints: into its folder as it goes, or else one into memory at its end."""
+
+    def __init__(self, task: Task, clock: Clock, progress: Progress, folder: Path | None, held_out: bytes) -> None:
+        self.task, self.clock, self.progress, self.folder, self.held_out = task, clock, progress, folder, held_out
+        self._due = clock.seconds + LEAST_PAUSE
+        self._last: bytes | Path | None = None  # one during which the search had to stop
+
+    def save_if_due(self, state: SearchState) -> None:
+        if self.folder and (began := self.clock.seconds) >= self._due:
+            saved = self._save(state)
+            self._last = saved if self.clock.stop() else None
+            pause = (self.clock.seconds - began) / TIME_SHARE
+            self._due = self.clock.seconds + min(max(pause, LEAST_PAUSE), MOST_PAUSE)
+
+    def save_at_end(self, state: SearchState) -> bytes | Path:
+        return self._last or self._save(state)
+
+    def _save(self, state: SearchState) -> bytes | Path:
+        with self.progress.phase("Writing the checkpoint"):
+            if self.folder is None:
+                write_checkpoint(buffer := io.BytesIO(), self.task, state, self.clock.seconds, self.held_out)
+                return buffer.getvalue()
+            with writing_atomically(self.folder / CHECKPOINT_NAME) as file:
+                write_checkpoint(file, self.task, state, self.clock.seconds, self.held_out)
+            return self.folder / CHECKPOINT_NAME
 
 
 def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: float, held_out: bytes = b"") -> None:
@@ -55,8 +84,7 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
         "scope": task.scope(),
         "sources": _source_hashes(task),
         "seconds": seconds,
-        "rounds": state.rounds,
-        **{name: writer.outline(getattr(state, name)) for name in _PLAIN_FIELDS},
+        **writer.fields(state),
         "incumbent": writer.outline(state.incumbent.colours),
         "dominance": state.problem.index.has_dominance,
         "pair_members": writer.outline(state.problem.pairs.members),
@@ -69,9 +97,10 @@ def write_checkpoint(file: BinaryIO, task: Task, state: SearchState, seconds: fl
 
 
 class Checkpoint:
-    """A checkpoint that has been read, and found to belong to the task."""
+    """One that has been read, of any version."""
 
-    def __init__(self, path: Path, task: Task) -> None:
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._damaged = InputError(
             f"the checkpoint {path} is damaged; `force=True` in place of `resume=True` starts afresh"
         )
@@ -87,41 +116,61 @@ class Checkpoint:
             raise
         except Exception as error:  # zipfile and NumPy have a different one for nearly every wrong byte
             raise self._damaged from error
-        if self._version not in (1, 2, FORMAT_VERSION):
+        if self._version not in range(1, FORMAT_VERSION + 1):
             raise InputError(f"{path} has format version {self._version}, and this mintok reads 1 to {FORMAT_VERSION}")
-        _require_same_task(path.parent, self._outline, task)
+        self.min_count: int = self._outline.get("scope", {}).get("min_count", 1)
         self.has_dominance: bool = self._outline.get("dominance", False)
         self.held_out: bytes = self._arrays["held_out"].tobytes() if "held_out" in self._arrays else b""
 
+    def is_of(self, figures: dict[str, Any]) -> bool:
+        """Whether a result.json answers the same task."""
+        return not any(self._differences(figures.get("vocab_size"), figures.get("scope", {})))
+
+    def require_task(self, task: Task) -> None:
+        for difference in self._differences(task.vocab_size, task.scope()):
+            raise InputError(f"cannot resume {self.path.parent}: its run {difference}")
+        if self._outline.get("sources", []) != _source_hashes(task):
+            raise InputError(
+                f"cannot resume {self.path.parent}: its run has other sources, or has them in another order"
+            )
+
+    def _differences(self, vocab_size: Any, scope: dict[str, Any]) -> Iterator[str]:
+        if (stored_size := self._outline.get("vocab_size")) != vocab_size:
+            yield f"has another vocabulary size: {stored_size!r} there, and {vocab_size!r} here"
+        stored = self._outline.get("scope", {})
+        # Another way of reading gives another text, so the text's hash comes last.
+        for key in sorted(stored | scope, key=lambda key: key == "input_sha256"):
+            then, now, name = stored.get(key), scope.get(key), _SCOPE_NAMES.get(key, f"`{key}`")
+            if then != now and key.endswith(("_hex", "_patterns")):  # too long to show
+                yield f"differs from this one in {name}"
+            elif then != now and key not in _MAY_DIFFER:
+                yield f"has another {name}: {then!r} there, and {now!r} here"
+
     def restore(self, problem: Problem, threads: int) -> SearchState:
         """Only once: the arrays go to the search."""
+        from mintok.run.checkpoint_migrations import FirstVersion, with_blocks_apart
+
         outline, arrays, self._arrays = self._outline, self._arrays, {}
         try:
             reader = RecordReader(arrays, outline.get("pool"))
             if self._version == 1:
-                from mintok.run.checkpoint_v1 import Migration
-
-                migration = Migration(problem.index, outline, arrays)
-                pairs, vocabulary, read_node = migration.pairs, migration.incumbent(), migration.node
+                first = FirstVersion(problem.index, outline, arrays)
+                pairs, vocabulary, nodes = first.pairs, first.incumbent(), list(map(first.node, outline["nodes"]))
             else:
                 pairs, vocabulary = Pairs(reader.value(outline["pair_members"])), reader.value(outline["incumbent"])
-
-                def read_node(record: dict[str, Any]) -> dict[str, Any]:
-                    return {key: reader.value(value) for key, value in record.items()}
-
-            finished: list[Node] = []
-            for record in reversed(outline["nodes"]):
-                children = [finished.pop() for _ in range(record["children"])]
-                fields: dict[str, Any] = read_node(record) | {"children": children}
-                finished.append(Node(held=fields.pop("relaxation"), **fields))
-            plain = {name: reader.value(outline[name]) for name in _PLAIN_FIELDS if name in outline}
+                nodes = [reader.fields(Node, stored) for stored in outline["nodes"]]
+            figures = reader.fields(SearchState, outline)
+            if self._version < 4:
+                figures["rounds"] = [Round(**reader.fields(Round, stored)) for stored in outline["rounds"]]
+                nodes = [node | {"held": with_blocks_apart(node["held"])} for node in nodes]
+            subtrees: list[Node] = []
+            for stored, node in zip(outline["nodes"][::-1], nodes[::-1], strict=True):
+                subtrees.append(Node(children=[subtrees.pop() for _ in range(stored["children"])], **node))
         except KeyError as error:
             raise self._damaged from error
-        problem = dataclasses.replace(problem, pairs=pairs)
-        incumbent = Incumbent(problem, threads)
+        incumbent = Incumbent(dataclasses.replace(problem, pairs=pairs), threads)
         incumbent.offer(vocabulary)
-        rounds = [Round(*fields) for fields in outline["rounds"]]
-        return SearchState(problem, incumbent, Tree(finished[0], reader.pool), rounds, **plain)
+        return SearchState(incumbent.problem, incumbent, Tree(subtrees[0], reader.pool), **figures)
 
 
 def _node_outlines(state: SearchState, writer: RecordWriter) -> Iterator[dict[str, Any]]:
@@ -131,24 +180,8 @@ def _node_outlines(state: SearchState, writer: RecordWriter) -> Iterator[dict[st
     live = {id(node.held): node.held for node in tree.open if isinstance(node.held, Relaxation) and tree.size > 1}
     pooled = {key: tree.pool.add_relaxation(relaxation) for key, relaxation in live.items()}
     for node in tree.preorder():
-        fields = vars(node) | {"children": len(node.children)}
-        held = fields.pop("held")
-        fields["relaxation"] = pooled.get(id(held), held)
-        yield {key: writer.outline(value) for key, value in fields.items()}
-
-
-def _require_same_task(folder: Path, stored: dict[str, Any], task: Task) -> None:
-    scope, stored_scope = task.scope(), stored.get("scope", {})
-    compared: list[tuple[str, Any, Any]] = [("vocabulary size", stored.get("vocab_size"), task.vocab_size)]
-    compared += [(name, stored_scope.get(key), scope.get(key)) for key, name in _SCOPE_NAMES.items()]
-    for key, name in _CONSTRAINT_NAMES.items():  # too long to show
-        if stored_scope.get(key) != scope.get(key):
-            raise InputError(f"cannot resume {folder}: its run differs from this one in {name}")
-    for name, then, now in compared:
-        if then != now:
-            raise InputError(f"cannot resume {folder}: its run has another {name}: {then!r} there, and {now!r} here")
-    if stored.get("sources", []) != _source_hashes(task):
-        raise InputError(f"cannot resume {folder}: its run has other sources, or has them in another order")
+        stored = dataclasses.replace(node, held=pooled.get(id(node.held), node.held))
+        yield writer.fields(stored) | {"children": len(node.children)}
 
 
 def _source_hashes(task: Task) -> list[str]:

@@ -1,9 +1,10 @@
-"""A checkpoint's named tuples and arrays as JSON *outlines*, which point to the arrays."""
+"""A checkpoint's records as JSON *outlines*, which point to its arrays."""
 
 from typing import Any
 
 import numpy as np
 
+from mintok.blocks.block import Block
 from mintok.lp.balance import Balance
 from mintok.lp.bound import Proof
 from mintok.lp.model import Columns, Fixings, Multipliers, Solution
@@ -11,13 +12,43 @@ from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.problem.matches import Edges
 from mintok.search.pool import Compressed, Pool, PooledProof, PooledRelaxation
+from mintok.search.record import Round
+from mintok.search.state import SearchState
+from mintok.search.tree import Node
 
-_RECORDS: dict[str, Any] = {
-    record.__name__: record
-    for record in (
-        *(Proof, Balance, Fixings, Multipliers, Edges, Columns, Solution, Relaxation, Cuts, Witnesses),
-        *(Compressed, PooledProof, PooledRelaxation),
-    )
+# The stored name of each class, and of its fields. These never change: where the code has another name for a field,
+# it follows a colon. A new field comes last, since versions 2 and 3 go by this order, and needs a default.
+RECORDS: dict[str, tuple[type, str]] = {
+    "SearchState": (SearchState, "rounds lp_value rounding_tokens branch_gains rounds_per_node"),
+    "Round": (
+        Round,
+        "round nodes open_nodes lower_bound tokens gap_percent lp_value fractional_colours colours cuts seconds",
+    ),
+    "Node": (
+        Node,
+        "fixings relaxation:held inherited reached value stage proof proved enumerated colour history balance "
+        "estimates parent_estimate",
+    ),
+    "Fixings": (Fixings, "chosen banned"),
+    "Balance": (Balance, "multipliers shares steps excess"),
+    "Proof": (Proof, "scale cover witnesses cuts budget sources"),
+    "Relaxation": (Relaxation, "colours colour_idle cuts cut_idle solution blocks"),
+    "Cuts": (Cuts, "start variable coefficient rhs witnesses"),
+    "Witnesses": (Witnesses, "rule start numbers"),
+    "Block": (Block, "seed floor steps cores spans own shared prices least best"),
+    "Solution": (Solution, "columns values link multipliers saving settled tuning"),
+    "Columns": (Columns, "edges colours pairs"),
+    "Edges": (Edges, "start end colour"),
+    "Multipliers": (Multipliers, "cover cuts budget"),
+    "Compressed": (Compressed, "dtype has_differences content"),
+    "PooledProof": (PooledProof, "rest witness_keys"),
+    "PooledRelaxation": (PooledRelaxation, "pool rest row_ids witness_keys"),
+}
+_NAMES = {kind: name for name, (kind, _) in RECORDS.items()}
+# By class: each stored name of a field, with the attribute that holds it.
+FIELDS = {
+    kind: {field.partition(":")[0]: field.rpartition(":")[2] for field in fields.split()}
+    for kind, fields in RECORDS.values()
 }
 
 
@@ -29,6 +60,9 @@ class RecordWriter:
         self._strings: dict[bytes, list[int]] = {}  # each one's span, where they lie end to end
         self._end = 0
 
+    def fields(self, record: Any) -> dict[str, Any]:
+        return {name: self.outline(getattr(record, attribute)) for name, attribute in FIELDS[type(record)].items()}
+
     def outline(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
             self._arrays[id(value)] = value
@@ -38,8 +72,11 @@ class RecordWriter:
                 self._strings[value] = [self._end, self._end + len(value)]
                 self._end += len(value)
             return {"bytes": self._strings[value]}
+        if type(value) in (list, tuple):
+            items = list(map(self.outline, value))
+            return items if isinstance(value, list) else {"tuple": items}
         if isinstance(value, tuple):
-            return {"record": type(value).__name__, "fields": list(map(self.outline, value))}
+            return {"record": _NAMES[type(value)], "fields": self.fields(value)}
         return {"pool": True} if isinstance(value, Pool) else value
 
     def arrays(self) -> dict[str, Any]:
@@ -54,11 +91,24 @@ class RecordReader:
         self._arrays = arrays
         self.pool = Pool.from_contents(*map(self.value, pool_outlines)) if pool_outlines else Pool()
 
+    def fields(self, kind: type, stored: dict[str, Any] | list[Any]) -> dict[str, Any]:
+        """The arguments that make a record. A stored field that the class no longer has is left out."""
+        named = stored if isinstance(stored, dict) else dict(zip(FIELDS[kind], stored, strict=False))
+        return {attribute: self.value(named[name]) for name, attribute in FIELDS[kind].items() if name in named}
+
     def value(self, outline: Any) -> Any:
-        if not isinstance(outline, dict):
-            return outline
-        if "array" in outline:
-            return self._arrays[outline["array"]]
-        if "bytes" in outline:
-            return self._arrays["bytes"][slice(*outline["bytes"])].tobytes()
-        return self.pool if "pool" in outline else _RECORDS[outline["record"]](*map(self.value, outline["fields"]))
+        match outline:
+            case list():
+                return list(map(self.value, outline))
+            case {"tuple": items}:
+                return tuple(map(self.value, items))
+            case {"array": name}:
+                return self._arrays[name]
+            case {"bytes": (start, end)}:
+                return self._arrays["bytes"][start:end].tobytes()
+            case {"record": name, "fields": stored}:
+                kind = RECORDS[name][0]
+                return kind(**self.fields(kind, stored))
+            case {"pool": True}:
+                return self.pool
+        return outline

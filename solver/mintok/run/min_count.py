@@ -5,7 +5,6 @@ What makes rare tokens pay in training is how little text there is for each slot
 the slots as of the text. That also lets a small sample stand for a large corpus.
 """
 
-import contextlib
 import dataclasses
 import functools
 import math
@@ -18,13 +17,11 @@ from mintok.arrays import Int64s
 from mintok.primal.spare_slots import filled
 from mintok.problem.task import Task
 from mintok.progress import Progress
-from mintok.run.searching import first_state
+from mintok.run.starting import first_state
+from mintok.search.assembly import assemble
 from mintok.search.clock import Clock
-from mintok.search.fairness import FairSearch
-from mintok.search.loop import Search
-from mintok.search.options import Options
-from mintok.search.record import Round
-from mintok.search.stages import PRICING
+from mintok.search.options import SearchOptions
+from mintok.search.stopping import RoundsPastPricing
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.encoders import WordEncoder
 from mintok.tokenizer.tokenizer import Tokenizer
@@ -39,7 +36,7 @@ MOST_POSITIONS = 250_000
 LONGEST_PIECE = 256
 # Other text has more new words than a random sample of this one, so a word set aside that was not kept counts more.
 NEW_WORD_WEIGHT = 1.5
-# A trial ends this many rounds after it has found its colours. Rounds, unlike seconds, are the same on every machine.
+# A trial ends this many rounds after it has found its colours.
 TRIAL_ROUNDS = 2
 # All trials together get this share of the time limit.
 TIME_SHARE = 1 / 3
@@ -54,11 +51,7 @@ class Split(NamedTuple):
     share: float
 
 
-def with_min_count(task: Task, min_count: int) -> Task:
-    return dataclasses.replace(task, constraints=dataclasses.replace(task.constraints, min_count=min_count))
-
-
-def with_chosen_min_count(task: Task, options: Options, clock: Clock, progress: Progress) -> Task:
+def choose_min_count(task: Task, options: SearchOptions, clock: Clock, progress: Progress) -> int:
     """The trials' time comes out of `clock`."""
     reserved = (1 - TIME_SHARE) * (options.time_limit or 0) if math.isfinite(clock.deadline) else 0
     clock.deadline -= reserved
@@ -66,10 +59,10 @@ def with_chosen_min_count(task: Task, options: Options, clock: Clock, progress: 
         min_count = _choose(task, options, clock, progress)
     clock.deadline += reserved
     progress.say(f"The minimum count is {min_count}.")
-    return with_min_count(task, min_count)
+    return min_count
 
 
-def _choose(task: Task, options: Options, clock: Clock, progress: Progress) -> int:
+def _choose(task: Task, options: SearchOptions, clock: Clock, progress: Progress) -> int:
     split = split_text(task, options.seed)
     if not split.kept or not task.free_slots:
         return 1
@@ -135,7 +128,7 @@ def _sample(pieces: Counter[bytes], counts: Int64s) -> Corpus:
     return Corpus.from_counts({piece: count for piece, count in zip(pieces, counts.tolist(), strict=True) if count})
 
 
-def _trial(task: Task, split: Split, min_count: int, options: Options, clock: Clock) -> float:
+def _trial(task: Task, split: Split, min_count: int, options: SearchOptions, clock: Clock) -> float:
     """The objective on the text set aside, or infinity if the time ran out."""
     scope = dataclasses.replace(task.constraints, min_count=min_count)
     goal = task.goal if task.goal.is_plain else dataclasses.replace(task.goal, weights=tuple(split.weights))
@@ -155,22 +148,9 @@ def _expected_tokens(encode_word: WordEncoder, kept: Corpus, aside: Corpus) -> i
     )
 
 
-class _TrialOver(Exception):
-    """Leaves the search from its observer."""
-
-
-def _search_briefly(task: Task, options: Options, clock: Clock) -> list[bytes]:
+def _search_briefly(task: Task, options: SearchOptions, clock: Clock) -> list[bytes]:
     """Only a good vocabulary is wanted, so there are no cuts and no certificate."""
-    brief = Options(seed=options.seed, lp="first-order", cuts=(), threads=options.threads)
-    state, baseline = first_state(task, brief, clock, Progress(), None, None)
-    rounds = 0
-
-    def observe(_: Round) -> None:
-        nonlocal rounds
-        rounds += state.tree.root.stage != PRICING
-        if rounds == TRIAL_ROUNDS:
-            raise _TrialOver
-
-    with contextlib.suppress(_TrialOver):
-        (FairSearch if task.goal.fair else Search)(state, brief, clock, 0, observe).run()
+    brief = SearchOptions(seed=options.seed, cuts=(), threads=options.threads)
+    state, baseline = first_state(task, brief, clock, Progress())
+    assemble(state, brief, clock, Progress(), [RoundsPastPricing(TRIAL_ROUNDS)]).run()
     return filled(state.problem.index, state.incumbent.colours, task.budget, baseline.vocabulary)

@@ -1,81 +1,83 @@
-"""What `solve`, `gap` and `compare` are asked besides a text and a size. Contradictions show before any reading."""
+"""All that a run is asked besides its text and its size. Contradictions show here, before any text is read."""
 
+import dataclasses
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from mintok.errors import InputError
 from mintok.files import read_file
-from mintok.problem.goal import Goal, Weights
-from mintok.problem.scope import Scope, Tokens
+from mintok.options import AUTO, Kind, option, options_of
+from mintok.problem.goal import Goal
+from mintok.problem.scope import Scope, ScopeOptions
+from mintok.search.options import SearchOptions
 from mintok.text.corpus import Corpus
 from mintok.text.listing import PathName
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
 from mintok.tokenizer.base import Base
-from mintok.tokenizer.importing import TokenizerSource
-from mintok.tokenizer.lineage import EXTEND
 from mintok.tokenizer.roles import Roles
 
 if TYPE_CHECKING:
     from mintok.problem.task import Task
 
-AUTO = "auto"
-MinCount: TypeAlias = int | Literal["auto"]
+
+@dataclass(frozen=True)
+class RoleOptions:
+    bos: str | None = option(None, Kind.TEXT, "the special token that begins a document", "TOKEN")
+    eos: str | None = option(None, Kind.TEXT, "the special token that ends a document", "TOKEN")
+    pad: str | None = option(None, Kind.TEXT, "the special token that pads a batch", "TOKEN")
+    chat_template: PathName | None = option(None, Kind.FILE, "a Jinja template to store with the tokenizer", "FILE")
+
+
+# The classes whose fields are the options, each with its title.
+GROUPS = {
+    ScopeOptions: "the vocabularies in scope",
+    Goal: "the objective (each input is one source)",
+    SearchOptions: "the search",
+    RoleOptions: "for training a model",
+}
 
 
 @dataclass(frozen=True)
 class Request:
-    """A scope and a goal. While `chooses_min_count`, the scope's minimum count is 1, and stands for one to come."""
+    """While `chooses_min_count`, the scope's minimum count is 1, and stands for one to come."""
 
     scope: Scope
     goal: Goal
+    search: SearchOptions
+    roles: Roles
     base: Base | None
     chooses_min_count: bool
 
     @classmethod
     def of(
-        cls,
-        pretokenizer: str | Pretokenizer | None = None,
-        special_tokens: Iterable[str] = (),
-        /,
-        *,
-        max_token_length: int | None = None,
-        min_count: MinCount = 1,
-        require: Tokens | None = None,
-        forbid: Tokens | None = None,
-        forbid_pattern: str | Iterable[str] | None = None,
-        whole_characters: bool = False,
-        extend: TokenizerSource | Base | None = None,
-        prune: TokenizerSource | Base | None = None,
-        by_source: bool = False,
-        weights: Weights | None = None,
-        fair: bool = False,
+        cls, pretokenizer: str | Pretokenizer | None = None, special_tokens: Iterable[str] = (), /, **options: Any
     ) -> "Request":
-        """The keywords are those of `solve`. The first two complete a base whose format does not hold them."""
-        if isinstance(min_count, str) and min_count != AUTO:
-            raise InputError(f'`min_count` must be a whole number or "auto", not {min_count!r}')
-        goal = Goal.choose(by_source, weights, fair)
-        base = Base.choose(extend, prune, pretokenizer, special_tokens)
-        scope = Scope.of(
-            max_token_length,
-            1 if isinstance(min_count, str) else min_count,
-            require=require,
-            forbid=forbid,
-            forbid_pattern=forbid_pattern,
-            whole_characters=whole_characters,
-            extend=base.learned if base and base.mode == EXTEND else None,
-            prune=base.learned if base and base.mode != EXTEND else None,
-        )
-        return cls(scope, goal, base, isinstance(min_count, str))
+        """The first two arguments complete a base whose format does not hold them."""
+        if unknown := options.keys() - options_of(*GROUPS).keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+        def given(group: type) -> dict[str, Any]:
+            return {name: options[name] for name in options_of(group) if name in options}
+
+        search, goal, scope = SearchOptions(**given(SearchOptions)), Goal(**given(Goal)), given(ScopeOptions)
+        roles = Roles.choose(**given(RoleOptions))
+        if base := Base.choose(scope.get("extend"), scope.get("prune"), pretokenizer, special_tokens):
+            scope[str(base.mode)] = base.learned
+        return cls(Scope.of(**scope), goal, search, roles, base, chooses_min_count=scope.get("min_count") == AUTO)
 
     @classmethod
-    def on(cls, corpus: Corpus, **arguments: Any) -> "Request":
+    def on(cls, corpus: Corpus, /, **options: Any) -> "Request":
         """For a text that has been read."""
         if not isinstance(corpus, Corpus):
             raise InputError(f"`corpus` must be a mintok.Corpus, not {type(corpus).__name__}")
-        return cls.of(corpus.pretokenizer, corpus.special_tokens, **arguments)
+        return cls.of(corpus.pretokenizer, corpus.special_tokens, **options)
+
+    def with_min_count(self, min_count: int) -> "Request":
+        scope = dataclasses.replace(self.scope, min_count=min_count)
+        return dataclasses.replace(self, scope=scope, chooses_min_count=False)
 
     def require_size(self, vocab_size: int, special_tokens: Iterable[str]) -> None:
         """Refuse a size that is too small for these special tokens and the required ones, whatever the text."""
@@ -84,15 +86,16 @@ class Request:
             self.base.check_size(vocab_size, specials)
         self.scope.require_slots(vocab_size, specials)
 
-    def adopt(self, corpus: Corpus, roles: Roles | None = None) -> Corpus:
+    def adopt(self, corpus: Corpus) -> Corpus:
         """The corpus with the special tokens of the base and the roles."""
-        roles = roles or Roles()
-        return self.base.roles_under(roles).add_to(self.base.adopt(corpus)) if self.base else roles.add_to(corpus)
+        if self.base:
+            return self.base.roles_under(self.roles).add_to(self.base.adopt(corpus))
+        return self.roles.add_to(corpus)
 
-    def task(self, corpus: Corpus, vocab_size: int, roles: Roles | None = None) -> "Task":
+    def task(self, corpus: Corpus, vocab_size: int) -> "Task":
         from mintok.problem.task import Task
 
-        corpus = self.adopt(corpus, roles)
+        corpus = self.adopt(corpus)
         self.require_size(vocab_size, corpus.special_tokens)
         return Task(corpus, vocab_size, self.scope, goal=self.goal)
 

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import MISSING, Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -26,32 +26,8 @@ from mintok.tokenizer.tokenizer import Tokenizer
 
 # Version 2 is that of a run that extends or prunes a tokenizer. It adds the ids, under "lineage".
 FORMAT_VERSIONS = (1, 2)
-# The fields that result.json holds as they are, with the types that JSON gives them.
-_STORED: dict[str, Any] = {
-    "status": str,
-    "vocab_size": int,
-    "tokens": int,
-    "lower_bound": int,
-    "bpe_tokens": int | None,
-    "scope": dict,
-    "seconds": int | float,
-    "lp_value": int | float | None,
-    "rounding_tokens": int | None,
-    "unverified_bound": int | None,
-    "checked": bool,
-    "text": dict,
-    "options": dict,
-}
-# Those that it holds only where they apply. The first release wrote none of them.
-_OPTIONAL: dict[str, Any] = {
-    "bpe_practice": str,
-    "sources": list,
-    "held_out": dict,
-    "base": dict,
-    "warnings": list,
-    "gap_cause": dict,
-    "spare_slots": int,
-}
+# The fields that have files of their own. result.json holds the others, and leaves out those that are empty by default.
+_APART = ("tokenizer", "rounds", "certificate", "_checkpoint")
 _NO_CHECKPOINT = "this result's checkpoint is gone or was replaced, so the saved run verifies but cannot be resumed"
 
 
@@ -152,36 +128,16 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         """The content of result.json."""
+        figures = {each.name: getattr(self, each.name) for each in _figure_fields()} | {"warnings": [*self.warnings]}
+        empty = {each.name for each in _figure_fields() if each.default is not MISSING and not figures[each.name]}
         lineage = self.tokenizer.lineage
-        optional = {
-            "sources": self.sources,
-            "held_out": self.held_out,
-            "base": self.base,
-            "warnings": [*self.warnings],
-            "gap_cause": self.gap_cause,
-            "spare_slots": self.spare_slots,
-        }
         return {
             "format_version": 2 if lineage else 1,
-            "status": self.status,
-            "vocab_size": self.vocab_size,
-            "tokens": self.tokens,
-            "lower_bound": self.lower_bound,
+            **{name: value for name, value in figures.items() if name not in empty},
             "gap_percent": self.gap_percent,
-            "bpe_tokens": self.bpe_tokens,
-            "bpe_practice": self.bpe_practice,
-            "lp_value": self.lp_value,
-            "rounding_tokens": self.rounding_tokens,
-            "unverified_bound": self.unverified_bound,
             "unused_slots": self.unused_slots,
-            "checked": self.checked,
             "rounds": len(self.rounds),
             "nodes": self.rounds[-1].nodes if self.rounds else 1,
-            "seconds": self.seconds,
-            "text": self.text,
-            **{key: value for key, value in optional.items() if value},
-            "scope": self.scope,
-            "options": self.options,
             "vocabulary_hex": [token.hex() for token in self.vocabulary],
             **({"lineage": lineage.as_json()} if lineage else {}),
         }
@@ -252,15 +208,25 @@ def _contents(result: Result, over: Path | None = None) -> tuple[dict[str, bytes
     return {**tokenizer, **claims, RESULT_NAME: _figures(result)}, warnings
 
 
+def _figure_fields() -> list[Field[Any]]:
+    return [each for each in fields(Result) if each.name not in _APART]
+
+
 def _read_figures(path: Path) -> dict[str, Any]:
+    import pydantic
+
     record = read_json_object(path)
     if (version := record.get("format_version")) not in FORMAT_VERSIONS:
         raise InputError(f"{path} has format_version {version!r}, and this mintok reads 1 and 2")
-    kinds = _STORED | {name: kind for name, kind in _OPTIONAL.items() if record.get(name) is not None}
-    for name, kind in kinds.items():
-        if name not in record or not isinstance(record[name], kind):
-            raise InputError(f"{path} is damaged: its {name} is missing or of the wrong type")
-    return {name: record[name] for name in kinds} | {"warnings": tuple(record.get("warnings") or ())}
+    kinds: dict[str, Any] = {
+        each.name: (each.type, ... if each.default is MISSING else each.default) for each in _figure_fields()
+    }
+    try:
+        return dict(pydantic.create_model("Figures", **kinds).model_validate_json(json.dumps(record), strict=True))
+    except pydantic.ValidationError as error:
+        raise InputError(
+            f"{path} is damaged: its {error.errors()[0]['loc'][0]} is missing or of the wrong type"
+        ) from None
 
 
 def _read_rounds(path: Path) -> tuple[Round, ...]:

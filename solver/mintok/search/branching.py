@@ -1,4 +1,4 @@
-"""When a node stops cutting and branches.
+"""When a node stops cutting and branches, which colours its bound fixes, and on which one it branches.
 
 Say that a branch raises the LP's value by b tokens, and that a node takes n rounds. Closing a gap of g by branching
 then takes about T = 2 n 2**(g / b) rounds, so one token less of gap saves T ln(2) / b of them. A node goes on cutting
@@ -7,11 +7,19 @@ while a round gains enough to save more than a round. Both b and n are measured 
 
 import math
 import statistics
+from typing import NamedTuple
 
-from mintok.search.branching_parameters import BranchingParameters
+import numpy as np
+
+from mintok.lp.engine import Engine
+from mintok.lp.model import Fixings
+from mintok.parameters import BranchingParameters
+from mintok.progress import Progress
+from mintok.search import probing
 from mintok.search.stages import ESTIMATE_NOISE
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
+from mintok.search.visit import Visit
 
 # A child's gain is measured after this many rounds. The medians of this many recent measurements count.
 ROUNDS_TO_MEASURE = 2
@@ -27,11 +35,49 @@ TAILING = 0.35
 # The search at a node has stalled when this many rounds gain less than this many tokens.
 STALL_ROUNDS = 8
 STALL_GAIN = 0.002
+# Fixing adds a proof to the certificate, so it must settle this share of the working set.
+MIN_FIXED = 0.2
+# A few fractional colours mostly stand or fall together, so only one in so many is probed.
+FRACTIONAL_PER_CANDIDATE = 4
+
+
+class Split(NamedTuple):
+    implied: Fixings  # by the reduced gains of the node's last bound
+    colour: int | None  # to branch on, unless none is fractional
 
 
 class Branching:
-    def __init__(self, state: SearchState, parameters: BranchingParameters) -> None:
-        self.gains, self.rounds, self.parameters = state.branch_gains, state.rounds_per_node, parameters
+    """With no engine to probe with, it takes the likeliest colour at once."""
+
+    def __init__(
+        self, state: SearchState, parameters: BranchingParameters, prober: Engine | None, progress: Progress
+    ) -> None:
+        self.gains, self.rounds = state.branch_gains, state.rounds_per_node
+        self.parameters, self.prober, self.progress = parameters, prober, progress
+        self._next_probe: dict[Node, int] = {}  # after probes that promised too little: the round of the next ones
+
+    def choose(self, visit: Visit, incumbent: int, is_exhausted: bool) -> Split | None:
+        """None if the node is better off with more rounds. `is_exhausted` says that they would change nothing."""
+        node, point = visit.node, visit.point
+        if not is_exhausted and not self.cutting_has_slowed(node, incumbent):
+            return None
+        must = is_exhausted or has_stalled(node)
+        if not must and len(node.estimates) < self._next_probe.get(node, 0):
+            return None
+        implied = _implied_fixings(visit, incumbent)
+        count = min(self.parameters.candidates, max(int(point.is_fractional.sum()) // FRACTIONAL_PER_CANDIDATE, 1))
+        places = probing.candidates(point, node.fixings.adding(implied), count)
+        if not len(places):
+            return Split(implied, None) if must or not self.prober else None
+        if not self.prober or len(places) == 1:
+            return Split(implied, int(point.colours[places[0]]))
+        with self.progress.phase("Probing colours to branch on"):
+            gap = incumbent - node.estimates[-1]
+            probe = probing.best_probe(point, places, self.prober, self.parameters.probe_iterations, gap)
+        if must or self.cutting_has_slowed(node, incumbent, probe.gain):
+            return Split(implied, probe.colour)
+        self._next_probe[node] = 2 + 3 * len(node.estimates) // 2
+        return None
 
     def measure(self, node: Node, incumbent: int) -> None:
         """Take note of the round that `node` has just had."""
@@ -67,3 +113,11 @@ class Branching:
 def has_stalled(node: Node) -> bool:
     window = STALL_ROUNDS + len(node.history) // 4
     return len(node.history) > window and node.history[-1] - node.history[-1 - window] < STALL_GAIN
+
+
+def _implied_fixings(visit: Visit, incumbent: int) -> Fixings:
+    node, bound, colours = visit.node, visit.bound, visit.point.colours
+    if not visit.checkable or bound.tokens < node.proved:
+        return Fixings()
+    implied = bound.implied_fixings(np.setdiff1d(colours, node.fixings.chosen), incumbent)
+    return implied if len(implied.chosen) + len(implied.banned) > MIN_FIXED * len(colours) else Fixings()

@@ -1,11 +1,13 @@
-"""When a search must stop: at its time limit, or on a signal."""
+"""A run's time limit and its signals. Compiling kernels happens once and does no search, so it stops the clock."""
 
 import contextlib
+import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from mintok.kernel import watching
+from numba.core import event
+
 from mintok.signals import on_stop_signal
 
 
@@ -13,18 +15,16 @@ class Abandoned(BaseException):
     """Leaves a compilation or a check that an interrupt should not wait for. Numba would wrap an ordinary exception."""
 
 
-class Clock:
-    """Compiling kernels does not count against the time limit, since it happens once and does no search."""
+class Clock(event.Listener):
+    """Numba compiles under one lock, so the events that it hears come from one thread at a time, and nest."""
 
     def __init__(self, time_limit: float | None, started: float, earlier_seconds: float = 0.0) -> None:
         self._started = started - earlier_seconds
-        self.deadline = float("inf") if time_limit is None else started + time_limit
+        self.deadline = math.inf if time_limit is None else started + time_limit
         self.interrupted = False
-        self.searching = False
+        self._may_abandon = False
         self._announce: Callable[[], None] | None = None
-        self._compiling: set[int] = set()  # the threads that do
-        self._compilations: list[tuple[float, float]] = []  # disjoint spans of time, in order
-        self._lock = threading.Lock()
+        self._compilations: list[tuple[int, float]] = []  # the thread and the start of each that is under way
 
     @property
     def seconds(self) -> float:
@@ -33,44 +33,43 @@ class Clock:
 
     def stop(self) -> bool:
         """Any thread may ask. While one thread compiles, the limit stands still for all."""
-        return self.interrupted or (not self._compiling and time.monotonic() >= self.deadline)
+        return self.interrupted or (not self._compilations and time.monotonic() >= self.deadline)
 
     def catching_signals(self) -> contextlib.AbstractContextManager[None]:
-        """The run's first signal sets `interrupted`. Its second goes to the handler that was there before."""
+        """The first signal sets `interrupted`. A second goes to the handler that was there before."""
 
         def interrupt() -> None:
             self.interrupted = True
             self._abandon_compilation()
 
-        return on_stop_signal(interrupt, already_heard=self.interrupted)
+        return on_stop_signal(interrupt)
 
-    def watching_compilation(self, announce: Callable[[], None]) -> contextlib.AbstractContextManager[None]:
+    def watching_compilation(self, announce: Callable[[], None] | None = None) -> contextlib.AbstractContextManager:
         """Within this, the first compilation calls `announce`, and each one moves the deadline."""
         self._announce = announce
-        return watching(self)
+        return event.install_listener("numba:compile", self)
 
-    def compilation_starts(self) -> None:
-        self._compiling.add(threading.get_ident())
-        self._announce_once()
-        self._abandon_compilation()
+    @contextlib.contextmanager
+    def abandoning_compilation(self) -> Iterator[None]:
+        """Within this, an interrupt raises `Abandoned` in a thread that compiles, or starts to."""
+        self._may_abandon = True
+        try:
+            yield
+        finally:
+            self._may_abandon = False
 
-    def compilation_ended(self, started: float) -> None:
-        """Several threads may have waited for the same compilation, and they end in any order."""
-        with self._lock:
-            now, credited = time.monotonic(), 0.0
-            while self._compilations and self._compilations[-1][1] >= started:
-                start, end = self._compilations.pop()
-                started, credited = min(started, start), credited + end - start
-            self._compilations.append((started, now))
-            self.deadline += now - started - credited
-        self._compiling.discard(threading.get_ident())
-        self._announce_once()
-
-    def _announce_once(self) -> None:
+    def on_start(self, _: event.Event) -> None:
+        self._compilations.append((threading.get_ident(), time.monotonic()))
         announce, self._announce = self._announce, None
         if announce:
             announce()
+        self._abandon_compilation()
+
+    def on_end(self, _: event.Event) -> None:
+        if len(self._compilations) == 1:
+            self.deadline += time.monotonic() - self._compilations[0][1]
+        del self._compilations[-1:]
 
     def _abandon_compilation(self) -> None:
-        if self.interrupted and self.searching and threading.get_ident() in self._compiling:
+        if self.interrupted and self._may_abandon and threading.get_ident() in dict(self._compilations):
             raise Abandoned

@@ -4,13 +4,12 @@ import math
 from dataclasses import replace
 
 from mintok.arrays import Ints
-from mintok.lp.pdhg.engine import FirstOrderEngine
+from mintok.lp.engine import Engine
 from mintok.lp.point import Point
 from mintok.parallel import Workers
+from mintok.parameters import DiveParameters
 from mintok.primal.dive import dive
-from mintok.primal.parameters import DiveParameters
 from mintok.search.incumbent import Incumbent
-from mintok.search.parameters import Parameters
 from mintok.search.tree import Node
 
 # Where local search has left a gap of this share, as it does in very long words, this many fractional colours are
@@ -26,23 +25,23 @@ MAX_PAUSE_FACTOR = 3
 
 
 class Diving:
-    def __init__(self, incumbent: Incumbent, parameters: Parameters, workers: Workers) -> None:
-        self.incumbent, self.parameters, self.workers = incumbent, parameters, workers
+    def __init__(self, engine: Engine, parameters: DiveParameters, workers: Workers) -> None:
+        self.engine, self.parameters, self.workers = engine, parameters, workers
         self.dives = 0
         self.failures = 0  # slow dives since the last one that improved the incumbent
         self.pause = 0.0  # iterations of the LP until the next dive
 
-    def is_due(self, point: Point, node: Node, iterations: int) -> bool:
+    def is_due(self, point: Point, node: Node, iterations: int, incumbent: Incumbent) -> bool:
         self.pause -= iterations
-        least = self.parameters.dive.min_fractional
-        if len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * self.incumbent.tokens:
+        least = self.parameters.min_fractional
+        if len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * incumbent.tokens:
             least = min(least, MIN_FRACTIONAL_IN_WIDE_GAP)
         return self.pause <= 0 and (self._is_slow(point, node) or point.is_fractional.sum() >= least)
 
-    def run(self, point: Point, node: Node) -> Ints | None:
+    def run(self, point: Point, node: Node, incumbent: Incumbent) -> Ints | None:
         """Return a slow dive's best vocabulary, which is worth crossing with the incumbent even if it is worse."""
-        parameters, growth = self.parameters.dive, GROWTHS[min(self.dives, len(GROWTHS) - 1)]
-        tokens, is_slow = self.incumbent.tokens, self._is_slow(point, node)
+        parameters, growth = self.parameters, GROWTHS[min(self.dives, len(GROWTHS) - 1)]
+        tokens, is_slow = incumbent.tokens, self._is_slow(point, node)
         if is_slow:
             # The first penalty, summed over the fractional colours, is about the gap.
             gap = tokens - point.problem.divisor * node.value
@@ -52,16 +51,15 @@ class Diving:
             growth = parameters.slow_growth
         self.dives, self.pause = self.dives + 1, 0.0
         best, fewest = None, math.inf
-        engine = FirstOrderEngine(self.parameters.engine)
-        for vocabulary in dive(point.model, point.solution, engine, parameters, growth, self.workers):
-            if (count := self.incumbent.offer(vocabulary)) < fewest:
+        for vocabulary in dive(point.model, point.solution, self.engine, parameters, growth, self.workers):
+            if (count := incumbent.offer(vocabulary)) < fewest:
                 best, fewest = vocabulary, count
             self.pause += parameters.pause * parameters.iterations * min(1 + self.failures, MAX_PAUSE_FACTOR)
-        self.failures = self.failures + 1 if is_slow and self.incumbent.tokens == tokens else 0
+        self.failures = self.failures + 1 if is_slow and incumbent.tokens == tokens else 0
         return best if is_slow else None
 
     def _is_slow(self, point: Point, node: Node) -> bool:
-        return node.stage >= SLOW_DIVE_STAGE and suits_slow_dives(point, self.parameters.dive)
+        return node.stage >= SLOW_DIVE_STAGE and suits_slow_dives(point, self.parameters)
 
 
 def suits_slow_dives(point: Point, parameters: DiveParameters) -> bool:

@@ -9,11 +9,16 @@ from mintok.errors import InputError
 from mintok.lp.bound import Bound
 from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.parallel import Workers
+from mintok.parameters import Parameters
 from mintok.primal import Rounding, load_rounding
 from mintok.primal.local_search.search import LocalSearch
-from mintok.search.diving import suits_slow_dives
+from mintok.progress import Progress
+from mintok.search.diving import Diving, suits_slow_dives
 from mintok.search.incumbent import Incumbent
-from mintok.search.options import Options, OwnRounding
+from mintok.search.options import OwnRounding
+from mintok.search.stages import PRICING
+from mintok.search.tree import Node
+from mintok.search.visit import Visit
 
 # After this many attempts that fail, local search gets half its share of the work.
 FAILURES_TO_HALVE = 2
@@ -36,21 +41,45 @@ LEAST_SAMPLING = 0.02
 
 
 class Heuristics:
-    def __init__(self, incumbent: Incumbent, options: Options, workers: Workers) -> None:
-        self.incumbent, self.workers, self.stop = incumbent, workers, workers.stop
-        self.rounding = _own(options.rounding) if callable(options.rounding) else load_rounding(options.rounding)
-        self.parameters, self.dive_parameters = options.parameters.local_search, options.parameters.dive
+    """From a round's point to vocabularies, which go to the incumbent that each call names."""
+
+    def __init__(
+        self, rounding: str | OwnRounding, diving: Diving | None, polishing: "Polishing | None", progress: Progress
+    ) -> None:
+        self.rounding = _own(rounding) if callable(rounding) else load_rounding(rounding)
+        self.diving, self.polishing, self.progress = diving, polishing, progress
+
+    def round(self, point: Point) -> Ints:
+        return np.union1d(self.rounding(point), point.index.required)
+
+    def improves(self, node: Node) -> bool:
+        """Whether anything comes after the rounding."""
+        return self.polishing is not None and node.stage != PRICING
+
+    def improve(self, visit: Visit, rounded: Ints, incumbent: Incumbent, random: np.random.Generator) -> None:
+        node, point, polishing = visit.node, visit.point, self.polishing
+        if polishing is None or not self.improves(node):
+            return
+        if self.diving and self.diving.is_due(point, node, visit.iterations, incumbent):
+            with self.progress.phase("Diving for a vocabulary"):
+                rival, found = incumbent.colours, self.diving.run(point, node, incumbent)
+                if found is not None:
+                    polishing.polish(visit, found, rival, incumbent, random)
+        with self.progress.phase("Searching near the best vocabulary"):
+            polishing.search_near(visit, rounded, incumbent, random)
+
+
+class Polishing:
+    """When local search runs, for how long, and which colours it may flip."""
+
+    def __init__(self, parameters: Parameters, workers: Workers) -> None:
+        self.parameters, self.dive_parameters, self.workers = parameters.local_search, parameters.dive, workers
         self.saved = self.last_work = 0.0
         self.failures = 0  # attempts since the last one that improved the incumbent
         self.sampling = 1.0  # a colour is set free with this chance, plus its t
 
-    def round(self, point: Point) -> tuple[Ints, int]:
-        """The rounding of the point, and its own count."""
-        rounded = np.union1d(self.rounding(point), point.index.required)
-        return rounded, self.incumbent.offer(rounded)
-
-    def search_near(self, point: Point, bound: Bound, rounded: Ints, lp_work: int, random: np.random.Generator) -> None:
-        incumbent = self.incumbent
+    def search_near(self, visit: Visit, rounded: Ints, incumbent: Incumbent, random: np.random.Generator) -> None:
+        point, bound, lp_work = visit.point, visit.bound, visit.iterations * visit.point.model.load
         share = self.parameters.work_share * (BOOK_SHARE if suits_slow_dives(point, self.dive_parameters) else 1)
         self.saved += share * lp_work / (1 + self.failures / FAILURES_TO_HALVE)
         full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(self.parameters.min_free, len(point.colours)))
@@ -59,29 +88,32 @@ class Heuristics:
             if (
                 work < max(min(GROWTH * self.last_work, full_work), 1)
                 or incumbent.tokens <= bound.tokens
-                or self.stop()
+                or self.workers.stop()
             ):
                 break
             tokens, self.last_work = incumbent.tokens, work
-            self._attempt(point, bound, rounded, int(work), random)
+            self._attempt(visit, rounded, int(work), incumbent, random)
             self.failures = 0 if incumbent.tokens < tokens else self.failures + 1
             if tokens - incumbent.tokens < PAYING_PROGRESS * (tokens - bound.value):
                 self.saved -= work
             self.saved = min(self.saved, MAX_ATTEMPTS * full_work)
 
-    def polish(self, point: Point, bound: Bound, found: Ints, rival: Ints, random: np.random.Generator) -> None:
+    def polish(self, visit: Visit, found: Ints, rival: Ints, incumbent: Incumbent, random: np.random.Generator) -> None:
         """Anneal a dive's vocabulary at a low temperature, and cross it with the best one before it."""
+        point, bound = visit.point, visit.bound
         cool = replace(self.parameters, first_temperature=max(POLISH_TEMPERATURE, self.parameters.last_temperature))
         search = LocalSearch(point.problem, bound.proof.budget / bound.proof.scale, random, self.workers, cool)
         work, found = POLISH_WORK * len(point.fractional_edges), np.union1d(found, point.index.required)
         is_free = (point.choice > NARROW_MARGIN) & (point.choice < 1 - NARROW_MARGIN)
         free = _free_colours(point, bound, is_free, np.setxor1d(found, rival), self.parameters.min_free)
-        found, tokens = search.improve(found, free, work)[0], self.incumbent.tokens
-        better, other = (found, rival) if self.incumbent.offer(found) <= tokens else (self.incumbent.colours, found)
-        self.incumbent.offer(search.combine(better, other, work // 4))
+        found, tokens = search.improve(found, free, work)[0], incumbent.tokens
+        better, other = (found, rival) if incumbent.offer(found) <= tokens else (incumbent.colours, found)
+        incumbent.offer(search.combine(better, other, work // 4))
 
-    def _attempt(self, point: Point, bound: Bound, rounded: Ints, work: int, random: np.random.Generator) -> None:
-        incumbent, best, tokens = self.incumbent, self.incumbent.colours, self.incumbent.tokens
+    def _attempt(
+        self, visit: Visit, rounded: Ints, work: int, incumbent: Incumbent, random: np.random.Generator
+    ) -> None:
+        point, bound, best, tokens = visit.point, visit.bound, incumbent.colours, incumbent.tokens
         search = LocalSearch(
             point.problem, bound.proof.budget / bound.proof.scale, random, self.workers, self.parameters
         )
@@ -95,7 +127,7 @@ class Heuristics:
         self.sampling = min(max(self.sampling * (0.5 if left_out > MOST_LEFT_OUT else 1.4), LEAST_SAMPLING), 1.0)
         if incumbent.offer(found) < tokens:
             found, best = best, found
-        if not self.stop() and incumbent.tokens > bound.tokens:
+        if not self.workers.stop() and incumbent.tokens > bound.tokens:
             incumbent.offer(search.combine(best, found, int(0.05 * work)))
 
 

@@ -1,18 +1,16 @@
-"""How a search runs. No option changes what a result claims."""
+"""The options of a search. None of them changes what a result claims."""
 
 import math
-import numbers
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
-from mintok.cuts.family import CutFamily
-from mintok.errors import InputError, require_whole
-from mintok.lp import ENGINES
-from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
-from mintok.search.parameters import Parameters
-from mintok.search.stages import STAGES
+from mintok.cuts import FAMILIES
+from mintok.cuts.family import LAST_STAGE, CutFamily
+from mintok.errors import InputError
+from mintok.options import Kind, check_options, option
+from mintok.parameters import Parameters
+from mintok.primal import ROUNDINGS
 
 if TYPE_CHECKING:
     from mintok.lp.point import Point
@@ -21,34 +19,44 @@ if TYPE_CHECKING:
 OwnSeparator = CutFamily | Callable[["Point"], Iterable["Cut"]]
 OwnRounding = Callable[["Point"], Iterable[bytes]]
 
+ENGINES = ("auto", "highs", "first-order")
+# Among the `cuts`, this name turns on the decomposition into blocks.
+BLOCKS = "block"
+DEFAULT_CUTS = ("same-colour", BLOCKS, "pair", "stretch", "cluster", "clique")
+
 
 @dataclass(frozen=True)
-class Options:
-    time_limit: float | None = None
-    gap: float | None = None  # in percent
-    seed: int = 0
-    lp: str = "auto"
-    cuts: Sequence[str | OwnSeparator] = DEFAULT_FAMILIES
-    rounding: str | OwnRounding = DEFAULT_ROUNDING
-    local_search: bool = True
-    branch: bool = True
-    threads: int = 1
-    parameters: Parameters = field(default_factory=Parameters)
+class SearchOptions:
+    """`cuts` and `parameters` take each form that the manual shows, and hold it as their type says."""
+
+    time_limit: float | None = option(None, Kind.NUMBER, "stop the search after this many seconds", "SECONDS")
+    gap: float | None = option(None, Kind.NUMBER, "stop once (tokens - bound) / bound is this many percent", "PERCENT")
+    threads: int = option(1, Kind.WHOLE, "the cores to use; the result does not depend on it", "N", least=1)
+    lp: str = option("auto", Kind.TEXT, "the LP engine; auto is first-order", choices=ENGINES)
+    cuts: tuple[str | OwnSeparator, ...] = option(
+        DEFAULT_CUTS, Kind.TEXT, f"from {', '.join(FAMILIES)}, {BLOCKS} and default; or none", "FAMILY,..."
+    )
+    rounding: str | OwnRounding = option(
+        "det", Kind.TEXT, "how the LP's point becomes a vocabulary", choices=tuple(ROUNDINGS)
+    )
+    local_search: bool = option(True, Kind.SWITCH, "improve each rounding by dives and local search")
+    branch: bool = option(True, Kind.SWITCH, "branch once the cuts gain no more")
+    seed: int = option(0, Kind.WHOLE, "for the local search, and for the text that an automatic count sets aside", "N")
+    parameters: Parameters = option(
+        Parameters(), Kind.SETTINGS, "change a constant of the search, such as cuts.idle_rounds=4", "NAME=VALUE"
+    )
 
     def __post_init__(self) -> None:
-        for name, limit in (("time_limit", self.time_limit), ("gap", self.gap)):
-            if limit is not None and (not isinstance(limit, numbers.Real) or math.isnan(limit) or limit < 0):
-                raise InputError(f"`{name}` must be a number of at least 0, not {limit!r}")
-        require_whole("seed", self.seed, 0)
-        require_whole("threads", self.threads, 1)
+        check_options(self)
+        object.__setattr__(self, "cuts", _read_cuts(self.cuts))
+        object.__setattr__(self, "rounding", self.rounding or SearchOptions.rounding)
+        object.__setattr__(self, "parameters", Parameters.of(self.parameters))
         _require_known("LP engine", self.lp, ENGINES)
         for family in self.cuts:
             if not callable(family):
-                _require_known("cut family", family, FAMILIES)
-            elif isinstance(family, CutFamily) and family.first_stage not in range(len(STAGES)):
-                raise InputError(
-                    f"the first_stage of {family.name!r} must be a whole number from 0 to {len(STAGES) - 1}"
-                )
+                _require_known("cut family", family, [*FAMILIES, BLOCKS])
+            elif isinstance(family, CutFamily) and family.first_stage not in range(LAST_STAGE + 1):
+                raise InputError(f"the first_stage of {family.name!r} must be a whole number from 0 to {LAST_STAGE}")
         if not callable(self.rounding):
             _require_known("rounding", self.rounding, ROUNDINGS)
 
@@ -61,9 +69,7 @@ class Options:
     def is_open_ended(self) -> bool:
         return self.gap is None and self.time_limit in (None, math.inf)
 
-    def describe(self) -> dict[str, Any]:
-        """As JSON data."""
-
+    def as_json(self) -> dict[str, Any]:
         def name(part: object) -> str:
             return part if isinstance(part, str) else f"own:{name_of(part)}"
 
@@ -83,14 +89,14 @@ def name_of(own: object) -> str:
     return own.name if isinstance(own, CutFamily) else getattr(own, "__name__", type(own).__name__)
 
 
-def families_of(cuts: str | OwnSeparator | Iterable[str | OwnSeparator] | None) -> tuple[str | OwnSeparator, ...]:
-    """Read the `cuts` argument: None for the default, "none", names joined by commas, or names and separators."""
+def _read_cuts(cuts: str | OwnSeparator | Iterable[str | OwnSeparator] | None) -> tuple[str | OwnSeparator, ...]:
+    """None is the default. Otherwise "none", names joined by commas, or names and separators."""
     if cuts is None:
-        return DEFAULT_FAMILIES
+        return DEFAULT_CUTS
     given = [name.strip() for name in cuts.split(",")] if isinstance(cuts, str) else [cuts] if callable(cuts) else cuts
     families: list[str | OwnSeparator] = []
     for family in given:
-        families += DEFAULT_FAMILIES if family == "default" else [family]
+        families += DEFAULT_CUTS if family == "default" else [family]
     return () if families == ["none"] else tuple(dict.fromkeys(families))
 
 

@@ -167,16 +167,19 @@ def _shortened(multipliers: Floats) -> Floats:
 
 
 def _compressed(record: Any) -> Any:
-    """The same nest of named tuples, with each array compressed, and without what goes to the pool."""
+    """The same nest of named tuples, with each array compressed, and without what goes to the pool.
+
+    Blocks stay as they are, in their plain tuple, since the nodes share them.
+    """
     if isinstance(record, Cuts | Witnesses):
         return None
     if isinstance(record, np.ndarray):
         return Compressed.of(record)
-    return type(record)(*map(_compressed, record)) if isinstance(record, tuple) else record
+    return type(record)(*map(_compressed, record)) if hasattr(record, "_fields") else record
 
 
 def expanded(record: Any) -> Any:
     """The same nest of named tuples, with each compressed array as it was."""
     if isinstance(record, Compressed):
         return record.array()
-    return type(record)(*map(expanded, record)) if isinstance(record, tuple) else record
+    return type(record)(*map(expanded, record)) if hasattr(record, "_fields") else record

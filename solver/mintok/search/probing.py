@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Float64s, Ints, owners
-from mintok.lp.engine import Engine
+from mintok.lp.engine import Aim, Effort, Engine
 from mintok.lp.model import Fixings
 from mintok.lp.point import Point
 from mintok.lp.variables import FIRST_PAIR
@@ -62,7 +62,7 @@ def best_probe(point: Point, places: Ints, engine: Engine, iterations: int, gap:
         bonus = model.bonus.copy()
         bonus[place], start.choice[place] = (fixing if value else -fixing), value
         workers = Workers(1, point.workers.stop)
-        saving = engine.at_weight(1.0, 1.0).solve(model._replace(bonus=bonus), start, iterations, workers).saving
+        saving = engine.solve(model._replace(bonus=bonus), start, Effort(iterations, Aim.VALUE), workers).saving
         return max(min(problem.tokens_after(saving) - problem.tokens_after(solution.saving), gap), MIN_GAIN)
 
     gains = np.reshape(point.workers.map(gain, [(place, value) for place in places for value in (1, 0)]), (-1, 2))

@@ -1,11 +1,14 @@
-"""Running the cut families of a search, a researcher's own among them, and keeping their rows in the LP."""
+"""Tightening a node's LP: with the rows of the cut families, a researcher's own among them, and with blocks."""
 
+import functools
+import math
 import numbers
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from mintok.arrays import Int64s, members
+from mintok.blocks.revising import Master, revise
 from mintok.cuts import find_rule, load_family
 from mintok.cuts.family import CutFamily, Rule
 from mintok.errors import InputError
@@ -13,11 +16,13 @@ from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import NO_RULE, Cut, Cuts
 from mintok.lp.variables import FIRST_PAIR
+from mintok.parameters import Parameters
 from mintok.search.options import OwnSeparator, name_of
-from mintok.search.parameters import Parameters
-from mintok.search.stages import cut_tolerance
+from mintok.search.stages import PRICING, STAGES
 
 MAX_COEFFICIENT = 2**20
+# A solution that is optimal has no noise, so its tolerance is no coarser than this in any stage.
+SETTLED_TOLERANCE = 0.01
 # In a large text, the words are ranked by their count times a chance from here to 1.
 MIN_CHANCE = 0.2
 # The LP has room for `CutParameters.max_terms` terms in its cuts, and this many for each edge. That keeps a long run
@@ -54,7 +59,8 @@ class Separation:
 
     def _separate(self, point: Point, stage: int) -> Cuts:
         parameters = self.parameters.cuts
-        tolerance = cut_tolerance(stage, point.solution.settled, self.parameters.stages)
+        tolerance = min(STAGES[stage].tolerance, SETTLED_TOLERANCE if point.solution.settled else math.inf)
+        tolerance *= self.parameters.stages.tolerance_scale
         room = parameters.max_terms + int(TERMS_PER_EDGE * point.edges.size) - len(point.model.cuts.variable)
         has_built_in = any(isinstance(given, str) for given in self.families)
         focused = _focus(point, parameters.max_fractional_edges) if has_built_in else point
@@ -70,6 +76,22 @@ class Separation:
                 found.append(family(focused, tolerance, parameters))
                 room -= len(found[-1].variable)
         return Cuts.join(found)
+
+
+def add_blocks(relaxation: Relaxation, point: Point, stage: int) -> Relaxation:
+    """With the blocks that this point calls for."""
+    if stage == PRICING:
+        return relaxation
+    master = Master(
+        index=point.index,
+        price=point.solution.multipliers.budget,
+        colours=point.colours,
+        choice=point.choice,
+        fractional=point.colours[point.is_fractional],
+        noise=NEGLIGIBLE,
+        fixed=np.concatenate(point.model.fixings),
+    )
+    return functools.reduce(Relaxation.with_block, revise(point.model.blocks, master, point.workers), relaxation)
 
 
 def _rules_of(cuts: Cuts) -> list[Rule]:

@@ -6,23 +6,22 @@ from dataclasses import dataclass, field
 from mintok.arrays import Ints
 from mintok.lp.bound import prove, scale_for
 from mintok.lp.model import Fixings, Problem
+from mintok.lp.point import Point
 from mintok.lp.relaxation import Relaxation, entrants
 from mintok.parallel import Stopped, Workers
 from mintok.search.incumbent import Incumbent
-from mintok.search.record import Round
+from mintok.search.record import Round, gap_percent
 from mintok.search.tree import Node, Tree
 
 
 @dataclass
 class SearchState:
-    """Counts here leave out the special tokens, except in `rounds`.
-
-    A checkpoint stores every field. A new one that holds numbers, in a list or an array too, needs only a default.
-    """
+    """The counts of the incumbent and the tree leave out `constant`, which is what the special tokens add."""
 
     problem: Problem
     incumbent: Incumbent
     tree: Tree
+    constant: int = 0
     rounds: list[Round] = field(default_factory=list)
     lp_value: float | None = None  # the root's best bound, before rounding up
     rounding_tokens: int | None = None  # the rounding's own count in the root's last round
@@ -48,3 +47,24 @@ class SearchState:
     @property
     def lower_bound(self) -> int:
         return self.tree.lower_bound(self.incumbent.tokens)
+
+    @property
+    def gap_percent(self) -> float:
+        return gap_percent(self.incumbent.tokens + self.constant, self.lower_bound + self.constant)
+
+    def record_round(self, point: Point, seconds: float) -> Round:
+        record = Round(
+            round=len(self.rounds) + 1,
+            nodes=self.tree.size,
+            open_nodes=len(self.tree.open),
+            lower_bound=self.lower_bound + self.constant,
+            tokens=self.incumbent.tokens + self.constant,
+            gap_percent=round(self.gap_percent, 6),
+            lp_value=round(point.value + self.constant, 3),
+            fractional_colours=int(point.is_fractional.sum()),
+            colours=len(point.colours),
+            cuts=point.model.cuts.size,
+            seconds=round(seconds, 3),
+        )
+        self.rounds.append(record)
+        return record

@@ -22,10 +22,7 @@ MAX_STORED_BYTES = 2_000_000_000
 
 @dataclass(eq=False)
 class Node:
-    """Two children are a branch, the first choosing `colour`. One child holds the fixings that `proof` justifies.
-
-    A checkpoint stores every field. A new one that holds numbers, in a list or an array too, needs only a default.
-    """
+    """Two children are a branch, the first choosing `colour`. One child holds the fixings that `proof` justifies."""
 
     fixings: Fixings
     held: Relaxation | PooledRelaxation | None  # None once the node is closed or has children
@@ -42,7 +39,6 @@ class Node:
     balance: Balance | None = None  # in a fair search: the sources' multipliers, at which `relaxation` is priced
     estimates: list[float] = field(default_factory=list)  # the LP's value after each round here, in this stage
     parent_estimate: float | None = None  # the parent's last
-    primal_weight: float = 2.0  # the first-order engine's, as it was after this node's last round
 
     @property
     def is_open(self) -> bool:
@@ -101,17 +97,12 @@ class Tree:
     def is_full(self) -> bool:
         return self._stored_bytes > MAX_STORED_BYTES
 
-    def select(self) -> Node:
-        """The node to work on. One that is under way is finished first, since its engine is warm."""
+    def select(self, count: int) -> list[Node]:
+        """Up to `count` nodes to work on. One that is under way is finished first, since its engine is warm."""
         if len(self.open) > MAX_OPEN:
-            return self.open[-1]
-        return min(reversed(self.open), key=_priority)
-
-    def next_after(self, first: Node, count: int) -> list[Node]:
-        """Up to `count` open nodes to work on beside the selected one. None while the search goes depth first."""
-        if len(self.open) > MAX_OPEN:
-            return []
-        return sorted((node for node in self.open if node is not first), key=_priority)[:count]
+            return self.open[-1:]
+        first = min(reversed(self.open), key=_priority)
+        return [first, *sorted((node for node in self.open if node is not first), key=_priority)[: count - 1]]
 
     def close(self, incumbent: int) -> None:
         """Close each node that cannot hold a better vocabulary, and put away what is not in use."""

@@ -1,33 +1,33 @@
 """A round's work on one node's LP: iterate, prove a bound, and renew the working set."""
 
-import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Ints
-from mintok.lp.bound import Bound, prove, scale_for
+from mintok.arrays import Int64s, Ints
+from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
 from mintok.lp.engine import Engine
-from mintok.lp.model import Problem
+from mintok.lp.model import Multipliers, Problem
 from mintok.lp.point import Point
 from mintok.lp.relaxation import entrants
-from mintok.lp.rows import NO_RULE
-from mintok.lp.sifting import ALL_EDGES
+from mintok.lp.rows import NO_RULE, Cuts
 from mintok.parallel import Workers
+from mintok.parameters import WorkingSetParameters
 from mintok.primal.move_point import move_to_vocabulary
 from mintok.progress import Progress
-from mintok.search.incumbent import Incumbent
-from mintok.search.parameters import Parameters
-from mintok.search.separation import Separation
-from mintok.search.stages import CLOSING_HEADROOM, STAGES, entering_share, round_iterations
+from mintok.search.stages import PRICING, Schedule
+from mintok.search.state import SearchState
 from mintok.search.tree import Node
 
-# In a text with fewer positions, every edge of the working set's colours gets a column.
-LEAST_SIFTED_POSITIONS = 20_000
-# Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
-SINGLE_PRECISION = 2.0**-21
-# An exact LP that the bound trails by this share of the gap gets its missing colours before anything else is decided.
+# An LP that is solved needs no more colours once the bound is this near its value.
+SOLVED_TOKENS = 0.02
+SOLVED_SHARE = 2e-7
+# A node that waits for its colours does so while the bound trails the LP by this share of the gap.
 LACKING_SHARE = 0.5
+# Short rounds soon have too little time to settle new colours. After this many, half as many enter.
+FULL_PRICING_ROUNDS = 2
 
 
 class Visit(NamedTuple):
@@ -38,90 +38,104 @@ class Visit(NamedTuple):
     bound: Bound
     checkable: bool  # the checker knows every cut behind the bound
     iterations: int
-    entering: Ints  # the colours that were priced in
-    lacks_colours: bool  # an exact LP must take those in before anything is decided
+    entering: Ints = np.empty(0, np.int64)  # the colours that were priced in
+    lacks_colours: bool = False  # the LP must take those in before anything is decided
+
+    @property
+    def lag(self) -> float:
+        """By how many tokens the bound lies below the LP's value."""
+        return self.point.value - self.bound.value
+
+    @property
+    def is_optimal(self) -> bool:
+        """Whether the point solves the LP over all colours."""
+        solution = self.point.solution
+        is_tight = self.lag <= SOLVED_TOKENS + SOLVED_SHARE * solution.saving
+        return solution.settled and (is_tight or not len(self.entering))
+
+    def shortfall(self, incumbent: int) -> float:
+        """What the bound must still gain to close the node."""
+        return incumbent - 1 - self.bound.value
 
 
-def lag(point: Point, bound: Bound) -> float:
-    """By how many tokens the bound lies below the LP's value."""
-    return point.problem.tokens_after(point.solution.saving) - bound.value
-
-
-def shortfall(bound: Bound, incumbent: int) -> float:
-    """What the bound must still gain to close its node."""
-    return incumbent - 1 - bound.value
-
-
+@dataclass
 class NodeSolver:
-    """It changes only the node that it is given, so threads can share it."""
+    """Threads share it, each with a node of its own."""
 
-    def __init__(
-        self, engine: Engine, incumbent: Incumbent, separation: Separation, parameters: Parameters, progress: Progress
-    ) -> None:
-        self.engine, self.incumbent, self.separation = engine, incumbent, separation
-        self.parameters, self.progress = parameters, progress
+    state: SearchState
+    engine: Engine
+    schedule: Schedule
+    working_set: WorkingSetParameters
+    cut_lifetimes: Callable[[Cuts], Int64s]
+    # The multipliers of an exact LP swing while it lacks colours, so that one which left would soon come back.
+    waits_for_colours: bool
+    progress: Progress
+    _moved_to: int | None = None  # the count of the incumbent to which the root's point was last moved
 
-    def visit(self, node: Node, problem: Problem, workers: Workers, is_closing: bool, from_incumbent: bool) -> Visit:
-        """With `from_incumbent`, the iteration starts at the incumbent, and not at the node's last point."""
-        point, iterations = self._iterate(node, problem, workers, is_closing, from_incumbent)
-        bound, checkable = self._prove(node, point)
-        # While an exact LP still lacks colours its multipliers swing, and a colour that left would soon come back.
-        is_lagging = lag(point, bound) > LACKING_SHARE * shortfall(bound, self.incumbent.tokens)
-        lacks_colours = self.engine.is_exact and is_lagging
-        node.history.append(max([bound.value, *node.history[-1:]]))
-        node.estimates.append(problem.tokens_after(point.solution.saving))
-        entering = self._renew_working_set(node, point, bound, keep_colours=lacks_colours)
-        return Visit(node, point, bound, checkable, iterations, entering, lacks_colours and len(entering) > 0)
+    def settle(self, node: Node, problem: Problem, workers: Workers) -> bool:
+        """Where the fixings leave one vocabulary worth trying, count it and bound the node exactly, with no LP."""
+        chosen, banned = node.fixings
+        colours, budget = problem.index.priced_colours, problem.budget
+        if len(chosen) < budget < colours - len(banned):
+            return False
+        only = np.setdiff1d(problem.best_colours(colours, workers), banned) if len(chosen) < budget else chosen
+        self.state.incumbent.offer(only)
+        node.offer(prove_by_paths(problem, only, node.fixings, workers))
+        return True
 
-    def _iterate(
-        self, node: Node, problem: Problem, workers: Workers, is_closing: bool, from_incumbent: bool
-    ) -> tuple[Point, int]:
+    def visit(self, node: Node, problem: Problem, workers: Workers) -> Visit:
+        node.stage = max(node.stage, self.schedule.first_stage)
+        with self.progress.phase("Solving the LP"):
+            point, iterations = self._iterate(node, problem, workers)
+        with self.progress.phase("Pricing every colour"):
+            visit = Visit(node, point, *self._prove(node, point), iterations)
+        node.history.append(max([visit.bound.value, *node.history[-1:]]))
+        node.estimates.append(point.value)
+        return self._renew_working_set(visit)
+
+    def _iterate(self, node: Node, problem: Problem, workers: Workers) -> tuple[Point, int]:
         """Also say how many iterations the engine was given."""
         assert node.relaxation is not None
-        margin, precision = self._margin_and_precision(node, problem)
-        headroom = CLOSING_HEADROOM if is_closing else STAGES[node.stage].headroom
-        engine = self.engine.at_weight(node.primal_weight if node.history else math.inf, headroom)
-        with self.progress.phase("Solving the LP"):
-            model, start = node.relaxation.model(problem, node.fixings, margin, precision, workers)
-            node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
-            if from_incumbent:
-                move_to_vocabulary(model, start, self.incumbent.colours, workers)
-            iterations = round_iterations(node.stage, model.load, self.parameters.stages)
-            if node.parent_estimate is not None and not node.history:  # many a child closes at once
-                iterations = -(-iterations // 2)
-            solution = engine.solve(model, start, iterations, workers)
-        node.relaxation, node.primal_weight = node.relaxation._replace(solution=solution), engine.primal_weight
-        return Point(model, solution, workers), iterations
-
-    def _margin_and_precision(self, node: Node, problem: Problem) -> tuple[float, type]:
-        """The sifting margin of the node's model, and the type of its numbers."""
-        if self.engine.is_exact:
-            return ALL_EDGES, np.float64
-        is_sifted = problem.objective.positions >= LEAST_SIFTED_POSITIONS
-        blur = SINGLE_PRECISION * problem.objective.total_bytes / problem.divisor
-        precision = np.float32 if self.incumbent.tokens - node.value > blur else np.float64
-        return self.parameters.working_set.sifting_margin if is_sifted else ALL_EDGES, precision
+        incumbent = self.state.incumbent
+        margin, precision = self.engine.sifting(problem, incumbent.tokens - node.value)
+        model, start = node.relaxation.model(problem, node.fixings, margin, precision, workers)
+        if not node.history:  # what suited its parent's last round does not suit its first
+            start = start._replace(tuning=None)
+        node.relaxation = node.relaxation._replace(solution=start)  # which frees the last one
+        is_new = node is self.state.tree.root and self._moved_to != incumbent.tokens
+        if is_new and self.schedule.has_reached(node, incumbent.tokens):
+            self._moved_to = incumbent.tokens
+            move_to_vocabulary(model, start, incumbent.colours, workers)
+        effort = self.schedule.effort(node, model.load, incumbent.tokens)
+        solution = self.engine.solve(model, start, effort, workers)
+        node.relaxation = node.relaxation._replace(solution=solution)
+        return Point(model, solution, workers), effort.iterations
 
     def _prove(self, node: Node, point: Point) -> tuple[Bound, bool]:
         """Offer the node its bound, and say whether the checker knows every cut behind it."""
-        problem, cuts, multipliers = point.problem, point.model.cuts, point.solution.multipliers
-        scale = scale_for(problem.objective, self.incumbent.tokens - node.value)
-        with self.progress.phase("Pricing every colour"):
-            bound = prove(problem, cuts, multipliers, node.fixings, point.colours, point.workers, scale)
-            checkable = not (bound.proof.witnesses.rule == NO_RULE).any()
-            node.offer(bound, checkable)
-            if not checkable:
-                known = multipliers._replace(cuts=multipliers.cuts * (cuts.witnesses.rule != NO_RULE))
-                node.offer(prove(problem, cuts, known, node.fixings, point.colours, point.workers, scale))
+        problem, model, multipliers = point.problem, point.model, point.solution.multipliers
+        scale = scale_for(problem.objective, self.state.incumbent.tokens - node.value)
+
+        def bound_at(prices: Multipliers) -> Bound:
+            blocks = model.blocks.history
+            return prove(problem, model.cuts, prices, node.fixings, point.colours, point.workers, scale, blocks)
+
+        bound = bound_at(multipliers)
+        checkable = not (bound.proof.witnesses.rule == NO_RULE).any()
+        node.offer(bound, checkable)
+        if not checkable:
+            node.offer(bound_at(multipliers._replace(cuts=multipliers.cuts * (model.cuts.witnesses.rule != NO_RULE))))
         return bound, checkable
 
-    def _renew_working_set(self, node: Node, point: Point, bound: Bound, keep_colours: bool) -> Ints:
-        """Drop idle colours and cuts, price colours in, and return those."""
+    def _renew_working_set(self, visit: Visit) -> Visit:
+        """Drop idle colours and cuts, and price colours in."""
+        node, point, bound = visit.node, visit.point, visit.bound
         assert node.relaxation is not None
-        working_set, lifetimes = self.parameters.working_set, self.separation.lifetimes(node.relaxation.cuts)
-        relaxation = node.relaxation.after(point.solution, bound, working_set, lifetimes, keep_colours=keep_colours)
-        share = entering_share(node.stage, len(node.history))
+        waits = self.waits_for_colours and visit.lag > LACKING_SHARE * visit.shortfall(self.state.incumbent.tokens)
+        lifetimes = self.cut_lifetimes(node.relaxation.cuts)
+        relaxation = node.relaxation.after(point.solution, bound, self.working_set, lifetimes, keep_colours=waits)
+        share = 0.5 if node.stage == PRICING and len(node.history) > FULL_PRICING_ROUNDS else 1.0
         excluded = np.concatenate([point.colours, node.fixings.banned])
-        entering = entrants(point.problem, bound, excluded, share, working_set.enter_share)
+        entering = entrants(point.problem, bound, excluded, share, self.working_set.enter_share)
         node.relaxation = relaxation.admitting(entering)
-        return entering
+        return visit._replace(entering=entering, lacks_colours=waits and len(entering) > 0)

@@ -10,12 +10,11 @@ from mintok.problem.goal import Goal
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.held_out import HeldOut, count_tokens, measures, read_held_out
-from mintok.run.min_count import with_chosen_min_count
+from mintok.run.min_count import choose_min_count
 from mintok.run.request import Request
 from mintok.run.solving import Run
 from mintok.run.summary import describe_limits
 from mintok.search.clock import Clock
-from mintok.search.options import Options
 from mintok.search.record import gap_percent
 from mintok.study import DEFAULT_SECONDS
 from mintok.study.comparison_text import as_html, as_text, comparison_parts, table_parts
@@ -119,12 +118,8 @@ def compare(
     vocab_size: int,
     held_out: HeldOut | None = None,
     *,
-    time_limit: float | None = DEFAULT_SECONDS,
-    gap: float | None = None,
-    seed: int = 0,
-    threads: int = 1,
     progress: bool = False,
-    **constraints: Any,
+    **options: Any,
 ) -> Comparison:
     """Train BPE and the other methods at one size, and measure each beside the best vocabulary and its bound.
 
@@ -132,32 +127,31 @@ def compare(
         corpus: The training text.
         vocab_size: The size for every method, with the 256 bytes and the special tokens.
         held_out: More text to measure the same vocabularies on: a `Corpus`, or paths to read as `corpus` was.
-        time_limit: In seconds, for each of the plain LP, the search and the held-out bound.
-        gap: Stop the search once its best vocabulary is within this many percent of the bound.
-        seed: As for `solve`.
-        threads: The number of cores to search on.
         progress: Report on standard error.
-        **constraints: Those of `solve`, from `max_token_length` to `fair`. They also decide which methods take part.
+        **options: Those of `solve`. The constraints also decide which methods take part. `time_limit` is 300 unless
+            given, for each of the plain LP, the search and the held-out bound.
     """
-    run = Run(Request.on(corpus, **constraints), Options(time_limit, gap, seed, threads=threads), Progress(progress))
-    comparison = compare_in(run, corpus, vocab_size, held_out)
+    request = Request.on(corpus, **{"time_limit": DEFAULT_SECONDS} | options)
+    comparison = compare_under(request, corpus, vocab_size, held_out, Progress(progress))
     warn(comparison.warnings)
     return comparison
 
 
-def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | None) -> Comparison:
-    request, progress = run.request, run.progress
-    task = request.task(corpus, vocab_size)
+def compare_under(
+    request: Request, corpus: Corpus, vocab_size: int, held_out: HeldOut | None, progress: Progress
+) -> Comparison:
+    task, time_limit = request.task(corpus, vocab_size), request.search.time_limit
     unseen = None if held_out is None else request.adopt(read_held_out(held_out, task.corpus, progress.enabled))
     if request.chooses_min_count:
-        clock = Clock(run.options.time_limit, time.monotonic())
-        with clock.watching_compilation(lambda: None):
-            task = with_chosen_min_count(task, run.options, clock, progress)
+        clock = Clock(time_limit, time.monotonic())
+        with clock.watching_compilation():
+            request = request.with_min_count(choose_min_count(task, request.search, clock, progress))
+        task = request.task(task.corpus, vocab_size)
     warnings = small_text_warnings(corpus, task.budget)
     with progress.phase("training the baselines"):
         rivals = list(baselines(task, request.base, warnings))
     with progress.phase("solving the plain LP"):
-        rivals += roundings(task, run.options.time_limit, warnings)
+        rivals += roundings(task, time_limit, warnings)
     if limits := describe_limits(task.constraints.as_json()):
         warnings.append(
             f"the bound covers only vocabularies in which each learned token {limits}. BPE, WordPiece "
@@ -167,21 +161,21 @@ def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | No
     progress.say("Searching for the optimum.")
     with progress.phase("choosing a start"):
         start = _best_start(task, rivals)
-    settled = dataclasses.replace(request, scope=task.constraints, chooses_min_count=False)
-    result = dataclasses.replace(run, request=settled).solve(task.corpus, vocab_size, start)
+    settled = dataclasses.replace(request, scope=task.constraints)
+    result = Run(settled, progress).solve(task.corpus, vocab_size, start)
     warnings += result.warnings
     methods = [*rivals, Method.with_fewest_tokens(OURS, list(result.vocabulary))]
 
     status, unseen_table = result.status, None
     if unseen is not None:
         # A token's count in the training text says nothing of its count in this one, which has no sources.
-        plain = dataclasses.replace(settled, scope=dataclasses.replace(task.constraints, min_count=1), goal=Goal())
+        relaxation = dataclasses.replace(request.search, cuts=(), branch=False)
+        plain = dataclasses.replace(settled.with_min_count(1), goal=Goal(), search=relaxation)
         bound = None
         if status != "interrupted":
             progress.say("Bounding the held-out text.")
-            relaxed = Run(plain, dataclasses.replace(run.options, cuts=(), branch=False), progress)
             try:
-                bounded = relaxed.solve(unseen, vocab_size, [])
+                bounded = Run(plain, progress).solve(unseen, vocab_size)
             except InputError as error:
                 warnings.append(f"the held-out text gets no bound: {error}")
             else:

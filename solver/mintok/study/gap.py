@@ -12,7 +12,6 @@ from mintok.progress import Progress
 from mintok.run.folder import hold_folder, replaced_paths
 from mintok.run.request import Request, given_pretokenizer
 from mintok.run.solving import Run
-from mintok.search.options import Options
 from mintok.study import DEFAULT_SECONDS
 from mintok.study.measured.gap_record import Gap, write_record
 from mintok.study.measured.measuring import Measured
@@ -37,15 +36,11 @@ def gap(
     field: str | None = None,
     format: str | None = None,
     held_out: PathName | Iterable[PathName] | None = None,
-    time_limit: float | None = DEFAULT_SECONDS,
-    gap: float | None = None,
-    seed: int = 0,
-    threads: int = 1,
     out: PathName | None = None,
     resume: bool = False,
     force: bool = False,
     progress: bool | Progress = False,
-    **constraints: Any,
+    **options: Any,
 ) -> Gap:
     """Count `inputs` with the tokenizer's own library, and bound every vocabulary with as many learned slots.
 
@@ -61,15 +56,12 @@ def gap(
         field: As for `Corpus.from_files`.
         format: As for `Corpus.from_files`.
         held_out: More paths, on which to count the tokenizer and the best vocabulary for `inputs`.
-        time_limit: Stop the search after this many seconds.
-        gap: Stop once the best vocabulary found is within this many percent of the bound.
-        seed: As for `solve`.
-        threads: The number of cores to search on.
         out: A folder in which to keep the search as a run.
         resume: Carry on from the checkpoint in `out`.
         force: Replace a run or a tokenizer that is in `out`.
         progress: Report on standard error.
-        **constraints: Those of `solve`, from `max_token_length` to `fair`. They say what the tokenizer is set beside.
+        **options: Those of `solve`. The constraints say what the tokenizer is set beside. `time_limit` is 300 unless
+            given.
 
     Raises:
         InputError: Also where no bound covers the tokenizer on this text. The message says why.
@@ -78,12 +70,11 @@ def gap(
     reporter = progress if isinstance(progress, Progress) else Progress(progress)
     held_out_names = [] if held_out is None else path_names(held_out, "held_out")
     # Counting can take minutes, so whatever can be refused without it is refused first.
-    options = Options(time_limit=time_limit, gap=gap, seed=seed, threads=threads)
     reading = Reading.choose(encoding, raw, counts, field, format)
     given = given_pretokenizer(pretokenizer, pattern)
-    request = Request.of(given, specials, **constraints)
+    request = Request.of(given, specials, **{"time_limit": DEFAULT_SECONDS} | options)
     request.goal.require_sources(len(names))
-    run = Run(request, options, reporter, None if out is None else Path(out), resume, force)
+    run = Run(request, reporter, None if out is None else Path(out), resume, force)
     files = list_files([*names, *held_out_names], [], reading)
     if run.folder:
         with hold_folder(run.folder, resume, force):

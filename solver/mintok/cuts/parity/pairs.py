@@ -14,13 +14,13 @@ import numpy as np
 from mintok.arrays import Floats, Ints, offsets
 from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
 from mintok.cuts.names import Names
-from mintok.cuts.parameters import CutParameters
 from mintok.cuts.parity.links import PAIR_LINK, PairLinks, find_pair_links, pair_link_rows
 from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
+from mintok.parameters import CutParameters
 from mintok.problem.index import start_of
 
 # A link this much longer than an arc of a new cycle would be the next to be violated, so it comes along.

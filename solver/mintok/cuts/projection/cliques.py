@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 from mintok.arrays import Ints
 from mintok.cuts.family import CutFamily
 from mintok.cuts.hull_rule import HULL
-from mintok.cuts.parameters import CutParameters
 from mintok.cuts.projection.window_rows import colour_cuts
 from mintok.cuts.projection.windows import point_random
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts
+from mintok.parameters import CutParameters
 
 COLOURS = 9
 

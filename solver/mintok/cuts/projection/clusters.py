@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 from mintok.arrays import Ints, offsets, owners, ranks
 from mintok.cuts.family import CutFamily
 from mintok.cuts.hull_rule import HULL
-from mintok.cuts.parameters import CutParameters
 from mintok.cuts.projection.window_rows import projection_cuts
 from mintok.cuts.projection.windows import Windows, find_windows, point_random
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts
+from mintok.parameters import CutParameters
 
 # A cluster is a window and up to this many partners. Its row names at most so many colours and edges with flow.
 MAX_PARTNERS = 2

@@ -4,11 +4,11 @@ import numpy as np
 
 from mintok.cuts.family import CutFamily
 from mintok.cuts.hull_rule import HULL
-from mintok.cuts.parameters import CutParameters
 from mintok.cuts.projection.window_rows import projection_cuts
 from mintok.cuts.projection.windows import find_windows, point_random
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts
+from mintok.parameters import CutParameters
 
 # The projection's work doubles with each colour that a row names.
 MAX_COLOURS = 8

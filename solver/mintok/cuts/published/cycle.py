@@ -18,10 +18,10 @@ import numpy as np
 from mintok.arrays import members
 from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
 from mintok.cuts.names import Names
-from mintok.cuts.parameters import CutParameters
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.variables import FIRST_COLOUR
+from mintok.parameters import CutParameters
 
 MAX_CUTS = 3000
 # Short cycles make sparse rows, so the search goes deeper only where it finds none.

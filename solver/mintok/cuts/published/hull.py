@@ -17,12 +17,12 @@ from scipy.sparse import csc_array
 from mintok.arrays import Floats, Ints
 from mintok.cuts.family import CutFamily
 from mintok.cuts.hull_rule import HULL, hull_cut
-from mintok.cuts.parameters import CutParameters
 from mintok.lp.highs.library import solve_program
 from mintok.lp.matrix import Program
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.variables import FIRST_COLOUR
+from mintok.parameters import CutParameters
 
 # Enumeration doubles with each colour, and nearly so with each edge. The checker allows more of both.
 MAX_COLOURS = 7

@@ -8,10 +8,12 @@ import numpy as np
 
 from mintok.arrays import Ints
 from mintok.errors import SolverError
+from mintok.lp.engine import Effort
 from mintok.lp.highs.dual_descent import Dual, descend
 from mintok.lp.highs.library import AT_LOWER, BASIC, Basis, Outcome, Settings, solve_program
 from mintok.lp.matrix import Layout, Program, write_out
-from mintok.lp.model import Model, Multipliers, Solution
+from mintok.lp.model import Model, Multipliers, Problem, Solution
+from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Workers
 
 # Past this many rows, a round's new cuts and colours cost the simplex method more than a cold start costs HiPO.
@@ -54,19 +56,16 @@ class _KeyedBasis(NamedTuple):
 
 
 class HighsEngine:
-    is_exact = True
-    primal_weight = 1.0
-
     def __init__(self) -> None:
         self._last: _KeyedBasis | None = None
         # Colours that were once held wrongly. They never are again, so the holding cannot go round in circles.
         self._misjudged: Ints = np.empty(0, np.int64)
         self._on_plateau = False
 
-    def at_weight(self, primal_weight: float, headroom: float) -> "HighsEngine":
-        return self
+    def sifting(self, problem: Problem, gap: float) -> tuple[float, type]:
+        return ALL_EDGES, np.float64
 
-    def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
+    def solve(self, model: Model, start: Solution, effort: Effort, workers: Workers) -> Solution:
         start, held, stop = _unsettled(start, model), np.empty(0, np.int64), workers.stop
         if 2 * len(model.gain) + model.cuts.size > SIMPLEX_MAX_ROWS:
             dual = descend(model, start, stop)

@@ -3,15 +3,24 @@
 import numpy as np
 
 from mintok.arrays import Floats, owners
-from mintok.lp.model import Model, Multipliers, Solution
-from mintok.lp.parameters import EngineParameters
+from mintok.lp.engine import Aim, Effort
+from mintok.lp.model import Model, Multipliers, Problem, Solution
 from mintok.lp.pdhg.lagrangian import priced_excess
 from mintok.lp.pdhg.operator import Operator
 from mintok.lp.pdhg.restart import Weighting
+from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Workers
+from mintok.parameters import Parameters
 
 # The primal weight follows the ratio of the primal side's moves to the dual side's, times this.
 PRIMAL_BIAS = 2.0
+# This multiplies its limit. A larger weight calms the multipliers and roughens the point, which pays once they have
+# little way to go.
+HEADROOM = {Aim.POINT: 1.0, Aim.FINE_POINT: 1.5, Aim.FINEST_POINT: 2.5, Aim.BOUND: 5.0, Aim.VALUE: 1.0}
+# In a text with fewer positions, every edge of the working set's colours gets a column.
+LEAST_SIFTED_POSITIONS = 20_000
+# Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
+SINGLE_PRECISION = 2.0**-21
 # A row's scale is the distance that its multiplier is likely to travel. For the rows of a word that is the word's
 # count, up to a share of the price of a token; for the others it is a share of that price.
 MAX_WORD_SCALE = 0.3
@@ -21,27 +30,27 @@ BUDGET_SCALE = 0.3
 
 
 class FirstOrderEngine:
-    is_exact = False
+    """Its `Solution.tuning` is the primal weight, which is the reciprocal of PDLP's ω. Threads may share it."""
 
-    def __init__(self, parameters: EngineParameters) -> None:
-        self.parameters = parameters
-        self.primal_weight = self.max_primal_weight = parameters.max_primal_weight
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters, self.sifting_margin = parameters.engine, parameters.working_set.sifting_margin
 
-    def at_weight(self, primal_weight: float, headroom: float) -> "FirstOrderEngine":
-        engine = FirstOrderEngine(self.parameters)
-        engine.max_primal_weight *= headroom
-        engine.primal_weight = min(primal_weight, engine.max_primal_weight)
-        return engine
+    def sifting(self, problem: Problem, gap: float) -> tuple[float, type]:
+        margin = self.sifting_margin if problem.objective.positions >= LEAST_SIFTED_POSITIONS else ALL_EDGES
+        blur = SINGLE_PRECISION * problem.objective.total_bytes / problem.divisor
+        return margin, np.float32 if gap > blur else np.float64
 
-    def solve(self, model: Model, start: Solution, iterations: int, workers: Workers) -> Solution:
+    def solve(self, model: Model, start: Solution, effort: Effort, workers: Workers) -> Solution:
         """An *epoch* is the iterations from one restart to the next."""
+        iterations, most_weight = effort.iterations, HEADROOM[effort.aim] * self.parameters.max_primal_weight
+        weight = min(1.0 if effort.aim is Aim.VALUE else start.tuning or most_weight, most_weight)
         operator, objective = Operator(model, start, workers), model.problem.objective
         price = max(start.multipliers.budget, 1.0)
         max_word_scale, coupling_scale = MAX_WORD_SCALE * price, _coupling_scales(model, price)
         word_scale = np.minimum(objective.counts, max_word_scale)
         mean_scale = (word_scale * np.diff(objective.word_start)).sum() / objective.positions
         columns, rows = model.columns.size, model.edges.size + objective.positions
-        weighting = Weighting(1.0, 0.0, 0.0, max_word_scale, self.primal_weight)
+        weighting = Weighting(1.0, 0.0, 0.0, max_word_scale, weight)
         epochs = -(-iterations // self.parameters.restart_iterations)
         with operator.running():
             for epoch in range(1, epochs + 1):
@@ -50,26 +59,25 @@ class FirstOrderEngine:
                 (primal_distance, primal_moves), (dual_distance, dual_moves) = operator.restart(epoch == epochs)
                 if workers.stop():
                     break
-                self._rebalance(primal_distance, dual_distance)
+                weight = self._rebalanced(weight, most_weight, primal_distance, dual_distance)
                 weighting = weighting._replace(
                     resting=self.parameters.resting_weight,
                     per_primal_move=float(columns / (primal_moves + 1e-9)),
                     per_dual_move=float(rows * mean_scale / (dual_moves + 1e-9)),
-                    primal_weight=self.primal_weight,
+                    primal_weight=weight,
                 )
         np.minimum(start.values, 1, out=start.values)
         coupling = operator.anchor.coupling.astype(np.float64)
         multipliers = Multipliers(start.multipliers.cover, coupling[1:], float(coupling[0]))
-        solution = start._replace(multipliers=multipliers)
+        solution = start._replace(multipliers=multipliers, tuning=weight)
         return solution._replace(saving=model.saving(solution) - priced_excess(model, solution))
 
-    def _rebalance(self, primal_squared: float, dual_squared: float) -> None:
+    def _rebalanced(self, weight: float, most: float, primal_squared: float, dual_squared: float) -> float:
         """Where the point stands nearly still while the multipliers crawl, they need the longer steps."""
-        if dual_squared > 0:
-            ratio = self.primal_weight * np.sqrt(primal_squared / dual_squared)
-            wanted = np.sqrt(self.primal_weight * PRIMAL_BIAS * ratio)
-            limits = self.parameters.min_primal_weight, self.max_primal_weight
-            self.primal_weight = float(np.clip(wanted, *limits))
+        if not dual_squared > 0:
+            return weight
+        ratio = weight * np.sqrt(primal_squared / dual_squared)
+        return float(np.clip(np.sqrt(weight * PRIMAL_BIAS * ratio), self.parameters.min_primal_weight, most))
 
 
 def _coupling_scales(model: Model, price: float) -> Floats:

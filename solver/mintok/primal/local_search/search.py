@@ -9,9 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from mintok.arrays import Flags, Ints, owners
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
+from mintok.parameters import LocalSearchParameters
 from mintok.primal.local_search import anneal
 from mintok.primal.local_search.fragments import Fragments, split_into_fragments
-from mintok.primal.parameters import LocalSearchParameters
 
 # Temperatures are shares of the price of a token, or of this if that is smaller: single tokens then set the scale.
 MIN_PRICE = 10.0

@@ -1,20 +1,20 @@
 """The options that a sweep can vary, their combinations, and how a cell's name spells them."""
 
-# pydantic copies a default for each instance.
-# ruff: noqa: RUF012
-
+import functools
 import hashlib
 import itertools
 import json
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BeforeValidator, create_model
 
-from mintok.cuts import DEFAULT_FAMILIES
 from mintok.errors import InputError
-from mintok.search.options import Options, families_of
-from mintok.search.parameters import Parameters
+from mintok.options import Kind, options_of
+from mintok.parameters import Parameters
+from mintok.problem.goal import Goal
+from mintok.problem.scope import ScopeOptions
+from mintok.search.options import SearchOptions
 from mintok.study.sweep.places import FilePath, TokenizerPath, short_name
 from mintok.study.sweep.validation import OneOrMore, Section, as_list
 
@@ -28,12 +28,6 @@ def _as_choices(value: Any) -> Any:
     return value if is_several else [as_list(value)]
 
 
-def _min_count(value: Any) -> Any:
-    if value != "auto" and (type(value) is not int or value < 1):
-        raise ValueError(f'must be a whole number of at least 1, or "auto", not {value!r}')
-    return value
-
-
 def _split_at_commas(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
@@ -44,55 +38,50 @@ def _false_as_none(value: Any) -> Any:
 
 # An option whose value is a list. ["a", "b"] is one choice, and [[], ["a", "b"]] is two.
 ListChoices = Annotated[OneOrMore[list[T]], BeforeValidator(_as_choices)]
-BaseChoices = OneOrMore[Annotated[TokenizerPath | None, BeforeValidator(_false_as_none)]]
+# By kind of option, the type of its axis: the values to try.
+_AXES: dict[Kind, Any] = {
+    Kind.SWITCH: OneOrMore[bool],
+    Kind.WHOLE: OneOrMore[int],
+    Kind.WHOLE_OR_AUTO: OneOrMore[Any],
+    Kind.NUMBERS: Annotated[ListChoices[Any], BeforeValidator(_split_at_commas)],
+    Kind.TEXT: OneOrMore[str],
+    Kind.TEXTS: ListChoices[str],
+    Kind.TOKENS: ListChoices[str],
+    Kind.TOKENIZER: OneOrMore[Annotated[TokenizerPath | None, BeforeValidator(_false_as_none)]],
+}
+_LISTS = (Kind.NUMBERS, Kind.TEXTS, Kind.TOKENS)
+# A config has the first two at its top, and each cell has one core.
+_NO_AXES = ("time_limit", "gap", "threads")
 
 
-class SearchAxes(Section):
-    """Each key is an argument of `solve`, with the values to try."""
-
-    lp: OneOrMore[str] = [Options.lp]
-    cuts: OneOrMore[str] = [",".join(DEFAULT_FAMILIES)]
-    rounding: OneOrMore[str] = [str(Options.rounding)]
-    local_search: OneOrMore[bool] = [Options.local_search]
-    branch: OneOrMore[bool] = [Options.branch]
-    seed: OneOrMore[int] = [Options.seed]
-    parameters: dict[str, dict[str, OneOrMore[Any]]] = {}  # by group and name, which `Parameters` knows
-
-    @field_validator("lp", "rounding", "seed")
-    @classmethod
-    def _suit_the_search(cls, values: list[Any], info: ValidationInfo) -> list[Any]:
-        for value in values:
-            Options(**{str(info.field_name): value})
-        return values
-
-    @field_validator("cuts")
-    @classmethod
-    def _spell_out(cls, choices: list[str]) -> list[str]:
-        return [",".join(map(str, Options(cuts=families_of(cuts)).cuts)) or "none" for cuts in choices]
-
-    @field_validator("parameters")
-    @classmethod
-    def _suit_their_groups(cls, groups: dict[str, dict[str, list[Any]]]) -> dict[str, dict[str, list[Any]]]:
-        _parameter_sets(groups)
-        return groups
+def _axes(group: type) -> Iterator[tuple[str, Any]]:
+    """The fields of a pydantic model, for the options of a group."""
+    for name, option in options_of(group).items():
+        if option.kind is Kind.SETTINGS:  # by group and name
+            yield name, (Annotated[dict[str, dict[str, OneOrMore[Any]]], AfterValidator(_known_parameters)], {})
+        elif option.kind in _LISTS:
+            yield name, (_AXES[option.kind], [[]])
+        elif name not in _NO_AXES:
+            checked = AfterValidator(functools.partial(_as_taken, group, name))
+            yield name, (Annotated[_AXES[option.kind], checked], _as_taken(group, name, [option.default]))
+        if option.kind is Kind.TOKENS:
+            yield f"{name}_file", (ListChoices[FilePath], [[]])
 
 
-class ScopeAxes(Section):
-    """What is asked, and not how it is searched for. These may also stand in a text's table, for that text alone."""
+def _as_taken(group: type, name: str, values: list[Any]) -> list[Any]:
+    """As the group holds them, once it has checked them. Cut families are spelled out."""
+    taken = (getattr(group(**{name: value}), name) for value in values)
+    return [(",".join(value) or "none") if isinstance(value, tuple) else value for value in taken]
 
-    max_token_length: OneOrMore[Annotated[int, Field(ge=1)] | None] = [None]
-    min_count: OneOrMore[Annotated[Any, AfterValidator(_min_count)]] = [1]
-    require: ListChoices[str] = [[]]
-    require_file: ListChoices[FilePath] = [[]]
-    forbid: ListChoices[str] = [[]]
-    forbid_file: ListChoices[FilePath] = [[]]
-    forbid_pattern: ListChoices[str] = [[]]
-    whole_characters: OneOrMore[bool] = [False]
-    extend: BaseChoices = [None]
-    prune: BaseChoices = [None]
-    by_source: OneOrMore[bool] = [False]
-    weights: Annotated[ListChoices[Any], BeforeValidator(_split_at_commas)] = [[]]
-    fair: OneOrMore[bool] = [False]
+
+def _known_parameters(groups: dict[str, dict[str, list[Any]]]) -> dict[str, dict[str, list[Any]]]:
+    _parameter_sets(groups)
+    return groups
+
+
+SearchAxes: Any = create_model("SearchAxes", __base__=Section, **dict(_axes(SearchOptions)))
+# What is asked, and not how it is searched for. These may also stand in a text's table, for that text alone.
+ScopeAxes: Any = create_model("ScopeAxes", __base__=Section, **dict(_axes(ScopeOptions)), **dict(_axes(Goal)))
 
 
 class Axes(ScopeAxes, SearchAxes):
@@ -129,16 +118,17 @@ class Setting(NamedTuple):
 
 
 def settings_of(options: Mapping[str, Any]) -> Iterator[Setting]:
+    kinds = {name: option.kind for name, option in options_of(SearchOptions, ScopeOptions).items()}
     for key, value in options.items():
-        if key == "parameters":
+        if kinds.get(key) is Kind.SETTINGS:
             yield from settings_of(value)
-        elif key in ("require", "forbid", "forbid_pattern"):
+        elif kinds.get(key) in (Kind.TEXTS, Kind.TOKENS):
             # Any character may stand in these, and case matters, so a folder's name has their hash.
             listed = json.dumps(sorted(value), ensure_ascii=False, separators=(",", ":"))
             shown = listed if len(listed) <= _LONGEST_LIST_SHOWN else f"[{len(value)}:{short_hash(listed)}]"
             yield Setting(f"{key}={shown}", f"{key}={short_hash(listed)}")
         else:
-            spell = short_name if key in ("require_file", "forbid_file", "extend", "prune") else _in_lower_case
+            spell = short_name if key.endswith("_file") or kinds.get(key) is Kind.TOKENIZER else _in_lower_case
             setting = f"{key}={','.join(map(spell, as_list(value)))}"
             yield Setting(setting, setting)
 

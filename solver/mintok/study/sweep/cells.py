@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.errors import InputError
+from mintok.options import options_of
+from mintok.problem.goal import Goal
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.request import Request, read_token_list
@@ -23,7 +25,6 @@ from mintok.tokenizer.base import Base
 from mintok.tokenizer.formats.imported import Imported, NoClaim
 
 _LONGEST_FOLDER_NAME = 255  # in bytes
-_GOAL_KEYS = ("by_source", "weights", "fair")
 # A measured tokenizer is set against vocabularies with no constraint, and against its plain count.
 _TOKENIZER_KEYS = (*SearchAxes.model_fields, "max_token_length", "min_count", "by_source")
 
@@ -119,7 +120,7 @@ class _TextPlanner:
         self.name, self.text, self._config, self._progress = name, text, config, progress
         self._roles = text.roles()
         self._option_sets = list(option_sets(config.options, text))
-        goals = [Request.of(**_among(options, _GOAL_KEYS)).goal for options in self._option_sets]
+        goals = [Goal(**_among(options, options_of(Goal))) for options in self._option_sets]
         for goal in goals:
             goal.require_sources(len(text.inputs))
         self._is_by_source = any(goal.by_source for goal in goals)
@@ -195,13 +196,12 @@ def _among(options: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
 def _with_files_read(options: dict[str, Any]) -> dict[str, Any]:
     """A job names no file."""
     arguments = dict(options)
-    for key in ("require", "forbid"):
-        for path in arguments.pop(f"{key}_file", ()):
+    for key in (key.removesuffix("_file") for key in options if key.endswith("_file")):
+        for path in arguments.pop(f"{key}_file"):
             arguments[key] = [*arguments.get(key, ()), *read_token_list(path)]
     return arguments
 
 
 def _task(job: Job) -> Task:
     """The task that the job's process will set itself, but that a minimum count of "auto" is still 1."""
-    request = Request.on(job.corpus, **_among(job.arguments, ScopeAxes.model_fields))
-    return request.task(job.corpus, job.vocab_size)
+    return Request.on(job.corpus, **_among(job.arguments, ScopeAxes.model_fields)).task(job.corpus, job.vocab_size)

@@ -1,12 +1,4 @@
-"""Blocks: sets of words that have left the LP, since their best vocabularies are known by enumeration.
-
-A block's words are those that hold one of its *cores*. A colour that holds a core stands nowhere else, and is the
-block's *own*, unless it is listed as *shared*, as every other colour of those words is. A shared colour has a price
-in the block, and the LP gives it that much as a reward. The own colours are replaced by a few *stand-ins* with no
-edges, whose rewards are what one slot after another saves in the block.
-
-A block is kept as a row with no terms, so that it goes wherever a node's cuts go. `cuts.block` finds them.
-"""
+"""A block, and what the blocks in force mean for the LP and its bound."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Flags, Float64s, Floats, Int64s, Ints
-from mintok.lp.rows import Cut, Cuts
 from mintok.problem.index import Index
 
+# The code of its witness, among those of the cuts.
 BLOCK_RULE = 7
 _NONE: Int64s = np.empty(0, np.int64)
 
@@ -41,11 +33,10 @@ class Block(NamedTuple):
         seed, floor, steps, *sizes = numbers[:9].tolist()
         return Block(seed, floor, steps, *np.split(numbers[9:], np.cumsum(sizes)))
 
-    def as_cut(self, serial: int) -> Cut:
-        """The right-hand side only tells the row from others."""
+    def witness(self) -> list[int]:
+        """The inverse of `read`. Checkpoints store it."""
         lists = self.cores, self.spans, self.own, self.shared, self.prices, self.least, self.best
-        witness = [self.seed, self.floor, self.steps, *map(len, lists[:-1]), *np.concatenate(lists).tolist()]
-        return Cut({}, serial, BLOCK_RULE, witness)
+        return [self.seed, self.floor, self.steps, *map(len, lists[:-1]), *np.concatenate(lists).tolist()]
 
     def covers(self, positions: Ints) -> Flags:
         return np.searchsorted(self.spans, positions, side="right") % 2 == 1
@@ -73,21 +64,12 @@ class Block(NamedTuple):
         return np.array([colour for colour in colours if colour not in self.shared][: len(self.least) - 1], np.int64)
 
 
-def block_history(cuts: Cuts) -> dict[int, Block]:
-    """By row, every block among the cuts, in force or not."""
-    rule, start, numbers = cuts.witnesses
-    return {
-        row: Block.read(numbers[start[row] : start[row + 1]]) for row in np.flatnonzero(rule == BLOCK_RULE).tolist()
-    }
-
-
 class Blocks:
-    """The blocks in force among some cuts. In `index`, their words have the count 0."""
+    """The blocks in force: of all that a node has had, the last of each seed. In `index`, their words count 0."""
 
-    def __init__(self, index: Index, cuts: Cuts) -> None:
-        latest = {block.seed: (row, block) for row, block in block_history(cuts).items()}
-        self.by_row = {row: block for row, block in latest.values() if len(block.cores)}
-        self.members = list(self.by_row.values())
+    def __init__(self, index: Index, history: tuple[Block, ...] = ()) -> None:
+        self.history, self.latest = history, {block.seed: block for block in history}
+        self.members = [block for block in self.latest.values() if len(block.cores)]
         self.index, self.total_bytes = index, 0
         if self.members:
             counts = index.objective.counts.copy()

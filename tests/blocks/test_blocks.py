@@ -12,9 +12,9 @@ import pytest
 
 import mintok
 from brute_force import count, fewest, optimum, substrings
-from mintok.cuts.block import coins, runs
-from mintok.cuts.block.coins import Words, find_best_sets
-from mintok.lp.blocks import Block
+from mintok.blocks import coins, revising
+from mintok.blocks.block import Block
+from mintok.blocks.coins import Words, find_best_sets
 from mintok.parallel import Workers
 from mintok_check import Rejected, block_costs, blocks
 from mintok_check import words as checked_words
@@ -24,7 +24,7 @@ from several_sources import least_cost
 
 @pytest.fixture(autouse=True)
 def _even_one_run(monkeypatch):
-    monkeypatch.setattr(runs, "MIN_RUN_EDGES", 1)
+    monkeypatch.setattr(revising, "MIN_RUN_EDGES", 1)
 
 
 def ruled_lines(rng, bytes_of_runs=(b"=",), longest=9):

@@ -1,23 +1,14 @@
-"""Which words form a block, what their shared colours cost, and when a block must be made anew.
-
-Writing a run is making change with coins, which the LP does badly. `lp.blocks` says what a block is.
-"""
+"""Which words form a block, what their shared colours cost, and when a block must be made anew."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from mintok.arrays import Floats, Int64s, Ints, ranges
-from mintok.cuts.block.coins import MAX_MEMORY, Words, find_best_sets
-from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
-from mintok.cuts.names import Names
-from mintok.cuts.parameters import CutParameters
-from mintok.lp.blocks import BLOCK_RULE, Block, block_history
-from mintok.lp.point import NEGLIGIBLE, Point
-from mintok.lp.rows import Cut
-from mintok.lp.variables import FIRST_COLOUR
+from mintok.blocks.block import Block, Blocks
+from mintok.blocks.coins import Words, find_best_sets
+from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, Index
 from mintok_check import block_costs
 
@@ -39,25 +30,38 @@ MAX_REVISIONS = 6
 _DOUBLED = re.compile(r"(.)\1", re.DOTALL)
 
 
-def separate(point: Point, tolerance: float, parameters: CutParameters) -> Iterator[Cut]:
-    """A fair problem changes its counts from round to round, which no enumeration could follow."""
-    if point.problem.is_fair:
-        return
-    history = list(block_history(point.model.cuts).values())
-    maker = _Maker(point, {block.seed: block for block in history})
-    for block in point.model.blocks.members:
+@dataclass(frozen=True)
+class Master:
+    """What the blocks see of the LP's solution."""
+
+    index: Index
+    price: float  # of a slot
+    colours: Int64s  # sorted
+    choice: Floats  # their t
+    fractional: Int64s  # those of them whose t is neither 0 nor 1, within `noise`
+    noise: float
+    fixed: Ints  # the colours that the node has chosen or banned
+
+    def choice_of(self, colours: Ints) -> Floats:
+        place = np.searchsorted(self.colours, colours)
+        return np.append(self.choice, 0.0)[place] * (np.append(self.colours, -1)[place] == colours)
+
+
+def revise(blocks: Blocks, master: Master, workers: Workers) -> list[Block]:
+    """The new blocks. Each takes the place of any earlier one with its seed."""
+    maker = _Maker(master, dict(blocks.latest), workers)
+    for block in blocks.members:
         if len(maker.blocks[block.seed].cores):  # unless another has just taken it in
-            maker.review(block, sum(old.seed == block.seed for old in history))
-    for seed in _seeds(point) if point.is_fractional.sum() <= MAX_FRACTIONAL else ():
+            maker.review(block, sum(old.seed == block.seed for old in blocks.history))
+    for seed in _seeds(master) if len(master.fractional) <= MAX_FRACTIONAL else ():
         maker.start(seed)
-    for serial, block in enumerate(maker.made, len(history) + 1):
-        yield block.as_cut(serial)
+    return maker.made
 
 
-def _seeds(point: Point) -> list[int]:
+def _seeds(master: Master) -> list[int]:
     """The doubled characters that stand in a fractional colour and in enough runs, those in the most runs first."""
-    index = point.index
-    texts = (token.decode("utf-8", "surrogateescape") for token in index.tokens(point.colours[point.is_fractional]))
+    index = master.index
+    texts = (token.decode("utf-8", "surrogateescape") for token in index.tokens(master.fractional))
     characters = {found.encode("utf-8", "surrogateescape") for text in texts for found in _DOUBLED.findall(text)}
     runs = index.find_tokens(character * RUN for character in characters)
     edges = index.occurrences(runs)
@@ -69,11 +73,10 @@ def _seeds(point: Point) -> list[int]:
 class _Maker:
     """`blocks` holds the latest block of each seed, and `made` the new ones."""
 
-    def __init__(self, point: Point, blocks: dict[int, Block]) -> None:
-        self.point, self.index, self.blocks = point, point.index, blocks
+    def __init__(self, master: Master, blocks: dict[int, Block], workers: Workers) -> None:
+        self.master, self.blocks, self.workers = master, blocks, workers
+        self.index, self.price, self.fixed = master.index, master.price, master.fixed
         self.made: list[Block] = []
-        self.price = point.solution.multipliers.budget
-        self.fixed = np.concatenate(point.model.fixings)
 
     def start(self, seed: int) -> None:
         if seed in self.blocks or any(seed in block.own for block in self.blocks.values()):
@@ -82,13 +85,13 @@ class _Maker:
 
     def review(self, block: Block, revisions: int) -> None:
         """Make the block anew if it promises more than the LP's rounded point would get."""
-        index, point, words = self.index, self.point, self._words(block.cores)
+        index, master, words = self.index, self.master, self._words(block.cores)
         assert words is not None
-        slots = block.slots_taken(point.colours, point.choice)
+        slots = block.slots_taken(master.colours, master.choice)
         prices = dict(zip(index.tokens(block.shared), block.prices.tolist(), strict=True))
         best = set(index.tokens(block.best_with(slots)))
         assumed = best | words.at_hand(prices)
-        held = (best - prices.keys()) | set(index.tokens(block.shared[self._choice(block.shared) > 0.5]))
+        held = (best - prices.keys()) | set(index.tokens(block.shared[master.choice_of(block.shared) > 0.5]))
         is_loose = words.tokens(held) + sum(prices.get(token, block.floor) for token in held) > block.least[slots]
         disputed = held ^ assumed if is_loose else set()
 
@@ -100,9 +103,9 @@ class _Maker:
             weighed ^= disputed
             margins = {token: words.tokens(held - {token}) - words.tokens(held | {token}) for token in weighed}
             self._replace(block.seed, self._widened(block.cores, words, disputed), margins)
-        elif not point.is_fractional.any():
+        elif not len(master.fractional):
             promised = block.least[0] - (block.gains()[:slots] - block.floor).sum()
-            if is_loose or promised < block.least[slots] - NEGLIGIBLE:
+            if is_loose or promised < block.least[slots] - master.noise:
                 self._add(Block(block.seed))  # no branch would close this gap
 
     def _replace(self, seed: int, cores: Int64s, margins: dict[bytes, int]) -> None:
@@ -125,7 +128,7 @@ class _Maker:
             return seed
         strings = sorted(words.gain)
         colours = index.find_tokens(strings)
-        is_held = self._choice(colours) > 1 - NEGLIGIBLE
+        is_held = self.master.choice_of(colours) > 1 - self.master.noise
         gains = zip(index.tokens(colours[is_held]), index.gains(colours[is_held]), strict=True)
         settled = {string for string, gain in gains if gain - words.gain[string] > self.price}
         return self._widened(seed, words, set(strings) - settled)
@@ -147,7 +150,7 @@ class _Maker:
         That is also how the enumeration learns of the fixings and the scope. A word that is sure to pay for a slot
         is shared too, at the price of its count, and so stays out of the enumeration.
         """
-        index, point, words = self.index, self.point, self._words(cores)
+        index, master, words = self.index, self.master, self._words(cores)
         floor = int(FLOOR_SHARE * self.price)
         if not words or not floor:
             return Block(seed)
@@ -158,14 +161,14 @@ class _Maker:
         copies = np.array([words.counts.get(string, 0) for string in strings])
         is_sure = is_priced & ~is_fixed & (FLOOR_SHARE * copies > self.price)
         is_shared |= is_sure | is_fixed | (~is_priced & (gain > floor))
-        if self._choice(colours[~is_shared]).sum() > MAX_SLOTS:
+        if master.choice_of(colours[~is_shared]).sum() > MAX_SLOTS:
             return Block(seed)
-        prices = np.where(is_sure, copies, np.where(self._choice(colours) > 0.5, 0, gain))
+        prices = np.where(is_sure, copies, np.where(master.choice_of(colours) > 0.5, 0, gain))
         for at in np.flatnonzero(is_priced & ~is_fixed & ~is_sure).tolist():
             if strings[at] in margins:
                 prices[at] = max(margins[strings[at]], 1)
         shared = {strings[at]: prices.item(at) for at in np.flatnonzero(is_shared).tolist()}
-        table = find_best_sets(words, shared, floor, point.workers)
+        table = find_best_sets(words, shared, floor, self.workers)
         if table is None:
             return Block(seed)
         best = np.full((len(table.best), 1 + max(map(len, table.best))), -1)
@@ -193,27 +196,6 @@ class _Maker:
         spellings = (objective.text[first:last].tobytes() for first, last in zip(start, end, strict=True))
         return Words(dict(zip(spellings, counts.tolist(), strict=True)), self.index.longest)
 
-    def _choice(self, colours: Ints) -> Floats:
-        return self.point.solution.values_of(FIRST_COLOUR + colours)
-
 
 def _words_with(index: Index, colours: Ints) -> Ints:
     return np.unique(index.objective.word_of[index.order[ranges(colours >> LENGTH_BITS, index.occurrences(colours))]])
-
-
-def _write(witness: list[int], names: Names) -> list[Any]:
-    block = Block.read(witness)
-    prices = [[names.colour(c), price] for c, price in zip(block.shared.tolist(), block.prices.tolist(), strict=True)]
-    return [list(map(names.colour, block.cores.tolist())), prices, block.floor, block.least.tolist(), block.steps]
-
-
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    cores, prices, *_, steps = fields
-    # The steps for the words that a core is found in are fewer than those for listing their substrings.
-    return CheckCost(
-        len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)), MAX_MEMORY
-    )
-
-
-BLOCK = Rule(BLOCK_RULE, "block", _write, _cost, idle_rounds=2**62)
-FAMILY = CutFamily("block", separate, rules=(BLOCK,))

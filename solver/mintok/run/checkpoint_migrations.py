@@ -1,14 +1,11 @@
-"""Reading a checkpoint of version 1.
-
-It numbered the colours by falling gain, and in a tie as a depth-first search met them. Edges came first among the
-variables, colour by colour; then came the colours, and then a list of pairs.
-"""
+"""Reading the checkpoints of earlier versions. Those of 2 and 3 differ from today's in how they keep blocks."""
 
 from typing import Any
 
 import numpy as np
 
 from mintok.arrays import Bytes, Float64s, Int32s, Int64s, Ints, owners
+from mintok.blocks.block import BLOCK_RULE, Block
 from mintok.kernel import kernel
 from mintok.lp.bound import Proof
 from mintok.lp.model import Columns, Fixings, Multipliers, Solution
@@ -18,12 +15,27 @@ from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
 from mintok.lp.varints import pack
 from mintok.problem.index import LENGTH_BITS, Index, length_of, start_of
 from mintok.problem.matches import Edges
+from mintok.search.pool import PooledRelaxation
 
 # The codes of the rules that version 1 knew.
 SAME_COLOUR, LINK, CYCLE, OVERLAP_CYCLE, HULL = range(1, 6)
 
 
-class Migration:
+def with_blocks_apart(held: Relaxation | PooledRelaxation | None) -> Relaxation | PooledRelaxation | None:
+    """Versions 2 and 3 kept each block among the cuts, as a row with no terms."""
+    relaxation = held.relaxation() if isinstance(held, PooledRelaxation) else held
+    if relaxation is None or BLOCK_RULE not in relaxation.cuts.witnesses.rule:
+        return held
+    rule, start, numbers = relaxation.cuts.witnesses
+    blocks = tuple(Block.read(numbers[start[row] : start[row + 1]]) for row in np.flatnonzero(rule == BLOCK_RULE))
+    return relaxation.keeping_cuts(np.flatnonzero(rule != BLOCK_RULE))._replace(blocks=blocks)
+
+
+class FirstVersion:
+    """Version 1 numbered the colours by falling gain, and in a tie as a depth-first search met them. Edges came first
+    among the variables, colour by colour; then came the colours, and then a list of pairs.
+    """
+
     def __init__(self, index: Index, outline: dict[str, Any], arrays: dict[str, Any]) -> None:
         self._index, self._outline, self._arrays = index, outline, arrays
         objective = index.objective
@@ -44,17 +56,18 @@ class Migration:
 
     def node(self, record: dict[str, Any]) -> dict[str, Any]:
         """The fields of a `Node`. Version 1 had no stage for pricing."""
-        node = record | {"stage": record["stage"] + 1}
+        node = record | {"stage": record["stage"] + 1, "held": None}
+        del node["children"]
         node["fixings"] = Fixings(*(np.sort(self._colours(part)) for part in self._read(record["fixings"])))
         if record["colour"] >= 0:
             node["colour"] = self._colours(np.array([record["colour"]])).item()
         if record["proof"]:
             node["proof"] = self._proof(*self._read(record["proof"]))
-        if record["relaxation"]:
+        if relaxation := node.pop("relaxation"):
             # Siblings share theirs.
-            if (key := str(record["relaxation"])) not in self._converted:
-                self._converted[key] = self._relaxation(*self._read(record["relaxation"]))
-            node["relaxation"] = self._converted[key]
+            if (key := str(relaxation)) not in self._converted:
+                self._converted[key] = self._relaxation(*self._read(relaxation))
+            node["held"] = self._converted[key]
         return node
 
     def _read(self, outline: Any) -> Any:

@@ -1,0 +1,26 @@
+"""How a block goes into a certificate, which lists blocks among the witnesses of its cuts."""
+
+from typing import Any
+
+from mintok.blocks.block import BLOCK_RULE, Block
+from mintok.blocks.coins import MAX_MEMORY
+from mintok.cuts.family import CheckCost, Rule, Sizes
+from mintok.cuts.names import Names
+from mintok_check import block_costs
+
+
+def _write(witness: list[int], names: Names) -> list[Any]:
+    block = Block.read(witness)
+    prices = [[names.colour(c), price] for c, price in zip(block.shared.tolist(), block.prices.tolist(), strict=True)]
+    return [list(map(names.colour, block.cores.tolist())), prices, block.floor, block.least.tolist(), block.steps]
+
+
+def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
+    cores, prices, *_, steps = fields
+    # The steps for the words that a core is found in are fewer than those for listing their substrings.
+    return CheckCost(
+        len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)), MAX_MEMORY
+    )
+
+
+BLOCK = Rule(BLOCK_RULE, "block", _write, _cost)
