@@ -3,98 +3,29 @@
     python -m experiments.adapting BOOKS_FOLDER
 
 Each book's first four fifths are the training text. Each finished case is kept in runs/studies/adapting/, so the same
-command carries on where it stopped; delete that folder to measure afresh. A second table counts the pretokens that
-mintok's encoder splits otherwise than GPT-2's, under GPT-2's own vocabulary.
+command carries on where it stopped; delete that folder to measure afresh.
 """
 
-import argparse
-import dataclasses
-import json
-import sys
+import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import mintok
-from mintok.files import make_folder, write_atomically
-from mintok.problem.budget import learned_slots
-from mintok.problem.scope import Scope
-from mintok.study.spreadsheet import csv_text
-from mintok.study.usage import Usage
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.lineage import EXTEND, PRUNE
-from mintok.tokenizer.practices import practices
+from experiments.study import RUNS, Row, add_limits, kept, study_parser, write_table
+from experiments.texts import LATIN_1
 
-EXPERIMENTS = Path(__file__).resolve().parent
 TRAINING_SHARE = 0.8
-COLUMNS = ("mode", "book", "vocab_size", "method", "tokens", "held_out_tokens", "lower_bound", "status", "min_count")
-SPLIT_COLUMNS = ("book", "pretokens", "changed", "shorter", "changed_with_usual_ties")
-SPLIT_BOOKS = ("war_and_peace", "ru_fathers_and_sons")
-Row = dict[str, Any]
-
-
-class Case(NamedTuple):
-    mode: str
-    book: str
-    vocab_size: int
-    encoding: str = "utf-8-sig"
-
-
+PRACTICES = ("continued BPE", "first merges", "most used tokens")
 CASES = (
-    Case(EXTEND, "ru_fathers_and_sons", 50_257 + 1_000),
-    Case(EXTEND, "de_effi_briest", 50_257 + 1_000, "latin-1"),
-    Case(PRUNE, "war_and_peace", 8_192),
-    Case(PRUNE, "war_and_peace", 2_048),
+    ("extend", "ru_fathers_and_sons", 50_257 + 1_000),
+    ("extend", "de_effi_briest", 50_257 + 1_000),
+    ("prune", "war_and_peace", 8_192),
+    ("prune", "war_and_peace", 2_048),
 )
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.adapting", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
-    parser.add_argument("--gap", type=float, default=0.5, metavar="PERCENT", help="for each search (default: 0.5)")
-    parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="the same (default: 300)")
-    parser.add_argument("--runs", type=Path, default=EXPERIMENTS.parent / "runs/studies/adapting", metavar="DIR")
-    parser.add_argument("--results", type=Path, default=EXPERIMENTS / "results", metavar="DIR")
-    args = parser.parse_args(argv)
-    base, runs = Base.load("hf:openai-community/gpt2"), make_folder(args.runs)
-    rows: list[Row] = []
-    for case in CASES:
-        kept = runs / f"{case.mode}_{case.book}_{case.vocab_size}.json"
-        if not kept.exists():
-            print(kept.stem, file=sys.stderr)
-            text = (args.books / f"{case.book}.txt").read_text(case.encoding)
-            found = measure(
-                dataclasses.replace(base, mode=case.mode), case, text, gap=args.gap, time_limit=args.time_limit
-            )
-            write_atomically(kept, json.dumps(found))
-        rows += json.loads(kept.read_bytes())
-    write_atomically(make_folder(args.results) / "adapting.csv", csv_text(COLUMNS, (row.values() for row in rows)))
-    splits = [
-        [book, *count_changed_splits(base, (args.books / f"{book}.txt").read_text("utf-8-sig"))] for book in SPLIT_BOOKS
-    ]
-    write_atomically(args.results / "adapting-splits.csv", csv_text(SPLIT_COLUMNS, splits))
-    return 0
-
-
-def count_changed_splits(base: Base, text: str) -> list[int]:
-    """The counts of `SPLIT_COLUMNS`, with nothing added to the base."""
-    corpus = mintok.Corpus.from_text(text, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
-    extended = mintok.solve(corpus, base.vocab_size, extend=base).tokenizer
-    with_usual_ties = mintok.Tokenizer(extended.vocabulary)
-    pretokens = changed = shorter = changed_with_usual_ties = 0
-    for word, count in zip(corpus.words, corpus.counts, strict=True):
-        theirs, ours = list(base.encode_word(word)), list(extended.segment(word))
-        pretokens += count
-        changed += count * (ours != theirs)
-        shorter += count * (len(ours) < len(theirs))
-        changed_with_usual_ties += count * (list(with_usual_ties.segment(word)) != theirs)
-    return [pretokens, changed, shorter, changed_with_usual_ties]
-
-
-def measure(base: Base, case: Case, text: str, **limits: Any) -> list[Row]:
+def measure(base: mintok.Base, mode: str, vocab_size: int, text: str, **limits: Any) -> list[Row]:
     """A row for the base, two for each practice, and two for mintok."""
     cut = text.index("\n", int(TRAINING_SHARE * len(text))) + 1
     training, held_out = (
@@ -102,24 +33,41 @@ def measure(base: Base, case: Case, text: str, **limits: Any) -> list[Row]:
         for part in (text[:cut], text[cut:])
     )
 
-    def row(method: str, encode_word: WordEncoder) -> Row:
-        tokens, held_out_tokens = (Usage.of(encode_word, corpus).tokens for corpus in (training, held_out))
-        values = case.mode, case.book, case.vocab_size, method, tokens, held_out_tokens
-        return dict.fromkeys(COLUMNS) | dict(zip(COLUMNS, values, strict=False))
+    def row(method: str, tokens: int, held_out_tokens: int) -> Row:
+        return {"method": method, "tokens": tokens, "held_out_tokens": held_out_tokens}
 
-    scope = Scope.of(extend=base.learned) if case.mode == EXTEND else Scope.of(prune=base.learned)
-    slots = learned_slots(case.vocab_size, training.special_tokens)
-    rows = [row("the base", base.encode_word)]
-    for practice in practices(training.words, training.counts, slots, scope, base):
-        rows.append(row(practice.name, practice.encode_word))
-        rows.append(row(f"{practice.name}, fewest tokens", mintok.Tokenizer(practice.vocabulary).segment))
+    def count_by_base(corpus: mintok.Corpus) -> int:
+        return mintok.solve(corpus, base.vocab_size, extend=base).as_json()["base"]["tokens"]
+
+    rows = [row("the base", count_by_base(training), count_by_base(held_out))]
+    job: dict[str, Any] = {mode: base, "held_out": held_out}
+    # Only the rivals of this comparison are wanted, so its search gets no time.
+    comparison = mintok.compare(training, vocab_size, time_limit=0, **job).as_json()
+    for seen, unseen in zip(comparison["training"]["rows"], comparison["held_out"]["rows"], strict=True):
+        if seen["method"].startswith(PRACTICES):
+            rows.append(row(seen["method"], seen["tokens"], unseen["tokens"]))
     for method, min_count in (("mintok", 1), ("mintok, min count auto", "auto")):
-        options: dict[str, Any] = {case.mode: base, "min_count": min_count, **limits}
-        result = mintok.solve(training, case.vocab_size, **options)
+        options: dict[str, Any] = {**job, **limits, "min_count": min_count}
+        result = mintok.solve(training, vocab_size, **options)
         proof = {"lower_bound": result.lower_bound, "status": result.status, "min_count": result.scope["min_count"]}
-        rows.append(row(method, result.tokenizer.segment) | proof)
+        rows.append(row(method, result.tokens, result.as_json()["held_out"]["tokens"]) | proof)
     return rows
 
 
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = study_parser(__doc__)
+    parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
+    parser.add_argument("--runs", type=Path, default=RUNS / "adapting", metavar="DIR")
+    add_limits(parser, gap=0.5, time_limit=300)
+    args = parser.parse_args(argv)
+    base, rows = mintok.Base.load("hf:openai-community/gpt2"), []
+    for mode, book, size in CASES:
+        text = (args.books / f"{book}.txt").read_text("latin-1" if book in LATIN_1 else "utf-8-sig")
+        case = functools.partial(measure, base, mode, size, text, gap=args.gap, time_limit=args.time_limit)
+        found = kept(args.runs / f"{mode}_{book}_{size}.json", case)
+        rows += [{"mode": mode, "book": book, "vocab_size": size} | row for row in found]
+    write_table(args.results / "adapting.csv", rows)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

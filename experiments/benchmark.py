@@ -1,169 +1,185 @@
-"""Time whole runs on one core, and print the tables of docs/benchmarks.md.
+"""Time whole runs of mintok, and print the tables of docs/benchmarks.md, a row as each run ends.
 
-python -m experiments.benchmark BOOKS_DIR [--quick] [--large DIR] [--only TABLE ...] [--rows PATTERN ...] [--long]
+A row is named TEXT-SIZE. One whose text is in neither folder is skipped.
 """
 
 import argparse
-import compileall
-import multiprocessing
-import tempfile
-from collections.abc import Callable, Iterator
+import functools
+import importlib.util
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-import mintok
-import mintok_check
-from experiments.corpora import FILES, Corpora
-from experiments.derived_texts import LINUX_SAMPLES
-from experiments.targets import Targets
-from experiments.timed_run import Run, measure, solve_and_verify
-from mintok.cuts import DEFAULT_FAMILIES, load_family
-from mintok.lp.point import Point
+from experiments.texts import Text, find_text
+from experiments.timed_run import CHECKOUT, Measured, measure, solve_warm, warm_up
 
-PRIDE = "pride_and_prejudice_gutenberg.txt"
-BUILT_IN = "pride-and-prejudice"
-EARLY_SECONDS = 30
-NEAR_GAP = 0.02
-# The counts under GreedTok's vocabularies for the Gutenberg file, by size. They were measured outside this project.
-GREEDTOK = {512: 311_340, 1024: 232_996, 2048: 193_218, 4096: 170_565, 8192: 157_821}
+TIME_LIMIT = 1200  # for a row that names none
+PRIDE = "pride_and_prejudice_gutenberg"
+GPT_2 = "hf:openai-community/gpt2"
 
 
-class Case(NamedTuple):
-    name: str
-    file: str
+class Row(NamedTuple):
+    text: str
     size: int
-    seconds: int  # the target, which is also the time limit
-    gap: float | None = None  # None asks for a proof
-    flags: tuple[str, ...] = ()
-    quick: bool = True
+    flags: str = ""
 
-    def arguments(self) -> list[str]:
-        return [*self.flags, "--time-limit", str(self.seconds), *(["--gap", str(self.gap)] if self.gap else [])]
+    @property
+    def name(self) -> str:
+        return f"{self.text}-{self.size}"
 
 
-# What the table `hard` leaves out.
-BOOKS = [
-    Case("Pride and Prejudice", PRIDE, 768, 120),
-    Case("Pride and Prejudice", PRIDE, 2048, 300, gap=0.05),
-    Case("Pride and Prejudice", PRIDE, 4096, 300, gap=0.05),
-    Case("Pride and Prejudice", PRIDE, 8192, 30),
-    Case("Alice, unsplit", "alice.txt", 512, 900, 1.0, ("--pretokenizer", "none", "--max-token-length", "16"), False),
-]
+TABLES = {
+    "proofs": [
+        Row(PRIDE, 768, "--time-limit 120"),
+        Row(PRIDE, 2048, "--gap 0.05 --time-limit 300"),
+        Row(PRIDE, 4096, "--gap 0.05 --time-limit 300"),
+        Row(PRIDE, 8192, "--time-limit 30"),
+        Row("alice", 512, "--pretokenizer none --max-token-length 16 --gap 1 --time-limit 900"),
+    ],
+    "corpora": [
+        Row("dictionary", 32768, "--gap 0.05"),
+        Row("dictionary", 8192, "--gap 0.1"),
+        Row("ntrex", 32768, "--gap 0.25"),
+        Row("ntrex", 32768, "--gap 0.15"),
+        Row("ntrex", 131072, "--gap 0.1"),
+        Row("linux", 32768, "--gap 0.02"),
+    ],
+    "books": [
+        Row(PRIDE, 512),
+        Row("pride_and_prejudice", 512),
+        Row("alice", 512),
+        Row("emma", 512),
+        Row("treasure_island", 512),
+        Row("two_cities", 512),
+        Row("war_and_peace", 512),
+        Row("de_effi_briest", 512),
+        Row("es_don_quijote", 512),
+        Row("fi_kalevala", 512),
+        Row("fa_hafez", 512),
+        Row("ru_fathers_and_sons", 512),
+        Row("zh_rulin_waishi", 512),
+        Row(PRIDE, 1024),
+        Row("treasure_island", 1024),
+        Row("two_cities", 1024),
+        Row("fi_kalevala", 1024, "--gap 0.03"),
+        Row(PRIDE, 2048, "--gap 0.01573 --time-limit 1800"),  # 30 tokens
+        Row(PRIDE, 4096, "--time-limit 3600"),
+    ],
+    "awkward": [
+        Row("kernel_c", 512),
+        Row("kernel_py", 512),
+        Row("kernel_rst", 512, "--gap 0.03"),
+        Row("emma_centred", 512),
+        Row("alice_plus_300_equals", 512),
+        Row("alice_plus_10000_equals", 512),
+        Row("alice_plus_3000_letters", 512),
+        Row("alice_plus_10000_letters", 512),
+    ],
+    "constrained": [
+        Row("ru_fathers_and_sons", 51257, f"--extend {GPT_2} --gap 0.05 --time-limit 180"),
+        Row("war_and_peace", 8192, f"--prune {GPT_2} --gap 0.05"),
+        Row("ntrex_8_languages", 4096, "--fair --pretokenizer o200k --gap 0.5"),
+        Row("ntrex_all_languages", 65536, "--fair --pretokenizer o200k --gap 1"),
+    ],
+    "scaling": [
+        Row("ntrex_10_percent", 32768, "--gap 0.25"),
+        Row("ntrex_30_percent", 32768, "--gap 0.25"),
+        Row("ntrex", 32768, "--gap 0.25 --threads 2"),
+        Row(PRIDE, 1024, "--threads 2"),
+    ],
+    "mip": [Row("alice", 512)],
+}
+# The libraries that get the same text and size, each in a column of its own.
+RIVALS = {"corpora": ("tokenizers", "rustbpe"), "mip": ("highspy",)}
 
 
-class Benchmark:
-    """Each table is a method that yields its header and then its rows."""
-
-    def __init__(self, books: Path, quick: bool, runs: Path) -> None:
-        self.books, self.runs = books, runs
-        self.cases = [case for case in BOOKS if (case.quick or not quick) and (books / case.file).exists()]
-
-    def run(self, case: Case) -> Run:
-        folder = self.runs / f"{Path(case.file).stem}-{case.size}-within-{case.seconds}"
-        return solve_and_verify(self.books / case.file, case.size, case.arguments(), folder)
-
-    def proofs(self) -> Iterator[list[str]]:
-        header = "text,size,target,status,tokens,bound,gap,BPE,nodes,time,memory,certificate,verify"
-        yield header.split(",")
-        for case in self.cases:
-            run = self.run(case)
-            result = run.solve.output
-            yield [
-                case.name,
-                f"{case.size:,}",
-                f"{f'gap {case.gap:g}%' if case.gap else 'proof'} in {case.seconds:,} s",
-                result["status"],
-                *(f"{result[key]:,}" for key in ("tokens", "lower_bound")),
-                f"{result['gap_percent']:.3f}%",
-                f"+{100 * (result['bpe_tokens'] / result['tokens'] - 1):.1f}%",
-                str(result["nodes"]),
-                f"{run.solve.seconds:.1f} s",
-                f"{run.solve.gigabytes:.2f} GB",
-                f"{run.certificate_megabytes:.1f} MB",
-                f"{run.verify.seconds:.1f} s",
-            ]
-
-    def early(self) -> Iterator[list[str]]:
-        yield ["size", f"tokens within {EARLY_SECONDS} s", "GreedTok", f"gap of {NEAR_GAP}% after"]
-        for size, greedy in GREEDTOK.items() if (self.books / PRIDE).exists() else ():
-            rounds = self.run(Case("Pride and Prejudice", PRIDE, size, EARLY_SECONDS)).rounds
-            rounds = [row for row in rounds if row["seconds"] <= EARLY_SECONDS]
-            tokens = f"{rounds[-1]['tokens']:,.0f}" if rounds else "-"
-            near = next((f"{row['seconds']:.0f} s" for row in rounds if row["gap_percent"] <= NEAR_GAP), "-")
-            yield [f"{size:,}", tokens, f"{greedy:,}", near]
-
-    def baseline(self) -> Iterator[list[str]]:
-        yield ["Alice at 512", "status", "tokens", "time", "memory", "speed"]
-        if (alice := self.books / "alice.txt").exists():
-            ours = self.run(Case("Alice", alice.name, 512, 600)).solve
-            mip = measure("experiments.baseline", alice, "--vocab-size", 512, "--time-limit", 600)
-            for name, run in (("HiGHS MIP, flow ILP", mip), ("mintok solve", ours)):
-                figures = [f"{run.output['tokens']:,}", f"{run.seconds:.1f} s", f"{run.gigabytes:.2f} GB"]
-                yield [name, run.output["status"], *figures, f"{mip.seconds / run.seconds:.0f}×"]
-
-    def compilation(self) -> Iterator[list[str]]:
-        yield ["built-in book at 512", "time"]
-        with tempfile.TemporaryDirectory() as cache:
-            for name in ("first run", "second run"):
-                arguments = ("solve", BUILT_IN, "--vocab-size", 512, "--out", self.runs / "first", "--force", "--json")
-                yield [name, f"{measure('mintok', *arguments, cache=Path(cache)).seconds:.1f} s"]
+def run_row(table: str, row: Row, text: Text, args: argparse.Namespace) -> dict[str, str]:
+    """The row's cells, by heading."""
+    folder = args.out / table / row.name
+    arguments = [*text.arguments, "--vocab-size", row.size, "--time-limit", TIME_LIMIT, *row.flags.split()]
+    run = solve_warm(CHECKOUT, folder, *arguments)
+    result = run.output
+    cells = {
+        "row": row.name,
+        "flags": row.flags and f"`{row.flags}`",
+        "tokens": f"{result['tokens']:,}",
+        "bound": f"{result['lower_bound']:,}",
+        "gap": describe_gap(run),
+        "BPE": f"{result['bpe_tokens'] / result['tokens'] - 1:+.1%}",
+        "time": f"{run.seconds:.1f} s",
+        "memory": f"{run.gigabytes:.2f} GB",
+    }
+    if args.against:
+        other = solve_warm(args.against, args.out / "against" / table / row.name, *arguments)
+        cells["other's tokens"] = f"{other.output['tokens']:,}"
+        cells["other's gap"] = describe_gap(other)
+        cells["other's time"] = f"{other.seconds:.1f} s"
+        cells["time / other's"] = f"{run.seconds / other.seconds:.2f}"
+    if not args.solve_only:
+        cells["certificate"] = f"{(folder / 'certificate.json.gz').stat().st_size / 1e6:.1f} MB"
+        cells["verify"] = f"{measure('mintok', 'verify', folder, '--json').seconds:.1f} s"
+        for library in RIVALS.get(table, ()):
+            cells[library] = run_rival(library, text, row.size, result["scope"]["pattern"])
+    return cells
 
 
-def compile_kernels() -> None:
-    """Reach every kernel of a default run, so that no timed run compiles one."""
-    # As an install does. Python would otherwise compile the sources in every run, wherever it may not keep the result.
-    compileall.compile_dir(Path(mintok.__file__).parent, quiet=1)
-    compileall.compile_dir(Path(mintok_check.__file__).parent, quiet=1)
-
-    def reach_families(point: Point) -> list[mintok.Cut]:
-        for family in DEFAULT_FAMILIES:
-            load_family(family)(point, 0.1)
-        return []
-
-    mintok.solve(mintok.Corpus.from_files(BUILT_IN), 400, cuts=["default", reach_families], gap=0.1)
-    mintok.solve(mintok.Corpus.from_files(BUILT_IN), 2000, gap=0.3, threads=2)
-    # The last token of a large count needs double precision, and a long text the compiled scanner.
-    mintok.solve(mintok.Corpus.from_counts({"abc": 10**9, "bca": 10**9, "cab": 10**9 + 1}), 258, lp="first-order")
-    mintok.Corpus.from_text("a long text " * 1_000_000)
+def describe_gap(run: Measured) -> str:
+    return "proved" if run.output["status"] == "optimal" else f"{run.output['gap_percent']:.3f}%"
 
 
-BOOK_TABLES = ("proofs", "early", "baseline", "compilation")
-QUICK_TABLES = ("hard", "proofs", "early", "baseline")
-CORPUS_TABLES = ("corpora", "threads", "growth")
-TARGET_TABLES = ("hard", "branching", "checkpoint", "constrained")
-TABLES = (*BOOK_TABLES, *TARGET_TABLES, *CORPUS_TABLES)
+@functools.cache
+def run_rival(library: str, text: Text, size: int, pattern: str) -> str:
+    if importlib.util.find_spec(library) is None:
+        return "not installed"
+    task = [*text.arguments, "--vocab-size", size]
+    if library == "highspy":
+        run = measure("experiments.baseline", *task, "--time-limit", TIME_LIMIT)
+        outcome = f", proved {run.output['tokens']:,}" if run.output["status"] == "optimal" else ", no proof"
+    else:
+        run, outcome = measure("experiments.bpe_trainers", library, *task, "--pattern", pattern), ""
+    return f"{run.seconds:.0f} s, {run.gigabytes:.2f} GB{outcome}"
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description="Time whole runs on one core, beside a MIP solver and BPE trainers.")
-    large_texts = ", ".join([*FILES.values(), *(f"{name}.txt" for name in LINUX_SAMPLES)])
-    parser.add_argument("books", type=Path, help="a folder of the books in docs/studies.md; missing ones are skipped")
-    parser.add_argument("--large", type=Path, metavar="DIR", help=f"a folder with any of {large_texts}")
-    parser.add_argument("--dictionary", type=Path, help="gcide.dict.dz, from Debian's dict-gcide")
-    parser.add_argument("--quick", action="store_true", help="the shorter cases on books")
-    parser.add_argument("--only", nargs="+", choices=TABLES, metavar="TABLE", help=f"from {', '.join(TABLES)}")
-    parser.add_argument("--rows", nargs="+", metavar="PATTERN", help="of hard and constrained, such as '*-1024'")
-    parser.add_argument("--long", action="store_true", help="also their rows that may take more than ten minutes")
-    parser.add_argument("--out", type=Path, default=Path("runs/benchmark"), help="where the runs are kept")
+def chosen_rows(table: str, args: argparse.Namespace) -> list[tuple[Row, Text]]:
+    chosen = []
+    for row in TABLES[table]:
+        if any(fnmatch(row.name, pattern) for pattern in args.rows):
+            if text := find_text(row.text, args.books, args.large or args.books, args.out / "texts"):
+                chosen.append((row, text))
+            else:
+                print(f"Skipping {row.name}, whose text is missing.", file=sys.stderr)
+    return chosen
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m experiments.benchmark", description=__doc__)
+    parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
+    parser.add_argument("--large", type=Path, metavar="DIR", help="the folder of the corpora and the kernel's samples")
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES), help="the tables to print")
+    parser.add_argument("--rows", nargs="+", default=["*"], metavar="PATTERN", help="their rows, such as '*-1024'")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also run each row with the mintok there")
+    parser.add_argument("--solve-only", action="store_true", help="time no separate verify and no other library")
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmark"), metavar="DIR", help="for the runs")
     args = parser.parse_args(argv)
-    for path in (args.books, args.large, args.dictionary):
-        if path and not path.exists():
-            parser.error(f"{path} does not exist")
-    args.out.mkdir(parents=True, exist_ok=True)
-    sources = {name: args.large / file for name, file in FILES.items() if args.large and (args.large / file).exists()}
-    corpora = Corpora(sources | ({"dictionary": args.dictionary} if args.dictionary else {}), args.out)
-    books = Benchmark(args.books, args.quick, args.out)
-    targets = Targets(args.books, args.large, args.out, args.rows or ["*-512" if args.quick else "*"], args.long)
-    makers = dict.fromkeys(CORPUS_TABLES, corpora) | dict.fromkeys(TARGET_TABLES, targets)
-    # A child's peak memory starts at its parent's, so this process stays small.
-    compiler = multiprocessing.get_context("spawn").Process(target=compile_kernels)
-    compiler.start()
-    compiler.join()
-    for name in args.only or (QUICK_TABLES if args.quick else TABLES):
-        table: Callable[[], Iterator[list[str]]] = getattr(makers.get(name, books), name)
-        print(f"\n{name}\n")
-        for index, row in enumerate(table()):
-            print(f"| {' | '.join(row)} |" + ("" if index else "\n|" + " --- |" * len(row)), flush=True)
+    # Python would otherwise fall back on the installed mintok, and the benchmark would compare that with itself.
+    if args.against and not (args.against / "solver" / "mintok" / "__init__.py").exists():
+        parser.error(f"{args.against} is no checkout of mintok: it has no solver/mintok")
+    tables = {table: rows for table in args.only if (rows := chosen_rows(table, args))}
+    if not tables:
+        parser.error("there is no row to run: none matches, or their texts are missing")
+
+    for checkout in filter(None, (CHECKOUT, args.against)):
+        print(f"Warming up the kernels of {checkout}.", file=sys.stderr)
+        warm_up(checkout)
+    for table, rows in tables.items():
+        print(f"\n{table}\n", flush=True)
+        for index, (row, text) in enumerate(rows):
+            cells = run_row(table, row, text, args)
+            if index == 0:
+                print(f"| {' | '.join(cells)} |\n|{' --- |' * len(cells)}")
+            print(f"| {' | '.join(cells.values())} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,6 @@
 Each size takes two searches, and each search has its BPE beside it.
 """
 
-import argparse
-import csv
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,32 +13,22 @@ from typing import Any
 from matplotlib.lines import Line2D
 
 import mintok
-from mintok.files import make_folder, write_atomically
-from mintok.problem.goal import Goal
-from mintok.problem.task import Task
+from experiments.study import Row, add_limits, read_table, study_parser, write_table
+from experiments.texts import EIGHT_LANGUAGES
 from mintok.study.report.chart import Chart, colour, new_chart
-from mintok.study.spreadsheet import csv_text
-from mintok.study.usage import Usage
-from mintok.tokenizer.task_practices import task_practices
 
-LANGUAGES = ("eng", "deu", "fin", "swa", "rus", "fas", "hin", "kor")
 SIZES = (4096, 16384)
 FEWEST, FAIR, FLOOR = "fewest in all", "fair", "floor"
 MARKERS = {"BPE": "x", FEWEST: "o", "parity-aware BPE": "+", FAIR: "s", FLOOR: "|"}
-Row = dict[str, Any]
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.fairness", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = study_parser(__doc__)
     parser.add_argument("ntrex", type=Path, nargs="?", help="a folder with one .txt file for each language")
-    parser.add_argument("--languages", nargs="+", default=LANGUAGES, metavar="NAME", help="the files, without .txt")
+    parser.add_argument("--languages", nargs="+", default=EIGHT_LANGUAGES, metavar="NAME", help="files, without .txt")
     parser.add_argument("--sizes", nargs="+", type=int, default=SIZES, metavar="N")
-    parser.add_argument("--gap", type=float, default=1.0, metavar="PERCENT", help="for each search (default: 1)")
-    parser.add_argument("--time-limit", type=float, default=900, metavar="SECONDS", help="the same (default: 900)")
     parser.add_argument("--redraw", action="store_true", help="measure nothing, and draw the table that is there")
-    parser.add_argument("--results", type=Path, default=Path(__file__).resolve().parent / "results", metavar="DIR")
+    add_limits(parser, gap=1, time_limit=900)
     args = parser.parse_args(argv)
     table = args.results / "fairness.csv"
     if not args.redraw:
@@ -49,25 +36,23 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("give the folder of NTREX, or --redraw")
         files = [args.ntrex / f"{language}.txt" for language in args.languages]
         corpus = mintok.Corpus.from_files(files, pretokenizer="o200k", by_source=True)
-        rows = [row for size in args.sizes for row in measure(corpus, size, args.gap, args.time_limit)]
-        make_folder(args.results)
-        write_atomically(table, csv_text(list(rows[0]), (row.values() for row in rows)))
-    with open(table, encoding="utf-8", newline="") as file:
-        write_atomically(table.with_suffix(".svg"), plot(list(csv.DictReader(file))).svg())
-    return 0
+        write_table(table, [row for size in args.sizes for row in measure(corpus, size, args.gap, args.time_limit)])
+    table.with_suffix(".svg").write_text(plot(read_table(table)).svg(), "utf-8")
 
 
 def measure(corpus: mintok.Corpus, size: int, gap: float, time_limit: float) -> Iterator[Row]:
     """A search's `lower_bound` is that of its own objective: `total` for the one, and `largest` for the other."""
 
-    def row(method: str, tokens: list[int], lower_bound: int | None = None) -> Row:
+    def row(method: str, tokens: Sequence[int], lower_bound: int | None = None) -> Row:
         figures = {"size": size, "method": method, "lower_bound": lower_bound}
         by_language = {source.name.removesuffix(".txt"): n for source, n in zip(corpus.sources, tokens, strict=True)}
         return figures | {"total": sum(tokens), "largest": max(tokens)} | by_language
 
-    for method in (FEWEST, FAIR):
-        (bpe,) = task_practices(Task(corpus, size, goal=Goal.choose(fair=method == FAIR)))
-        yield row(bpe.name, [Usage.of(bpe.encode_word, source).tokens for source in corpus.sources])
+    # Only the rivals of this comparison are wanted, so its search gets no time.
+    comparison = mintok.compare(corpus, size, fair=True, time_limit=0)
+    rivals = {rival.method: rival.source_tokens or [] for rival in comparison.training.rows}
+    for method, bpe in ((FEWEST, "BPE, unweighted"), (FAIR, "parity-aware BPE")):
+        yield row(bpe.removesuffix(", unweighted"), rivals[bpe])
         result = mintok.solve(corpus, size, by_source=True, fair=method == FAIR, gap=gap, time_limit=time_limit)
         yield row(method, [source["tokens"] for source in result.as_json()["sources"]], result.lower_bound)
     yield row(FLOOR, [sum(source.counts) for source in corpus.sources])
@@ -96,4 +81,4 @@ def plot(rows: list[Row]) -> Chart:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

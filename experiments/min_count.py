@@ -1,23 +1,27 @@
 """How `min_count="auto"` fares on text that it has not seen, beside no minimum count and BPE.
 
-python -m experiments.min_count TEXT[:CHARACTERS][,OTHER]... [--vocab-sizes N ...] [--gap PERCENT] > table.csv
-
-Each text is a UTF-8 file, or its first so many characters. It is trained on, and OTHER is held out. Without an OTHER,
-the end of the text is.
+python -m experiments.min_count BOOKS_FOLDER
 """
 
-import argparse
-import csv
-import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import mintok
+from experiments.study import Row, add_limits, study_parser, write_table
+
+# The book to train on, and the one to hold out. Where they are the same, each is one half of it.
+PAIRS = (
+    *((book, book) for book in ("emma", "ru_fathers_and_sons", "fa_hafez", "zh_rulin_waishi")),
+    ("treasure_island", "two_cities"),
+    ("pride_and_prejudice_gutenberg", "emma"),
+    ("war_and_peace", "emma"),
+    ("emma", "treasure_island"),
+)
 
 
-def measure(training_text: str, held_out_text: str, vocab_size: int, **limits: Any) -> dict[str, Any]:
+def measure(training_text: str, held_out_text: str, vocab_size: int, **limits: Any) -> Row:
     """The percentages are held-out tokens over those of BPE: with its own encoder, or with the fewest-tokens one."""
     training, held_out = mintok.Corpus.from_text(training_text), mintok.Corpus.from_text(held_out_text)
     options: dict[str, Any] = {"held_out": held_out, **limits}
@@ -42,31 +46,21 @@ def measure(training_text: str, held_out_text: str, vocab_size: int, **limits: A
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("texts", nargs="+", metavar="TEXT[:CHARACTERS][,OTHER]")
-    parser.add_argument(
-        "--share", type=float, default=0.5, help="of a text without an OTHER, to train on (default: 0.5)"
-    )
-    parser.add_argument("--vocab-sizes", type=int, nargs="+", default=[1024, 8192], metavar="N")
-    parser.add_argument("--gap", type=float, default=0.2, metavar="PERCENT", help="of each solve (default: 0.2)")
-    parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="of each solve (default: 300)")
-    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser = study_parser(__doc__)
+    parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1024, 8192], metavar="N")
+    add_limits(parser, gap=0.2, time_limit=300)
     args = parser.parse_args(argv)
-    limits = {"gap": args.gap, "time_limit": args.time_limit, "seed": args.seed}
-    table, has_heading = csv.writer(sys.stdout, lineterminator="\n"), False
-    for given in args.texts:
-        first, _, other = given.partition(",")
-        path, _, characters = first.partition(":")
-        text = Path(path).read_text(encoding="utf-8-sig")[: int(characters) if characters else None]
-        cut = len(text) if other else int(args.share * len(text))
-        texts = text[:cut], Path(other).read_text(encoding="utf-8-sig") if other else text[cut:]
-        for vocab_size in args.vocab_sizes:
-            row: dict[str, Any] = {"text": Path(path).stem, "characters": cut, "held_out": Path(other or path).stem}
+    rows = []
+    for book, other in PAIRS:
+        text, held_out = ((args.books / f"{name}.txt").read_text("utf-8-sig") for name in (book, other))
+        if book == other:
+            text, held_out = text[: len(text) // 2], text[len(text) // 2 :]
+        for size in args.sizes:
             with warnings.catch_warnings(action="ignore", category=mintok.RunWarning):
-                row |= measure(*texts, vocab_size, **limits)
-            table.writerows([row.values()] if has_heading else [row.keys(), row.values()])
-            has_heading = True
-            sys.stdout.flush()
+                counts = measure(text, held_out, size, gap=args.gap, time_limit=args.time_limit)
+            rows.append({"text": book, "characters": len(text), "held_out": other} | counts)
+    write_table(args.results / "min-count.csv", rows)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,10 @@
 
     python -m experiments.throughput INPUT... [--vocab-size N] [--threads N] [--sample-megabytes MB]
 
-Each row is a fresh process, timed with its imports, after the kernels have been compiled. The baselines are slow, so
-they get only a sample from the start of the input, on which they must give mintok's counts and ids. Counting's is the
+Each figure is from a fresh process, timed with its imports, after the kernels have been compiled. The baselines are
+slow, so they get only the start of the input, on which they must give mintok's counts and ids. Counting's is the
 `regex` module with a Counter, and packing's is Hugging Face's `tokenizers` on the exported file, both on one thread.
-The vocabulary is that of BPE on the sample. `encode` and `decode` get the input's files end to end, and must give them
+The vocabulary is BPE's on the sample. `encode` and `decode` get the input's files end to end, and must give them
 back; packing's baseline is theirs too.
 """
 
@@ -53,33 +53,27 @@ def in_fresh_process(job: Callable[..., Any], *arguments: Any) -> Measured:
         return pool.submit(measured, job, *arguments).result()
 
 
-def prepare(path: str, folder: Path, vocab_size: int, sample_bytes: float) -> tuple[int, str, str]:
-    """Write the sample and the tokenizer, and return the sample's size and digests of mintok's counts and ids."""
-    from mintok.problem.budget import learned_slots
-    from mintok.tokenizer.bpe import train_bpe
-
+def prepare(path: str, folder: Path, vocab_size: int, sample_bytes: float) -> tuple[int, str, str, str]:
+    """Write the sample and the tokenizer. Return the sample's size, the pattern, and digests of the counts and ids."""
     with open(folder / SAMPLE, "w") as sample:
         for text in _first_texts(path, sample_bytes):
             print(json.dumps({"text": text}), file=sample)
     corpus = mintok.Corpus.from_files(folder / SAMPLE)
-    tokenizer = mintok.Tokenizer(train_bpe(corpus.words, corpus.counts, learned_slots(vocab_size, ())).vocabulary)
-    tokenizer.save(folder)
-    tokenizer.pack(folder / SAMPLE, folder / IDS)
+    result = mintok.solve(corpus, vocab_size, time_limit=0)  # with no time, the search keeps its start, which is BPE
+    result.tokenizer.save(folder)
+    result.tokenizer.pack(folder / SAMPLE, folder / IDS)
     counts = _digest_of_counts(zip(corpus.words, corpus.counts, strict=True))
-    return corpus.total_bytes, counts, hashlib.sha256((folder / IDS).read_bytes()).hexdigest()
+    return corpus.total_bytes, result.scope["pattern"], counts, hashlib.sha256((folder / IDS).read_bytes()).hexdigest()
+
+
+def _files(path: str) -> list[Path]:
+    return sorted(Path(path).iterdir()) if Path(path).is_dir() else [Path(path)]
 
 
 def _first_texts(path: str, size: float) -> Iterator[str]:
-    from mintok.text.decoding import Reading
-    from mintok.text.documents import read_documents
-    from mintok.text.listing import list_files
-
-    for document in read_documents(list_files([path], []), Reading(), []):
-        for chunk in document.chunks:
-            for first in range(0, len(chunk), DOCUMENT_CHARACTERS):
-                if size <= 0:
-                    return
-                text = chunk[first : first + DOCUMENT_CHARACTERS].replace("\ufeff", "")
+    for file in _files(path):
+        with open(file, encoding="utf-8") as opened:
+            while size > 0 and (text := opened.read(DOCUMENT_CHARACTERS).replace("\ufeff", "")):
                 size -= len(text.encode())
                 yield text
 
@@ -97,12 +91,12 @@ def count_with_mintok(path: str, threads: int) -> int:
     return int(mintok.Corpus.from_files(path, threads=threads).total_bytes)
 
 
-def count_with_regex(folder: Path) -> str:
-    from mintok.text.pretokenizer import Pretokenizer
+def count_with_regex(folder: Path, pattern: str) -> str:
+    import regex
 
-    counts, split = Counter[str](), Pretokenizer.choose().split
+    counts, split = Counter[str](), regex.compile(pattern).findall
     for text in _sample_texts(folder):
-        counts.update(split(text))
+        counts.update(split(text, concurrent=False))  # releasing the lock at each match would slow it
     return _digest_of_counts((word.encode(), count) for word, count in counts.items())
 
 
@@ -122,10 +116,8 @@ def pack_with_tokenizers(folder: Path) -> str:
 
 
 def join_files(path: str, joined: Path) -> None:
-    from mintok.text.listing import list_files
-
     with open(joined, "wb") as whole:
-        for file in list_files([path], []):
+        for file in _files(path):
             with open(file, "rb") as part:
                 shutil.copyfileobj(part, whole)
 
@@ -138,51 +130,54 @@ def convert(command: str, folder: Path, source: Path, target: Path) -> None:
 
 
 def report(path: str, folder: Path, args: argparse.Namespace) -> None:
-    def show(job: str, tool: str, threads: int, size: int, row: Measured) -> None:
-        figures = (
-            f"{size / 1e6:,.0f} | {row.seconds:.1f} | {size / 1e6 / row.seconds:.1f} | {row.peak_bytes / 1e6:,.0f}"
-        )
-        print(f"| {Path(path).name} | {job} | {tool} | {threads} | {figures} |", flush=True)
+    def speed(size: int, run: Measured) -> str:
+        return f"{size / 1e6 / run.seconds:.1f} MB/s"
 
-    def show_baseline(job: str, tool: str, row: Measured, expected: str) -> None:
-        if row.outcome != expected:
+    def show(job: str, size: int, runs: list[Measured], baseline: str = "") -> None:
+        speeds = [speed(size, run) for run in runs] + [""] * (len(threads) - len(runs))
+        cells = [Path(path).name, job, *speeds, f"{runs[0].peak_bytes / 1e9:.2f} GB", baseline]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+    def checked(job: str, tool: str, baseline: Measured, expected: str) -> str:
+        if baseline.outcome != expected:
             raise SystemExit(f"{tool} and mintok {job} the sample of {path} differently")
-        show(job, tool, 1, sample_size, row)
+        return speed(sample_size, baseline)
 
+    threads = sorted({1, args.threads})
     prepared = in_fresh_process(prepare, path, folder, args.vocab_size, args.sample_megabytes * 1e6)
-    sample_size, counts, ids = prepared.outcome
-    for threads in sorted({1, args.threads}):
-        counted = in_fresh_process(count_with_mintok, path, threads)
-        show("count", "mintok", threads, counted.outcome, counted)
-    show_baseline("count", "regex", in_fresh_process(count_with_regex, folder), counts)
-    for threads in sorted({1, args.threads}):
-        show("pack", "mintok", threads, counted.outcome, in_fresh_process(pack_with_mintok, path, folder, threads))
-    show_baseline("pack", "tokenizers", in_fresh_process(pack_with_tokenizers, folder), ids)
+    sample_size, pattern, counts, ids = prepared.outcome
+    counted = [in_fresh_process(count_with_mintok, path, number) for number in threads]
+    size = counted[0].outcome
+    show("count", size, counted, checked("count", "regex", in_fresh_process(count_with_regex, folder, pattern), counts))
+    packed = [in_fresh_process(pack_with_mintok, path, folder, number) for number in threads]
+    show("pack", size, packed, checked("pack", "tokenizers", in_fresh_process(pack_with_tokenizers, folder), ids))
     text, listed, again = folder / "text", folder / "ids.json", folder / "text-again"
     join_files(path, text)
     encoded = in_fresh_process(convert, "encode", folder, text, listed)
     decoded = in_fresh_process(convert, "decode", folder, listed, again)
     if not filecmp.cmp(text, again, shallow=False):
         raise SystemExit(f"encode and decode do not give {path} back")
-    show("encode", "mintok", 1, text.stat().st_size, encoded)
-    show("decode", "mintok", 1, text.stat().st_size, decoded)
+    show("encode", text.stat().st_size, [encoded])
+    show("decode", text.stat().st_size, [decoded])
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("inputs", metavar="INPUT", nargs="+", help="a file or a folder, measured on its own")
+    parser.add_argument("inputs", metavar="INPUT", nargs="+", help="a UTF-8 text file, or a folder of them")
     parser.add_argument("--vocab-size", type=int, default=32_768, metavar="N", help="default: %(default)s")
     parser.add_argument("--threads", type=int, default=1, metavar="N", help="also measure mintok on this many")
     parser.add_argument("--sample-megabytes", type=float, default=30, metavar="MB", help="default: %(default)s")
     args = parser.parse_args(argv)
     os.environ.update(ONE_THREAD)
     print(f"{platform.platform()}, Python {platform.python_version()}, vocabulary size {args.vocab_size:,}\n")
-    print("| text | job | tool | threads | MB | seconds | MB/s | peak MB |\n| --- | --- | --- |" + " ---: |" * 5)
+    headings = ["text", "job", "1 thread", *([f"{args.threads} threads"] if args.threads > 1 else [])]
+    headings += ["memory, 1 thread", "baseline"]
+    print(f"| {' | '.join(headings)} |\n|{' --- |' * len(headings)}")
     try:
         for path in args.inputs:
             with tempfile.TemporaryDirectory() as folder:
                 report(path, Path(folder), args)
-    except mintok.InputError as error:
+    except (mintok.InputError, OSError, UnicodeError) as error:
         parser.exit(2, f"error: {error}\n")
 
 

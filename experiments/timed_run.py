@@ -1,34 +1,28 @@
 """Running a whole command in a process of its own, and measuring it from outside."""
 
-import csv
+import compileall
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 class Measured(NamedTuple):
     output: Any  # the JSON that the command printed
     seconds: float
-    gigabytes: float
+    gigabytes: float  # a child's peak starts at its parent's, so the caller must stay small
 
 
-class Run(NamedTuple):
-    solve: Measured
-    verify: Measured
-    certificate_megabytes: float
-    rounds: list[dict[str, float]]
-
-
-def measure(module: str, *arguments: object, cache: Path | None = None) -> Measured:
-    """`cache` is a folder to use in place of Numba's usual one."""
+def measure(module: str, *arguments: object, checkout: Path = CHECKOUT) -> Measured:
+    """Run `python -m module` with the mintok of `checkout`."""
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    environment = os.environ | ({"NUMBA_CACHE_DIR": str(cache)} if cache else {})
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(checkout / "solver"), str(CHECKOUT)])}
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         started = time.monotonic()
         process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
@@ -43,12 +37,28 @@ def measure(module: str, *arguments: object, cache: Path | None = None) -> Measu
         return Measured(json.load(output), seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
 
 
-def solve_and_verify(text: Path | str, size: int, flags: Sequence[str], folder: Path) -> Run:
-    solve = measure("mintok", "solve", text, "--vocab-size", size, "--out", folder, "--force", "--json", *flags)
-    verify = measure("mintok", "verify", folder, "--text", text, "--json")
-    return Run(solve, verify, (folder / "certificate.json.gz").stat().st_size / 1e6, read_rounds(folder))
+def solve(checkout: Path, folder: Path, *arguments: object) -> Measured:
+    return measure("mintok", "solve", *arguments, "--out", folder, "--force", "--json", checkout=checkout)
 
 
-def read_rounds(folder: Path) -> list[dict[str, float]]:
-    with open(folder / "rounds.csv") as file:
-        return [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
+def solve_warm(checkout: Path, folder: Path, *arguments: object) -> Measured:
+    """A run that had to compile a kernel is made again, so that no time includes the compiler's."""
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or checkout / "solver")
+    started = time.time()
+    run = solve(checkout, folder, *arguments)
+    has_compiled = any(kernel.stat().st_mtime > started for kernel in cache.rglob("*.nbc"))
+    return solve(checkout, folder, *arguments) if has_compiled else run
+
+
+def warm_up(checkout: Path) -> None:
+    """Compile the sources, as an install does, and the kernels that most runs need."""
+    compileall.compile_dir(checkout / "solver", quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        run, long_text, large_counts = (Path(scratch, name) for name in ("run", "long.txt", "large.tsv"))
+        solve(checkout, run, "pride-and-prejudice", "--vocab-size", 512)
+        solve(checkout, run, "pride-and-prejudice", "--vocab-size", 2000, "--gap", 0.3, "--threads", 2)
+        # A long text needs the compiled scanner, and the last token of a large count needs double precision.
+        long_text.write_text("a long text " * 400_000)
+        solve(checkout, run, long_text, "--vocab-size", 258)
+        large_counts.write_text(f"abc\t{10**9}\nbca\t{10**9}\ncab\t{10**9 + 1}\n")
+        solve(checkout, run, large_counts, "--counts", "--vocab-size", 258, "--lp", "first-order")

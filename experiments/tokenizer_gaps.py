@@ -8,11 +8,9 @@ kept in runs/studies/tokenizers/, so the same command carries on where it stoppe
 """
 
 import argparse
-import csv
+import functools
 import gzip
 import itertools
-import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,18 +20,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 import mintok
-from mintok.files import make_folder, write_atomically
-from mintok.progress import Progress
-from mintok.search.record import gap_percent
+from experiments.study import RUNS, Row, add_limits, kept, read_table, study_parser, write_table
 from mintok.study.measured.measuring import Measured
 from mintok.study.measured.reader import Reader, Source
 from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.report.drawing import UNPROVED, hollow_mark
-from mintok.study.spreadsheet import csv_text
 from mintok.text.decoding import Reading
 from mintok.tokenizer.importing import load_tokenizer
 
-EXPERIMENTS = Path(__file__).resolve().parent
 TOKENIZERS = {
     "GPT-2": "hf:openai-community/gpt2",
     "RoBERTa": "hf:FacebookAI/roberta-base",
@@ -49,60 +43,49 @@ COLUMNS = (
     *("tokenizer", "text", "language", "sources", "status", "unknown_tokens", "learned_slots", "tokens"),
     *("fewest_tokens", "best_tokens", "lower_bound", "gap_percent", "library", "tokenizer_sha256", "input_sha256"),
 )
-Row = dict[str, Any]
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="python -m experiments.tokenizer_gaps",
-        description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = study_parser(__doc__)
     parser.add_argument("dictionary", type=Path, nargs="?", help="gcide.dict.dz")
     parser.add_argument("ntrex", type=Path, nargs="?", help="a folder with one .txt file for each language")
     parser.add_argument("--lines", type=int, metavar="N", help="take only the first lines of each language")
-    parser.add_argument("--gap", type=float, default=1.0, metavar="PERCENT", help="for each search (default: 1)")
-    parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="the same (default: 300)")
     parser.add_argument("--redraw", action="store_true", help="measure nothing, and draw the table that is there")
-    parser.add_argument("--runs", type=Path, default=EXPERIMENTS.parent / "runs/studies/tokenizers", metavar="DIR")
-    parser.add_argument("--results", type=Path, default=EXPERIMENTS / "results", metavar="DIR")
+    parser.add_argument("--runs", type=Path, default=RUNS / "tokenizers", metavar="DIR")
+    add_limits(parser, gap=1, time_limit=300)
     args = parser.parse_args(argv)
     table = args.results / "tokenizers.csv"
     if not args.redraw:
         if args.ntrex is None:
             parser.error("give the dictionary and the folder of NTREX, or --redraw")
-        rows = measure_all(args)
-        make_folder(args.results)
-        write_atomically(table, csv_text(COLUMNS, ([row.get(column) for column in COLUMNS] for row in rows)))
-    with open(table, encoding="utf-8", newline="") as file:
-        write_atomically(table.with_suffix(".svg"), plot(list(csv.DictReader(file))).svg())
-    return 0
+        write_table(table, [dict.fromkeys(COLUMNS) | row for row in measure_all(args)])
+    table.with_suffix(".svg").write_text(plot(read_table(table)).svg(), "utf-8")
 
 
 def measure_all(args: argparse.Namespace) -> list[Row]:
-    runs = make_folder(args.runs)
-    languages = _first_lines(sorted(args.ntrex.glob("*.txt")), args.lines, runs)
+    args.runs.mkdir(parents=True, exist_ok=True)
+    languages = _first_lines(sorted(args.ntrex.glob("*.txt")), args.lines, args.runs)
     texts = {DICTIONARY: ([args.dictionary], Reading("iso8859-1")), NTREX: (languages, Reading())}
-    tokenizers = TOKENIZERS | {TRAINED: str(_train(args.dictionary, runs / "dictionary.model"))}
+    tokenizers = TOKENIZERS | {TRAINED: str(_train(args.dictionary, args.runs / "dictionary.model"))}
     rows: list[Row] = []
     for (text, (files, reading)), (name, source) in itertools.product(texts.items(), tokenizers.items()):
-        kept = runs / f"{name}_{text}{f'_{args.lines}' if text == NTREX and args.lines else ''}.json"
-        if not kept.exists():
-            print(f"{name} on {text}", file=sys.stderr)
-            found = measure(source, files, reading, gap=args.gap, time_limit=args.time_limit)
-            write_atomically(kept, json.dumps(found))
-        rows += [{"tokenizer": name, "text": text} | row for row in json.loads(kept.read_text("utf-8"))]
+        file = args.runs / f"{name}_{text}{f'_{args.lines}' if text == NTREX and args.lines else ''}.json"
+        found = kept(file, functools.partial(measure, source, files, reading, gap=args.gap, time_limit=args.time_limit))
+        rows += [{"tokenizer": name, "text": text} | row for row in found]
     return rows
 
 
 def measure(tokenizer: str, files: Sequence[Path], reading: Reading, **limits: Any) -> list[Row]:
-    """A row for all the files that the tokenizer writes with no unknown token, and if there are several, one each."""
+    """A row for all the files that the tokenizer writes with no unknown token, and if there are several, one each.
+
+    This uses the parts of `mintok.gap`, since a whole call for each file and tokenizer would take hours. So a file's
+    `best_tokens` is by the vocabulary that was found for all of them.
+    """
     imported = load_tokenizer(tokenizer)
     imported.complete(None, ())
     imported.pretokenizer = None  # no run is kept, so it need not be seen whether a pattern gives the same words
     reader = Reader(imported, reading)
-    with Progress(True).phase("counting"):
-        sources = [reader.read([str(file)]) for file in files]
+    sources = [reader.read([str(file)]) for file in files]
     whole: Row = {"library": imported.library, "tokenizer_sha256": imported.sha256}
     alone = [{"status": "no_claim", "unknown_tokens": source.unknown_tokens} for source in sources]
     if covered := [source for source in sources if not source.unknown_tokens]:
@@ -129,14 +112,14 @@ def _alone(source: Source, counts: Row, slots: int) -> Row:
     return {key: counts[key] for key in ("tokens", "fewest_tokens", "best_tokens")} | {
         "status": "optimal" if is_reached else "floor",
         "lower_bound": floor,
-        "gap_percent": round(gap_percent(counts["tokens"], floor), 2),
+        "gap_percent": round(100 * (counts["tokens"] - floor) / floor, 2),
     }
 
 
 def _first_lines(files: list[Path], lines: int | None, runs: Path) -> list[Path]:
     if lines is None:
         return files
-    folder = make_folder(runs / f"first-{lines}")
+    (folder := runs / f"first-{lines}").mkdir(exist_ok=True)
     for file in files:
         (folder / file.name).write_bytes(b"".join(file.read_bytes().splitlines(keepends=True)[:lines]))
     return [folder / file.name for file in files]
@@ -194,4 +177,4 @@ def plot(rows: Sequence[dict[str, str]]) -> Chart:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -42,11 +42,17 @@ def test_the_readme_links_every_page():
     assert {f"docs/{page.name}" for page in DOCS.glob("*.md")} <= set(local_links(README))
 
 
+def test_the_example_of_fairness_runs():
+    (code,) = re.findall(r"```python\n(.*?)```", (DOCS / "fairness.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec(code, names := {})
+    assert [source["name"] for source in names["result"].sources] == ["eng", "deu"]
+
+
 def test_the_method_names_files_and_parameters_that_exist():
     source = ROOT / "solver" / "mintok"
     paths = set(re.findall(r"`([\w/]+(?:/|\.py))`", METHOD)) - {"solver/mintok/"}
     assert paths
-    assert [path for path in paths if not (source / path).exists() and not (source / "cuts" / path).exists()] == []
+    assert [path for path in paths if not (source / path).exists()] == []
     parameters = re.findall(r"`(\w+\.(?!py|csv)\w+)`", METHOD)
     assert parameters
     assert [name for name in parameters if f"| `{name}` |" not in prose(DOCS / "extending.md")] == []

@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from experiments import tokenizer_gaps
-from experiments.run_study import EXPERIMENTS, SHOWN_PLOTS, STUDIES, main
+from experiments.run_study import SHOWN_PLOTS, STUDIES, main
+from experiments.study import EXPERIMENTS
 from foreign import sentencepiece_model
 from mintok.study.sweep.config import limit_at, read_config
 from mintok.study.sweep.table import read_results
@@ -76,7 +77,7 @@ def test_the_study_of_tokenizers_leaves_out_a_language_with_unknown_tokens(tmp_p
     monkeypatch.setattr(tokenizer_gaps, "TOKENIZERS", {"narrow": str(tmp_path / "narrow.model")})
     monkeypatch.setattr(tokenizer_gaps, "TRAINED_SIZE", 280)
     places = [f"--runs={tmp_path}/runs", f"--results={tmp_path}/results"]
-    assert tokenizer_gaps.main([str(tmp_path / "words.dz"), str(tmp_path), "--lines=1", *places]) == 0
+    tokenizer_gaps.main([str(tmp_path / "words.dz"), str(tmp_path), "--lines=1", *places])
     rows = {
         (row["tokenizer"], row["text"], row["language"]): row for row in read_table(tmp_path / "results/tokenizers.csv")
     }

@@ -1,8 +1,8 @@
-"""The benchmark's awkward texts: books with runs or one long line, and three samples of the Linux sources.
+"""The benchmark's texts, by name: books, corpora, and awkward texts that are derived from them.
 
-    python -m experiments.derived_texts LINUX_SOURCE_DIR LARGE_DIR
+    python -m experiments.texts LINUX_SOURCE_DIR LARGE_DIR
 
-That writes the samples. The benchmark derives the books itself.
+That writes the three samples of the Linux sources. The benchmark derives the other texts itself.
 """
 
 import argparse
@@ -11,7 +11,11 @@ import random
 import string
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
+LATIN_1 = ("de_effi_briest", "es_don_quijote", "fi_kalevala", "dictionary")
+EIGHT_LANGUAGES = ("eng", "deu", "fin", "swa", "rus", "fas", "hin", "kor")
+NTREX_SHARES = {"ntrex_10_percent": 0.1, "ntrex_30_percent": 0.3}
 # Each sample is the files of one kind in and below one folder, end to end in the order of their paths.
 LINUX_SAMPLES = {
     "kernel_c": ("kernel/sched", "*.c"),
@@ -51,13 +55,51 @@ DERIVED_BOOKS = {
 }
 
 
-def derive_book(name: str, books: Path, out: Path) -> Path | None:
-    """None if its book is missing. Line ends become LF, and the byte order mark goes."""
+class Text(NamedTuple):
+    inputs: tuple[Path, ...]
+    is_latin_1: bool
+
+    @property
+    def arguments(self) -> list[str]:
+        return [*map(str, self.inputs), *(["--encoding", "latin-1"] if self.is_latin_1 else [])]
+
+
+def find_text(name: str, books: Path, large: Path, derived: Path) -> Text | None:
+    """None if it is missing. A text that is made from another is written into `derived`."""
+    if name in DERIVED_BOOKS:
+        inputs = _derive_book(name, books, derived)
+    elif name.startswith("ntrex"):
+        inputs = _part_of_ntrex(name, large / "ntrex", derived)
+    else:
+        file = "gcide.dict.dz" if name == "dictionary" else f"{name}.txt"
+        inputs = [books / file if (books / file).exists() else large / file]
+    return Text(tuple(inputs), name in LATIN_1) if inputs and all(path.exists() for path in inputs) else None
+
+
+def _derive_book(name: str, books: Path, derived: Path) -> list[Path]:
+    """Line ends become LF, and the byte order mark goes."""
     source, change = DERIVED_BOOKS[name]
     if not (book := books / f"{source}.txt").exists():
-        return None
-    (path := out / f"{name}.txt").write_bytes(change(book.read_text(encoding="utf-8-sig")).encode())
-    return path
+        return []
+    derived.mkdir(parents=True, exist_ok=True)
+    (path := derived / f"{name}.txt").write_bytes(change(book.read_text(encoding="utf-8-sig")).encode())
+    return [path]
+
+
+def _part_of_ntrex(name: str, ntrex: Path, derived: Path) -> list[Path]:
+    """A folder is one source, so a fair row names the languages' files."""
+    files = sorted(ntrex.glob("*.txt"))
+    if name == "ntrex_all_languages" or not files:
+        return files
+    if name == "ntrex_8_languages":
+        return [ntrex / f"{language}.txt" for language in EIGHT_LANGUAGES]
+    if name not in NTREX_SHARES:
+        return [ntrex]
+    (part := derived / name).mkdir(parents=True, exist_ok=True)
+    for file in files:
+        lines = file.read_bytes().splitlines(keepends=True)
+        (part / file.name).write_bytes(b"".join(lines[: round(NTREX_SHARES[name] * len(lines))]))
+    return [part]
 
 
 def main(argv: list[str] | None = None) -> None:
