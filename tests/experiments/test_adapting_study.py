@@ -20,7 +20,7 @@ def test_no_pruning_lies_below_the_bound_and_none_beats_the_base_on_its_own_text
 @pytest.mark.slow
 def test_an_extension_stands_beside_the_base_and_continued_bpe(tmp_path):
     base = Base.load(save_base(like_gpt2(), tmp_path / "base"))
-    rows = measure(base, "extend", base.vocab_size + 4, f"{NEW_TEXT}\n" * 6)
+    rows = measure(base, "extend", base.vocab_size + 4, f"{NEW_TEXT}\n" * 6, time_limit=0)
     assert [row["method"] for row in rows[:4]] == [
         "the base",
         "continued BPE",
