@@ -1,18 +1,31 @@
 """The certificate checker. It imports nothing from the solver, and computes in integers alone.
 
-Read the proof in this order: `words`, `substrings`, `segmentation`, `rules`, `links`, `cuts`, `bound`, `enumeration`,
-`tree`, `claim`. `integers` has the guard against overflow. The rest reads files, keeps to the budget, recounts a text
-and words the verdict.
+To doubt a proof, read docs/certificate.md and `reference`, which stands alone and checks every rule, slowly. The rest
+is the fast checker, which `entry` puts together from four parts:
+
+    proof/      the token count and the bound, from the word counts
+    text/       those counts, from the text; `origin` tests what the scope says of it, and `listing` finds its files
+    ties/       a run's other files, against its certificate
+    statement   the verdict in words and as JSON, which `command` prints
+
+Read the proof in this order: `claim`; the problem, in `scope`, `words` and `objective`; the candidates and the count,
+in `substrings` and `segmentation`; the rows, in `rules`, `links`, `blocks` and `cuts`; and the bound, in `bound`,
+`tree` and `enumeration`. Another kind of bound is one more module there, which `claim.prove` calls beside the tree's.
+
+The proof also rests on `reading` and `fields` for the JSON, on `integers` against overflow, and on `patterns` for the
+forbidden ones. `limits` can only end a check with a refusal.
 """
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mintok_check.claim import Verdict
     from mintok_check.entry import check_bytes, check_certificate, check_run, read_claim, read_word_counts
-    from mintok_check.fields import Refused, Rejected
+    from mintok_check.errors import Refused, Rejected
+    from mintok_check.limits import Limits
+    from mintok_check.proof.claim import Verdict
 
 __all__ = [
+    "Limits",
     "Refused",
     "Rejected",
     "Verdict",

@@ -18,6 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a run's folder, or a certificate file")
     parser.add_argument("--text", nargs="+", default=[], metavar="INPUT", help="rebuild the word counts from the text")
     parser.add_argument("--threads", type=int, default=1, metavar="N", help="to check with (default: 1)")
+    parser.add_argument("--reference", action="store_true", help="confirm it with the plain, slow checker too")
+    limits = parser.add_argument_group("limits", "By default they grow with the certificate. inf is no limit.")
+    limits.add_argument("--max-seconds", type=float, metavar="S", help="of processor time")
+    limits.add_argument("--max-memory", type=float, metavar="MB")
+    limits.add_argument("--max-unpacked", type=float, metavar="MB", help="of JSON, after unzipping")
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
     parser.epilog = "Exit status: 0 valid, 1 rejected, 2 a file cannot be read, 3 refused as too large to check."
 
@@ -25,10 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def answer(args: argparse.Namespace) -> Answer:
     from mintok_check import statement
     from mintok_check.entry import examine
-    from mintok_check.fields import Refused, Rejected
+    from mintok_check.errors import Refused, Rejected
+    from mintok_check.limits import Limits
 
     try:
-        proved, ties = examine(Path(args.folder), args.text, args.threads, None)
+        limits = Limits(args.max_seconds, args.max_memory, args.max_unpacked)
+        proved = examine(Path(args.folder), args.text, args.threads, None, limits, args.reference)
     except Rejected as reason:
         is_refused = isinstance(reason, Refused)
         verdict = {"valid": False, "refused": is_refused, "tokens": None, "lower_bound": None, "reason": str(reason)}
@@ -38,7 +45,7 @@ def answer(args: argparse.Namespace) -> Answer:
         return Answer(REJECTED, output, f"rejected: {reason}\n")
     except (OSError, ValueError) as error:
         return Answer(UNREADABLE, "", f"error: {error}\n")
-    said = statement.describe(proved, ties) + "\n"
+    said = statement.describe(proved) + "\n"
     if args.json:
-        return Answer(VALID, json.dumps(statement.as_json(proved, ties)) + "\n", said)
+        return Answer(VALID, json.dumps(statement.as_json(proved)) + "\n", said)
     return Answer(VALID, said, "")

@@ -1,4 +1,4 @@
-"""The ways in: a certificate in a file, in bytes or as JSON data."""
+"""The ways in, and the order of a check: the claim, the text, the proof, and a run's other files."""
 
 import contextlib
 import io
@@ -8,18 +8,29 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mintok_check.budget import Budget
-from mintok_check.claim import CERTIFICATE_NAME, CLAIM_KEYS, Proved, Verdict, check, streamed, version_of
-from mintok_check.fields import Refused, Rejected, field, without_collection
-from mintok_check.reading import Reader
+from mintok_check.errors import Refused, Rejected, require
+from mintok_check.fields import field
+from mintok_check.limits import Limits, Watch, current_watch, watching
+from mintok_check.origin import check_origin
+from mintok_check.proof.claim import CLAIM_KEYS, TABLE_KEYS, Claim, Verdict, prove, version_of
+from mintok_check.proof.words import read_words
+from mintok_check.reading import Reader, without_collection
+from mintok_check.statement import Proved
 from mintok_check.ties import Ties, tie_folder
-from mintok_check.words import read_words
+
+CERTIFICATE_NAME = "certificate.json.gz"
 
 Pause = Callable[[], None] | None
 
 
 def check_run(
-    path: str | os.PathLike[str], text: Sequence[str] = (), *, threads: int = 1, pause: Pause = None
+    path: str | os.PathLike[str],
+    text: Sequence[str] = (),
+    *,
+    threads: int = 1,
+    pause: Pause = None,
+    limits: Limits | None = None,
+    reference: bool = False,
 ) -> Verdict:
     """Check a run's folder, whose other files must agree with its certificate, or a lone certificate.
 
@@ -28,30 +39,31 @@ def check_run(
         text: The inputs from which to rebuild the word counts. Without them, the counts are taken as given.
         threads: The number of cores to use.
         pause: A function that is called often, and may raise to abandon the check.
+        limits: A `Limits`, in place of the default ones.
+        reference: Have the reference checker confirm the claim too. It is slow, and neither pauses nor is timed.
 
     Raises:
         Rejected: If the claim is not proved.
         Refused: If the certificate is too large to check. It is a kind of `Rejected`.
         OSError: If a file cannot be read.
     """
-    return examine(Path(path), text, threads, pause)[0].verdict
+    return examine(Path(path), text, threads, pause, limits, reference).claim.verdict
 
 
-def check_bytes(content: bytes, *, threads: int = 1, pause: Pause = None) -> Verdict:
+def check_bytes(content: bytes, *, threads: int = 1, pause: Pause = None, limits: Limits | None = None) -> Verdict:
     """Check the content of a certificate's file. The other arguments are those of `check_run`."""
-    with _guarded():
-        reader = Reader(io.BytesIO(content), "the certificate", Budget(len(content), threads, pause))
-        return check(streamed(reader), (), reader.budget).verdict
+    with _guarded(len(content), threads, pause, limits):
+        return _check(_streamed(Reader(io.BytesIO(content), "the certificate")), ()).claim.verdict
 
 
-def check_certificate(certificate: Any, text: Sequence[str] = ()) -> Verdict:
-    """Check a certificate that is parsed already. Its budget is that of its JSON as a plain file."""
-    with _guarded():
-        try:
-            size = len(json.dumps(certificate, separators=(",", ":")))
-        except (TypeError, ValueError) as error:
-            raise Rejected(f"the certificate is not JSON data: {error}") from None
-        return check(certificate, text, Budget(size)).verdict
+def check_certificate(certificate: Any, text: Sequence[str] = (), *, limits: Limits | None = None) -> Verdict:
+    """Check a certificate that is parsed already. Its default limits are those of its JSON as a plain file."""
+    try:
+        size = len(json.dumps(certificate, separators=(",", ":")))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Rejected(f"the certificate is not JSON data: {error}") from None
+    with _guarded(size, limits=limits):
+        return _check(certificate, text).claim.verdict
 
 
 def read_claim(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -64,14 +76,64 @@ def read_word_counts(path: str | os.PathLike[str]) -> dict[bytes, int]:
     """The words of a run's certificate, unchecked."""
     with _opened(Path(path)) as reader:
         members = _members(reader, lambda _: ("format_version", "words"))
-        return read_words(members["words"], members["format_version"], reader.budget).as_dict()
+        return read_words(members["words"], members["format_version"]).as_dict()
 
 
-def examine(path: Path, text: Sequence[str], threads: int, pause: Pause) -> tuple[Proved, Ties]:
-    """What the certificate proves, and which of a folder's other files agree with it."""
-    with _opened(path, threads, pause) as reader:
-        proved = check(streamed(reader), text, reader.budget)
-        return proved, tie_folder(path, proved) if path.is_dir() else Ties({}, {})
+def examine(path: Path, text: Sequence[str], threads: int, pause: Pause, limits: Limits | None, twice: bool) -> Proved:
+    """All that `check_run` finds. With `twice`, the reference checker must accept the same file as well."""
+    with _opened(path, threads, pause, limits) as reader:
+        proved = _check(_streamed(reader), text)
+        if path.is_dir():
+            proved = proved._replace(ties=tie_folder(path, proved.claim, proved.word_tokens))
+        if twice:
+            reader.file.seek(0)
+            _confirm_by_reference(reader.file.read(), proved.claim)
+        return proved._replace(by_reference=twice)
+
+
+def _check(certificate: Any, text: Sequence[str]) -> Proved:
+    claim, taken_as_given = Claim(certificate), None
+    scope, words = claim.scope.stated, claim.words.list
+    check_origin(scope)
+    if text:
+        from mintok_check.text import check_text
+
+        specials = claim.objective.special_count
+        taken_as_given = check_text(text, scope, words.as_dict(), specials, claim.version, list(words.by_source()))
+    current_watch().start(len(words.text))  # What the user's own text took is not held against the certificate.
+    return Proved(claim, prove(claim, certificate), taken_as_given, Ties({}, {}), by_reference=False)
+
+
+def _confirm_by_reference(content: bytes, claim: Claim) -> None:
+    from mintok_check import reference
+
+    # It holds every edge, and every substring as bytes.
+    reach = claim.words.lengths.clip(max=claim.words.longest)
+    spelled = int((reach**2 * (3 * claim.words.lengths - 2 * reach)).sum()) // 6
+    current_watch().look(300 * claim.words.edges + spelled)
+    try:
+        figures = reference.check(content)
+    except reference.NotProved as reason:
+        raise Rejected(f"the reference checker does not confirm it: {reason}") from None
+    require(figures == (claim.tokens, claim.lower_bound), "the file changed while it was checked")
+
+
+def _streamed(reader: Reader) -> dict[str, Any]:
+    """The certificate. Where its cuts and then its tree come last, they are iterators that read on in the file."""
+    certificate: dict[str, Any] = {}
+    keys = reader.keys()
+
+    def tree() -> Iterator[Any]:
+        for key in keys:
+            require(key == "tree", f"the certificate has the unknown field {key!a:.60}")
+            yield from reader.elements("the tree")
+
+    for key in keys:
+        head = {*CLAIM_KEYS[version_of(certificate)], *TABLE_KEYS} if "format_version" in certificate else None
+        if key == "cuts" and set(certificate) == head:
+            return certificate | {"cuts": reader.elements("the cuts"), "tree": tree()}
+        certificate[key] = reader.value()
+    return certificate
 
 
 def _members(reader: Reader, wanted: Callable[[int], Sequence[str]]) -> dict[str, Any]:
@@ -85,18 +147,19 @@ def _members(reader: Reader, wanted: Callable[[int], Sequence[str]]) -> dict[str
 
 
 @contextlib.contextmanager
-def _opened(path: Path, threads: int = 1, pause: Pause = None) -> Iterator[Reader]:
+def _opened(path: Path, threads: int = 1, pause: Pause = None, limits: Limits | None = None) -> Iterator[Reader]:
     path = path / CERTIFICATE_NAME if path.is_dir() else path
-    with open(path, "rb") as opened, _guarded():
+    with open(path, "rb") as opened:
         file: BinaryIO = opened if opened.seekable() else io.BytesIO(opened.read())
-        size = file.seek(0, os.SEEK_END)
-        file.seek(0)
-        yield Reader(file, path.name, Budget(size, threads, pause))
+        with _guarded(file.seek(0, os.SEEK_END), threads, pause, limits):
+            file.seek(0)
+            yield Reader(file, path.name)
 
 
 @contextlib.contextmanager
-def _guarded() -> Iterator[None]:
-    with without_collection():
+def _guarded(size: int, threads: int = 1, pause: Pause = None, limits: Limits | None = None) -> Iterator[None]:
+    """`size` is that of the certificate's file."""
+    with without_collection(), watching(Watch(limits or Limits(), size, threads, pause)):
         try:
             yield
         except RecursionError:

@@ -1,42 +1,17 @@
 """Reading untrusted values: each is tested for its type and range before use."""
 
 import base64
-import contextlib
-import gc
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from mintok_check.errors import Rejected, require
 from mintok_check.integers import Array, as_array
+from mintok_check.limits import in_parallel
 
 MAX_NUMBER = 2**128
 MAX_PACKED = 2**20  # numbers in one string
-
-
-class Rejected(Exception):
-    """The certificate does not prove its claim. The message gives the reason."""
-
-
-class Refused(Rejected):
-    """Checking the certificate would go past the budget. That says nothing of its claim."""
-
-
-def require(condition: object, reason: str) -> None:
-    if not condition:
-        raise Rejected(reason)
-
-
-@contextlib.contextmanager
-def without_collection() -> Iterator[None]:
-    """A certificate is millions of small lists and no cycle, which Python's collector would search again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def field(record: Any, key: str) -> Any:
@@ -79,6 +54,12 @@ def from_hex(value: Any, what: str, least_length: int) -> bytes:
     return string
 
 
+def byte_strings(value: Any, key: str) -> list[bytes]:
+    """A list of strings of two bytes or more, in hex."""
+    what = f"an entry of {key}"
+    return [from_hex(entry, what, 2) for entry in listed(value, key)]
+
+
 def from_base64(value: Any, what: str) -> bytes:
     try:
         return base64.b64decode(value, validate=True)
@@ -86,11 +67,11 @@ def from_base64(value: Any, what: str) -> bytes:
         raise Rejected(f"{what} is not in base64") from None
 
 
-def whole_numbers(value: Any, what: str, size: int | None = None, share: Callable[..., Any] = map) -> Array:
-    """A list of numbers, plain or packed, of which none is negative. `share` may unpack on several threads."""
+def whole_numbers(value: Any, what: str, size: int | None = None) -> Array:
+    """A list of numbers, plain or packed, of which none is negative."""
     if type(value) is dict:
         strings = listed(field(known_keys(value, "a packed list", ["packed"]), "packed"), "a packed list")
-        numbers = np.concatenate([as_array([]), *share(_unpack, [string for string in strings if string != ""])])
+        numbers = np.concatenate([as_array([]), *in_parallel(_unpack, [string for string in strings if string != ""])])
     else:
         entries = listed(value, f"the list that holds {what}")
         require(set(map(type, entries)) <= {int}, f"{what} is not an integer")

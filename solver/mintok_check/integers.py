@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mintok_check.limits import current_watch
+
 Array = NDArray[Any]
 
 INT64_LIMIT = 2**63
+_BYTES_FOR_NUMBER = 64  # of `ranges`, with the arrays that its callers make beside it
 
 
 def exact_type(largest: int) -> type:
@@ -44,6 +47,7 @@ def run_starts(sizes: Array) -> Array:
 
 def ranges(starts: Array, sizes: Array) -> Array:
     """The numbers of range(start, start + size) for each start and size, end to end."""
+    current_watch().look(int(sizes.sum()) * _BYTES_FOR_NUMBER)
     numbers = (starts - run_starts(sizes)).repeat(sizes)
     numbers += np.arange(len(numbers))
     return numbers

@@ -1,5 +1,7 @@
 """Reading a file's JSON a piece at a time, so that the cuts and the tree are never held whole."""
 
+import contextlib
+import gc
 import gzip
 import io
 import json
@@ -9,8 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from mintok_check.budget import STEPS_FOR_ITEM, Budget
-from mintok_check.fields import Rejected, require
+from mintok_check.errors import Rejected, require
+from mintok_check.limits import MB, current_watch
 
 _CHARACTERS_AT_ONCE = 2**20
 _SPACE = re.compile(r"[ \t\n\r]*")
@@ -19,8 +21,8 @@ _SPACE = re.compile(r"[ \t\n\r]*")
 class Reader:
     """A cursor in one JSON text, gzipped or not. `json` parses each value; this only steps between them."""
 
-    def __init__(self, file: BinaryIO, name: str, budget: Budget) -> None:
-        self.name, self.budget = name, budget
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self.file, self.name = file, name
         self.text, self.at, self.unpacked = "", 0, 0
         self.decode = json.JSONDecoder(object_pairs_hook=self._object).raw_decode
         is_gzip = file.read(2) == b"\x1f\x8b"
@@ -30,7 +32,7 @@ class Reader:
         stream.seek(0)
         self.source = io.TextIOWrapper(stream, encoding, newline="")
 
-    def value(self, *, is_kept: bool = True) -> Any:
+    def value(self) -> Any:
         self._next()
         while True:
             try:
@@ -41,8 +43,6 @@ class Reader:
                 raise self._damaged(getattr(error, "msg", error)) from None
             # A number at the end of what has been read may go on.
             if end < len(self.text) or not self._read_more():
-                if is_kept:
-                    self.budget.hold(_memory_for(self.text, self.at, end), "its JSON")
                 self.at = end
                 return value
 
@@ -57,7 +57,6 @@ class Reader:
             require(key not in seen, f"{self.name} has the key {key!a:.60} twice")
             seen.add(key)
             self._expect(":")
-            self.budget.spend(STEPS_FOR_ITEM * 10, "its JSON")
             yield key
         if self._next():
             raise self._damaged("there is more after its end")
@@ -65,7 +64,7 @@ class Reader:
     def elements(self, what: str) -> Iterator[Any]:
         require(self._next() == "[", f"{what} is not a list")
         for _ in self._entries("[", "]"):
-            yield self.value(is_kept=False)
+            yield self.value()
 
     def _entries(self, opening: str, closing: str) -> Iterator[None]:
         self._expect(opening)
@@ -96,11 +95,9 @@ class Reader:
         more = self._guarded(self.source.read, max(_CHARACTERS_AT_ONCE, len(self.text) - self.at))
         if more:
             self.unpacked += len(more)
-            if self.unpacked > self.budget.most_unpacked:
-                raise self.budget.refusal(f"{self.name} unpacks to more than {self.budget.most_unpacked:,} bytes")
-            self.budget.spend(len(more) * STEPS_FOR_ITEM // 20, "its JSON")
+            current_watch().hold_to("unpacked", self.unpacked / MB)
             self.text, self.at = self.text[self.at :] + more, 0
-            self.budget.afford(_memory_for(self.text, 0, len(self.text)), "its JSON")
+            current_watch().look(_memory_to_parse(self.text))
         return bool(more)
 
     def _guarded(self, read: Callable[[int], Any], size: int) -> Any:
@@ -122,14 +119,25 @@ class Reader:
         return Rejected(f"{self.name} is cut off or damaged: {reason}")
 
 
-def _memory_for(text: str, start: int, end: int) -> int:
-    """About the most that parsing this stretch of JSON takes: the text, and an object for each container and entry."""
-    lists, records, entries = (text.count(mark, start, end) for mark in "[{,")
-    return 4 * (end - start) + 90 * lists + 250 * records + 24 * entries
+def _memory_to_parse(text: str) -> int:
+    """About the most that it takes: the strings, and an object for each list, record and entry."""
+    return 2 * len(text) + 90 * text.count("[") + 250 * text.count("{") + 24 * text.count(",")
 
 
 def read_json(path: Path) -> dict[str, Any]:
     """The object in a JSON file, whole."""
     with open(path, "rb") as file:
-        reader = Reader(file, path.name, Budget(path.stat().st_size))
+        reader = Reader(file, path.name)
         return {key: reader.value() for key in reader.keys()}  # noqa: SIM118
+
+
+@contextlib.contextmanager
+def without_collection() -> Iterator[None]:
+    """A certificate is millions of small lists and no cycle, which Python's collector would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -3,41 +3,51 @@
 import hashlib
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
-from mintok_check.claim import Proved
-from mintok_check.constraints import CONSTRAINTS
-from mintok_check.integers import exact_sum
-from mintok_check.scope import LIMITS
+from mintok_check.integers import Array, exact_sum
+from mintok_check.proof.claim import Claim
+from mintok_check.proof.scope import CONSTRAINTS, PROVED_KEYS
 from mintok_check.ties import Ties
 
 SPELLED_TOKENS = 8
 _FORMAT_NAMES = {"parquet": "Parquet", "arrow": "Arrow"}
 
 
-def as_json(proved: Proved, ties: Ties) -> dict[str, Any]:
+class Proved(NamedTuple):
+    """An accepted claim, and how far the check went beyond its proof."""
+
+    claim: Claim
+    word_tokens: Array  # under the claim's vocabulary
+    taken_as_given: list[str] | None  # the inputs that were not recounted; None if no text was given
+    ties: Ties
+    by_reference: bool
+
+
+def as_json(proved: Proved) -> dict[str, Any]:
     """`scope` holds only what was checked. The rest of the certificate's scope is in `scope_as_given`."""
-    verdict, confirmed = proved.verdict, _confirmed_keys(proved)
+    verdict, confirmed = proved.claim.verdict, _confirmed_keys(proved)
     return {
         "valid": True,
         "refused": False,
         "optimal": verdict.tokens == verdict.lower_bound,
         "text_checked": _is_recounted(proved),
+        "reference": proved.by_reference,
         "tokens": verdict.tokens,
         "lower_bound": verdict.lower_bound,
         "vocab_size": verdict.vocab_size,
-        "text_bytes": proved.words.total_bytes,
+        "text_bytes": proved.claim.words.total_bytes,
         "scope": {key: value for key, value in verdict.scope.items() if key in confirmed},
         "scope_as_given": {key: value for key, value in verdict.scope.items() if key not in confirmed},
         "inputs_as_given": proved.taken_as_given or [],
-        "files_checked": ties.checked,
-        "files_not_checked": ties.not_checked,
-        "statement": describe(proved, ties),
+        "files_checked": proved.ties.checked,
+        "files_not_checked": proved.ties.not_checked,
+        "statement": describe(proved),
     }
 
 
-def describe(proved: Proved, ties: Ties) -> str:
-    verdict = proved.verdict
+def describe(proved: Proved) -> str:
+    verdict = proved.claim.verdict
     scope = verdict.scope
     if verdict.tokens == verdict.lower_bound:
         claim = f"{verdict.tokens:,} tokens is optimal"
@@ -49,13 +59,13 @@ def describe(proved: Proved, ties: Ties) -> str:
         "Overlapping occurrences count, and weights do not."
     )
     narrowed = ", as far as these constraints allow" * any(key in scope for key in CONSTRAINTS)
-    slots = verdict.vocab_size - 256 - len(scope["special_tokens"])
+    slots = proved.claim.slots
     specials = "no special token"
     if scope["special_tokens"]:
         whose = "the costliest source's weighted count" if "fair" in scope else "that weighted sum"
         specials = (
             f"the special tokens {json.dumps(scope['special_tokens'])}, "
-            f"which are cut out of the text first and account for {proved.special_share:,} of "
+            f"which are cut out of the text first and account for {_special_share(proved):,} of "
             f"{whose if 'weights' in scope else 'the tokens'}"
         )
     lines = [
@@ -68,8 +78,10 @@ def describe(proved: Proved, ties: Ties) -> str:
         *_objective(proved),
         _size_and_hash(proved),
         *_origin(proved),
+        *["The reference checker has confirmed the token count and the bound too."] * proved.by_reference,
     ]
-    for heading, files in (("Agrees with the certificate", ties.checked), ("Not checked", ties.not_checked)):
+    checked, not_checked = proved.ties
+    for heading, files in (("Agrees with the certificate", checked), ("Not checked", not_checked)):
         lines += [f"{heading}, in {name}: {', '.join(map(_plain, parts))}." for name, parts in files.items()]
     return "\n".join(lines)
 
@@ -92,6 +104,16 @@ def describe_constraints(scope: dict[str, Any]) -> list[str]:
     return lines
 
 
+def _special_share(proved: Proved) -> int:
+    """How much of the claim's count is special tokens."""
+    objective = proved.claim.objective
+    if objective.sources is None:
+        return objective.special_count
+    tokens, specials = objective.source_tokens(proved.word_tokens), objective.sources.special_counts.tolist()
+    weighted = [(weight * tokens[at], weight * specials[at]) for at, weight in enumerate(objective.weights)]
+    return int(max(weighted)[1] if objective.is_fair else sum(share for _, share in weighted))
+
+
 def _patterns_unicode(scope: dict[str, Any]) -> list[str]:
     """Which strings a forbidden pattern matches depends on it, whatever split the text."""
     if not scope.get("forbidden_patterns"):
@@ -102,8 +124,9 @@ def _patterns_unicode(scope: dict[str, Any]) -> list[str]:
 
 
 def _size_and_hash(proved: Proved) -> str:
-    words, scope = proved.words, proved.verdict.scope
-    besides = f", besides {proved.special_count:,} special tokens" if proved.special_count else ""
+    words, scope = proved.claim.words, proved.claim.scope.stated
+    specials = proved.claim.objective.special_count
+    besides = f", besides {specials:,} special tokens" if specials else ""
     size = (
         f"The text has {words.total_bytes:,} bytes in {exact_sum(words.counts):,} words, "
         f"{len(words.counts):,} of them distinct{besides}."
@@ -124,9 +147,10 @@ def _some(tokens_hex: list[str], kind: str) -> str:
 
 
 def _objective(proved: Proved) -> list[str]:
-    scope, sources = proved.verdict.scope, len(proved.sources)
+    scope = proved.claim.scope.stated
     if "weights" not in scope:
         return []
+    sources = len(scope["weights"])
     combined = "the largest weight x tokens of any source" if "fair" in scope else "the sum of weight x tokens"
     weights = "each of weight 1" if set(scope["weights"]) == {1} else f"with the weights {scope['weights']}"
     return [f"These counts are {combined}. The text has {sources:,} source{'s' * (sources != 1)}, {weights}."]
@@ -138,11 +162,11 @@ def _quoted(text: str) -> str:
 
 
 def _is_recounted(proved: Proved) -> bool:
-    return proved.taken_as_given == [] and "split_by" not in proved.verdict.scope
+    return proved.taken_as_given == [] and "split_by" not in proved.claim.scope.stated
 
 
 def _confirmed_keys(proved: Proved) -> set[str]:
-    scope, confirmed = proved.verdict.scope, set(LIMITS)
+    scope, confirmed = proved.claim.scope.stated, set(PROVED_KEYS)
     if proved.taken_as_given == []:
         confirmed |= {"input_sha256", "reading"}
     if _is_recounted(proved) and not scope["reading"]["counts"]:
@@ -154,7 +178,7 @@ def _confirmed_keys(proved: Proved) -> set[str]:
 
 def _origin(proved: Proved) -> list[str]:
     """Where the words came from."""
-    scope, given = proved.verdict.scope, proved.taken_as_given
+    scope, given = proved.claim.scope.stated, proved.taken_as_given
     reading = scope.get("reading")
     is_table = bool(reading and reading["counts"])
     source = "count table" if is_table else "text"

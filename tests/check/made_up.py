@@ -2,14 +2,21 @@
 
 import base64
 import copy
+import functools
 import gzip
 import itertools
 import json
+import math
 import random
+import re
+from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
-from plain_checker import Plain
 from scipy.optimize import linprog
+
+from brute_force import fewest, substrings
+from mintok_check import Rejected, reference
 
 
 def packed(numbers, at_once=5):
@@ -67,6 +74,57 @@ def bare(words, slots=1, longest=None, min_count=1, **members):
     } | members
 
 
+def parsed(certificate):
+    return reference.read(certificate, reference.FORMATS[certificate["format_version"]])
+
+
+def problem_of(certificate):
+    return reference.Problem(parsed(certificate))
+
+
+def reference_bound(certificate):
+    """Whatever the certificate claims."""
+    return reference.lower_bound(problem_of(certificate), parsed(certificate))
+
+
+def derived_bound(check, certificate):
+    """The bound that a checker accepts as the claim, or would accept. None if it finds another fault."""
+    try:
+        return check(zipped(certificate))[1]
+    except (Rejected, reference.NotProved) as reason:
+        derived = re.search(r"prove a lower bound of (\d[\d,]*)", str(reason))
+        return derived and int(derived[1].replace(",", ""))
+
+
+def optimum_of(certificate, most_vocabularies=math.inf):
+    """By trying every vocabulary in scope, or None if they are too many. A checker only decodes the words."""
+    problem, scope = problem_of(certificate), certificate["scope"]
+    required, forbidden, allowed = (
+        set(map(bytes.fromhex, scope.get(f"{kind}_hex", []))) for kind in ("required", "forbidden", "allowed")
+    )
+    filters = {"forbid": forbidden, "prune": allowed if "allowed_hex" in scope else None}
+    filters |= {
+        "forbid_pattern": scope.get("forbidden_patterns", ()),
+        "whole_characters": scope.get("whole_characters"),
+    }
+    corpus = SimpleNamespace(words=problem.words, counts=problem.counts)
+    free = sorted(set(substrings(corpus, scope["max_token_length"], scope["min_count"], **filters)) - required)
+    slots = min(certificate["vocab_size"] - 256 - len(scope["special_tokens"]) - len(required), len(free))
+    if math.comb(len(free), slots) > most_vocabularies:
+        return None
+    tokens = functools.cache(fewest)
+
+    def cost(chosen):
+        by_word = [
+            tokens(word, tuple(token for token in (*chosen, *required) if token in word)) for word in corpus.words
+        ]
+        sources = zip(scope.get("weights", itertools.repeat(1)), problem.special_counts, problem.sources, strict=False)
+        costs = [weight * (extra + sum(n * by_word[at] for at, n in each.items())) for weight, extra, each in sources]
+        return max(costs) if "fair" in scope else sum(costs)
+
+    return min(map(cost, itertools.combinations(free, slots)))
+
+
 def random_constraints(rng, words):
     """Some keys of a scope. Its required tokens may fail the filters, which do not apply to them."""
     spans = [(word, *span) for word in words for span in itertools.combinations(range(len(word) + 1), 2)]
@@ -80,6 +138,14 @@ def random_constraints(rng, words):
         "allowed_hex": [token for token in pool if rng.random() < 0.6],
     }
     return {key: choices[key] for key in rng.sample(list(choices), rng.randint(1, 3))}
+
+
+def summed(terms):
+    """A row's coefficient for each variable that has one."""
+    total = Counter()
+    for variable, coefficient in terms:
+        total[variable] += coefficient
+    return {variable: coefficient for variable, coefficient in total.items() if coefficient}
 
 
 def places(value):
@@ -116,38 +182,42 @@ class MadeUp:
         constraints = random_constraints(rng, [word for word, _ in counts]) if is_constrained else {}
         limits = limits[0] + len(constraints.get("required_hex", ())), *limits[1:]
         self.dominance = ["one-word"] * (seed % 4 == 1)
-        self.twin, self.unit = (twin := Plain(counts, *limits, bool(self.dominance), constraints)), unit
-        self.all_edges = [edge for index in range(len(counts)) for edge in twin.edges_in(index, 99)]
+        self.plain = bare(counts, *limits)
+        self.plain["scope"] |= constraints
+        self.problem = problem = problem_of(version_2(self.plain, self.dominance))
+        self.unit, self.free = unit, sorted(problem.candidates - problem.required)
+        self.all_edges = sorted(itertools.chain(*problem_of(bare(counts)).edges.values()))
         # Colours out of scope, dominated, absent from the words or listed twice are all allowed.
-        self.colours = [*sorted(set(map(twin.spell, self.all_edges))), b"zz", letters[:1] * 2]
+        self.colours = [*sorted(set(map(problem.spell, self.all_edges))), b"zz", letters[:1] * 2]
         makers = [self.same_colour, self.link, self.link, self.cycle, self.overlap_cycle, self.hull]
         self.cuts = [cut for _ in range(rng.choice([0, 3, 25])) if (cut := rng.choice(makers)())]
-        self.rows = [twin.row(cut, self.colours) for cut in self.cuts]
-        vocabulary = rng.sample(twin.in_scope, min(len(twin.in_scope), rng.randint(0, twin.free_slots)))
-        vocabulary += sorted(twin.required)
-        self.tokens = twin.count(vocabulary)
-        tree = [{"enumerate": True}] if rng.random() < 0.1 else list(self.nodes({}, depth=rng.choice([0, 0, 1, 3])))
-        self.plain = bare(
-            counts,
-            *limits,
-            tokens=self.tokens,
-            lower_bound=twin.lower_bound(tree, self.cuts, self.colours, self.tokens),
-            vocabulary_hex=[token.hex() for token in vocabulary],
-            colours=[colour.hex() for colour in self.colours],
-            cuts=self.cuts,
-            tree=tree,
-        )
-        self.plain["scope"] |= constraints
+        self.rows = list(map(reference.Rules(problem, self.colours).rebuild, self.cuts))
+        in_scope = [
+            colour for colour in problem.edges if problem.is_in_scope(colour) and colour not in problem.required
+        ]
+        vocabulary = rng.sample(in_scope, min(len(in_scope), rng.randint(0, problem.slots - len(problem.required))))
+        vocabulary += sorted(problem.required)
+        self.tokens = sum(count * fewest(word, vocabulary) for word, count in counts)
+        root = dict.fromkeys(problem.required, True)
+        tree = [{"enumerate": True}] if rng.random() < 0.1 else list(self.nodes(root, depth=rng.choice([0, 0, 1, 3])))
+        self.plain |= {
+            "tokens": self.tokens,
+            "vocabulary_hex": [token.hex() for token in vocabulary],
+            "colours": [colour.hex() for colour in self.colours],
+            "cuts": self.cuts,
+            "tree": tree,
+        }
+        self.plain["lower_bound"] = reference.lower_bound(problem, parsed(self.plain))
         self.certificate = version_2(self.plain, self.dominance) if seed % 2 else self.plain
 
     def same_colour(self):
         word, offset, length = edge = self.rng.choice(self.all_edges)
-        return ["same-colour", word, offset + self.rng.randrange(length), self.colours.index(self.twin.spell(edge))]
+        return ["same-colour", word, offset + self.rng.randrange(length), self.colours.index(self.problem.spell(edge))]
 
     def link(self):
         rng, word = self.rng, self.rng.choice(self.all_edges)[0]
-        positions = rng.choices(range(len(self.twin.words[word][0])), k=rng.choice([1, 1, 2, 3, 5]))
-        named = rng.choices(self.twin.edges_in(word, 99), k=rng.choice([0, 1, 2, 2, 2, 4]))
+        positions = rng.choices(range(len(self.problem.words[word])), k=rng.choice([1, 1, 2, 3, 5]))
+        named = rng.choices([edge for edge in self.all_edges if edge[0] == word], k=rng.choice([0, 1, 2, 2, 2, 4]))
         return ["link", word, rng.choice([0, 2, 3, 16, 16, 2**80]), positions, [list(edge[1:]) for edge in named]]
 
     def cycle(self):
@@ -159,7 +229,7 @@ class MadeUp:
         ]
 
     def overlap_cycle(self):
-        spell = self.twin.spell
+        spell = self.problem.spell
         pairs = itertools.permutations(self.all_edges, 2)
         steps = [(a, b) for a, b in pairs if a[0] == b[0] and a[1] < b[1] + b[2] and b[1] < a[1] + a[2]]
         for _ in range(10):
@@ -172,7 +242,7 @@ class MadeUp:
 
     def hull(self):
         """With the least right-hand side that holds."""
-        rng, spell, size = self.rng, self.twin.spell, self.rng.choice([1, 1, 1, 2**62])
+        rng, spell, size = self.rng, self.problem.spell, self.rng.choice([1, 1, 1, 2**62])
         edges = {edge: size * rng.randint(0, 3) for edge in rng.sample(self.all_edges, 4)}
         named = sorted({spell(edge) for edge in list(edges)[:3]})
         parities = [(rng.sample(named, rng.randint(1, len(named))), size * rng.randint(-3, 1)) for _ in range(3)]
@@ -191,16 +261,17 @@ class MadeUp:
         return ["hull", rhs, [[edge[0], list(edge[1:]), a] for edge, a in edges.items()], on_parities]
 
     def nodes(self, fixings, depth):
-        rng, twin = self.rng, self.twin
+        rng = self.rng
         node = {"proof": self.proof(fixings)} if rng.random() < 0.8 else {}
-        free = [colour for colour in twin.candidates if colour not in fixings]
+        free = [colour for colour in self.free if colour not in fixings]
         if not depth or not free:
             yield node
         elif node and rng.random() < 0.5:
             implied = {
                 colour: chosen
                 for colour, chosen in itertools.product(free, (True, False))
-                if twin.bound(node["proof"], self.rows, fixings | {colour: not chosen}) >= self.tokens
+                if reference.Bound(self.problem, node["proof"], self.rows, fixings | {colour: not chosen}).tokens()
+                >= self.tokens
             }
             sides = {"chosen": True, "banned": False}
             fix = {key: [self.colours.index(c) for c in implied if implied[c] == side] for key, side in sides.items()}
@@ -214,34 +285,33 @@ class MadeUp:
 
     def proof(self, fixings):
         """The dual of the node's LP, which gives the highest bound that these rules allow; or random numbers."""
-        twin, rng = self.twin, self.rng
-        size = twin.first[-1] + 1 + len(self.rows)
+        rng, positions = self.rng, sum(map(len, self.problem.words))
+        size = positions + 1 + len(self.rows)
         dual = self.dual(fixings) if rng.random() < 0.8 else None
         dual = [rng.choice([0, 0, 0, rng.random() * 4]) for _ in range(size)] if dual is None else dual
         scale = rng.choice([1, 60, 2**20, 2**20, 2**20, 2**52, 2**56]) if self.unit == 1 else rng.choice([1, 2**16])
-        *cover, budget = (round(max(0.0, value) * scale * self.unit) for value in dual[: twin.first[-1] + 1])
-        prices = [round(max(0.0, value) * scale * self.unit) for value in dual[twin.first[-1] + 1 :]]
+        *cover, budget = (round(max(0.0, value) * scale * self.unit) for value in dual[: positions + 1])
+        prices = [round(max(0.0, value) * scale * self.unit) for value in dual[positions + 1 :]]
         cuts = [index for index, price in enumerate(prices) if price or rng.random() < 0.2]
         return {"scale": scale, "budget": budget, "cover": cover, "cuts": cuts, "prices": [prices[i] for i in cuts]}
 
     def dual(self, fixings):
-        twin, fixings = self.twin, fixings | dict.fromkeys(self.twin.required, True)
-        colours = [*twin.candidates, *sorted(twin.required)]
-        edges = [edge for colour in colours for edge in twin.edges.get(colour, ())]
+        problem, colours = self.problem, sorted(self.problem.candidates)
+        edges = [edge for colour in colours for edge in problem.edges.get(colour, ())]
         alone = {frozenset([colour]): colour for colour in colours}
-        several = {v: None for terms, _ in self.rows for v in terms if isinstance(v, frozenset) and len(v) > 1}
+        several = {v: None for terms, _ in self.rows for v, _ in terms if isinstance(v, frozenset) and len(v) > 1}
         rows = [
             ({edge: 1 for edge in edges if edge[0] == index and edge[1] <= at < edge[1] + edge[2]}, 1)
-            for index, (word, _) in enumerate(twin.words)
+            for index, word in enumerate(problem.words)
             for at in range(len(word))
         ]
-        rows += [(dict.fromkeys(alone, 1), twin.slots), *self.rows]
-        rows += [({edge: 1, frozenset([twin.spell(edge)]): -1}, 0) for edge in edges]
+        rows += [(dict.fromkeys(alone, 1), problem.slots), *((summed(terms), rhs) for terms, rhs in self.rows)]
+        rows += [({edge: 1, frozenset([problem.spell(edge)]): -1}, 0) for edge in edges]
         variables = [*edges, *alone, *several]
         matrix = np.array([[terms.get(v, 0) for v in variables] for terms, _ in rows], float)
         if not edges or np.abs(matrix).max() > 1e9:
             return None
-        gains = [-(twin.words[v[0]][1] // self.unit) * (v[2] - 1) if isinstance(v, tuple) else 0 for v in variables]
+        gains = [-(problem.counts[v[0]] // self.unit) * (v[2] - 1) if isinstance(v, tuple) else 0 for v in variables]
         bounds = [(int(fixings.get(alone.get(v), 0)), int(fixings.get(alone.get(v), 1))) for v in variables]
         solved = linprog(gains, matrix, [float(rhs) for _, rhs in rows], bounds=bounds)
         return (-solved.ineqlin.marginals[: len(rows) - len(edges)]).tolist() if solved.success else None

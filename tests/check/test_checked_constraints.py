@@ -1,4 +1,4 @@
-"""The checker enforces each constraint on the vocabulary and in the bound, as its plain twin does."""
+"""The checker enforces each constraint on the vocabulary and in the bound, as the reference checker does."""
 
 import contextlib
 import copy
@@ -11,14 +11,14 @@ import re
 
 import pytest
 import regex
-from made_up import MadeUp, bare, mutate, version_2, zipped
-from plain_checker import Plain
+from made_up import MadeUp, bare, derived_bound, mutate, optimum_of, version_2, zipped
 
 import mintok
 from mintok.problem.patterns import find_matches
-from mintok_check import Refused, Rejected, check_bytes, check_certificate, check_run, constraints, substrings
-from mintok_check.budget import Budget
-from mintok_check.constraints import ALWAYS_MATCHED, CLEAN, CONSTRAINTS, Constraints
+from mintok_check import Refused, Rejected, check_bytes, check_certificate, check_run, patterns, reference
+from mintok_check.patterns import ALWAYS_MATCHED, CLEAN, Patterns
+from mintok_check.proof import substrings
+from mintok_check.proof.scope import CONSTRAINTS, Scope
 
 COUNTS = {"éa": 9, "èa": 9, "xyz": 8, "mn": 20, "t1": 20, "uv": 20, "pq": 1, "kl": 2, "gh": 2}
 # Each constraint costs tokens: what it keeps out, or the slot that it takes, would save more than the last token does.
@@ -46,11 +46,11 @@ def certificate():
 
 
 @pytest.mark.slow
-def test_the_best_multipliers_prove_the_twins_bound_and_never_more_than_the_optimum(monkeypatch):
+def test_the_best_multipliers_prove_the_references_bound_and_never_more_than_the_optimum(monkeypatch):
     monkeypatch.setattr(substrings, "PART_SIZE", 16)
     tight = 0
     for made in map(made_up, range(60)):
-        verdict, best = check_bytes(zipped(made.certificate)), made.twin.optimum()
+        verdict, best = check_bytes(zipped(made.certificate)), optimum_of(made.certificate)
         assert verdict[:2] == (made.tokens, made.plain["lower_bound"]) and verdict.lower_bound <= best
         tight += verdict.lower_bound == best < made.tokens
     assert tight > 10
@@ -67,16 +67,11 @@ def test_a_changed_scope_is_accepted_only_if_the_claim_still_holds_for_it():
             mutate(scope, rng, [key])
         else:
             del scope[key]
-        try:
-            verdict = check_certificate(changed)
-        except Rejected:
-            rejected += 1
-            continue
-        twin = Plain(made.twin.words, made.twin.slots, scope["max_token_length"], scope["min_count"], False, scope)
-        vocabulary = set(map(bytes.fromhex, changed["vocabulary_hex"]))
-        assert twin.required <= vocabulary <= twin.required.union(twin.in_scope)
-        assert verdict.lower_bound <= twin.optimum()
-        accepted += 1
+        bound = derived_bound(check_bytes, changed)
+        assert bound == derived_bound(reference.check, changed)
+        assert bound is None or bound <= optimum_of(changed)
+        accepted += bound == changed["lower_bound"]
+        rejected += bound != changed["lower_bound"]
     assert accepted > 50 and rejected > 150
 
 
@@ -114,6 +109,8 @@ def test_dropping_a_constraint_that_binds_is_rejected(key):
 def test_tampering_with_a_constraint_is_rejected(key, value, reason):
     changed = certificate()
     changed["scope"][key] = value
+    with pytest.raises(reference.NotProved):
+        reference.check(zipped(changed))
     with pytest.raises(Rejected, match=reason):
         check_certificate(changed)
 
@@ -160,13 +157,13 @@ def test_whole_characters_are_those_that_python_decodes():
         "😀é中".encode(),
     ]
     strings = [b"".join(rng.choices(parts, k=rng.randint(1, 3))) for _ in range(2000)]
-    passes = Constraints({"max_token_length": None, "whole_characters": True}, Budget()).passing(strings)
+    passes = Scope(bare([])["scope"] | {"whole_characters": True}).passing(strings)
     assert passes.tolist() == [string.decode(errors="replace").encode() == string for string in strings]
 
 
 @pytest.mark.slow
 def test_neither_side_skips_a_string_that_a_random_pattern_does_not_match(monkeypatch):
-    monkeypatch.setattr("mintok_check.splitting.try_compiling", lambda _: None)
+    monkeypatch.setattr("mintok_check.patterns.try_compiling", lambda _: None)
     monkeypatch.setattr("mintok.problem.patterns.try_compiling", lambda _: None)
     letters, rng, skipped = [b"a", b"b", b"\xc3", b"\xa9"], random.Random(0), 0
     strings = sorted(b"".join(spelling) for size in (2, 3) for spelling in itertools.product(letters, repeat=size))
@@ -177,7 +174,7 @@ def test_neither_side_skips_a_string_that_a_random_pattern_does_not_match(monkey
         except regex.error:
             continue
         truth = {string: bool(search(string.decode(errors="surrogateescape"))) for string in strings}
-        found = Constraints({"max_token_length": None, "forbidden_patterns": [pattern]}, Budget()).search(strings)
+        found = Patterns([pattern]).search(strings)
         assert find_matches(pattern, strings) == (found != CLEAN).tolist() == list(truth.values()), pattern
         always = tuple(itertools.compress(strings, found == ALWAYS_MATCHED))
         assert all(is_matched for string, is_matched in truth.items() if string.startswith(always)), pattern
@@ -185,18 +182,11 @@ def test_neither_side_skips_a_string_that_a_random_pattern_does_not_match(monkey
     assert skipped > 50
 
 
-@pytest.mark.parametrize(
-    ("constant", "value", "pattern", "reason"),
-    [
-        ("SEARCH_SECONDS", 0.02, r"^(a|aa)+\1$", "backtracks too much"),
-        ("SECONDS_FOR_STEP", 1e-18, "z", "more than 0 s"),
-    ],
-)
-def test_a_slow_pattern_is_refused(monkeypatch, constant, value, pattern, reason):
-    monkeypatch.setattr(constraints, constant, value)
+def test_a_slow_pattern_is_refused(monkeypatch):
+    monkeypatch.setattr(patterns, "SEARCH_SECONDS", 0.02)
     plain = bare([(b"a" * 60 + b"b", 1)])
-    plain["scope"]["forbidden_patterns"] = [pattern]
-    with pytest.raises(Refused, match=reason):
+    plain["scope"]["forbidden_patterns"] = [r"^(a|aa)+\1$"]
+    with pytest.raises(Refused, match="backtracks too much"):
         check_certificate(version_2(plain, ["one-word"]))
 
 
@@ -217,3 +207,4 @@ def test_a_token_that_the_text_lacks_must_be_allowed_and_meet_the_rest_of_the_sc
     changed["scope"] |= change
     with contextlib.nullcontext() if is_in_scope else pytest.raises(Rejected, match="out of scope"):
         assert check_certificate(changed).tokens == 2
+    assert derived_bound(reference.check, changed) == (2 if is_in_scope else None)

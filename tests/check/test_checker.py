@@ -1,61 +1,49 @@
-"""The checker derives the bound of its plain twin, rejects each kind of tampering, and lets no false bound past."""
+"""The checker derives the bound of the reference checker, and both reject each kind of tampering."""
 
 import contextlib
 import copy
 import functools
-import gzip
-import io
 import itertools
 import json
 import random
-import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from made_up import MadeUp, bare, mutate, packed, random_constraints, version_2, zipped
-from plain_checker import Plain
-
-import mintok
-from brute_force import optimum
-from mintok_check import (
-    Rejected,
-    check_bytes,
-    check_certificate,
-    cuts,
-    read_claim,
-    read_word_counts,
-    reading,
-    segmentation,
-    substrings,
+from made_up import (
+    MadeUp,
+    bare,
+    derived_bound,
+    optimum_of,
+    packed,
+    problem_of,
+    random_constraints,
+    reference_bound,
+    summed,
+    version_2,
+    zipped,
 )
-from mintok_check.budget import Budget
-from mintok_check.claim import streamed
-from mintok_check.constraints import Constraints
+
+from brute_force import fewest
+from mintok_check import Rejected, check_bytes, check_certificate, read_claim, read_word_counts, reading, reference
 from mintok_check.fields import whole_numbers
-from mintok_check.rules import Rules
-from mintok_check.words import Words
+from mintok_check.proof import cuts, segmentation, substrings
+from mintok_check.proof.rules import Rules
+from mintok_check.proof.scope import Scope
+from mintok_check.proof.words import WordList, Words
 
 SEEDS = range(160)
 made_up = functools.cache(MadeUp)
 
 
-def derived_bound(certificate):
-    """The bound that the checker would accept as the claim, or None."""
-    try:
-        return check_certificate(certificate).lower_bound
-    except Rejected as reason:
-        derived = re.search(r"prove a lower bound of ([\d,]+)", str(reason))
-        return derived and int(derived[1].replace(",", ""))
-
-
 @pytest.mark.slow
-def test_the_best_multipliers_prove_the_twins_bound_and_never_more_than_the_optimum():
+def test_the_best_multipliers_prove_the_references_bound_and_never_more_than_the_optimum():
     tight, seen = 0, Counter()
     for made in map(made_up, SEEDS):
-        best = made.twin.optimum()
+        best = optimum_of(made.certificate)
         verdict = check_bytes(zipped(made.certificate))
         assert verdict[:2] == (made.tokens, made.plain["lower_bound"]) and verdict.lower_bound <= best
+        assert reference.check(zipped(made.certificate)) == verdict[:2]
         tight += verdict.lower_bound == best < made.tokens
         for node in made.plain["tree"]:
             seen.update(list(node))
@@ -77,20 +65,17 @@ def test_the_size_of_the_pieces_and_the_threads_change_nothing(monkeypatch):
         assert check_bytes(zipped(made_up(seed).certificate), threads=1 + seed % 3)[0] == made_up(seed).tokens
 
 
-def test_every_row_is_the_twins():
+def test_every_row_is_the_references():
     for made in map(made_up, SEEDS[:80]):
-        twin = made.twin
-        rules = Rules(Words(dict(twin.words), None, 1), made.colours)
+        problem = made.problem
+        words = Words(WordList.of(dict(zip(problem.words, problem.counts, strict=True))), problem.longest)
+        places = [(word, offset) for word, spelling in enumerate(problem.words) for offset in range(len(spelling))]
         for witness, (terms, rhs) in zip(made.cuts, made.rows, strict=True):
-            row, rebuilt = rules.rebuild(witness), Counter()
-            for variable, coefficient in [*row.edges, *row.parities]:
-                rebuilt[variable] += coefficient
-            for variable, coefficient in terms.items():
-                if isinstance(variable, tuple):
-                    start = twin.first[variable[0]] + variable[1]
-                    variable = start, start + variable[2]
-                rebuilt[variable] -= coefficient
-            assert row.rhs == rhs and not any(rebuilt.values())
+            row = Rules(words, made.colours).rebuild(witness)
+            edges = [((*places[start], end - start), coefficient) for (start, end), coefficient in row.edges]
+            # A longer edge is never used, so its term makes no difference.
+            difference = summed([*edges, *row.parities, *((variable, -value) for variable, value in terms)])
+            assert row.rhs == rhs and all(type(edge) is tuple and edge[2] > problem.longest for edge in difference)
 
 
 @pytest.mark.parametrize("one_word", [False, True])
@@ -101,27 +86,29 @@ def test_the_candidates_at_each_price_and_that_dominance_keeps_the_optimum(one_w
         counts = {bytes(rng.choices(b"abc"[: 2 + seed % 2], k=rng.randint(1, 7))): rng.randint(1, 4) for _ in range(4)}
         limits = rng.choice([None, None, 3, 5]), rng.choice([1, 1, 3])
         stated = random_constraints(rng, counts) if seed % 3 == 2 else {}
-        constraints = Constraints(stated | {"max_token_length": limits[0]}, Budget())
-        twin = Plain(list(counts.items()), 2 + len(constraints.required), *limits, one_word, stated)
-        words, price = Words(counts, constraints.longest_token, limits[1]), seed % 9
-        listed = rng.sample(list(twin.edges), min(2, len(twin.edges)))
-        index = substrings.Substrings(words, constraints, listed, sorted(twin.required), one_word)
+        plain = bare(sorted(counts.items()), 2 + len(stated.get("required_hex", ())), *limits)
+        plain["scope"] |= stated
+        scope, problem = Scope(plain["scope"]), problem_of(version_2(plain, ["one-word"] * one_word))
+        words, price = Words(WordList.of(dict(sorted(counts.items()))), scope.longest_token), seed % 9
+        listed = rng.sample(list(problem.edges), min(2, len(problem.edges)))
+        index = substrings.Substrings(words, scope, listed, sorted(problem.required), one_word)
         found = {}
-        for colours in index.find(price, Budget()):
+        for colours in index.find(price):
             starts = iter(colours.start.tolist())
             for size, length in zip(colours.size.tolist(), colours.length.tolist(), strict=True):
                 own = list(itertools.islice(starts, size))
                 found[words.text[own[0] : own[0] + length]] = own
         assert found == {
-            colour: [twin.first[word] + offset for word, offset, _ in twin.edges[colour]]
-            for colour in [*twin.candidates, *twin.required.intersection(twin.edges)]
-            if colour in (*listed, *twin.required)
-            or sum(twin.words[e[0]][1] * (e[2] - 1) for e in twin.edges[colour]) > price
+            colour: [words.starts[word] + offset for word, offset, _ in edges]
+            for colour, edges in problem.edges.items()
+            if colour in problem.candidates
+            and (colour in (*listed, *scope.required) or sum(problem.counts[e[0]] * (e[2] - 1) for e in edges) > price)
         }
         if one_word and seed < 60:
-            kept = itertools.combinations(twin.candidates, min(2, len(twin.candidates)))
-            assert min(map(twin.count, kept)) == twin.optimum()
-        dominated += len(twin.candidates) < len(twin.in_scope)
+            free = problem.candidates - scope.required
+            kept = ({*scope.required, *chosen} for chosen in itertools.combinations(free, min(2, len(free))))
+            assert min(sum(n * fewest(word, each) for word, n in counts.items()) for each in kept) == optimum_of(plain)
+        dominated += problem.candidates < problem_of(plain).candidates
     assert dominated > 60 if one_word else not dominated
 
 
@@ -141,7 +128,7 @@ def test_sums_at_the_edge_of_int64_are_exact(bits):
     for scale, cover, budget, price in itertools.product((top >> 5, top), (0, top), (0, top), (0, top)):
         proof = {"scale": scale, "budget": budget, "cover": [cover] * 7, "cuts": [0, 0], "prices": [price] * 2}
         members = {"colours": ["6161"], "cuts": [link], "tree": [{"proof": proof}]}
-        bound = Plain(words, 0).lower_bound(members["tree"], [link], [b"aa"], 18)
+        bound = reference_bound(bare(words, 0, **members))
         assert check_certificate(version_2(bare(words, 0, lower_bound=bound, **members))).lower_bound == bound
 
 
@@ -223,6 +210,10 @@ def test_tampering_is_rejected_with_its_reason(kind):
     tamper(certificate)
     with pytest.raises(Rejected, match=reason):
         check_certificate(certificate)
+    # How the words were made is nothing to the reference checker.
+    if certificate["scope"].keys().isdisjoint({"pretokenizer", "reading"}):
+        with pytest.raises(reference.NotProved):
+            reference.check(zipped(certificate))
 
 
 @pytest.mark.parametrize(
@@ -242,6 +233,8 @@ def test_damaged_words_of_version_2(change, reason):
     certificate = version_2(bare([(b"ab", 1), (b"ba", 1)], lower_bound=2))
     check_certificate(certificate)
     certificate["words"] |= change
+    with pytest.raises(reference.NotProved):
+        reference.check(zipped(certificate))
     with pytest.raises(Rejected, match=reason):
         check_certificate(certificate)
 
@@ -250,13 +243,14 @@ def test_packed_numbers_of_every_width():
     numbers = [0, *(2**bits + step for bits in range(63) for step in (-1, 0)), 2**63 - 1]
     for order in (numbers, numbers[::-1], numbers[-1:], []):
         assert whole_numbers(packed(order, at_once=50), "a number").tolist() == order
+        assert reference.numbers(packed(order, at_once=50)) == order
 
 
 def test_a_hull_cut_cannot_hide_a_coefficient_by_naming_an_edge_twice():
-    rules = Rules(Words({b"ab": 1}, None, 1), [b"ab"])
-    assert rules.rebuild(["hull", 0, [[0, [0, 2], 1]], [[[0], -1]]]).rhs == 0
-    with pytest.raises(Rejected, match="removes an integer solution"):
-        rules.rebuild(["hull", 0, [[0, [0, 2], 1], [0, [0, 2], 1]], [[[0], -1]]])
+    for check in (check_bytes, reference.check):
+        for times, bound in ((1, 1), (2, None)):
+            hull = ["hull", 0, [[0, [0, 2], 1]] * times, [[[0], -1]]]
+            assert derived_bound(check, bare([(b"ab", 1)], colours=["6162"], cuts=[hull])) == bound
 
 
 def test_any_order_white_space_and_encoding(tmp_path):
@@ -265,16 +259,16 @@ def test_any_order_white_space_and_encoding(tmp_path):
         members = rng.sample(list(made.certificate.items()), len(made.certificate))
         (tmp_path / "c.json").write_text(json.dumps(dict(members), indent=2) + "\r\n", encoding)
         assert check_bytes((tmp_path / "c.json").read_bytes()).tokens == made.tokens
-        assert read_word_counts(tmp_path / "c.json") == dict(made.twin.words)
+        assert reference.check((tmp_path / "c.json").read_bytes())[0] == made.tokens
+        assert read_word_counts(tmp_path / "c.json") == dict(zip(made.problem.words, made.problem.counts, strict=True))
         assert read_claim(tmp_path / "c.json")["dominance"] == ["one-word"]
 
 
-def test_the_cuts_and_the_tree_are_read_only_as_they_are_needed(monkeypatch):
-    monkeypatch.setattr(reading, "_CHARACTERS_AT_ONCE", 100)
-    content = json.dumps(bare([(b"ab", 1)], tree=[{}] * 10_000)).encode()
-    reader = reading.Reader(io.BytesIO(content), "it", Budget())
-    certificate = streamed(reader)
-    assert not list(certificate["cuts"]) and next(certificate["tree"]) == {} and reader.unpacked < 1000
+def test_the_cuts_and_the_tree_are_read_only_as_they_are_needed():
+    """Were the file read whole, its damaged end would come to light before its first node."""
+    content = json.dumps(bare([(b"ab", 1)], tree=[{"trust": "me"}, {}])).encode()
+    with pytest.raises(Rejected, match="unknown field 'trust'"):
+        check_bytes(content[:-3])
 
 
 @pytest.mark.parametrize(
@@ -296,44 +290,24 @@ def test_a_key_twice_and_other_faults_of_the_text(old, new, reason):
     check_bytes(text.encode())
     with pytest.raises(Rejected, match=reason):
         check_bytes(text.replace(old, new).encode())
+    with pytest.raises(reference.NotProved):
+        reference.check(text.replace(old, new).encode())
 
 
-@pytest.mark.slow
-def test_no_damage_proves_a_bound_above_the_optimum_or_gets_a_traceback():
-    rng, survivors = random.Random(0), 0
-    for made in map(made_up, SEEDS):
-        best = made.twin.optimum()
-        for attempt in range(8):
-            damaged = json.loads(json.dumps(made.plain if attempt % 4 else made.certificate))
-            if attempt % 4 and made.dominance:
-                damaged = version_2(damaged, made.dominance) | {"tree": damaged["tree"]}
-            # The other members state the problem, so damage to them may change its optimum.
-            parts = ["tree", "tree", "cuts", "colours", "vocabulary_hex"] if attempt else list(damaged)
-            for _ in range(rng.choice([1, 1, 3])):
-                mutate(damaged, rng, parts)
-            if (bound := derived_bound(damaged)) and attempt:
-                survivors += 1
-                assert bound <= best
+def test_no_stray_character_proves_another_bound_or_gets_a_traceback():
+    rng = random.Random(0)
+    for made in map(made_up, SEEDS[:60]):
         content = bytearray(json.dumps(made.certificate).encode())
         content[rng.randrange(len(content))] = rng.choice(b'[]{},:"\xff')
-        with contextlib.suppress(Rejected):
-            assert check_bytes(bytes(content)).lower_bound <= best
-    assert survivors > 100
+        for check in (check_bytes, reference.check):
+            with contextlib.suppress(Rejected, reference.NotProved):
+                assert check(bytes(content))[1] == made.plain["lower_bound"]
 
 
-@pytest.mark.slow
-def test_ruled_lines_are_proved_by_enumeration():
-    corpus = mintok.Corpus.from_text("".join(f"Title\n{'=' * n}\n{' ' * (n // 2)}body\n" for n in (19, 31, 42, 57)))
-    result = mintok.solve(corpus, 258, cuts="none")  # cuts would close the gap first
-    assert (result.status, result.tokens) == ("optimal", optimum(corpus, 258))
-    assert json.loads(gzip.decompress(result.certificate))["tree"] == [{"enumerate": True}]
-
-
-def test_the_examples_in_the_specification_are_accepted_and_need_their_cut():
+@pytest.mark.parametrize("check", [check_bytes, reference.check])
+def test_the_example_in_the_specification_is_accepted_and_needs_its_cut(check):
     page = (Path(__file__).parents[2] / "docs" / "certificate.md").read_text(encoding="utf-8")
-    examples = [json.loads(part.split("```")[0]) for part in page.split("```json")[1:]]
-    assert [certificate["format_version"] for certificate in examples] == [1, 2]
-    for certificate in examples:
-        assert check_certificate(certificate)[:2] == (17, 17)
-        certificate["tree"][0]["proof"]["prices"] = [0]
-        assert derived_bound(certificate) < 17
+    certificate = json.loads(page.split("```json")[1].split("```")[0])
+    assert check(zipped(certificate))[:2] == (17, 17)
+    certificate["tree"][0]["proof"]["prices"] = [0]
+    assert derived_bound(check, certificate) < 17

@@ -6,9 +6,10 @@ import json
 import random
 
 import pytest
+from made_up import derived_bound, zipped
 
 import mintok
-from mintok_check import Rejected, check_certificate, check_run
+from mintok_check import Rejected, check_bytes, check_certificate, check_run, reference
 from several_sources import least_cost, tiny_sources
 
 # "aa" stands three times in the first source, and "bb" twice in the second, which also has a special token. The one
@@ -48,7 +49,7 @@ def changed(*path, to):
 
 
 def test_the_worked_claim_is_accepted():
-    assert check_certificate(FAIR)[:2] == (5, 5)
+    assert check_certificate(FAIR)[:2] == reference.check(zipped(FAIR)) == (5, 5)
     assert check_certificate(
         changed(*PROOF, to={**FAIR["tree"][0]["proof"], "budget": 6 << 70, "sources": [2 << 70, 3 << 70]})
     )
@@ -86,6 +87,8 @@ def test_the_worked_claim_is_accepted():
 def test_tampering_is_rejected_with_its_reason(path, value, reason):
     with pytest.raises(Rejected, match=reason):
         check_certificate(changed(*path, to=value))
+    with pytest.raises(reference.NotProved):
+        reference.check(zipped(changed(*path, to=value)))
 
 
 @pytest.mark.slow
@@ -102,9 +105,8 @@ def test_no_multipliers_prove_more_than_the_optimum(fair):
             cover = [rng.choice([0, 0, 5]) for word in corpus.words for _ in word]
             proof = {"scale": 1, "budget": rng.choice([0, 20, 60, 300]), "cover": cover, "cuts": [], "prices": []}
             proof |= {"sources": [rng.randint(1, 9) for _ in weights]} if fair else {}
-            with pytest.raises(Rejected, match="prove a lower bound of") as raised:
-                check_certificate(certificate | {"lower_bound": 0, "tree": [{"proof": proof}]})
-            assert int(str(raised.value).split()[7].replace(",", "")) <= best
+            certificate["tree"] = [{"proof": proof}]
+            assert derived_bound(check_bytes, certificate) == derived_bound(reference.check, certificate) <= best
 
 
 def test_the_text_is_recounted_source_by_source(tmp_path):

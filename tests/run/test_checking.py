@@ -1,6 +1,7 @@
 """A finished search outlives whatever happens to its check, and only a checked one is called optimal."""
 
 import json
+import math
 import os
 import signal
 import weakref
@@ -50,7 +51,8 @@ def stored():
 def test_the_whole_run_is_on_disk_and_marked_unchecked_during_the_check(command, checker, flags, before, after):
     seen = []
 
-    def check(content, threads, pause):
+    def check(content, threads, pause, limits):
+        assert set(limits) == {math.inf}
         seen.append((*stored(), threads, summarise(mintok.Result.load("run"), Path("run"))))
         assert check_run("run").tokens == len(mintok.Tokenizer.load("run").encode(TEXT))
         return check_bytes(content)

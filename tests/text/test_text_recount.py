@@ -14,8 +14,8 @@ from mintok.errors import InputError
 from mintok.text import counting, pretokenizer
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS
-from mintok_check import Refused, Rejected, documents, splitting
-from mintok_check.text import check_text, recount
+from mintok_check import Refused, Rejected, origin, patterns
+from mintok_check.text import check_text, documents, recount, splitting
 
 TEXT = "It's 1813, the cat said.\r\n\r\n  Привет, мир!<s>می‌خواهم 你好。<s><s>x\rcafé  \n"
 SCOPE = Corpus.from_text("a").scope()
@@ -105,7 +105,7 @@ def test_streaming_in_small_blocks(tmp_path, monkeypatch, name):
     monkeypatch.setattr(documents, "BLOCK_BYTES", 23)
     monkeypatch.setattr(splitting, "HELD_BYTES", 100)
     monkeypatch.setattr(splitting, "HELD_PIECES", 100)
-    assert PRESETS[name] in (*splitting.PRESETS, None)
+    assert PRESETS[name] == origin.PRESETS[name]
     assert_agrees([tmp_path / "input"], pretokenizer=name, special_tokens=["the", "the ", "e'"])
 
 
@@ -146,7 +146,7 @@ def test_other_counts_under_another_unicode_version_name_both(tmp_path):
 
 
 def test_a_pattern_that_unrolls_without_end(monkeypatch):
-    monkeypatch.setattr(splitting, "COMPILING_SECONDS", 0.05)
+    monkeypatch.setattr(patterns, "COMPILING_SECONDS", 0.05)
     with pytest.raises(Refused, match="too large to compile"):
         recount(["unread"], SCOPE | {"pattern": "((a{999}){999}){999}"})
 

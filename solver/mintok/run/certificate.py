@@ -19,13 +19,11 @@ from mintok.parallel import Workers
 from mintok.problem.index import ONE_WORD_RULE
 from mintok.problem.source_counts import SourceCounts
 from mintok.problem.task import Task
-from mintok.run.padding import least_size, padded
 from mintok.search.pool import Pool, PooledProof, expanded
 from mintok.search.state import SearchState
 from mintok.search.tree import Node
-from mintok_check.fields import without_collection
+from mintok_check.reading import without_collection
 
-# Version 3 adds the sources. A claim with none is written as version 2, which older checkers read too.
 FORMAT_VERSION = 3
 # A string of a packed list holds at most this many bytes, and so at most this many numbers.
 CHUNK_BYTES = 1 << 20
@@ -40,7 +38,7 @@ def make_certificate(task: Task, state: SearchState, vocabulary: list[bytes], wo
     tree = list(_nodes(state, tables))
     text, sources, constant = objective.text, state.problem.sources, task.goal.constant(corpus)
     claim = {
-        "format_version": 2 if sources is None else FORMAT_VERSION,
+        "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
         "tokens": state.incumbent.tokens + constant,
         "lower_bound": state.lower_bound + constant,
@@ -60,19 +58,7 @@ def make_certificate(task: Task, state: SearchState, vocabulary: list[bytes], wo
     content = memoryview(f'{_compact(claim)[:-1]},\n"cuts":{cuts},\n"tree":[{nodes}]}}\n'.encode())
     # A gzip file may have several members, so threads can share the work.
     members = workers.share(lambda low, high: gzip.compress(content[low:high], 1, mtime=0), len(content), MEMBER_BYTES)
-    lengths, colours = np.diff(objective.word_start), list(tables.colours)
-    tokens = len(vocabulary) + len(index.scope.forbidden) + len(index.scope.allowed or ())
-    least = least_size(
-        len(content),
-        lengths,
-        index.longest,
-        tokens=tokens,
-        colours=colours,
-        cuts=tables.cuts,
-        proofs=tables.proofs,
-        source_entries=0 if sources is None else len(sources.word),
-    )
-    return padded(b"".join(members), least)
+    return b"".join(members)
 
 
 def _sources(sources: SourceCounts) -> dict[str, Any]:
@@ -141,13 +127,11 @@ class Tables(Names):
     def __init__(self, problem: Problem, pool: Pool | None = None) -> None:
         super().__init__(problem)
         self.cuts: list[Any] = []
-        self.proofs = 0
         self._pool = pool or Pool()
         # The keys of the listed witnesses, sorted and then one above all; and where each stands in `cuts`.
         self._keys, self._indices = np.array([np.iinfo(np.int64).max]), np.array([-1])
 
     def proof(self, proof: Proof | PooledProof) -> dict[str, Any]:
-        self.proofs += 1
         if isinstance(proof, Proof):
             keys = self._pool.keys(proof.witnesses)
         else:

@@ -9,6 +9,7 @@ from mintok.run.folder import withdraw_claims
 from mintok.run.result import Result, write_figures
 from mintok.search.clock import Abandoned, Clock
 from mintok_check import Refused, Rejected, check_bytes
+from mintok_check.limits import NO_LIMITS
 
 _PLEASE_REPORT = "Please report this, with the input and the command"
 
@@ -36,7 +37,8 @@ def _check(result: Result, folder: Path | None, clock: Clock, progress: Progress
         pause()
         progress.say("Checking the certificate.")
         with progress.phase("Checking the certificate"):
-            verdict = check_bytes(result.certificate, threads=result.options["threads"], pause=pause)
+            # The limits guard against a stranger's certificate. This one is the solver's own.
+            verdict = check_bytes(result.certificate, threads=result.options["threads"], pause=pause, limits=NO_LIMITS)
         if (verdict.tokens, verdict.lower_bound) != (result.tokens, result.lower_bound):
             raise Rejected(f"it shows {verdict.tokens:,} tokens and a bound of {verdict.lower_bound:,}")
     except Abandoned:
@@ -44,7 +46,7 @@ def _check(result: Result, folder: Path | None, clock: Clock, progress: Progress
     except MemoryError:
         raise _no_verdict("the checker ran out of memory", result, folder) from None
     except Refused as reason:
-        cause = f"INTERNAL ERROR: the solver's own certificate is past the checker's budget ({reason})"
+        cause = f"INTERNAL ERROR: the solver's own certificate was refused ({reason})"
         raise _no_verdict(f"{cause}. {_PLEASE_REPORT}", result, folder) from reason
     except Rejected as reason:
         if folder:

@@ -12,14 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok_check import block_costs
-from mintok_check import budget as costs
-from mintok_check.fields import Refused, integer, listed, require
+from mintok_check.errors import require
+from mintok_check.fields import integer, listed
 from mintok_check.integers import Array, as_array
-from mintok_check.rules import Row, Rules
+from mintok_check.limits import MAX_BLOCK_AREA, MAX_BLOCK_BYTES, MAX_BLOCK_TABLE, limit_size, watched
+from mintok_check.proof.rules import Row, Rules
 
 UNREACHED = 2**14  # more tokens than a word of a block can take
 CAPS = np.array([UNREACHED, 9, 6, 4, 3, 2], np.int16)
+# Sets are tried so many at once, or fewer if their arrays would have more cells than this.
+SETS_AT_ONCE, CELLS_AT_ONCE = 4096, 2**28
 
 
 class Colour(NamedTuple):
@@ -35,27 +37,25 @@ class Colour(NamedTuple):
 class Block:
     def __init__(self, witness: list[Any], rules: Rules) -> None:
         _, cores, shared, floor, least, steps = listed(witness, "a block", 6)
-        self.budget, words = rules.budget, rules.words
-        rules.pay(len(listed(cores, "a list of cores")) + len(listed(shared, "a list of prices")))
+        words = rules.words
         self.floor = integer(floor, "a price", 1)
         self.least = [integer(cost, "a block's cost", 0, 2**62) for cost in listed(least, "a list of costs")]
         require(least and all(a >= b for a, b in pairwise(least)), "a block's costs must not rise with its slots")
-        self.steps, self.shared = integer(steps, "a block's steps"), {}
-        for entry in shared:
+        integer(steps, "a block's steps")
+        self.shared = {}
+        for entry in listed(shared, "a list of prices"):
             colour, price = listed(entry, "a price", 2)
             self.shared[rules.colour(colour)] = integer(price, "a price")
         self.row = Row([], [(rules.alone[colour], -price) for colour, price in self.shared.items()], 0)
 
-        self.cores, starts = list(map(rules.colour, cores)), words.starts
-        self.budget.spend(block_costs.steps_to_find(len(words.text), len(cores)), "its blocks")
+        self.cores, starts = list(map(rules.colour, listed(cores, "a list of cores"))), words.starts
         self.spelling: dict[int, bytes] = {}
-        for core in self.cores:
+        for core in watched(self.cores):
             found = words.text.find(core)
             while found >= 0:
                 word = int(starts.searchsorted(found, "right")) - 1
                 if found + len(core) <= starts[word + 1]:
                     self.spelling[word] = words.text[starts[word] : starts[word + 1]]
-                self.budget.spend(costs.STEPS_FOR_ITEM + len(core), "its blocks")
                 found = words.text.find(core, starts[word + 1])
         require(self.spelling, "a block has no words")
         self.words, self.longest = as_array(list(self.spelling)), words.longest
@@ -65,10 +65,8 @@ class Block:
     def least_cost(self, counts: Array, price: int, scale: int) -> int:
         """The least tokens plus prices, if an own colour costs `price`. Both are in units of 1 / scale."""
         require(price >= self.floor * scale, "the budget's multiplier is below a block's floor")
-        self.budget.spend(len(self.least) * costs.STEPS_FOR_ITEM, "its blocks")
         if counts[self.words].tolist() != self._confirmed_at:
             self._confirmed_at = counts[self.words].tolist()
-            self.budget.spend(self.steps, "its blocks")
             enumeration = Enumeration(self, self._confirmed_at)
             enumeration.confirm()
             self.own = enumeration.own
@@ -79,20 +77,19 @@ class Enumeration:
     """Tries sets of colours, many at once. Under each it counts the tokens of some strings, the *pieces*."""
 
     def __init__(self, block: Block, counts: list[int]) -> None:
-        self.block, self.spent, words = block, 0, list(block.spelling.values())
+        words = list(block.spelling.values())
         lengths = list(map(len, words))
-        most = block_costs.MAX_BLOCK_BYTES
-        if sum(map(operator.mul, counts, lengths)) > most or max(lengths) >= UNREACHED:
-            raise Refused(f"a block is too large: the limits are {most:,} bytes of text, {UNREACHED - 1:,} in a word")
-        self.spend(block_costs.steps_to_list(lengths))
-        block.budget.afford(block_costs.memory_to_list(lengths), "a block")
+        # These keep a word's tokens below UNREACHED, and the block's within int32.
+        limit_size(sum(length**2 for length in lengths), MAX_BLOCK_AREA, "a block is", "for its squared word lengths")
+        limit_size(sum(map(operator.mul, counts, lengths)), MAX_BLOCK_BYTES, "a block is", "bytes of text")
         held_by = defaultdict(list)
         for index, word in enumerate(words):
             for string in {word[start:end] for end in range(len(word) + 1) for start in range(end - 1)}:
                 if len(string) <= block.longest:
                     held_by[string].append(index)
         self.own = [string for string in held_by if string not in block.shared]
-        require(all(any(core in own for core in block.cores) for own in self.own), "a block lacks a colour's price")
+        for own in watched(self.own):
+            require(any(core in own for core in block.cores), "a block lacks a colour's price")
 
         # A string that is a word saves a token on each copy, so at no higher price every set may as well hold it.
         copies = dict(zip(words, counts, strict=True))
@@ -108,12 +105,13 @@ class Enumeration:
             filter(is_worth_trying, held_by), key=lambda string: (string not in repeated, len(string), string)
         )
         rank = {string: at for at, string in enumerate(tried)}
-        # The last colour in each string.
+        # The rank of the last colour in each string.
         latest: dict[bytes, int] = {}
         for string in sorted({w[a:b] for w in words for b in range(len(w) + 1) for a in range(b + 1)}, key=len):
             latest[string] = max(rank.get(string, -1), latest[string[1:]], latest[string[:-1]]) if string else -1
 
         def beside(string: bytes, word: bytes) -> list[bytes]:
+            """Two pieces that take no more tokens than the rest of the word, whichever later colours join."""
             left, _, right = word.partition(string)
             if word.rfind(string) > len(left):
                 return [word[:1], b""]
@@ -122,14 +120,13 @@ class Enumeration:
         sides = [[beside(string, words[w]) for w in held_by[string]] for string in tried]
         whole = {*words, *tried, *(side for pairs in sides for pair in pairs for side in pair)}
         pieces = sorted({string[cut:] for string in whole for cut in range(len(string) + 1)}, key=len)
-        self.spend(len(tried) * len(pieces))
-        block.budget.afford(block_costs.memory_to_try(1, 0, len(pieces), len(tried), len(words)), "a block")
+        limit_size(len(tried) * len(pieces), MAX_BLOCK_TABLE, "a block is", "pairs of a string and a piece")
         number = {piece: at for at, piece in enumerate(pieces)}
 
         # What is left of each piece after a token at its start: one that is at hand, or each of the colours.
         self.rests: list[list[int]] = []
         self.rest_after = np.full((len(pieces), len(tried)), len(pieces), np.int32)
-        for at, piece in enumerate(pieces):
+        for at, piece in watched(enumerate(pieces)):
             self.rests.append([number[piece[1:]]])
             for cut in range(2, min(len(piece), block.longest) + 1):
                 if piece[:cut] in rank:
@@ -145,30 +142,13 @@ class Enumeration:
         self.is_own = as_array([string not in block.shared for string in tried])
         self.counts, self.least = np.array(counts, np.int32), as_array(block.least)
         self.word_piece, self.latest = as_array([number[w] for w in words]), as_array([latest[w] for w in words])
-        self.cells = sum(map(len, sides)) + sum(map(len, self.rests)) + len(words)
-
-    def spend(self, steps: int) -> None:
-        """The block's steps are paid for already."""
-        self.spent += steps
-        require(self.spent <= self.block.steps, "a block takes more steps than it states")
 
     def confirm(self) -> None:
         """Size by size. A set is a row of ascending colours, and the sets are in the order of their last ones."""
-        sets, size = np.zeros((1, 0), np.int32), 0
-        self.spend(block_costs.steps_to_try(1, 0, len(self.rests), self.cells))
+        at_once = min(SETS_AT_ONCE, 1 + CELLS_AT_ONCE // (len(self.rests) + 50 * len(self.counts)))
+        sets = np.zeros((1, 0), np.int32)
         while len(sets):
-            size, parts, found = size + 1, [], 0
-            for first in range(0, len(sets), block_costs.SETS_AT_ONCE):
-                parts.append(self.larger_sets(sets[first : first + block_costs.SETS_AT_ONCE]))
-                found += len(parts[-1])
-                steps = block_costs.steps_to_try(found, size, len(self.rests), self.cells)
-                require(self.spent + steps <= self.block.steps, "a block takes more steps than it states")
-                memory = block_costs.memory_to_try(found, size, len(self.rests), len(self.colours), len(self.counts))
-                self.block.budget.afford(memory, "a block")
-                if self.block.budget.pause:
-                    self.block.budget.pause()
-            self.spend(steps)
-            sets = np.concatenate(parts)
+            sets = np.concatenate([self.larger_sets(sets[at : at + at_once]) for at in range(0, len(sets), at_once)])
             sets = sets[sets[:, -1].argsort(kind="stable")]
 
     def tokens(self, sets: Array) -> Array:
@@ -176,7 +156,7 @@ class Enumeration:
         tokens = np.zeros((len(self.rests) + 1, len(sets)), np.int16)
         tokens[-1] = UNREACHED
         members, column = np.ascontiguousarray(sets.T), np.arange(len(sets))
-        for piece in range(1, len(self.rests)):
+        for piece in watched(range(1, len(self.rests))):
             after_colours = tokens.take(self.rest_after[piece].take(members) * np.int64(len(sets)) + column)
             tokens[piece] = 1 + np.minimum(tokens[self.rests[piece]].min(0), after_colours.min(0, initial=UNREACHED))
         return tokens
@@ -191,7 +171,7 @@ class Enumeration:
         require((cost[0] >= self.least.take(own, mode="clip")).all(), "a block's words can cost less than it states")
 
         grown = [np.zeros((0, sets.shape[1] + 1), np.int32)]
-        for at in range(len(self.colours) - 1, last[0], -1):
+        for at in watched(range(len(self.colours) - 1, last[0], -1)):
             piece, word, times, left, right = self.colours[at]
             some = slice(last.searchsorted(at))
             fewest = (1 + tokens[left, some] + tokens[right, some])[:, None]

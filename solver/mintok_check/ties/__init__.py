@@ -5,12 +5,15 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mintok_check.claim import Proved
-from mintok_check.export import tie_export
-from mintok_check.fields import field, require
-from mintok_check.integers import as_array, exact_dot, exact_sum
-from mintok_check.lineage import read_lineage, tie_map
+import numpy as np
+
+from mintok_check.errors import Rejected, require
+from mintok_check.fields import field
+from mintok_check.integers import Array, as_array, exact_dot, exact_sum
+from mintok_check.proof.claim import Claim
 from mintok_check.reading import read_json
+from mintok_check.ties.export import tie_export
+from mintok_check.ties.lineage import read_lineage, tie_map
 
 RESULT, RECORD, EXPORT = "result.json", "tokenizer_config.json", "tokenizer.json"
 NEVER_CHECKED = ("gap.json", "rounds.csv")
@@ -23,88 +26,97 @@ class Ties(NamedTuple):
     not_checked: dict[str, list[str]]
 
 
-def tie_folder(folder: Path, proved: Proved) -> Ties:
+def tie_folder(folder: Path, claim: Claim, word_tokens: Array) -> Ties:
+    """The claim is proved, and its vocabulary writes each word in `word_tokens`."""
     found: dict[str, tuple[list[str], list[str]]] = {}
     result = record = None
     if (folder / RESULT).exists():
         result = read_json(folder / RESULT)
-        found[RESULT] = _tie_result(result, proved)
+        found[RESULT] = _tie_result(result, claim, word_tokens)
     if (folder / RECORD).exists():
         config = read_json(folder / RECORD)
         record = config.get("mintok")
-        found[RECORD] = _tie_record(config, proved) if "mintok" in config else ([], ["all"])
-    lineage = read_lineage([each for each in (result, record) if each is not None], proved)
+        found[RECORD] = _tie_record(config, claim) if "mintok" in config else ([], ["all"])
+    lineage = read_lineage([each for each in (result, record) if each is not None], claim)
     if (folder / EXPORT).exists():
-        found[EXPORT] = tie_export(read_json(folder / EXPORT), record or {}, proved, lineage)
+        found[EXPORT] = tie_export(read_json(folder / EXPORT), record or {}, claim, lineage)
     found |= tie_map(folder, lineage)
     found |= {name: ([], ["all"]) for name in NEVER_CHECKED if (folder / name).exists()}
     return Ties(*({name: parts[side] for name, parts in found.items() if parts[side]} for side in (0, 1)))
 
 
-def _tie_result(result: dict[str, Any], proved: Proved) -> tuple[list[str], list[str]]:
-    verdict, words = proved.verdict, proved.words
+def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tuple[list[str], list[str]]:
+    scope, words = claim.scope.stated, claim.words
     require(field(result, "format_version") in (1, 2), f"{RESULT} has an unknown format version")
-    claim = verdict._asdict() | {"vocabulary_hex": sorted(token.hex() for token in proved.vocabulary)}
-    for key in claim:
+    derived = claim.verdict._asdict() | {"vocabulary_hex": sorted(token.hex() for token in claim.vocabulary)}
+    for key in derived:
         require(key in result, f"{RESULT} has no {key}")
     # The text's measures are figures of their own.
     stated = {key: value for key, value in result.items() if key not in ("format_version", "lineage")}
     if type(stated.get("text")) is dict:
         stated |= {f"text.{key}": value for key, value in stated.pop("text").items()}
-    derived = claim | {
-        "unused_slots": verdict.vocab_size - 256 - len(verdict.scope["special_tokens"]) - len(proved.vocabulary),
+    derived |= {
+        "unused_slots": claim.slots - len(claim.vocabulary),
         "text.bytes": words.total_bytes,
         "text.pretokens": exact_sum(words.counts),
         "text.words": len(words.counts),
-        "text.special_count": proved.special_count,
+        "text.special_count": claim.objective.special_count,
     }
     # A foreign tokenizer's words may be normalised, or end within a character.
-    if "text.characters" in stated and "split_by" not in verdict.scope:
-        characters = [len(word.decode("utf-8", "surrogateescape")) for word in words.list.spellings()]
-        derived["text.characters"] = exact_dot(words.counts, as_array(characters))
+    if "text.characters" in stated and "split_by" not in scope:
+        derived["text.characters"] = exact_dot(words.counts, _characters(claim))
     checked = [key for key in derived if key in stated]
     for key in checked:
         _require_same(stated[key], derived[key], RESULT, key)
 
-    if proved.sources or stated.get("sources") is not None:
-        for key, is_tied in _tie_sources(stated.pop("sources", None), proved).items():
+    if words.sources or stated.get("sources") is not None:
+        for key, is_tied in _tie_sources(stated.pop("sources", None), claim, word_tokens).items():
             stated[f"sources.{key}"] = True
             checked += [f"sources.{key}"] * is_tied
     if "gap_percent" in stated:
-        gap, exact = stated["gap_percent"], 100 * (verdict.tokens - verdict.lower_bound) / verdict.lower_bound
+        gap, exact = stated["gap_percent"], 100 * (claim.tokens - claim.lower_bound) / claim.lower_bound
         is_right = (type(gap) is float and math.isclose(gap, exact)) or (type(gap) is int and gap == exact)
         require(is_right, f"{RESULT} and the certificate disagree on gap_percent")
         checked.append("gap_percent")
     if (status := field(result, "status")) in ("optimal", "unchecked"):
-        require(verdict.tokens == verdict.lower_bound, f"{RESULT} says {status}, but the bounds do not meet")
+        require(claim.tokens == claim.lower_bound, f"{RESULT} says {status}, but the bounds do not meet")
         checked.append("status")
     # BPE ignores the limits on candidates. Where there are none, its vocabulary is in scope.
-    if type(bpe := stated.get("bpe_tokens")) is int and verdict.scope["max_token_length"] is None:
-        is_possible = bpe >= verdict.lower_bound or verdict.scope["min_count"] > 1
+    if type(bpe := stated.get("bpe_tokens")) is int and scope["max_token_length"] is None:
+        is_possible = bpe >= claim.lower_bound or scope["min_count"] > 1
         require(is_possible, f"{RESULT} gives BPE fewer tokens than the certificate's lower bound")
     return checked, [key for key, value in stated.items() if key not in checked and value is not None]
 
 
-def _tie_sources(stated: Any, proved: Proved) -> dict[str, bool]:
+def _tie_sources(stated: Any, claim: Claim, word_tokens: Array) -> dict[str, bool]:
     """By key of a source, whether it was tied. A name is the user's label, and no part of the claim."""
-    require(
-        type(stated) is list and len(stated) == len(proved.sources),
-        f"{RESULT} and the certificate disagree on the sources",
-    )
-    tied: dict[str, bool] = {}
-    for number, (source, derived) in enumerate(zip(stated, proved.sources, strict=True), 1):
-        keys = [key for key in derived if key != "characters" or "split_by" not in proved.verdict.scope]
-        for key in keys:
-            _require_same(field(source, key), derived[key], RESULT, f"the {key} of source {number}")
-        tied |= {key: key in keys for key in source}
-    return tied
+    sources, objective = claim.words.sources, claim.objective
+    if sources is None or type(stated) is not list or len(stated) != len(sources.sizes):
+        raise Rejected(f"{RESULT} and the certificate disagree on the sources")
+    columns = {
+        "weight": objective.weights,
+        "bytes": sources.sums(claim.words.lengths),
+        "pretokens": sources.sums(np.ones_like(word_tokens)),
+        "special_count": sources.special_counts.tolist(),
+        "tokens": objective.source_tokens(word_tokens),
+    }
+    if "split_by" not in claim.scope.stated:
+        columns["characters"] = sources.sums(_characters(claim))
+    for key, column in columns.items():
+        for number, (source, derived) in enumerate(zip(stated, column, strict=True), 1):
+            _require_same(field(source, key), derived, RESULT, f"the {key} of source {number}")
+    return {key: key in columns for source in stated for key in source}
 
 
-def _tie_record(config: dict[str, Any], proved: Proved) -> tuple[list[str], list[str]]:
+def _characters(claim: Claim) -> Array:
+    return as_array([len(word.decode("utf-8", "surrogateescape")) for word in claim.words.list.spellings()])
+
+
+def _tie_record(config: dict[str, Any], claim: Claim) -> tuple[list[str], list[str]]:
     """The record is what `mintok.Tokenizer.load` and `mintok encode` go by."""
-    record, scope = config["mintok"], proved.verdict.scope
+    record, scope = config["mintok"], claim.scope.stated
     require(field(record, "format_version") in (1, 2), f"{RECORD} has an unknown format version")
-    vocabulary = sorted(token.hex() for token in proved.vocabulary)
+    vocabulary = sorted(token.hex() for token in claim.vocabulary)
     _require_same(field(record, "vocabulary_hex"), vocabulary, RECORD, "the vocabulary")
     own = field(record, "scope")
     _require_same(field(own, "special_tokens"), scope["special_tokens"], RECORD, "the special tokens")

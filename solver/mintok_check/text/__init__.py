@@ -10,7 +10,9 @@ from typing import Any
 
 import regex
 
-from mintok_check.documents import (
+from mintok_check.errors import Rejected, require
+from mintok_check.listing import FIRST_RULES, RECORD_FORMATS, format_of
+from mintok_check.text.documents import (
     BUILTIN_NAME,
     is_counts_file,
     lines_of,
@@ -19,9 +21,7 @@ from mintok_check.documents import (
     read_chunks,
     read_records,
 )
-from mintok_check.fields import Rejected, require
-from mintok_check.listing import FIRST_RULES, RECORD_FORMATS, format_of
-from mintok_check.splitting import WordCounter
+from mintok_check.text.splitting import WordCounter
 
 EMPTY_HASH = hashlib.sha256().hexdigest()
 
@@ -224,7 +224,7 @@ def table_rows(lines: Iterable[str], name: str) -> Iterator[tuple[str, int]]:
 
 def load_builtin(scope: dict[str, Any]) -> dict[str, Any]:
     """The book's counts, which ship with mintok as data: inside the package in a wheel, at the root of a checkout."""
-    packages = Path(__file__).resolve().parents[1]
+    packages = Path(__file__).resolve().parents[2]
     folder = packages / "mintok/data" if (packages / "mintok/data").is_dir() else packages.parent / "data"
     book = json.loads((folder / f"{BUILTIN_NAME}.json").read_bytes())
     alphabet = set("".join(book["counts"]))

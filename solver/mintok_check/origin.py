@@ -1,31 +1,32 @@
-"""The scope of a claim: which vocabularies it covers, and how its words came from a text."""
+"""What a scope says of how its words came from a text. Only a recount can confirm that, but it must make sense."""
 
 from typing import Any
 
-from mintok_check.constraints import CONSTRAINTS
-from mintok_check.fields import field, integer, known_keys, listed, require
+from mintok_check.errors import require
+from mintok_check.fields import field, known_keys
 from mintok_check.listing import RECORD_FORMATS
 
-# Only the limits enter the proof. The origin says how the words were made, and a recount tests it.
-LIMITS = ("special_tokens", "max_token_length", "min_count", *CONSTRAINTS, "weights", "fair")
-ORIGIN = ("input_sha256", "pretokenizer", "pattern", "unicode", "reading", "split_by")
-FORMATS = ("extension", *RECORD_FORMATS)
+_PREFIX, _SUFFIX = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+PRESETS = {
+    "nanochat": r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+    r"|\s*[\r\n]|\s+(?!\S)|\s+",
+    "gpt2": r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
+    "gpt4": r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
+    "o200k": f"{_PREFIX}{_UPPER}*{_LOWER}+{_SUFFIX}|{_PREFIX}{_UPPER}+{_LOWER}*{_SUFFIX}"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    "none": None,
+}
 
 
-def read_scope(member: Any) -> dict[str, Any]:
-    scope = known_keys(member, "the scope", LIMITS + ORIGIN)
-    specials = listed(field(scope, "special_tokens"), "the special tokens")
-    distinct = {token for token in specials if type(token) is str and token}
-    require(len(distinct) == len(specials), "the special tokens must be distinct strings")
-    if field(scope, "max_token_length") is not None:
-        integer(scope["max_token_length"], "the maximum token length", 1)
-    integer(field(scope, "min_count"), "the minimum count", 1)
-
+def check_origin(scope: dict[str, Any]) -> None:
     _require_types(scope, "the scope", input_sha256=str, pretokenizer=str, unicode=str, pattern=str | None)
     if "reading" in scope:
-        _read_reading(scope["reading"])
+        _check_reading(scope["reading"])
     if "pretokenizer" in scope and "pattern" in scope:
-        _require_named_pattern(scope["pretokenizer"], scope["pattern"])
+        name, pattern = scope["pretokenizer"], scope["pattern"]
+        require(PRESETS.get(name, pattern) == pattern, f"the scope's pattern is not that of its pretokenizer, {name}")
     is_foreign = scope.get("pretokenizer") == "foreign"
     require(is_foreign == ("split_by" in scope), "the scope must have split_by just if its pretokenizer is foreign")
     if is_foreign:
@@ -33,24 +34,16 @@ def read_scope(member: Any) -> dict[str, Any]:
         require(len(splitter) == 3, "split_by must name a tokenizer, its hash and its library")
         _require_types(splitter, "split_by", tokenizer=str, sha256=str, library=str)
         require(scope.get("pattern") is None, "the scope has both a pattern and a foreign pretokenizer")
-    return scope
 
 
-def _require_named_pattern(name: str, pattern: str | None) -> None:
-    from mintok_check.splitting import PRESETS
-
-    named = dict(zip(("nanochat", "gpt2", "gpt4", "o200k"), PRESETS, strict=True)) | {"none": None}
-    require(named.get(name, pattern) == pattern, f"the scope's pattern is not that of its pretokenizer, {name}")
-
-
-def _read_reading(member: Any) -> None:
+def _check_reading(member: Any) -> None:
     reading = known_keys(member, "the reading", ("encoding", "raw", "counts", "format", "field"))
     encoding, raw, is_table = (field(reading, key) for key in ("encoding", "raw", "counts"))
     _require_types(reading, "the reading", encoding=str | None, raw=bool, counts=bool, format=str, field=str)
     require(not (raw and encoding), "the reading is both raw and in an encoding")
     require(("format" in reading) == ("field" in reading), "the reading must have both format and field, or neither")
     if "format" in reading:
-        require(reading["format"] in FORMATS, "the reading has an unknown format")
+        require(reading["format"] in ("extension", *RECORD_FORMATS), "the reading has an unknown format")
         require(not is_table, "the reading is both of a count table and of documents")
 
 

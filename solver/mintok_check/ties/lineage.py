@@ -6,9 +6,9 @@ The base is not at hand, so which id a token had there is taken as given. The fi
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mintok_check.budget import Budget
-from mintok_check.claim import Proved
-from mintok_check.fields import field, integer, listed, require
+from mintok_check.errors import require
+from mintok_check.fields import field, integer, listed
+from mintok_check.proof.claim import Claim
 from mintok_check.reading import Reader
 
 MAP_NAMES = {"extend": "new_tokens.json", "prune": "id_map.json"}
@@ -26,14 +26,14 @@ class Lineage(NamedTuple):
     old_ids: list[list[int]]  # of the last ids
 
 
-def read_lineage(records: list[dict[str, Any]], proved: Proved) -> Lineage | None:
+def read_lineage(records: list[dict[str, Any]], claim: Claim) -> Lineage | None:
     """`records` are result.json and the tokenizer's record, as far as they exist."""
     for record in records:
         require(("lineage" in record) == (record["format_version"] == 2), "only a record of version 2 has a lineage")
         require(record.get("lineage") == records[0].get("lineage"), "the run's two records disagree on the lineage")
     if not records or "lineage" not in records[0]:
         return None
-    stated, scope, learned = records[0]["lineage"], proved.verdict.scope, sorted(proved.vocabulary)
+    stated, scope, learned = records[0]["lineage"], claim.scope.stated, sorted(claim.vocabulary)
     specials = [token.encode("utf-8", "surrogatepass") for token in scope["special_tokens"]]
     tokens = [*(bytes([byte]) for byte in range(256)), *learned, *specials]
     mode = field(stated, "mode")
@@ -73,7 +73,7 @@ def tie_map(folder: Path, lineage: Lineage | None) -> dict[str, tuple[list[str],
     if lineage is None or not (path := folder / MAP_NAMES[lineage.mode]).exists():
         return {}
     with open(path, "rb") as file:
-        entries = list(Reader(file, path.name, Budget(path.stat().st_size)).elements(path.name))
+        entries = list(Reader(file, path.name).elements(path.name))
     if lineage.mode == "prune":
         agrees = entries == [row[0] if row else None for row in lineage.old_ids]
     else:

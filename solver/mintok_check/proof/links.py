@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.budget import Budget
-from mintok_check.fields import require, whole_numbers
+from mintok_check.errors import require
+from mintok_check.fields import whole_numbers
 from mintok_check.integers import Array, as_array, ranges, run_starts
-from mintok_check.words import OFF_WORD, POSITION_BITS, Words
+from mintok_check.limits import MAX_TOKEN_LENGTH
+from mintok_check.proof.words import OFF_WORD, POSITION_BITS, Words
 
 LINKS_AT_ONCE = 2 ** (63 - 2 * POSITION_BITS)  # a link's number and an edge fit in one integer
 
@@ -33,14 +33,11 @@ class Links(NamedTuple):
     coefficient: Array  # of each term
 
 
-def rebuild_links(witnesses: list[Any], words: Words, budget: Budget) -> Links:
+def rebuild_links(witnesses: list[Any], words: Words) -> Links:
     """Each witness is ["link", word, longest, positions, edges], of which the last two are lists."""
     _, indices, limits, offsets, edges = map(list, zip(*witnesses, strict=True))
     sizes, named_sizes = as_array(list(map(len, offsets))), as_array(list(map(len, edges)))
     require(sizes.all(), "a link has no position")
-    items = int(sizes.sum() + 3 * named_sizes.sum())
-    budget.spend(len(witnesses) * costs.STEPS_FOR_ROW + items * costs.STEPS_FOR_ITEM // 2, "its cuts")
-    budget.afford(items * costs.MEMORY_FOR_TERM, "a cut")
     pairs = list(chain.from_iterable(edges))
     require(set(map(type, pairs)) <= {list} and set(map(len, pairs)) <= {2}, "an edge is not a list of two")
 
@@ -52,7 +49,7 @@ def rebuild_links(witnesses: list[Any], words: Words, budget: Budget) -> Links:
     link = every_link.repeat(named_sizes)
     offset, length = _small(list(chain.from_iterable(pairs)), "an edge's offset or length").reshape(-1, 2).T
     named = Edges(link, word_start[link] + offset, word_start[link] + offset + length)
-    require((length >= 2).all(), "an edge's length is out of range")
+    require(((length >= 2) & (length <= MAX_TOKEN_LENGTH)).all(), "an edge's length is out of range")
     require((position < word_end[owner]).all() and (named.end <= word_end[link]).all(), OFF_WORD)
 
     marks = np.sort(owner << POSITION_BITS | position)
@@ -67,8 +64,6 @@ def rebuild_links(witnesses: list[Any], words: Words, budget: Budget) -> Links:
     def spread(lows: Array, highs: Array) -> tuple[Array, Array]:
         """Each number from each low to its high, and the index of its range."""
         counts = np.maximum(highs - lows + 1, 0)
-        budget.spend(int(counts.sum()) * costs.STEPS_FOR_ITEM // 4, "its cuts")
-        budget.afford(int(counts.sum()) * costs.MEMORY_FOR_TERM, "a cut")
         return ranges(lows, counts), np.arange(len(counts)).repeat(counts)
 
     # First as if no edge were named. One then needs two positions, so it starts no later than the last but one.

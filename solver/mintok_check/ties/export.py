@@ -5,9 +5,10 @@ import itertools
 import json
 from typing import Any
 
-from mintok_check.claim import Proved
-from mintok_check.fields import field, listed, require
-from mintok_check.lineage import TOKEN_COST, Lineage
+from mintok_check.errors import require
+from mintok_check.fields import field, listed
+from mintok_check.proof.claim import Claim
+from mintok_check.ties.lineage import TOKEN_COST, Lineage
 
 # GPT-2's alphabet: a visible Latin-1 byte stands for itself, and the others take the characters from U+0100 on.
 _HIDDEN = [byte for byte in range(256) if byte <= 0x20 or 0x7F <= byte <= 0xA0 or byte == 0xAD]
@@ -16,23 +17,23 @@ _VERBATIM = {"single_word": False, "lstrip": False, "rstrip": False, "normalized
 
 
 def tie_export(
-    export: dict[str, Any], record: dict[str, Any], proved: Proved, lineage: Lineage | None = None
+    export: dict[str, Any], record: dict[str, Any], claim: Claim, lineage: Lineage | None = None
 ) -> tuple[list[str], list[str]]:
     """What agrees, and what cannot be checked. `record` is the tokenizer's record, if there is one."""
-    scope = proved.verdict.scope
+    scope = claim.scope.stated
 
     def agree(condition: object, what: str) -> None:
         require(condition, f"tokenizer.json and the certificate disagree on {what}")
 
     model = field(export, "model")
     agree(field(model, "type") == "Unigram", "the model")
-    agree(field(model, "vocab") == _pieces(proved, lineage), "the vocabulary")
+    agree(field(model, "vocab") == _pieces(claim, lineage), "the vocabulary")
     agree(model.get("unk_id") is None and not model.get("byte_fallback"), "the model")
     agree(field(export, "normalizer") == {"type": "ByteLevel"}, "the normalizer")
     agree(field(field(export, "decoder"), "type") == "ByteLevel", "the decoder")
 
     added = listed(field(export, "added_tokens"), "the added tokens")
-    first = 256 + len(proved.vocabulary)
+    first = 256 + len(claim.vocabulary)
     ids = lineage.ids[first:] if lineage else itertools.count(first)
     specials = sorted(zip(ids, scope["special_tokens"], strict=False))
     expected = [{"id": token_id, "content": token, **_VERBATIM} for token_id, token in specials]
@@ -56,14 +57,14 @@ def tie_export(
     return checked, ["pattern (it is rewritten over bytes)", *not_checked]
 
 
-def _pieces(proved: Proved, lineage: Lineage | None) -> list[list[Any]]:
+def _pieces(claim: Claim, lineage: Lineage | None) -> list[list[Any]]:
     """By id. A Unigram model whose pieces all have one negative score, or very nearly, finds the fewest tokens."""
-    tokens = [*(bytes([byte]) for byte in range(256)), *sorted(proved.vocabulary)]
+    tokens = [*(bytes([byte]) for byte in range(256)), *sorted(claim.vocabulary)]
     spellings = [token.decode("latin-1").translate(_STAND_INS) for token in tokens]
     if lineage is None:
         return [[spelling, -1.0] for spelling in spellings]
     bonuses = [0] * 256 + lineage.bonuses
     pieces = [[spelling, bonus - TOKEN_COST] for spelling, bonus in zip(spellings, bonuses, strict=True)]
     # A special token only holds its id here: it scores less than its characters, so the model never writes it.
-    pieces += [[token, -TOKEN_COST * (len(token) + 1)] for token in proved.verdict.scope["special_tokens"]]
+    pieces += [[token, -TOKEN_COST * (len(token) + 1)] for token in claim.scope.stated["special_tokens"]]
     return [piece for _, piece in sorted(zip(lineage.ids, pieces, strict=True))]

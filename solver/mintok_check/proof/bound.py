@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.budget import Budget
-from mintok_check.cuts import Cuts, edge_key
-from mintok_check.fields import field, integer, known_keys, require, whole_numbers
+from mintok_check.errors import require
+from mintok_check.fields import field, integer, known_keys, whole_numbers
 from mintok_check.integers import Array, as_array, exact_dot, exact_sum, exact_type, run_starts
-from mintok_check.objective import Objective, WeightedSum
-from mintok_check.substrings import Colours, Substrings
-from mintok_check.words import POSITION_BITS
+from mintok_check.limits import in_parallel
+from mintok_check.proof.cuts import Cuts, edge_key
+from mintok_check.proof.objective import Objective, WeightedSum
+from mintok_check.proof.substrings import Colours, Substrings
+from mintok_check.proof.words import POSITION_BITS
 
 FREE, CHOSEN, BANNED = 0, 1, 2
 
@@ -50,12 +50,12 @@ class Bound(NamedTuple):
 class Pricing:
     """Holds the edges of the candidates that can matter, from one proof to the next."""
 
-    def __init__(self, substrings: Substrings, objective: Objective, cuts: Cuts, slots: int, budget: Budget) -> None:
+    def __init__(self, substrings: Substrings, objective: Objective, cuts: Cuts, slots: int) -> None:
         self.substrings, self.words, self.cuts, self.slots = substrings, substrings.words, cuts, slots
-        self.objective, self.budget = objective, budget
+        self.objective = objective
         self.batches: list[Batch] = []
         self.floor: int | None = None  # no colour that is left out can save more tokens than this
-        self.memory = self.most_saved = self.searches = 0
+        self.most_saved = self.searches = 0
 
     def reach(self, price: int) -> None:
         """A colour that no cut rewards and that cannot save more than the price has no positive reduced gain."""
@@ -64,15 +64,11 @@ class Pricing:
         # A second search leaves room for the proofs to come, and a third is the last.
         self.floor = (price, price // 2, 0)[self.searches]
         self.searches += 1
-        self.budget.hold(-self.memory, "its candidates")
-        self.batches, self.memory = [], 0
+        self.batches = []
         in_cuts = self.cuts.edges.variables
         starts_one = np.zeros(len(self.words.text), bool)
         starts_one[in_cuts >> POSITION_BITS] = True
-        for colours in self.substrings.find(self.floor, self.budget):
-            memory = len(colours.start) * costs.MEMORY_FOR_EDGE + len(colours.size) * costs.MEMORY_FOR_COLOUR
-            self.budget.hold(memory, "its candidates")
-            self.memory += memory
+        for colours in self.substrings.find(self.floor):
             self.most_saved = max(self.most_saved, colours.most_saved)
             maybe = starts_one.take(colours.start).nonzero()[0]
             start = colours.start[maybe].astype(np.int64)
@@ -90,9 +86,8 @@ class Pricing:
         price = integer(field(proof, "budget"), "a multiplier")
         # The search for substrings goes by plain occurrences, each of which weighs at most `heaviest`.
         self.reach(price // (scale * weighted.heaviest))
-        cover = whole_numbers(field(proof, "cover"), "a multiplier", len(words.text), self.budget.share)
+        cover = whole_numbers(field(proof, "cover"), "a multiplier", len(words.text))
         rows = whole_numbers(field(proof, "cuts"), "a cut's index")
-        self.budget.afford(len(rows) * costs.MEMORY_FOR_TERM, "a proof")
         prices = whole_numbers(field(proof, "prices"), "a multiplier", len(rows))
         require(not len(rows) or rows.max() < len(cuts.rhs), "a cut's index is out of range")
         rows, prices = rows[prices > 0], prices[prices > 0]
@@ -103,8 +98,9 @@ class Pricing:
         largest = scale * most_saved + all_cover + price + exact_sum(prices)
         largest += exact_dot(prices, cuts.edges.weight[rows]) + exact_dot(prices, cuts.parities.weight[rows])
         exact = exact_type(largest)
-        self._pay(rows, len(fixings), exact)
         prices = prices.astype(exact)
+
+        # The constant; the sets of several colours, each at its best value; and the blocks.
         saving = all_cover + price * self.slots + exact_dot(prices, cuts.rhs[rows])
         edge_charge, parity_charge = cuts.edges.charges(rows, prices), cuts.parities.charges(rows, prices)
         saving += exact_sum(np.maximum(-parity_charge[cuts.of_several], 0))
@@ -132,7 +128,7 @@ class Pricing:
             gain[named] = 0
             return exact_sum(np.maximum(gain, 0))
 
-        saving += sum(self.budget.share(gain_of_unlisted, self.batches))
+        saving += sum(in_parallel(gain_of_unlisted, self.batches))
         reduced_gain[cuts.name_of_one] -= parity_charge[cuts.of_one]
         reduced_gain[own] += price
         is_held = self.substrings.is_candidate & ((fixings == CHOSEN) | (fixings == FREE) & (reduced_gain > 0))
@@ -153,16 +149,5 @@ class Pricing:
             is_taken[block.words] = True
             saving += exact_dot(counts[block.words], self.words.lengths[block.words]) * scale
             saving -= block.least_cost(counts, price, scale)
-            self.budget.spend((len(block.own) + len(block.words)) * costs.STEPS_FOR_TRIAL, "its blocks")
             own += [name_of[colour] for colour in block.own if colour in name_of]
         return np.where(is_taken, 0, counts), saving, as_array(own)
-
-    def _pay(self, rows: Array, names: int, exact: type) -> None:
-        matrices = self.cuts.edges, self.cuts.parities
-        terms = sum(int(matrix.size[rows].sum()) for matrix in matrices)
-        edges = sum(len(batch.colours.start) for batch in self.batches)
-        numbers = len(self.words.text) + names + sum(len(matrix.variables) for matrix in matrices)
-        steps = (edges + 2 * terms + 2 * numbers + 10 * len(rows)) * costs.STEPS_TO_PRICE_EDGE
-        is_slow = exact is object
-        self.budget.spend(costs.STEPS_FOR_PROOF + steps * (costs.SLOWER_PAST_INT64 if is_slow else 1), "its proofs")
-        self.budget.afford(terms * 40 + is_slow * (terms + numbers) * 150, "a proof")

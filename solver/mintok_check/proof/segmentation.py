@@ -4,10 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.budget import Budget
 from mintok_check.integers import Array
-from mintok_check.substrings import NONE, Substrings
+from mintok_check.limits import in_parallel, watched
+from mintok_check.proof.substrings import NONE, Substrings
 
 # Many short words are quickest side by side, and a few or long ones each alone.
 MANY_WORDS = 64
@@ -15,14 +14,13 @@ LONG_WORD = 256
 WORDS_AT_ONCE = 2**15
 
 
-def fewest_tokens(substrings: Substrings, budget: Budget) -> Array:
+def fewest_tokens(substrings: Substrings) -> Array:
     words = substrings.words
     is_short = (words.lengths <= LONG_WORD) & (len(words.lengths) >= MANY_WORDS)
     short = is_short.nonzero()[0]
-    budget.spend(int(words.lengths[short].sum()) * 10, "its token count")
     parts = [short[at : at + WORDS_AT_ONCE] for at in range(0, len(short), WORDS_AT_ONCE)]
     tokens = np.zeros(len(words.lengths), np.int64)
-    for part, counted in zip(parts, budget.share(partial(_side_by_side, substrings), parts), strict=True):
+    for part, counted in zip(parts, in_parallel(partial(_side_by_side, substrings), parts), strict=True):
         tokens[part] = counted
 
     token_at, shorter, length = substrings.token_at.data, substrings.shorter.tolist(), substrings.name_length.tolist()
@@ -31,16 +29,12 @@ def fewest_tokens(substrings: Substrings, budget: Budget) -> Array:
     fewest = [0] * ring
     for word in (~is_short).nonzero()[0].tolist():
         start, end = words.starts[word : word + 2].tolist()
-        fewest[end % ring] = tried = 0
-        for position in range(end - 1, start - 1, -1):
+        fewest[end % ring] = 0
+        for position in watched(range(end - 1, start - 1, -1)):
             best, token = fewest[(position + 1) % ring], token_at[position]
             while token != NONE:
-                best = min(best, fewest[(position + length[token]) % ring])
-                token, tried = shorter[token], tried + 1
-            fewest[position % ring], tried = best + 1, tried + 1
-            if tried > 10_000 or position == start:
-                budget.spend(tried * costs.STEPS_FOR_TRIAL, "its token count")
-                tried = 0
+                best, token = min(best, fewest[(position + length[token]) % ring]), shorter[token]
+            fewest[position % ring] = best + 1
         tokens[word] = fewest[start % ring]
     return tokens
 

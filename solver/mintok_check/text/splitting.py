@@ -1,10 +1,7 @@
 """Counting the words of texts by a scope's pattern and special tokens, with none of the solver's code."""
 
 import functools
-import json
 import re
-import subprocess
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,50 +9,24 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import regex
 
-from mintok_check.fields import Refused
+from mintok_check.errors import Refused
+from mintok_check.origin import PRESETS
+from mintok_check.patterns import try_compiling
 
-PREFIX, SUFFIX = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-UPPER, LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-# nanochat, gpt2, gpt4 and o200k. Any other pattern is run over each document whole.
-PRESETS = (
-    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+",
-    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
-    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
-    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
-    f"{PREFIX}{UPPER}*{LOWER}+{SUFFIX}|{PREFIX}{UPPER}+{LOWER}*{SUFFIX}"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
-)
 # No match of a preset holds both characters of such a pair. A preset never looks behind, and looks ahead only from
 # white space, which the first is not. So the text on either side of the pair's middle can be split apart.
 CUT = r"\p{L}[^\p{L}\p{M}']|\p{N}\P{N}|\S "
 # A byte that UTF-8 never holds.
 MARKER = b"\xff"
 HELD_BYTES, HELD_PIECES, UNSPLIT_BYTES = 1 << 20, 1 << 20, 1 << 27
-# The budget of any other pattern, in processor time: so much at first, and so much for each character passed.
+# Any other pattern runs over each document whole, and gets processor time: so much at first, and for each character.
 FIRST_SECONDS, SECONDS_FOR_A_CHARACTER = 6.0, 2e-4
 MATCHES_AT_ONCE = 50_000
-COMPILING_SECONDS = 1.5
-# The timer's signal ends the process. A pattern that is merely invalid is reported by the caller.
-TRIAL = """
-import json, signal, sys, regex
-signal.setitimer(signal.ITIMER_PROF, float(sys.argv[1]))
-try:
-    regex.compile(json.load(sys.stdin))
-except MemoryError:
-    signal.raise_signal(signal.SIGPROF)
-"""
-
-
-def try_compiling(pattern: str) -> None:
-    """In a process of its own: `regex` unrolls repeats, so ((a{999}){999}){999} fills the memory, with no timeout."""
-    command = [sys.executable, "-P", "-c", TRIAL, str(COMPILING_SECONDS)]
-    if subprocess.run(command, input=json.dumps(pattern).encode(), capture_output=True).returncode < 0:
-        raise Refused(f"the scope's pattern is too large to compile: {pattern[:200]!r}")
 
 
 class WordCounter:
     def __init__(self, pattern: str | None, special_tokens: list[str]) -> None:
-        self.is_preset = pattern in PRESETS
+        self.is_preset = pattern is not None and pattern in PRESETS.values()
         if pattern is not None and not self.is_preset:
             try_compiling(pattern)
         self.pattern = None if pattern is None else regex.compile(pattern)

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.budget import Budget
-from mintok_check.constraints import ALWAYS_MATCHED, CLEAN, Characters, Constraints
-from mintok_check.fields import Refused
 from mintok_check.integers import Array, as_array
-from mintok_check.words import POSITION_BITS, Words
+from mintok_check.limits import in_parallel, limit_size
+from mintok_check.patterns import ALWAYS_MATCHED, CLEAN
+from mintok_check.proof.scope import Characters, Scope
+from mintok_check.proof.words import POSITION_BITS, Words
 
 PART_SIZE = 2**16  # positions that are worked on at once
 NONE = -1
@@ -38,21 +37,15 @@ class Substrings:
     """A string is one name however often it stands. The `colours` and the required tokens are *listed*."""
 
     def __init__(
-        self,
-        words: Words,
-        constraints: Constraints,
-        colours: Sequence[bytes],
-        vocabulary: Sequence[bytes],
-        one_word_rule: bool,
+        self, words: Words, scope: Scope, colours: Sequence[bytes], vocabulary: Sequence[bytes], one_word_rule: bool
     ) -> None:
-        self.words, self.constraints = words, constraints
-        listed = {*colours, *constraints.required}
-        filtered = sorted(constraints.forbidden | (constraints.allowed or frozenset()))
+        self.words, self.scope = words, scope
+        listed = {*colours, *scope.required}
+        filtered = sorted(scope.forbidden | (scope.allowed or frozenset()))
         names = list(dict.fromkeys([*colours, *vocabulary, *filtered]))
         self.name_of = {string: name for name, string in enumerate(names)}
         self.text = np.frombuffer(b"".join([words.text, *names]), np.uint8)
-        if len(self.text) >= _NEVER:
-            raise Refused(f"the words are too large: with the colours and tokens they pass {_NEVER:,} bytes")
+        limit_size(len(self.text), _NEVER - 1, "the words are", "bytes with the colours and tokens")
         self.name_length = as_array(list(map(len, names)))
         # By word, the names included.
         self.lengths = np.concatenate([words.lengths, self.name_length])
@@ -60,40 +53,36 @@ class Substrings:
         self.ends = self.lengths.cumsum()
         self.dominates = np.zeros(len(self.lengths), bool)
         if one_word_rule:
-            self.dominates[: len(words.lengths)] = _words_in_scope(words, constraints)
-        self.characters = Characters(self.text.tobytes()) if constraints.whole_characters else None
+            self.dominates[: len(words.lengths)] = _words_in_scope(words, scope)
+        self.characters = Characters(self.text.tobytes()) if scope.whole_characters else None
         # By name, with a last entry for NONE.
         self.is_listed, self.is_token, self.is_required = (
             np.array([*map(strings.__contains__, names), False])
-            for strings in (listed, set(vocabulary), constraints.required)
+            for strings in (listed, set(vocabulary), scope.required)
         )
-        self.passes = np.append(constraints.passing(names), constraints.allowed is None)
+        self.passes = np.append(scope.passing(names), scope.allowed is None)
         # By name. A required token is both, even if the text lacks it.
         self.in_scope, self.is_candidate = self.is_required[:-1].copy(), self.is_required[:-1].copy()
-        if constraints.allowed is not None and words.min_count == 1:
+        if scope.allowed is not None and scope.min_count == 1:
             # An allowed token is in scope even if the text lacks it. It has no edge then, and changes no count.
-            self.in_scope |= self.passes[:-1] & (self.name_length <= constraints.longest_candidate)
+            self.in_scope |= self.passes[:-1] & (self.name_length <= scope.longest_candidate)
         # The vocabulary's edges: the longest token at each position, and the longest token that begins each token.
         self.token_at = np.full(len(self.text), NONE, np.int32)
         self.shorter = np.full(len(names), NONE, np.int32)
 
-    def find(self, price: int, budget: Budget) -> Iterator[Colours]:
+    def find(self, price: int) -> Iterator[Colours]:
         """Every candidate that is listed, or whose edges together save more than `price` tokens.
 
         On the way, this fills in which names are in scope, which are candidates, and the vocabulary's edges.
         """
-        slowness = costs.SLOWER_PAST_INT64 if self.counts.dtype == object else 1
-        budget.spend(len(self.text) * costs.STEPS_TO_NAME_EDGE, "its substrings")
         self.token_at.fill(NONE)
         word_of = np.arange(len(self.lengths), dtype=np.int32).repeat(self.lengths)
         parts, length = self._by_first_two_bytes(), 2
         found: list[Colours] = []
         waiting = 0
         while parts:
-            edges = sum(map(len, parts))
-            budget.spend(costs.STEPS_FOR_LENGTH + edges * costs.STEPS_TO_NAME_EDGE * slowness, "its substrings")
             longer = []
-            for colours, keys in budget.share(partial(self._visit, word_of, length, price), parts):
+            for colours, keys in in_parallel(partial(self._visit, word_of, length, price), parts):
                 longer.append(keys)
                 found.append(colours)
                 waiting += len(colours.start)
@@ -144,9 +133,9 @@ class Substrings:
         name_of[name_group[is_spelled]] = spelled = name[is_spelled]
 
         occurrences = np.add.reduceat(count, first)
-        is_frequent, is_required = occurrences >= self.words.min_count, self.is_required[name_of]
+        is_frequent, is_required = occurrences >= self.scope.min_count, self.is_required[name_of]
         # For a string with no name, two of the filters are still to come.
-        in_scope = is_frequent & self.passes[name_of] & (length <= self.constraints.longest_candidate)
+        in_scope = is_frequent & self.passes[name_of] & (length <= self.scope.longest_candidate)
         home = word[first]
         is_confined = (home == word[after - 1]) & self.dominates[home]  # to one word, which is in scope
         is_candidate = in_scope & ~(is_confined & (self.lengths[home] > length)) | is_required
@@ -159,13 +148,13 @@ class Substrings:
 
         saved = occurrences * (length - 1)
         is_wanted = is_candidate & (after > first) & (self.is_listed[name_of] | (saved > price))
-        may_grow = is_frequent & (self.constraints.allowed is None and length < self.constraints.longest_candidate)
+        may_grow = is_frequent & (self.scope.allowed is None and length < self.scope.longest_candidate)
         if self.characters:
             unnamed = (is_wanted & (name_of == NONE)).nonzero()[0]
             is_wanted[unnamed] = self.characters.are_whole(position[first[unnamed]], position[first[unnamed]] + length)
-        if self.constraints.patterns:
+        if self.scope.patterns:
             unnamed, text = (is_wanted & (name_of == NONE)).nonzero()[0], self.words.text
-            found = self.constraints.search(text[at : at + length] for at in position[first[unnamed]].tolist())
+            found = self.scope.patterns.search(text[at : at + length] for at in position[first[unnamed]].tolist())
             is_wanted[unnamed], may_grow[unnamed[found == ALWAYS_MATCHED]] = found == CLEAN, False
         names = name_of[is_wanted]
         named = self.is_listed[names].nonzero()[0]
@@ -187,14 +176,14 @@ class Substrings:
         return colours, (label | self.text.take(position + length)) << POSITION_BITS | position
 
 
-def _words_in_scope(words: Words, constraints: Constraints) -> Array:
+def _words_in_scope(words: Words, scope: Scope) -> Array:
     """By word: whether a vocabulary may hold it as one token."""
-    in_scope = (words.lengths <= constraints.longest_candidate) & (words.counts >= words.min_count)
-    if constraints.is_empty:
+    in_scope = (words.lengths <= scope.longest_candidate) & (words.counts >= scope.min_count)
+    if not scope.is_constrained:
         return in_scope
     spellings, left = list(words.list.spellings()), in_scope.nonzero()[0]
-    in_scope[left] = constraints.passing([spellings[word] for word in left.tolist()])
-    return in_scope | np.array([word in constraints.required for word in spellings])
+    in_scope[left] = scope.passing([spellings[word] for word in left.tolist()])
+    return in_scope | np.array([word in scope.required for word in spellings])
 
 
 def _merged(parts: list[Array]) -> list[Array]:

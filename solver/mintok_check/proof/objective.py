@@ -8,13 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.budget import Budget
-from mintok_check.fields import field, require, whole_numbers
+from mintok_check.errors import require
+from mintok_check.fields import field, whole_numbers
 from mintok_check.integers import Array, as_array, exact_dot, exact_sum, exact_type
-from mintok_check.words import Words
-
-_STEPS_FOR_ENTRY = 4 * costs.STEPS_TO_PRICE_EDGE
+from mintok_check.proof.words import Words
 
 
 class WeightedSum(NamedTuple):
@@ -29,8 +26,8 @@ class WeightedSum(NamedTuple):
 class Objective:
     """All its counts include the special tokens."""
 
-    def __init__(self, words: Words, scope: dict[str, Any], special_count: int, budget: Budget) -> None:
-        self.words, self.sources, self.special_count, self.budget = words, words.list.sources, special_count, budget
+    def __init__(self, words: Words, scope: dict[str, Any], special_count: int) -> None:
+        self.words, self.sources, self.special_count = words, words.sources, special_count
         self.is_plain, self.is_fair = "weights" not in scope, "fair" in scope
         require(scope.get("fair", True) is True, "fair in the scope must be true, or absent")
         require(not (self.is_fair and self.is_plain), "a fair claim must state its weights")
@@ -61,38 +58,15 @@ class Objective:
         """The objective, if each word takes so many tokens."""
         if self.is_plain:
             return exact_dot(self.words.counts, word_tokens) + self.special_count
-        weighted = [w * tokens for w, tokens in zip(self.weights, self._source_tokens(word_tokens), strict=True)]
+        weighted = [w * tokens for w, tokens in zip(self.weights, self.source_tokens(word_tokens), strict=True)]
         return max(weighted) if self.is_fair else sum(weighted)
-
-    def special_share(self, word_tokens: Array) -> int:
-        """How much of that value is special tokens."""
-        if self.is_plain:
-            return self.special_count
-        assert self.sources is not None
-        counts = zip(self.weights, self._source_tokens(word_tokens), self.sources.special_counts.tolist(), strict=True)
-        weighted = [(weight * tokens, weight * specials) for weight, tokens, specials in counts]
-        return int(max(weighted)[1] if self.is_fair else sum(specials for _, specials in weighted))
 
     def least_tokens(self) -> int:
         """A bound that needs no proof: no token is longer than `longest`."""
         return self.value(-(-self.words.lengths // self.words.longest))
 
-    def source_figures(self, word_tokens: Array) -> list[dict[str, int]]:
-        """What result.json says of each source, but its name."""
-        if self.sources is None:
-            return []
-        spellings = self.words.list.spellings()
-        columns = {
-            "weight": self.weights,
-            "bytes": self.sources.sums(self.words.lengths),
-            "characters": self.sources.sums(as_array([len(w.decode("utf-8", "surrogateescape")) for w in spellings])),
-            "pretokens": self.sources.sums(np.ones_like(word_tokens)),
-            "special_count": self.sources.special_counts.tolist(),
-            "tokens": self._source_tokens(word_tokens),
-        }
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-    def _source_tokens(self, word_tokens: Array) -> list[int]:
+    def source_tokens(self, word_tokens: Array) -> list[int]:
+        """Each source's own count, with no weight."""
         assert self.sources is not None
         specials = self.sources.special_counts.tolist()
         return [tokens + special for tokens, special in zip(self.sources.sums(word_tokens), specials, strict=True)]
@@ -101,8 +75,6 @@ class Objective:
         sources, heaviest = self.sources, max(*factors, 1)
         assert sources is not None
         exact = exact_type(heaviest * self.words.total_bytes)
-        steps = len(sources.word) * _STEPS_FOR_ENTRY + len(factors) * costs.STEPS_FOR_ITEM
-        self.budget.spend(steps * (costs.SLOWER_PAST_INT64 if exact is object else 1), "its sources")
         counts: Array = np.zeros(len(self.words.counts), exact)
         np.add.at(counts, sources.word, np.array(factors, exact).repeat(sources.sizes) * sources.counts.astype(exact))
         unsaved = exact_sum(counts * self.words.lengths) + exact_dot(as_array(factors), sources.special_counts)

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.blocks import Block
-from mintok_check.budget import Budget
 from mintok_check.integers import Array, as_array, exact_type, ranges, run_starts
-from mintok_check.links import LINKS_AT_ONCE
-from mintok_check.rules import Parity, Row, Rules
-from mintok_check.words import POSITION_BITS
+from mintok_check.proof.blocks import Block
+from mintok_check.proof.links import LINKS_AT_ONCE
+from mintok_check.proof.rules import Parity, Row, Rules
+from mintok_check.proof.words import POSITION_BITS
 
 TERMS_AT_ONCE = 2**16
 
@@ -52,8 +50,8 @@ class Terms:
 class Cuts:
     """An edge's variable is its `edge_key`, and a parity's is its number. `name_of` numbers the listed colours."""
 
-    def __init__(self, witnesses: Iterable[Any], rules: Rules, name_of: dict[bytes, int], budget: Budget) -> None:
-        self._rules, self._budget = rules, budget
+    def __init__(self, witnesses: Iterable[Any], rules: Rules, name_of: dict[bytes, int]) -> None:
+        self._rules = rules
         self._number_of: dict[Parity, int] = {}
         self._edges: list[Piece] = []
         self._parities: list[Piece] = []
@@ -93,21 +91,15 @@ class Cuts:
         """Both are keyed by the cut's index."""
         if links:
             (link, start, end), coefficient, rest = self._rules.links(list(links.values()))
-            self._keep(self._edges, as_array(list(links))[link], edge_key(start, end), coefficient)
+            self._edges.append((as_array(list(links))[link], edge_key(start, end), coefficient))
             rows.update(zip(links, rest, strict=True))
         index, known = as_array(list(rows)), self._number_of
         self._sides.append((index, as_array([row.rhs for row in rows.values()])))
-        held = len(known)
         on_edges, on_parities = [row.edges for row in rows.values()], [row.parities for row in rows.values()]
         edges = [edge_key(*edge) for terms in on_edges for edge, _ in terms]
         parities = [known.setdefault(parity, len(known)) for terms in on_parities for parity, _ in terms]
-        self._keep(self._edges, *_piece(index, on_edges, edges))
-        self._keep(self._parities, *_piece(index, on_parities, parities))
-        self._budget.hold(len(rows) * costs.MEMORY_FOR_TERM + (len(known) - held) * costs.MEMORY_FOR_OBJECT, "its cuts")
-
-    def _keep(self, pieces: list[Piece], row: Array, variable: Array, coefficient: Array) -> None:
-        self._budget.hold(len(row) * costs.MEMORY_FOR_TERM, "its cuts")
-        pieces.append((row, variable, coefficient))
+        self._edges.append(_piece(index, on_edges, edges))
+        self._parities.append(_piece(index, on_parities, parities))
 
 
 def _piece(index: Array, rows: list[list[Any]], variables: list[int]) -> Piece:

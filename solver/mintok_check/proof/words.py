@@ -1,4 +1,4 @@
-"""The words of a certificate, and the limits on which of their substrings are in scope."""
+"""The words of a certificate, their counts, and how those divide among the sources."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -6,20 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok_check import budget as limits
-from mintok_check.budget import Budget
-from mintok_check.fields import (
-    Refused,
-    field,
-    from_base64,
-    from_hex,
-    integer,
-    known_keys,
-    listed,
-    require,
-    whole_numbers,
-)
+from mintok_check.errors import require
+from mintok_check.fields import field, from_base64, from_hex, integer, known_keys, listed, whole_numbers
 from mintok_check.integers import Array, as_array, exact_dot, exact_sum, exact_type, run_starts
+from mintok_check.limits import EDGES_PER_POSITION, FREE_EDGES, MAX_POSITIONS, MAX_TOKEN_LENGTH, limit_size
 
 POSITION_BITS = 27
 OFF_WORD = "a witness does not match its word"
@@ -69,34 +59,29 @@ class WordList(NamedTuple):
                 yield dict(zip(words, counts[first:end].tolist(), strict=True)), specials
 
 
-def read_words(member: Any, version: int, budget: Budget) -> WordList:
+def read_words(member: Any, version: int) -> WordList:
     if version == 1:
         rows = [listed(row, "a word and its count", 2) for row in listed(member, "the words")]
-        budget.spend(len(rows) * limits.STEPS_FOR_ITEM, "its words")
         counts = {from_hex(word, "a word", 1): integer(count, "a word's count", 1) for word, count in rows}
         require(rows and len(counts) == len(rows), "the words must be distinct, and there must be one")
         return WordList.of(counts)
     known_keys(member, "the words", ("bytes", "lengths", "counts") + ("sources",) * (version > 2))
     text = b"".join(from_base64(part, "a word") for part in listed(field(member, "bytes"), "the words' bytes"))
     lengths = whole_numbers(field(member, "lengths"), "a word's length")
-    budget.spend(len(lengths) * limits.STEPS_FOR_ITEM, "its words")
-    budget.afford(len(lengths) * limits.MEMORY_FOR_POSITION, "its words")
     words = WordList(text, lengths, whole_numbers(field(member, "counts"), "a word's count", len(lengths)))
     require(len(lengths) and lengths.min() > 0, "there must be a word, and none may be empty")
     require(exact_sum(lengths) == len(text), "the words' lengths do not add up to their bytes")
     require(words.counts.min() > 0, "a word's count is out of range")
     require(all(a < b for a, b in pairwise(words.spellings())), "the words must be distinct, and in ascending order")
-    return words._replace(sources=_read_sources(member["sources"], words, budget)) if "sources" in member else words
+    return words._replace(sources=_read_sources(member["sources"], words)) if "sources" in member else words
 
 
-def _read_sources(member: Any, words: WordList, budget: Budget) -> Sources:
+def _read_sources(member: Any, words: WordList) -> Sources:
     known_keys(member, "the sources", ("sizes", "words", "counts", "special_counts"))
     sizes = whole_numbers(field(member, "sizes"), "a source's size")
     require(len(sizes) and sizes.min() > 0, "there must be a source, and none may be empty")
     entries = exact_sum(sizes)
     word = whole_numbers(field(member, "words"), "a source's word", entries)
-    budget.spend((entries + 10 * len(sizes)) * limits.STEPS_FOR_ITEM, "its sources")
-    budget.hold(entries * limits.MEMORY_FOR_TERM + len(sizes) * limits.MEMORY_FOR_OBJECT, "its sources")
     counts = whole_numbers(field(member, "counts"), "a source's count", entries)
     special_counts = whole_numbers(field(member, "special_counts"), "a source's special tokens", len(sizes))
     require(word.max() < len(words.counts) and counts.min() > 0, "a source's word or count is out of range")
@@ -111,21 +96,16 @@ def _read_sources(member: Any, words: WordList, budget: Budget) -> Sources:
 class Words:
     """A position is an index into `text`. An edge is a stretch of 2 to `longest` bytes of one word."""
 
-    def __init__(self, words: WordList | dict[bytes, int], max_token_length: int | None, min_count: int) -> None:
-        self.list = WordList.of(words) if isinstance(words, dict) else words
-        self.text, self.lengths, counts, _ = self.list
+    def __init__(self, words: WordList, longest_token: int = MAX_POSITIONS) -> None:
+        self.list = words
+        self.text, self.lengths, counts, self.sources = words
         self.starts = np.concatenate([[0], self.lengths.cumsum()])  # with the end of the last word
-        self.min_count = min_count
-        self.longest = min(int(self.lengths.max()), max_token_length or len(self.text))
-        if len(self.text) > limits.MAX_POSITIONS or self.longest > limits.MAX_TOKEN_LENGTH:
-            raise Refused(
-                f"the words are too large: the limits are {limits.MAX_POSITIONS:,} bytes in all, "
-                f"and {limits.MAX_TOKEN_LENGTH:,} for a token"
-            )
+        self.longest = min(int(self.lengths.max()), longest_token)
+        limit_size(len(self.text), MAX_POSITIONS, "the words are", "bytes")
+        limit_size(self.longest, MAX_TOKEN_LENGTH, "the words are", "bytes in a token")
         reach = np.minimum(self.lengths, self.longest)
         self.edges = int(((reach - 1) * (2 * self.lengths - reach) // 2).sum())
-        if self.edges > (most := limits.FREE_EDGES + limits.EDGES_PER_POSITION * len(self.text)):
-            raise Refused(f"the words are too large: they have {self.edges:,} edges, and the limit is {most:,}")
+        limit_size(self.edges, FREE_EDGES + EDGES_PER_POSITION * len(self.text), "the words are", "edges")
         self.total_bytes = exact_dot(counts, self.lengths)
         # A colour has at most one edge at each position, so its edges' counts times their lengths stay below this.
         self.counts: Array = counts.astype(exact_type(self.total_bytes * self.longest), copy=False)

@@ -12,15 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.budget import Budget
-from mintok_check.fields import MAX_NUMBER, Refused, Rejected, integer, listed, require
+from mintok_check.errors import Rejected, require
+from mintok_check.fields import MAX_NUMBER, integer, listed
 from mintok_check.integers import Array, exact_type
-from mintok_check.links import Edges, rebuild_links
-from mintok_check.words import OFF_WORD, Words
-
-MAX_HULL_COLOURS = 14
-MAX_HULL_EDGES = 1000
+from mintok_check.limits import MAX_HULL_COLOURS, MAX_HULL_EDGES, MAX_TOKEN_LENGTH, limit_size, watched
+from mintok_check.proof.links import Edges, rebuild_links
+from mintok_check.proof.words import OFF_WORD, Words
 
 Edge = tuple[int, int]  # its first position, and the position after its last
 Parity = frozenset[bytes]
@@ -35,14 +32,9 @@ class Row(NamedTuple):
 
 
 class Rules:
-    def __init__(self, words: Words, colours: list[bytes], budget: Budget | None = None) -> None:
-        self.words, self.colours, self.budget = words, colours, budget or Budget()
-        self.starts = words.starts.data
+    def __init__(self, words: Words, colours: list[bytes]) -> None:
+        self.words, self.colours, self.starts = words, colours, words.starts.data
         self.alone = {colour: frozenset([colour]) for colour in colours}
-
-    def pay(self, terms: int, steps: int = 0) -> None:
-        self.budget.spend(costs.STEPS_FOR_ROW + terms * costs.STEPS_FOR_ITEM + steps, "its cuts")
-        self.budget.afford(terms * costs.MEMORY_FOR_OBJECT, "a cut")
 
     def rebuild(self, witness: Any) -> Row:
         match witness:
@@ -63,17 +55,17 @@ class Rules:
     def same_colour(self, word: range, offset: Any, colour: bytes) -> Row:
         """At most one edge covers a byte, and an edge is used only if its colour is chosen."""
         position, length = self.position(word, offset), len(colour)
+        require(length <= MAX_TOKEN_LENGTH, "an edge's length is out of range")
         starts = range(max(word.start, position - length + 1), min(position, word.stop - length) + 1)
-        self.pay(len(starts), len(starts) * length // 100)
         edges = [((start, start + length), 1) for start in starts if self.words.text.startswith(colour, start)]
         require(edges, OFF_WORD)
         return Row(edges, [(self.alone[colour], -1)], 0)
 
     def links(self, witnesses: list[Any]) -> tuple[Edges, Array, list[Row]]:
         """The edges of these links' rows and their coefficients, and the rest of each row. `links.py` argues them."""
-        links = rebuild_links(witnesses, self.words, self.budget)
+        links = rebuild_links(witnesses, self.words)
         named = links.named
-        colours = map(self.colour_of, zip(named.start.tolist(), named.end.tolist(), strict=True))
+        colours = watched(map(self.colour_of, zip(named.start.tolist(), named.end.tolist(), strict=True)))
         rows = []
         for positions, witness in zip(links.positions.tolist(), witnesses, strict=True):
             parities = []
@@ -89,7 +81,6 @@ class Rules:
         """An even arc has the length x and an odd arc 1 - x. Each colour is met an even number of times, so the x
         sum to an even number. With an odd number of odd arcs, the lengths then sum to an odd one: at least 1.
         """
-        self.pay(2 * len(arcs))
         terms, odd_arcs = [], 0
         unmatched: set[bytes] = set()
         for arc in arcs:
@@ -107,23 +98,21 @@ class Rules:
         k of steps, t cannot change at every step, so the |t - t'| sum to at most k - 1.
         """
         require(len(steps) % 2, "a cycle is even: it needs an odd number of steps")
-        self.pay(6 * len(steps))
-        pairs = []
-        for step in steps:
+        edges, colours, arrivals = [], [], []
+        for step in watched(steps):
             word, first, second = listed(step, "a step", 3)
             one, other = self.edge(self.span(word), first), self.edge(self.span(word), second)
             require(one != other and one[0] < other[1] and other[0] < one[1], f"{OFF_WORD}: its edges do not overlap")
-            pairs.append((one, other))
-        for (_, arriving), (leaving, _) in zip(pairs, pairs[1:] + pairs[:1], strict=True):
-            require(self.spell(arriving) == self.spell(leaving), "a cycle does not close")
-        colours = [(self.colour_of(one), -1) for one, _ in pairs]
-        return Row([(edge, 1) for pair in pairs for edge in pair], colours, len(steps) // 2)
+            edges += [(one, 1), (other, 1)]
+            colours.append(self.colour_of(one))
+            arrivals.append(self.colour_of(other))
+        require(arrivals == colours[1:] + colours[:1], "a cycle does not close")
+        return Row(edges, [(colour, -1) for colour in colours], len(steps) // 2)
 
     def hull(self, rhs: int, edge_terms: list[Any], parity_terms: list[Any]) -> Row:
         """Any row, confirmed by trying each choice of the colours in its parity terms. An edge of another colour is
         taken to be always at hand, which can only raise the left-hand side.
         """
-        self.pay(5 * (len(edge_terms) + len(parity_terms)))
         # An edge that stands twice is one variable: apart, its two terms would be taken to overlap.
         summed: Counter[Edge] = Counter()
         for term in edge_terms:
@@ -134,13 +123,10 @@ class Rules:
             colours, coefficient = listed(term, "a term", 2)
             parities.append((self.parity(colours), integer(coefficient, "a coefficient", -MAX_NUMBER)))
         named = {colour for parity, _ in parities for colour in parity}
-        if len(named) > MAX_HULL_COLOURS or len(edges) > MAX_HULL_EDGES:
-            raise Refused(f"a hull cut is too large: the limits are {MAX_HULL_COLOURS} colours, {MAX_HULL_EDGES} edges")
+        limit_size(len(named), MAX_HULL_COLOURS, "a hull cut is", "colours")
+        limit_size(len(edges), MAX_HULL_EDGES, "a hull cut is", "edges")
         bit = {colour: 1 << index for index, colour in enumerate(named)}
         exact = exact_type(sum(abs(coefficient) for _, coefficient in [*edges, *parities]))
-        cells = (len(edges) + len(parities) + len(bit)) << len(bit)
-        self.budget.spend(cells * (costs.SLOWER_PAST_INT64 if exact is object else 1), "its cuts")
-        self.budget.afford((len(edges) << len(bit)) * (64 if exact is object else 8), "a cut")
         choices, is_odd = _choices(len(bit), exact)
 
         # best[i][choice] is the most that disjoint edges among the first i give.
@@ -152,7 +138,7 @@ class Rules:
             gain = is_chosen.get(self.spell(edge), 1) * coefficient
             best.append(np.maximum(best[-1], best[bisect_right(ends, edge[0])] + gain))
         left = best[-1]
-        for parity, coefficient in parities:
+        for parity, coefficient in watched(parities):
             left = left + is_odd.take(choices & sum(bit[colour] for colour in parity)) * coefficient
         require(int(left.max()) <= rhs, "a hull cut removes an integer solution")
         return Row(edges, parities, rhs)
@@ -168,14 +154,11 @@ class Rules:
     def edge(self, word: range, edge: Any) -> Edge:
         offset, length = listed(edge, "an edge", 2)
         start = self.position(word, offset)
-        require(start + integer(length, "an edge's length", 2) <= word.stop, OFF_WORD)
+        require(start + integer(length, "an edge's length", 2, MAX_TOKEN_LENGTH) <= word.stop, OFF_WORD)
         return start, start + length
 
     def spell(self, edge: Edge) -> bytes:
-        start, end = edge
-        if end - start > 100:
-            self.budget.spend((end - start) // 10, "its cuts")
-        return self.words.text[start:end]
+        return self.words.text[edge[0] : edge[1]]
 
     def colour_of(self, edge: Edge) -> Parity:
         """The t of an edge's colour. A row may reward only listed colours, since only those are sure to be priced."""
@@ -188,10 +171,7 @@ class Rules:
         return self.colours[integer(index, "a colour's index", 0, len(self.colours) - 1)]
 
     def parity(self, indices: Any) -> Parity:
-        if len(listed(indices, "a set of colours")) > 2:
-            self.budget.spend(len(indices) * costs.STEPS_FOR_ITEM, "its cuts")
-            self.budget.hold(len(indices) * costs.MEMORY_FOR_TERM, "its cuts")
-        return frozenset(map(self.colour, indices))
+        return frozenset(map(self.colour, listed(indices, "a set of colours")))
 
 
 @cache

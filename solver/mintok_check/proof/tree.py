@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mintok_check import budget as costs
-from mintok_check.bound import BANNED, CHOSEN, FREE, Pricing
-from mintok_check.enumeration import optimum_by_enumeration
-from mintok_check.fields import Rejected, field, integer, known_keys, listed, require
+from mintok_check.errors import Rejected, require
+from mintok_check.fields import field, integer, known_keys, listed
+from mintok_check.proof.bound import BANNED, CHOSEN, FREE, Pricing
+from mintok_check.proof.enumeration import optimum_by_enumeration
 
 Fixing = tuple[int, int]  # a colour's name, and CHOSEN or BANNED
 
@@ -20,8 +20,7 @@ class Tree:
     """
 
     def __init__(self, pricing: Pricing, names: list[int], spellings: list[bytes], tokens: int) -> None:
-        self.pricing, self.budget = pricing, pricing.budget
-        self.names, self.spellings, self.tokens = names, spellings, tokens
+        self.pricing, self.names, self.spellings, self.tokens = pricing, names, spellings, tokens
         self.fixings = np.where(pricing.substrings.is_required[:-1], CHOSEN, FREE).astype(np.int8)
         self.path: list[int] = []  # the names fixed on the way to the node in hand
         self.chosen = int((self.fixings == CHOSEN).sum())
@@ -35,7 +34,6 @@ class Tree:
         for index, node in enumerate(nodes):
             require(awaited, "the tree has more nodes than its branches call for")
             depth, fixings, inherited = awaited.pop()
-            self.budget.spend((4 + len(fixings)) * costs.STEPS_FOR_ITEM, "its tree")
             self.move(depth, fixings)
             proved, children = self.visit(node, is_root=index == 0)
             proved = max(proved, inherited)
@@ -67,16 +65,13 @@ class Tree:
             proved = max(proved, bound.tokens())
         if "enumerate" in node:
             require(node["enumerate"] is True and is_root, "only the root can be enumerated, and it must say true")
-            objective, constraints = self.pricing.objective, self.pricing.substrings.constraints
+            objective, scope = self.pricing.objective, self.pricing.substrings.scope
             require(objective.is_plain, "a claim with weights cannot be enumerated")
-            optimum, _ = optimum_by_enumeration(self.pricing.words, constraints, self.pricing.slots, self.budget)
-            return optimum + objective.special_count, []
+            return optimum_by_enumeration(self.pricing.words, scope, self.pricing.slots) + objective.special_count, []
         if "fix" in node:
             fix, child = known_keys(node["fix"], "a fixing", ("chosen", "banned")), []
             for key, state in (("chosen", CHOSEN), ("banned", BANNED)):
-                self.budget.spend(len(listed(field(fix, key), "a list of fixings")) * costs.STEPS_FOR_ITEM, "its tree")
-                self.budget.afford(len(fix[key]) * costs.MEMORY_FOR_TERM, "its tree")
-                for name in map(self.name, fix[key]):
+                for name in map(self.name, listed(field(fix, key), "a list of fixings")):
                     require(self.pricing.substrings.is_candidate[name], "a fixed colour is no candidate")
                     if bound.tokens_if(name, state != CHOSEN) < self.tokens:
                         raise Rejected(f"the fixing of the colour {self.spellings[name].hex():.60} is not justified")
