@@ -54,7 +54,7 @@ _UNITS = {"seconds": "s of processor time", "memory": "MB of memory", "unpacked"
 
 def default_limits(file: float, words: float) -> Limits:
     """For a file of so many MB as it is stored, whose distinct words have so many MB."""
-    return Limits(seconds=30 + 200 * file + 20 * words, memory=2000 + 1000 * (file + words), unpacked=64 + 250 * file)
+    return Limits(seconds=30 + 100 * file + 20 * words, memory=2000 + 1000 * (file + words), unpacked=64 + 250 * file)
 
 
 def limit_size(size: int, most: int, what: str, unit: str) -> None:

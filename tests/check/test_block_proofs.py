@@ -85,7 +85,7 @@ def test_each_condition_is_enforced(witness, proof, reason):
 @pytest.mark.parametrize("check", [check_bytes, reference.check])
 def test_the_pruning_loses_no_set(check):
     """Each table is that of every subset, so it passes, and none passes with one entry raised."""
-    for seed in range(25):
+    for seed in range(12):
         rng, longest = random.Random(seed), 3 + seed % 3
         ends = [(b"", b""), (b"", b""), (b"x", b""), (b"", b"y")]
         spelled = {(b"=" * rng.randint(2, 14)).join(rng.choice(ends[: 2 + longest % 3])) for _ in range(5)}

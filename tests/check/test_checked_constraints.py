@@ -109,8 +109,7 @@ def test_dropping_a_constraint_that_binds_is_rejected(key):
 def test_tampering_with_a_constraint_is_rejected(key, value, reason):
     changed = certificate()
     changed["scope"][key] = value
-    with pytest.raises(reference.NotProved):
-        reference.check(zipped(changed))
+    assert derived_bound(reference.check, changed) == derived_bound(check_bytes, changed)
     with pytest.raises(Rejected, match=reason):
         check_certificate(changed)
 

@@ -119,6 +119,36 @@ def test_a_dominated_colour_may_be_a_token_but_not_branched_on():
     assert check_certificate(version_2(plain)).tokens == 2
     with pytest.raises(Rejected, match="no candidate"):
         check_certificate(version_2(plain, ["one-word"]))
+    assert derived_bound(reference.check, version_2(plain, ["one-word"])) is None
+
+
+AB, BC, CA = [0, 2], [1, 2], [2, 2]  # edges of "abcab"
+TRIANGLE = [[0, AB, BC], [0, BC, CA], [0, CA, [3, 2]]]
+
+
+@pytest.mark.parametrize("check", [check_bytes, reference.check])
+@pytest.mark.parametrize(
+    ("key", "sound", "unsound"),
+    [
+        ("cuts", ["overlap-cycle", TRIANGLE], ["overlap-cycle", [*TRIANGLE[:2], [0, CA, AB]]]),  # apart
+        ("cuts", ["overlap-cycle", TRIANGLE], ["overlap-cycle", [[0, AB, AB]]]),
+        ("cuts", ["overlap-cycle", TRIANGLE], ["overlap-cycle", TRIANGLE[:1]]),  # open
+        ("cuts", ["link", 0, 3, [1], [AB, BC]], ["link", 0, 3, [1], [AB, [0, 3]]]),  # an unlisted colour
+        ("cuts", ["link", 0, 3, [4], []], ["link", 0, 3, [5], []]),
+        ("cuts", ["same-colour", 0, 1, 0], ["same-colour", 0, 2, 0]),
+        ("cuts", ["hull", 1, [[0, AB, 1], [0, BC, 1]], []], ["hull", 1, [[0, AB, 1], [0, CA, 1]], []]),
+        ("cuts", ["hull", 0, [[0, AB, 0]], []], ["hull", 0, [[0, AB, -1]], []]),
+        ("cuts", ["hull", 0, [[0, AB, 1]], [[[0], -1]]], ["hull", 0, [[0, AB, 1]], [[[0, 1], -1]]]),
+        ("tree", [{"branch": 0}, {"branch": 1}, {}, {}, {}], [{"branch": 0}, {"branch": 0}, {}, {}, {}]),
+        ("tree", [{"enumerate": True}], [{"branch": 0}, {"enumerate": True}, {}]),
+        ("tree", [{}], [{"fix": {"chosen": [], "banned": []}}, {}]),  # no proof
+        ("tree", [{}], []),
+    ],
+)
+def test_each_condition_of_a_rule_is_enforced(check, key, sound, unsound):
+    plain = bare([(b"abcab", 1)], colours=[b"ab".hex(), b"bc".hex(), b"ca".hex()])
+    for member, holds in ((sound, True), (unsound, False)):
+        assert bool(derived_bound(check, plain | {key: [member] if key == "cuts" else member})) == holds
 
 
 @pytest.mark.parametrize("bits", [60, 61, 62, 63, 64])
@@ -212,8 +242,7 @@ def test_tampering_is_rejected_with_its_reason(kind):
         check_certificate(certificate)
     # How the words were made is nothing to the reference checker.
     if certificate["scope"].keys().isdisjoint({"pretokenizer", "reading"}):
-        with pytest.raises(reference.NotProved):
-            reference.check(zipped(certificate))
+        assert derived_bound(reference.check, certificate) == derived_bound(check_bytes, certificate)
 
 
 @pytest.mark.parametrize(

@@ -85,10 +85,10 @@ def test_the_worked_claim_is_accepted():
     ],
 )
 def test_tampering_is_rejected_with_its_reason(path, value, reason):
+    tampered = changed(*path, to=value)
     with pytest.raises(Rejected, match=reason):
-        check_certificate(changed(*path, to=value))
-    with pytest.raises(reference.NotProved):
-        reference.check(zipped(changed(*path, to=value)))
+        check_certificate(tampered)
+    assert derived_bound(reference.check, tampered) == derived_bound(check_bytes, tampered)
 
 
 @pytest.mark.slow

@@ -119,7 +119,7 @@ class Enumeration:
 
         sides = [[beside(string, words[w]) for w in held_by[string]] for string in tried]
         whole = {*words, *tried, *(side for pairs in sides for pair in pairs for side in pair)}
-        pieces = sorted({string[cut:] for string in whole for cut in range(len(string) + 1)}, key=len)
+        pieces = sorted({string[cut:] for string in watched(whole) for cut in range(len(string) + 1)}, key=len)
         limit_size(len(tried) * len(pieces), MAX_BLOCK_TABLE, "a block is", "pairs of a string and a piece")
         number = {piece: at for at, piece in enumerate(pieces)}
 
