@@ -16,9 +16,10 @@ from mintok.cuts.block import coins, runs
 from mintok.cuts.block.coins import Words, find_best_sets
 from mintok.lp.blocks import Block
 from mintok.parallel import Workers
-from mintok_check import Rejected, block_costs, blocks
-from mintok_check import words as checked_words
-from mintok_check.rules import Rules
+from mintok_check import Rejected
+from mintok_check.proof import blocks
+from mintok_check.proof import words as checked_words
+from mintok_check.proof.rules import Rules
 from several_sources import least_cost
 
 
@@ -49,14 +50,14 @@ def random_block(seed):
 
 def checked_block(words, shared, floor, least, steps):
     colours, longest = [b"==", *shared], max(map(len, words.gain))
-    rules = Rules(checked_words.Words(words.counts, longest, 1), colours)
+    rules = Rules(checked_words.Words(checked_words.WordList.of(words.counts), longest), colours)
     prices = [[1 + at, price] for at, price in enumerate(shared.values())]
     return blocks.Block(["block", [0], prices, floor, least, steps], rules).least_cost(rules.words.counts, floor, 1)
 
 
 @pytest.mark.slow
 def test_the_table_is_that_of_every_set_and_the_checker_accepts_no_higher_one(monkeypatch):
-    monkeypatch.setattr(block_costs, "SETS_AT_ONCE", 40)
+    monkeypatch.setattr(blocks, "SETS_AT_ONCE", 40)
     slots = Counter()
     for seed in range(20):
         words, shared, floor = random_block(seed)
@@ -98,13 +99,11 @@ def test_pruning_loses_no_set_of_coins():
         assert table.least == least and checked_block(words, {}, floor, least, table.steps) == least[-1]
 
 
-def test_a_block_that_is_too_dear_is_given_up_and_one_that_understates_its_steps_is_rejected(monkeypatch):
+def test_a_block_that_is_too_dear_is_given_up(monkeypatch):
     words, shared, floor = random_block(0)
     table = find_best_sets(words, shared, floor, Workers())
     monkeypatch.setattr(coins, "MAX_STEPS", table.steps - 1)
     assert find_best_sets(words, shared, floor, Workers()) is None
-    with pytest.raises(Rejected, match="more steps"):
-        checked_block(words, shared, floor, table.least, table.steps // 10)
 
 
 def test_the_gains_follow_the_convex_hull():

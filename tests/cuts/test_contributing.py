@@ -11,7 +11,7 @@ import pytest
 import test_cut_validity
 
 from mintok import cuts
-from mintok_check import rules
+from mintok_check.proof import rules
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "contributing.md").read_text(encoding="utf-8")

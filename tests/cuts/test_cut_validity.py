@@ -9,14 +9,13 @@ import pytest
 from brute_force import assert_valid, problem_of, tiny_corpus
 from lp_points import all_colours, cold_start, model_of, search_points
 from mintok.cuts import FAMILIES, all_rules, find_rule, load_family
-from mintok.cuts.family import Sizes
 from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import length_of, start_of
 from mintok.run.certificate import Tables
-from mintok_check.rules import Rules
-from mintok_check.words import Words
+from mintok_check.proof.rules import Rules
+from mintok_check.proof.words import WordList, Words
 
 # A block is no row, and a clique needs pair variables before it.
 TESTED_APART = ("block", "clique")
@@ -47,10 +46,8 @@ def checker_row(corpus, problem, cuts, row):
     witness = tables.witness(
         witnesses.rule[row], witnesses.numbers[witnesses.start[row] : witnesses.start[row + 1]].tolist()
     )
-    words = Words(dict(zip(corpus.words, corpus.counts, strict=True)), None, 1)
+    words = Words(WordList.of(dict(zip(corpus.words, corpus.counts, strict=True))))
     rebuilt = Rules(words, list(tables.colours)).rebuild(witness)
-    sizes = Sizes(np.diff(problem.objective.word_start), list(tables.colours))
-    assert find_rule(witness[0]).cost(witness[1:], sizes).terms >= len(rebuilt.edges) + len(rebuilt.parities)
     terms = Counter()
     for key, value in [*rebuilt.edges, *rebuilt.parities]:
         terms[key] += value

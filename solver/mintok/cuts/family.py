@@ -1,8 +1,8 @@
 """The interface of a cut family, built in or a researcher's own. docs/contributing.md shows how to add one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from mintok.cuts.parameters import CutParameters
 
@@ -13,21 +13,6 @@ if TYPE_CHECKING:
     from mintok.lp.rows import Cut, Cuts, Witnesses
 
 
-class CheckCost(NamedTuple):
-    """At most what the checker spends on one cut. A certificate is padded until its size pays for its check."""
-
-    terms: int  # of the row
-    steps: int = 0  # besides those for the terms, in the unit of `mintok_check.budget`
-    memory: int = 0  # in bytes, for a moment
-
-
-class Sizes(NamedTuple):
-    """What the cost of a witness may depend on."""
-
-    word_lengths: "Int64s"
-    colours: Sequence[bytes]  # the certificate's list
-
-
 @dataclass(frozen=True)
 class Rule:
     """A kind of row that the checker can rebuild from a *witness*, and how the search treats such rows.
@@ -36,9 +21,8 @@ class Rule:
 
     Attributes:
         code: Marks the rule's rows. Checkpoints store it, so it never changes. From 1 to 127, and no other rule's.
-        name: The rule's name in the certificate and in `mintok_check.rules`.
+        name: The rule's name in the certificate and in `mintok_check.proof.rules`.
         write: Turns a witness's integers into its fields.
-        cost: Given those fields, bounds the checker's work.
         idle_rounds: A row leaves after this many rounds with no multiplier. None takes `CutParameters.idle_rounds`.
         colours: Given the witnesses of such rows, the colours that the working set must hold for them to be of use.
     """
@@ -46,7 +30,6 @@ class Rule:
     code: int
     name: str
     write: Callable[[list[int], "Names"], list[Any]]
-    cost: Callable[[list[Any], Sizes], CheckCost]
     idle_rounds: int | None = None
     colours: Callable[["Witnesses"], "Int64s"] | None = None
 

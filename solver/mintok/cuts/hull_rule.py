@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mintok.arrays import Int64s
-from mintok.cuts.family import CheckCost, Rule, Sizes
+from mintok.cuts.family import Rule
 from mintok.cuts.names import Names
 from mintok.lp.rows import Cut, Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
@@ -36,12 +36,4 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [witness[0], edges, parities]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    """The checker visits each term under each choice of the colours."""
-    _, edges, parities = fields
-    colours = len({colour for parity, _ in parities for colour in parity})
-    terms = len(edges) + len(parities)
-    return CheckCost(terms, ((terms + colours) << colours) + sum(length for _, (_, length), _ in edges))
-
-
-HULL = Rule(5, "hull", _write, _cost)
+HULL = Rule(5, "hull", _write)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mintok.arrays import Bytes, Int64s, Ints, offsets, owners, ranges
-from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.family import CutFamily, Rule
 from mintok.cuts.names import Names
 from mintok.cuts.parameters import CutParameters
 from mintok.kernel import kernel
@@ -104,16 +104,10 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [*names.position(position), names.colour(colour)]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    length = len(sizes.colours[fields[-1]])
-    return CheckCost(length + 1, length**2 // 100)
-
-
 SAME_COLOUR = Rule(
     1,
     "same-colour",
     _write,
-    _cost,
     idle_rounds=12,  # the LP keeps coming back to a run
     colours=lambda witnesses: witnesses.numbers[1::2],  # a run's lengths would otherwise be priced in one to a round
 )

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import regex
 
 from mintok.errors import InputError
-from mintok_check.fields import Refused
-from mintok_check.splitting import try_compiling
+from mintok_check.errors import Refused
+from mintok_check.patterns import try_compiling
 
 # One search may take this much processor time. Setting that limit costs five times a typical search, so it is set
 # only on tokens long enough for backtracking to run away.

@@ -3,8 +3,8 @@
 Words that share no substring form independent components. Each component starts with the optimistic count of one token
 to a word, and is solved for a number of slots only when the best allocation of the slots gives it that many.
 
-The checker finds the optimum again with code of its own. It solves the same components in the same order, which
-docs/certificate.md fixes, so the cost of its proof is known here.
+The checker finds the optimum again with code of its own. It solves the same components in the same order, so the cost
+of its proof is known here.
 """
 
 import itertools
@@ -15,9 +15,9 @@ from math import comb
 import numpy as np
 
 from mintok.problem.scope import Scope
-from mintok_check.budget import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS, steps_to_deal, steps_to_try
+from mintok_check.limits import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS
 
-# Of the steps that the checker grants to any certificate, this leaves a fifth for the rest of the check.
+# The most that the check may take, in steps of about 10 ns.
 MAX_STEPS = 1_200_000_000
 MAX_POSITIONS = 2 * MAX_ENUMERATED_EDGES
 _CELLS_AT_ONCE = 2**20
@@ -45,7 +45,7 @@ def enumerate_optimum(
     if scope.required:
         steps = sum(part.steps_to_check(0) for part in components)
         fewest[:, 0] = [part.solve(0, pause)[0] for part in components]
-    while (steps := steps + steps_to_deal(len(components), budget)) <= MAX_STEPS:
+    while (steps := steps + 50 * len(components) * (budget + 2) ** 2) <= MAX_STEPS:
         pause()
         shares = list(zip(_allocate(fewest), itertools.count()))
         if not (optimistic := [share for share in shares if share not in solved]):
@@ -71,7 +71,9 @@ class _Component:
         """The checker tries the dominated colours too."""
         lengths = [len(word) for word, _ in self.words.values()]
         vocabularies = comb(self.candidates, min(slots, self.candidates))
-        return steps_to_try(lengths, self.longest, vocabularies, self.required_lengths)
+        edges = sum(length * min(length, self.longest) // 2 for length in lengths)
+        trials = 4 + sum(length * (1 + length // 4096) for length in lengths)
+        return 100 * edges + 30 * vocabularies * trials * (1 + self.required_lengths // MAX_ENUMERATED_SLOTS)
 
     def solve(self, slots: int, pause: Callable[[], None]) -> tuple[int, list[bytes]]:
         """One shortest-path recurrence runs for a batch of vocabularies at once."""

@@ -6,7 +6,7 @@ from mintok.lp.point import Point
 from mintok.search.enumeration import enumerate_optimum
 from mintok.search.incumbent import Incumbent
 from mintok.search.tree import Node
-from mintok_check.budget import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS
+from mintok_check.limits import MAX_ENUMERATED_EDGES, MAX_ENUMERATED_SLOTS
 
 ROUNDS_BEFORE_ENUMERATING = 3
 # Branching makes short work of a smaller text, or of a narrower gap.

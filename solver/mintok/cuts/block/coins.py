@@ -12,12 +12,11 @@ import numpy as np
 from mintok.arrays import Flags, Int32s, Int64s, offsets
 from mintok.kernel import kernel
 from mintok.parallel import Workers
-from mintok_check import block_costs
 
 # A bound counts no word as more tokens than a cap. A low one is the better where many colours would do the same job.
 CAPS = (2, 3, 4, 6, 9)
 MAX_COLOURS_IN_SET = 20
-# The most that the check of a block may take.
+# The most that the check of a block may take, by the estimates below: steps of about 10 ns, and bytes.
 MAX_STEPS, MAX_MEMORY = 600_000_000, 700_000_000
 STEPS_BETWEEN_CHECKS = 10_000_000
 _NO_WAY = 1 << 20
@@ -111,9 +110,11 @@ def find_best_sets(words: Words, shared: dict[bytes, int], floor: int, workers: 
     while size >= 0:
         workers.check()
         size = _try_sets(coins, search, size, 1 + STEPS_BETWEEN_CHECKS // cells)
-        steps = block_costs.steps_to_list(map(len, words.counts)) + coins.after.size
-        steps += sum(block_costs.steps_to_try(n, at, pieces, cells) for at, n in enumerate(search.tried.tolist()))
-        memory = block_costs.memory_to_try(int(search.tried.max()), rows, pieces, len(colours), len(words.counts))
+        # The checker lists the substrings, and then tries 4,096 sets at once. A round costs it as much as 1,000 sets.
+        steps = sum(len(word) ** 2 * (100 + len(word)) for word in words.counts) + coins.after.size
+        steps += sum((sets + 1000) * (pieces * at + cells) for at, sets in enumerate(search.tried.tolist()) if sets)
+        memory = int(search.tried.max()) * 12 * (rows + 1) + pieces * len(colours) * 4
+        memory += 4096 * (2 * pieces + 100 * len(words.counts))
         if size == rows or steps > MAX_STEPS or memory > MAX_MEMORY:
             return None
     slots = int(search.least.argmin()) + 1

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from mintok.arrays import Floats, Int64s, Ints, ranges
-from mintok.cuts.block.coins import MAX_MEMORY, Words, find_best_sets
-from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.block.coins import Words, find_best_sets
+from mintok.cuts.family import CutFamily, Rule
 from mintok.cuts.names import Names
 from mintok.cuts.parameters import CutParameters
 from mintok.lp.blocks import BLOCK_RULE, Block, block_history
@@ -19,7 +19,7 @@ from mintok.lp.point import NEGLIGIBLE, Point
 from mintok.lp.rows import Cut
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import LENGTH_BITS, Index
-from mintok_check import block_costs
+from mintok_check.limits import MAX_BLOCK_AREA, MAX_BLOCK_BYTES
 
 # A character gets a block if it stands RUN times running in so many places. The LP and a few branches settle fewer.
 RUN = 4
@@ -28,8 +28,7 @@ MIN_RUN_EDGES = 100
 MAX_FRACTIONAL = 3000
 # A block serves while the price of a slot stays above this share of what it was.
 FLOOR_SHARE = 0.9
-# A block has at most this sum of squares of its words' lengths, and this many slots in the LP's point.
-MAX_AREA = 1_000_000
+# A block has at most this many slots in the LP's point.
 MAX_SLOTS = 12
 # A shared colour with a gain of this share of the price becomes a core, if that brings no more than so many words.
 CORE_GAIN_SHARE = 0.2
@@ -188,7 +187,7 @@ class _Maker:
         """None if they are too large."""
         objective, words = self.index.objective, _words_with(self.index, cores)
         start, end, counts = objective.word_start[words], objective.word_start[words + 1], objective.counts[words]
-        if ((end - start) ** 2).sum() > MAX_AREA or (end - start) @ counts > block_costs.MAX_BLOCK_BYTES:
+        if ((end - start) ** 2).sum() > MAX_BLOCK_AREA or (end - start) @ counts > MAX_BLOCK_BYTES:
             return None
         spellings = (objective.text[first:last].tobytes() for first, last in zip(start, end, strict=True))
         return Words(dict(zip(spellings, counts.tolist(), strict=True)), self.index.longest)
@@ -207,13 +206,5 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [list(map(names.colour, block.cores.tolist())), prices, block.floor, block.least.tolist(), block.steps]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    cores, prices, *_, steps = fields
-    # The steps for the words that a core is found in are fewer than those for listing their substrings.
-    return CheckCost(
-        len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)), MAX_MEMORY
-    )
-
-
-BLOCK = Rule(BLOCK_RULE, "block", _write, _cost, idle_rounds=2**62)
+BLOCK = Rule(BLOCK_RULE, "block", _write, idle_rounds=2**62)
 FAMILY = CutFamily("block", separate, rules=(BLOCK,))

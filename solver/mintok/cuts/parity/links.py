@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mintok.arrays import Flags, Float64s, Int32s, Int64s, Ints, UInt16s
-from mintok.cuts.family import CheckCost, Rule, Sizes
+from mintok.cuts.family import Rule
 from mintok.cuts.names import Names
 from mintok.kernel import kernel
 from mintok.lp.point import NEGLIGIBLE, Point
@@ -235,14 +235,4 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [word, longest, offsets, [names.edge(edge)[1] for edge in edges]]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    """With more than one position, every edge near them may have a term."""
-    word, longest, positions, named = fields
-    terms, spelling = 2 * len(named) + 1, sum(length for _, length in named)
-    if len(positions) > 1:
-        size = sizes.word_lengths.item(word)
-        terms += min(size, max(positions) - min(positions) + longest) * min(size, longest)
-    return CheckCost(terms, spelling)
-
-
-PAIR_LINK = Rule(2, "link", _write, _cost)
+PAIR_LINK = Rule(2, "link", _write)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mintok.arrays import Floats, Ints, offsets
-from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.family import CutFamily, Rule
 from mintok.cuts.names import Names
 from mintok.cuts.parameters import CutParameters
 from mintok.cuts.parity.links import PAIR_LINK, PairLinks, find_pair_links, pair_link_rows
@@ -139,10 +139,5 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [[[names.parity(arc >> 1), arc & 1] for arc in witness]]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    (arcs,) = fields
-    return CheckCost(len(arcs))
-
-
-CYCLE = Rule(3, "cycle", _write, _cost)
+CYCLE = Rule(3, "cycle", _write)
 FAMILY = CutFamily("pair", separate, first_stage=1, rules=(PAIR_LINK, CYCLE))

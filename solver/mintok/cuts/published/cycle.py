@@ -16,7 +16,7 @@ import networkx as nx
 import numpy as np
 
 from mintok.arrays import members
-from mintok.cuts.family import CheckCost, CutFamily, Rule, Sizes
+from mintok.cuts.family import CutFamily, Rule
 from mintok.cuts.names import Names
 from mintok.cuts.parameters import CutParameters
 from mintok.lp.point import Point
@@ -149,10 +149,5 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [[[word, one, other] for (word, one), (_, other) in steps]]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    (steps,) = fields
-    return CheckCost(3 * len(steps), sum(length for _, (_, length), _ in steps))
-
-
-OVERLAP_CYCLE = Rule(4, "overlap-cycle", _write, _cost)
+OVERLAP_CYCLE = Rule(4, "overlap-cycle", _write)
 FAMILY = CutFamily("cycle", separate, first_stage=1, rules=(OVERLAP_CYCLE,))

@@ -21,6 +21,7 @@ from mintok.study.sweep.machine import MACHINE_NAME
 from mintok.study.sweep.table import NO_CLAIM, Row
 from mintok.tokenizer.task_practices import task_practices
 from mintok_check import Rejected, check_run
+from mintok_check.limits import NO_LIMITS
 
 FORMAT_VERSION = 1
 MEASURES_NAME = "measures.json"
@@ -170,7 +171,7 @@ def _measure_tokenizer(cell: Cell, folder: Path, result: Result) -> dict[str, An
 def _verify(cell: Cell, folder: Path) -> None:
     """The solver checked its proof where it ran. This checks the files that came back, against the text itself."""
     try:
-        check_run(folder, cell.text.inputs)
+        check_run(folder, cell.text.inputs, limits=NO_LIMITS)
     except (Rejected, OSError, ValueError) as reason:
         raise InputError(f"its certificate did not verify ({reason}); delete {folder} to solve it afresh") from reason
 
