@@ -24,9 +24,9 @@ These names are public, and keep working from one release to the next. What no p
 OPTIONS = """\
 ### Options
 
-`require`, `forbid` and `forbid_pattern` take one value or a list, and a token may be a str or bytes. `extend` and `prune` take
-a path, hf:OWNER/NAME, a `Tokenizer` or a `Base`, and `chat_template` a template or its path. `cuts` and `rounding` also take
-[your own functions](extending.md), and `parameters` is a dict or a `Parameters`.
+`require`, `forbid` and `forbid_pattern` take one value or a list, and a token may be a str or bytes.
+`extend` and `prune` take a path, hf:OWNER/NAME, a `Tokenizer` or a `Base`, and `chat_template` a template or its path.
+`cuts` and `rounding` also take [your own functions](extending.md), and `parameters` is a dict or a `Parameters`.
 
 | option | default | meaning |
 | --- | --- | --- |

@@ -10,7 +10,7 @@ from mintok.blocks.block import Block, Blocks
 from mintok.blocks.coins import Words, find_best_sets
 from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, Index
-from mintok_check import block_costs
+from mintok_check.limits import MAX_BLOCK_AREA, MAX_BLOCK_BYTES
 
 # A character gets a block if it stands RUN times running in so many places. The LP and a few branches settle fewer.
 RUN = 4
@@ -19,8 +19,7 @@ MIN_RUN_EDGES = 100
 MAX_FRACTIONAL = 3000
 # A block serves while the price of a slot stays above this share of what it was.
 FLOOR_SHARE = 0.9
-# A block has at most this sum of squares of its words' lengths, and this many slots in the LP's point.
-MAX_AREA = 1_000_000
+# A block has at most this many slots in the LP's point.
 MAX_SLOTS = 12
 # A shared colour with a gain of this share of the price becomes a core, if that brings no more than so many words.
 CORE_GAIN_SHARE = 0.2
@@ -191,7 +190,7 @@ class _Maker:
         """None if they are too large."""
         objective, words = self.index.objective, _words_with(self.index, cores)
         start, end, counts = objective.word_start[words], objective.word_start[words + 1], objective.counts[words]
-        if ((end - start) ** 2).sum() > MAX_AREA or (end - start) @ counts > block_costs.MAX_BLOCK_BYTES:
+        if ((end - start) ** 2).sum() > MAX_BLOCK_AREA or (end - start) @ counts > MAX_BLOCK_BYTES:
             return None
         spellings = (objective.text[first:last].tobytes() for first, last in zip(start, end, strict=True))
         return Words(dict(zip(spellings, counts.tolist(), strict=True)), self.index.longest)

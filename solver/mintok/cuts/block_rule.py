@@ -15,12 +15,4 @@ def _write(witness: list[int], names: Names) -> list[Any]:
     return [list(map(names.colour, block.cores.tolist())), prices, block.floor, block.least.tolist(), block.steps]
 
 
-def _cost(fields: list[Any], sizes: Sizes) -> CheckCost:
-    cores, prices, *_, steps = fields
-    # The steps for the words that a core is found in are fewer than those for listing their substrings.
-    return CheckCost(
-        len(prices), 2 * steps + block_costs.steps_to_find(int(sizes.word_lengths.sum()), len(cores)), MAX_MEMORY
-    )
-
-
-BLOCK = Rule(BLOCK_RULE, "block", _write, _cost)
+BLOCK = Rule(BLOCK_RULE, "block", _write)

@@ -9,6 +9,7 @@ from mintok.search import stages
 from mintok.search.branching import Branching
 from mintok.search.clock import Clock
 from mintok.search.diving import Diving
+from mintok.search.few_slots import FewSlots
 from mintok.search.heuristics import Heuristics, Polishing
 from mintok.search.loop import Search, Tightener
 from mintok.search.objectives import Largest, SearchObjective, Sum
@@ -70,6 +71,7 @@ def assemble(
         solver=NodeSolver(state, engine, schedule, parameters.working_set, separation.lifetimes, is_exact, progress),
         tighteners=tighteners,
         branching=branching if options.branch else None,
+        few_slots=FewSlots(state) if options.branch and FewSlots.suits(state) else None,
         nodes_at_once=1 if goes_singly else nodes_at_once,
         seed=options.seed,
         workers=workers,

@@ -13,6 +13,7 @@ from mintok.parallel import Stopped, Workers
 from mintok.progress import Progress
 from mintok.search.branching import Branching, Split, has_stalled
 from mintok.search.clock import Abandoned, Clock
+from mintok.search.few_slots import FewSlots
 from mintok.search.objectives import SearchObjective
 from mintok.search.probing import any_free_colour
 from mintok.search.record import Round
@@ -40,6 +41,7 @@ class Search:
     solver: NodeSolver
     tighteners: Sequence[Tightener]
     branching: Branching | None
+    few_slots: FewSlots | None
     nodes_at_once: int  # the same whatever the number of threads, so that the result is too
     seed: int
     workers: Workers
@@ -80,6 +82,8 @@ class Search:
                 if visit.node is state.tree.root:
                     state.lp_value = visit.node.value
                 self.objective.find_vocabularies(visit, np.random.default_rng([self.seed, len(state.rounds)]))
+                if self.few_slots:
+                    self.few_slots.closes(visit, would_branch=False)
                 if len(visits) > 1:
                     visit.point.prepare_for_threads()
             still_open = [visit for visit in visits if visit.node.reached < state.incumbent.tokens]
@@ -134,6 +138,8 @@ class Search:
 
     def _split(self, visit: Visit, split: Split) -> None:
         node, tree = visit.node, self.state.tree
+        if self.few_slots and self.few_slots.closes(visit, would_branch=True):
+            return
         if tree.is_full():
             self._has_stalled = True
             return
