@@ -18,7 +18,9 @@ def test_it_finds_the_optimum_of_any_scope(seed):
     assert tokens == optimum(corpus, size, **scope) == count(corpus, whole) and len(whole) <= size - 256
 
 
-@pytest.mark.parametrize(("counts", "slots"), [({b"=" * 7: 1, b"a" * 700: 1}, 2), ({b"ab": 1}, 17), ({b"=" * 90: 1}, 9)])
+@pytest.mark.parametrize(
+    ("counts", "slots"), [({b"=" * 7: 1, b"a" * 700: 1}, 2), ({b"ab": 1}, 17), ({b"=" * length: 1 for length in range(70, 90)}, 9)]
+)
 def test_it_does_not_try_what_the_checker_would_refuse(counts, slots):
     assert enumerate_optimum(list(counts), list(counts.values()), slots, Scope(), lambda: None) is None
 

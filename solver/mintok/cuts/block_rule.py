@@ -3,10 +3,8 @@
 from typing import Any
 
 from mintok.blocks.block import BLOCK_RULE, Block
-from mintok.blocks.coins import MAX_MEMORY
-from mintok.cuts.family import CheckCost, Rule, Sizes
+from mintok.cuts.family import Rule
 from mintok.cuts.names import Names
-from mintok_check import block_costs
 
 
 def _write(witness: list[int], names: Names) -> list[Any]:

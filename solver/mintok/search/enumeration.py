@@ -4,7 +4,7 @@ Words that share no substring form independent components. Each component starts
 to a word, and is solved for a number of slots only when the best allocation of the slots gives it that many.
 
 The checker finds the optimum again with code of its own. It solves the same components in the same order, so the work
-of its proof is known here, and all of it together stays within its limit for one component.
+of its proof is known here.
 """
 
 import itertools
@@ -19,8 +19,10 @@ from mintok_check.limits import MAX_ENUMERATED_BYTES, MAX_ENUMERATED_EDGES, MAX_
 
 MAX_POSITIONS = 2 * MAX_ENUMERATED_EDGES
 _CELLS_AT_ONCE = 2**20
-# Work counts in bytes of words that are written. A cell of the table that allocates the slots counts as this many.
-DEALING_BYTES = 4
+# Work counts in the bytes of words that the checker writes, which is seconds of its time. A cell of the table that
+# allocates the slots counts as a few.
+MAX_WORK = min(40_000_000, MAX_ENUMERATED_BYTES)
+DEALING_BYTES = 2
 
 Places = dict[int, list[int]]  # for each word that holds a colour, the offsets at which the colour ends
 
@@ -45,7 +47,7 @@ def enumerate_optimum(
     if scope.required:
         work = sum(part.bytes_to_write(0) for part in components)
         fewest[:, 0] = [part.solve(0, pause)[0] for part in components]
-    while (work := work + DEALING_BYTES * len(components) * (budget + 2) ** 2) <= MAX_ENUMERATED_BYTES:
+    while (work := work + DEALING_BYTES * len(components) * (budget + 2) ** 2) <= MAX_WORK:
         pause()
         shares = list(zip(_allocate(fewest), itertools.count()))
         if not (optimistic := [share for share in shares if share not in solved]):
@@ -53,7 +55,7 @@ def enumerate_optimum(
             return int(tokens), [token for share in shares for token in solved[share]]
         slots, index = min(optimistic)
         work += components[index].bytes_to_write(slots)
-        if work <= MAX_ENUMERATED_BYTES:
+        if work <= MAX_WORK:
             fewest[index, slots], solved[slots, index] = components[index].solve(slots, pause)
     return None
 
