@@ -17,22 +17,49 @@ LOCK_NAME = ".mintok.lock"
 
 
 @contextlib.contextmanager
+def trying_to(action: str) -> Iterator[None]:
+    """Report an OSError in the block as "cannot ACTION", with its cause."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot {action}: {error.strerror or error}") from error
+
+
+@contextlib.contextmanager
 def writing_atomically(path: Path) -> Iterator[BinaryIO]:
     """Yield a seekable file that replaces `path` at the end. On any failure the old file stays as it was.
 
     Any OSError in the block is reported as a failure to write `path`.
     """
-    try:
-        if path.is_dir():  # the rename would find this out only after all the work
-            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
-        with partial_beside(path) as partial:
-            with open(partial, "w+b") as file:
-                keep_mode(path, partial)
-                yield file
-                flush_to_disk(file)
-            os.replace(partial, path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+    with trying_to(f"write {path}"), partial_beside(path) as partial:
+        with staging(partial, path) as file:
+            yield file
+        os.replace(partial, path)
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with writing_atomically(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextlib.contextmanager
+def staging(staged: Path, target: Path) -> Iterator[BinaryIO]:
+    """Write a file that is to be renamed to `target`, and flush it to the drive."""
+    if target.is_dir():  # the rename would find this out only after all the work
+        raise IsADirectoryError(errno.EISDIR, f"{target.name}: {os.strerror(errno.EISDIR)}")
+    with open(staged, "w+b") as file:
+        with contextlib.suppress(OSError):  # there is no old file, or the file system has no modes
+            shutil.copymode(target, staged)  # a private file stays private
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        # On macOS, fsync leaves the data in the drive's own cache. Some file systems, such as SMB, can do no more.
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            try:
+                fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+            except OSError as error:
+                if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL):
+                    raise
 
 
 @contextlib.contextmanager
@@ -69,29 +96,6 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def keep_mode(old: Path, new: Path) -> None:
-    """A private file stays private when it is replaced."""
-    with contextlib.suppress(OSError):  # there is no old one, or the file system has no modes
-        shutil.copymode(old, new)
-
-
-def write_atomically(path: Path, content: bytes | str) -> None:
-    with writing_atomically(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-
-
-def flush_to_disk(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
-    # On macOS, fsync leaves the data in the drive's own cache. Some file systems, such as SMB, can do no more.
-    if hasattr(fcntl, "F_FULLFSYNC"):
-        try:
-            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
-        except OSError as error:
-            if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL):
-                raise
-
-
 @contextlib.contextmanager
 def locking_folder(folder: Path, user: str) -> Iterator[None]:
     """Keep any other `user` out of a folder. The system drops the lock when the process ends, however it ends."""
@@ -114,18 +118,14 @@ def locking_folder(folder: Path, user: str) -> Iterator[None]:
 
 
 def make_folder(folder: Path) -> Path:
-    try:
+    with trying_to(f"make the folder {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
     return folder
 
 
 def read_file(path: Path) -> bytes:
-    try:
+    with trying_to(f"read {path}"):
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 def read_json_object(path: Path) -> dict[str, Any]:

@@ -4,9 +4,9 @@
 """
 
 import contextlib
-import errno
 import filecmp
 import hashlib
+import io
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mintok.errors import InputError
-from mintok.files import flush_to_disk, keep_mode, make_folder, partial_beside, read_file, writing_atomically
+from mintok.files import make_folder, partial_beside, read_file, staging, trying_to, writing_atomically
 from mintok_check.listing import (
     NAMED_TEMPLATES,
     REPORT_FOLDER,
@@ -60,7 +60,7 @@ def replace_files(
 
     `own` names the files that mintok wrote and that nobody will miss. Any other is in the way, unless it is the same.
     """
-    try:
+    with trying_to(f"write to {folder}"):
         new = {name: content for name, content in contents.items() if not _holds(folder / name, content)}
         gone = [name for name in stale if name not in contents and os.path.lexists(folder / name)]
         require_free((folder / name for name in (*new, *gone) if name not in own), force)
@@ -73,8 +73,6 @@ def replace_files(
                 (folder / name).unlink(missing_ok=True)
             for number, name in enumerate(new):
                 os.replace(stage / str(number), folder / name)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror or error}") from error
     for emptied in {Path(name).parts[0] for name in gone} & {REPORT_FOLDER, NAMED_TEMPLATES}:
         with contextlib.suppress(OSError):
             (folder / emptied).rmdir()
@@ -89,17 +87,10 @@ def _holds(path: Path, content: bytes | Path) -> bool:
 
 
 def _stage(content: bytes | Path, staged: Path, target: Path) -> None:
-    if target.is_dir():
-        raise IsADirectoryError(errno.EISDIR, f"{target.name} is a folder")
     make_folder(target.parent)
-    with open(staged, "wb") as file:
-        keep_mode(target, staged)
-        if isinstance(content, Path):
-            with open(content, "rb") as source:
-                shutil.copyfileobj(source, file)
-        else:
-            file.write(content)
-        flush_to_disk(file)
+    source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+    with source, staging(staged, target) as file:
+        shutil.copyfileobj(source, file)
 
 
 def tokenizer_files(folder: Path, of_others: bool = True) -> list[str]:

@@ -14,7 +14,8 @@ from mintok.display import show_text
 SILENT_SECONDS = 5.0
 TICK_SECONDS = 0.25
 
-Advance = Callable[[float], None]
+# Hears of the work done since its last call.
+Advance = Callable[[float], object]
 
 
 @dataclass

@@ -2,17 +2,20 @@
 
 import argparse
 import atexit
+import contextlib
 import errno
 import gc
 import importlib
+import io
 import os
+import select
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any, TextIO
 
 from mintok import __version__
 from mintok.cli.messages import prepare_messages, tell
-from mintok.cli.streams import guarded_streams
 from mintok.errors import InputError, RunWarning, SolverError
 from mintok.signals import on_stop_signal
 
@@ -47,17 +50,52 @@ def main(argv: Sequence[str] | None = None) -> int:
     # One core by default: a BLAS library would otherwise start a thread for each.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    with guarded_streams() as lost_output:
+    # Otherwise the next file to be opened would take a closed stream's number, and receive what is printed.
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    output, errors = _Outlet(1, "w", closefd=False), _Outlet(2, "w", closefd=False)
+    with (
+        contextlib.redirect_stdout(output.in_place_of(sys.stdout)),
+        contextlib.redirect_stderr(errors.in_place_of(sys.stderr)),
+    ):
         try:
             status = _run(argv)
         except SystemExit:  # argparse has printed its help, or a usage error
-            if not lost_output():
+            if not output.loss:
                 raise
             status = 0
-        if reason := lost_output():
-            print(f"error: cannot write to standard output: {reason}", file=sys.stderr)
+        sys.stdout.flush()
+        if output.loss:
+            print(f"error: cannot write to standard output: {output.loss}", file=sys.stderr)
             return status or 2
         return status
+
+
+class _Outlet(io.FileIO):
+    """A standard stream that drops all after its first failure, and so never ends a command or changes its verdict."""
+
+    has_failed = False
+    loss: str | None = None  # why, unless its reader closed the pipe, having what it wanted
+
+    def write(self, data: Any) -> int:
+        while not self.has_failed:
+            try:
+                if (written := super().write(data)) is not None:
+                    return written
+                select.select([], [self], [])  # a pipe that does not block, and is full for now
+            except OSError as error:
+                self.has_failed = True
+                self.loss = {errno.EPIPE: None, errno.EBADF: "it is closed"}.get(error.errno or 0, error.strerror)
+        return memoryview(data).nbytes
+
+    def in_place_of(self, stream: TextIO) -> TextIO:
+        """A stream that the calling program has put in place is left to that program."""
+        if stream not in (sys.__stdout__, sys.__stderr__):
+            return stream
+        encoding = getattr(stream, "encoding", "utf-8")  # a closed one is None
+        return io.TextIOWrapper(io.BufferedWriter(self), encoding, "backslashreplace", line_buffering=True)
 
 
 def _run(argv: Sequence[str] | None) -> int:

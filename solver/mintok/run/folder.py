@@ -1,7 +1,7 @@
 """A run's folder: one run at a time, what a run may replace there, and its name."""
 
 import contextlib
-import itertools
+import functools
 import json
 import os
 import re
@@ -11,15 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from mintok.errors import InputError
-from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, write_atomically
-from mintok.ownership import (
-    Contents,
-    replace_files,
-    require_free,
-    run_files,
-    tokenizer_files,
-    unedited_report,
-)
+from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, trying_to
+from mintok.ownership import Contents, replace_files, require_free, run_files, tokenizer_files, unedited_report
 from mintok.tokenizer.lineage import MAP_NAMES
 from mintok.tokenizer.roles import read_template
 from mintok.tokenizer.saved import CONFIG, EXPORT, SPECIAL_TOKENS_MAP, TEMPLATE, require_no_model
@@ -45,13 +38,8 @@ def hold_folder(folder: Path, resume: bool, force: bool, template: str | None = 
     with locking_folder(make_folder(folder), "mintok run"):
         try:
             require_nothing_to_lose(folder, resume, force, template)
-            try:
-                with partial_beside(folder / "outputs", is_folder=True) as stage:
-                    write_atomically(stage / "probe", "mintok")
-            except (OSError, InputError) as error:
-                raise InputError(
-                    f"cannot write to {folder}: {getattr(error.__cause__ or error, 'strerror', '')}"
-                ) from error
+            with trying_to(f"write to {folder}"), partial_beside(folder / "outputs") as probe:
+                probe.write_text("mintok")
             yield
         finally:
             if is_new:
@@ -148,31 +136,12 @@ def stored_scope(folder: Path) -> dict[str, Any] | None:
 def default_folder(text_name: str, vocab_size: int, resume: bool) -> Path:
     """The first of runs/NAME-SIZE, runs/NAME-SIZE-2 and so on that is free; to resume, the last that is taken."""
     # macOS gives one file's name composed (NFC) or decomposed (NFD), depending on who is asked.
-    taken: dict[str, str] = {}
-    with contextlib.suppress(OSError):
-        taken = {_composed(name): name for name in os.listdir(RUNS)}
-    free, newest = _last_in_series(_stem(_composed(text_name), vocab_size), taken)
-    if resume and newest is None:
-        # Release 0.1.0 took the name as it came, so an accent in NFD became a hyphen.
-        _, newest = _last_in_series(_stem(text_name, vocab_size), taken)
-    return newest if resume and newest else free
-
-
-def _last_in_series(stem: str, taken: dict[str, str]) -> tuple[Path, Path | None]:
-    """The first free folder of a series, and the one before it."""
-    newest, name = None, stem
-    for number in itertools.count(2):
-        folder = RUNS / taken.get(name, name)
-        if not os.path.lexists(folder):
-            break
-        newest, name = folder, f"{stem}-{number}"
-    return folder, newest
-
-
-def _stem(text_name: str, vocab_size: int) -> str:
-    words = re.sub(r"[^\w-]+", "-", text_name.split(",")[0].split(".")[0]).strip("-")[:40]
-    return f"{words or 'text'}-{vocab_size}"
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
+    composed = functools.partial(unicodedata.normalize, "NFC")
+    words = re.sub(r"[^\w-]+", "-", re.split("[,.]", composed(text_name))[0]).strip("-")[:40]
+    taken = {composed(path.name): path for path in RUNS.glob("*")}
+    name = stem = f"{words or 'text'}-{vocab_size}"
+    series = []
+    while os.path.lexists(folder := taken.get(name, RUNS / name)):
+        series.append(folder)
+        name = f"{stem}-{len(series) + 1}"
+    return series[-1] if resume and series else folder
