@@ -2,17 +2,26 @@
 
 import dataclasses
 import gzip
+import io
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+import mintok
 from languages import LANGUAGES
 from mintok.errors import InputError
 from mintok.study import shard_counting
 from mintok.text.corpus import Corpus
+from mintok.text.counts_file import read_counts, write_counts
+from mintok.text.decoding import Reading
+from mintok.text.documents import given_documents
+from mintok.text.pretokenizer import PRESETS, Pretokenizer
+from mintok.text.tally import Tally
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "counts-v1.counts"
 OPTIONS = "--pretokenizer gpt2 --special <s> --field body"
@@ -39,6 +48,15 @@ def test_counts_lose_nothing_and_add_up(command, shards):
     assert command("count parts --out parts/sum.counts").text
     assert "is an input" in command("count parts --out parts/sum.counts --force").refusal
     assert Path("parts/sum.counts").read_bytes() == Path("all.counts").read_bytes()
+
+
+@given(st.lists(st.binary(max_size=30), max_size=5), st.sampled_from(list(PRESETS)))
+def test_any_text_comes_back_from_its_file(documents, name):
+    tally = Tally(Pretokenizer.choose(name), ("\0", "<s>"), Reading(raw=True, field="text"))
+    tally.add_documents(given_documents([b"x", *documents], tally.reading, bool))
+    write_counts(tally, file := io.BytesIO())
+    again = read_counts([gzip.decompress(file.getvalue())], "a.counts")
+    assert Corpus.from_tally(again, "a") == Corpus.from_tally(tally, "a")
 
 
 def test_version_1_still_opens(shards):
@@ -101,9 +119,11 @@ def test_nothing_else_is_overwritten(command):
 
 
 def test_a_worker_must_have_the_same_file(shards):
-    settings = (shard_counting.mintok.__version__, shards.pretokenizer, (), shards.reading)
+    blank = Tally(shards.pretokenizer, (), shards.reading)
     with pytest.raises(InputError, match="same paths"):
-        shard_counting.count_on_worker(*settings, [(str(SAMPLE), 1)])
+        shard_counting.count_on_worker(mintok.__version__, blank, [(str(SAMPLE), 1)])
+    with pytest.raises(InputError, match="a worker has mintok"):
+        shard_counting.count_on_worker("0.0", blank, [])
 
 
 # Of the two workers, the first to be given the Persian shard dies in the middle of its task.

@@ -13,6 +13,8 @@ import pyarrow
 import pyarrow.ipc
 import pyarrow.parquet
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from xopen import zstd
 
 from languages import LANGUAGES
@@ -100,10 +102,10 @@ def test_every_saved_form_gives_the_same_corpus(tmp_path, name):
 def test_a_document_is_read_as_a_file_is(tmp_path, options):
     for number, text in enumerate(DOCUMENTS):
         (tmp_path / f"{number}.txt").write_bytes(text.encode())
-    files, given = Corpus.from_files(tmp_path, **options), Corpus.from_iterator(DOCUMENTS, **options)
-    assert (files.words, files.counts, files.characters) == (given.words, given.counts, given.characters)
-    assert Corpus.from_iterator(map(str.encode, DOCUMENTS), **options) == given
-    assert recount([str(tmp_path)], given.scope()) == summary(given)
+    files, streamed = Corpus.from_files(tmp_path, **options), Corpus.from_iterator(DOCUMENTS, **options)
+    assert (files.words, files.counts, files.characters) == (streamed.words, streamed.counts, streamed.characters)
+    assert Corpus.from_iterator(map(str.encode, DOCUMENTS), **options) == streamed
+    assert recount([str(tmp_path)], streamed.scope()) == summary(streamed)
 
 
 @pytest.mark.parametrize(("format", "content"), [("jsonl", jsonl(field="body").encode()), ("parquet", None)])
@@ -173,12 +175,12 @@ def test_a_bad_list_or_table_is_never_read_in_part(tmp_path, name, content, mess
         Corpus.from_files(tmp_path / name, field="text")
 
 
-@pytest.mark.parametrize("size", [1, 2, 7, 50])
-def test_a_json_list_is_the_same_in_chunks_of_any_size(size):
-    content = json.dumps(RECORDS, indent=size % 2 or None)
+@given(st.lists(st.none() | st.text(), max_size=5), st.sampled_from([None, 1]), st.integers(1, 50))
+def test_a_json_list_is_the_same_in_chunks_of_any_size(texts, indent, size):
+    content = json.dumps([{"id": 10, "text": text} for text in texts], indent=indent)
     chunks = [content[first : first + size] for first in range(0, len(content), size)]
     read, _ = RECORD_READERS["json"]
-    assert [text for _, text in read(["", *chunks, ""], "text", "a.json")] == DOCUMENTS
+    assert [text for _, text in read(["", *chunks, ""], "text", "a.json")] == texts
 
 
 def test_jsonl_under_another_name_needs_its_format(tmp_path):

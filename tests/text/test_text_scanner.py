@@ -1,13 +1,14 @@
 """The compiled scanner and word table, against the regular expressions and a Counter."""
 
 import itertools
-import random
 import subprocess
 import sys
 from collections import Counter
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from languages import LANGUAGES, SYMBOLS, awkward_strings
 from mintok.errors import InputError
@@ -19,6 +20,10 @@ from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.scanner import word_ends
 
 PRESETS = ["nanochat", "gpt2", "gpt4", "o200k"]
+PIECES = (st.sampled_from(SYMBOLS) | st.characters(codec="utf-8")).map(str.encode) | st.binary(max_size=2)
+# The sort takes seven bytes at a time, so these agree up to the end of one step or two.
+TAILS = st.lists(st.sampled_from(b"\0a\xff"), min_size=1, max_size=5).map(bytes)
+WORDS = st.tuples(st.sampled_from([b"", b"a" * 6, b"\0" * 13]), TAILS).map(b"".join)
 
 
 def assert_splits_as_the_pattern(name, stretches):
@@ -44,23 +49,25 @@ def test_awkward_strings_and_contractions(name):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_any_code_point_and_any_bytes(name):
-    generator = random.Random(5)
+def test_code_points_of_every_plane_and_the_edges_of_utf8(name):
     points = map(chr, [*range(0, 0xD800, 5), *range(0xE000, 0x34000, 17), *range(0x34000, 0x110000, 999), 0x10FFFF])
-    texts = [generator.choice(SYMBOLS) + point + generator.choice(SYMBOLS) for point in points]
-    edges = b"a 1\x80\x8f\x90\x9f\xa0\xaa\xbf\xc0\xc1\xc2\xdf\xe0\xe4\xed\xef\xf0\xf4\xf5\xff"
-    texts += [bytes_text(bytes(generator.choices(edges, k=7))) for _ in range(6000)]
-    assert_splits_as_the_pattern(name, texts)
+    texts = list(map("".join, zip(itertools.cycle(SYMBOLS), points, itertools.cycle(SYMBOLS[1:]))))
+    sequences = itertools.product(
+        b"\xc0\xc1\xc2\xdf\xe0\xe4\xed\xef\xf0\xf4\xf5\xff", *[b"a\x80\x8f\x90\x9f\xa0\xaa\xbf"] * 3
+    )
+    assert_splits_as_the_pattern(name, texts + [bytes_text(bytes([*sequence, *b"a"])) for sequence in sequences])
 
 
-def test_the_word_table_is_a_sorted_counter(monkeypatch):
-    monkeypatch.setattr(word_table, "_FIRST_CAPACITY", 2)
-    generator, table, expected = random.Random(6), word_table.WordTable(), Counter()
-    assert list(table.sorted_parts()) == []
-    for _ in range(20):
-        stems = [b"", b"a" * 6, b"\0" * 13]
-        tails = (bytes(generator.choices(b"\0a\xff", k=generator.randint(1, 5))) for _ in range(200))
-        words = [generator.choice(stems) + tail for tail in tails]
+@pytest.mark.parametrize("name", PRESETS)
+@given(stretches=st.lists(st.lists(PIECES).map(b"".join), max_size=20))
+def test_any_bytes(name, stretches):
+    assert_splits_as_the_pattern(name, list(map(bytes_text, stretches)))
+
+
+@given(st.lists(st.lists(WORDS, min_size=1, max_size=60), max_size=5))
+def test_the_word_table_is_a_sorted_counter(lists):
+    table, expected = word_table.WordTable(capacity=2), Counter()
+    for words in lists:
         ids = table.add(np.frombuffer(bytearray().join(words), np.uint8), np.cumsum(list(map(len, words))))
         expected.update(words)
         first_seen = list(expected)

@@ -1,11 +1,14 @@
 """Pretokenizers, whole and streaming."""
 
-import random
+import itertools
 import tracemalloc
+from unittest import mock
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from languages import awkward_strings
+from languages import SYMBOLS, awkward_strings
 from mintok.errors import InputError
 from mintok.text import batches, opening, pretokenizer, tally
 from mintok.text.corpus import Corpus
@@ -13,11 +16,7 @@ from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import mark_specials, split_at_specials
 
 SAMPLE = "He'S 12345 camelCase!\n\n  x \n"
-
-
-def random_chunks(text, generator):
-    cuts = sorted(generator.choices(range(len(text) + 1), k=6))
-    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+AWKWARD = st.lists(st.sampled_from(SYMBOLS) | st.characters(codec="utf-8"), min_size=20, max_size=200).map("".join)
 
 
 @pytest.mark.parametrize(
@@ -35,23 +34,37 @@ def test_presets(name, expected):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_streaming_splits_as_the_whole_text_does(name):
-    splitter, generator = Pretokenizer.choose(name), random.Random(1)
-    for text in awkward_strings(seed=1, count=1000):
-        whole = splitter.split(text)
-        assert "".join(whole) == text
-        assert [word for batch in splitter.split_stream(random_chunks(text, generator)) for word in batch] == whole
+@given(text=AWKWARD, size=st.integers(1, 12))
+def test_a_text_splits_in_parts_as_it_does_whole(name, text, size):
+    splitter = Pretokenizer.choose(name)
+    whole = splitter.split(text)
+    assert "".join(whole) == text
+    with mock.patch.object(pretokenizer, "PART_CHARACTERS", size):
+        assert list(itertools.chain.from_iterable(splitter.split_in_batches(text))) == whole
 
 
-def test_special_tokens_may_straddle_chunks():
-    generator, specials = random.Random(2), ("ab", "aba", "bb")
-    for _ in range(500):
-        text = "".join(generator.choices("abc", k=15))
-        marked = mark_specials(random_chunks(text, generator), specials)
-        expected = split_at_specials(text, specials)
-        assert "".join(f"<{part}>" if is_special else part for is_special, part in marked) == "".join(
-            f"<{part}>" if index % 2 else part for index, part in enumerate(expected)
-        )
+@pytest.mark.parametrize("name", [name for name in PRESETS if PRESETS[name]])
+def test_a_safe_cut_is_one_whatever_surrounds_it(name):
+    splitter = Pretokenizer.choose(name)
+    pairs = itertools.product(dict.fromkeys(SYMBOLS), repeat=2)
+    for pair, (before, after) in itertools.product(pairs, [("", ""), ("a", "s"), ("1", "\n"), (" ", " "), ("'", "1")]):
+        if cut := splitter.last_safe_cut(text := "".join(pair)):
+            halves = splitter.split(before + text[:cut]) + splitter.split(text[cut:] + after)
+            assert halves == splitter.split(before + text + after)
+
+
+@given(st.lists(st.text("abc", max_size=5), max_size=8))
+def test_special_tokens_may_straddle_chunks(chunks):
+    specials = ("ab", "aba", "bb")
+    marked = "".join(f"<{part}>" if is_special else part for is_special, part in mark_specials(chunks, specials))
+    whole = split_at_specials("".join(chunks), specials)
+    assert marked == "".join(f"<{part}>" if index % 2 else part for index, part in enumerate(whole))
+
+
+@given(text=AWKWARD, pattern=st.sampled_from([r"\w+", r"\d*", r"(?<=a)\S+|^.", r"\s|$"]))
+def test_the_pretokens_of_any_pattern_join_up_to_the_text(text, pattern):
+    words = Pretokenizer.choose(pattern=pattern).split(text)
+    assert "".join(words) == text and all(words)
 
 
 def test_a_pattern_keeps_what_it_does_not_match():
@@ -94,6 +107,6 @@ def test_memory_follows_the_words_and_not_the_file(tmp_path, monkeypatch):
 
 
 def test_a_text_that_cannot_be_cut_is_refused_at_the_limit(monkeypatch):
-    monkeypatch.setattr(pretokenizer, "MAX_UNCUT_CHARACTERS", 100)
+    monkeypatch.setattr(batches, "MAX_UNCUT_CHARACTERS", 100)
     with pytest.raises(InputError, match="more than 100 characters"):
         Corpus.from_text("a" * 101)

@@ -9,9 +9,8 @@ from mintok.display import show_text
 from mintok.errors import InputError, require_whole
 from mintok.ownership import writing_new
 from mintok.progress import Progress
-from mintok.text.corpus import reading_notes
 from mintok.text.counts_file import write_counts
-from mintok.text.inputs import add_files, empty_tally
+from mintok.text.inputs import add_files, empty_tally, reading_notes
 from mintok.text.listing import list_files, name_of, total_size
 from mintok.text.opening import COUNTS_SUFFIX
 
@@ -53,7 +52,7 @@ def _run(args: argparse.Namespace) -> int:
                 from mintok.study.shard_counting import add_files_on_cluster
 
                 add_files_on_cluster(tally, files, args.scheduler, advance, progress.say)
-        if not tally.characters and not tally.special_count:
+        if not tally.characters and not tally.special_counts.total():
             raise InputError(f"there is no text in {name_of(args.inputs)}")
         with progress.phase("writing"):
             distinct, pretokens = write_counts(tally, file)

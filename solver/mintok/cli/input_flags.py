@@ -10,7 +10,8 @@ from mintok.cli.messages import tell
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
-from mintok.text.listing import STANDARD_INPUT, list_files, reads_otherwise
+from mintok.text.listing import list_files, reads_otherwise, require_one_standard_input
+from mintok.text.opening import STANDARD_INPUT
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
 from mintok_check.listing import FIRST_RULES
 
@@ -55,8 +56,7 @@ def read_corpus(
     """`stored_scope` is that of a run to resume, whose inputs are read as they were then."""
     if held_out := getattr(args, "held_out", None):
         list_files(held_out, [], reading_of(args))  # a misspelt name should not cost the time of counting
-        if STANDARD_INPUT in args.inputs and STANDARD_INPUT in held_out:
-            raise InputError("standard input (-) can be read only once")
+        require_one_standard_input([*args.inputs, *held_out])
     splitting = {"pretokenizer": args.pretokenizer, "pattern": args.pattern, "special_tokens": args.special}
     read = functools.partial(_read, args.inputs, args, by_source=by_source, **splitting)
     if args.format is None and stored_scope and isinstance(stored_scope.get("reading"), dict):

@@ -1,10 +1,13 @@
 """Documents of any size, as batches of about one size that can be split into pretokens independently."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from mintok.errors import InputError
 from mintok.text.decoding import text_bytes
 from mintok.text.documents import Document
 from mintok.text.pretokenizer import Pretokenizer
@@ -13,7 +16,9 @@ from mintok.text.specials import mark_specials, split_at_specials
 if TYPE_CHECKING:
     from mintok.arrays import Bytes, Int64s
 
+Outcome = TypeVar("Outcome")
 BATCH_CHARACTERS = 1 << 19
+MAX_UNCUT_CHARACTERS = 2**28
 # What a stretch costs beyond its text, so that a batch of empty ones is bounded too.
 _STRETCH_CHARACTERS = 16
 CUT, END_OF_DOCUMENT = -2, -1
@@ -46,9 +51,13 @@ class Batch:
         # Writable, since Numba would compile its kernels a second time for an array that is not.
         return np.frombuffer(bytearray().join(parts), np.uint8), ends
 
-    def place(self, stretch: int, lines_before: int) -> str:
-        name, line = self.places[stretch]
-        return f"{name}, line {line + lines_before}" if line else name
+    def place_of(self, word: str) -> str:
+        """Where it first stands, for a message."""
+        for stretch, (name, line) in zip(self.stretches, self.places, strict=True):
+            if (start := stretch.find(word)) >= 0:
+                lines_before = stretch.count("\n", 0, start)
+                return f"{name}, line {line + lines_before}" if line else name
+        return self.places[0][0]
 
 
 def in_batches(
@@ -59,14 +68,12 @@ def in_batches(
 ) -> Iterator[Batch]:
     """If `in_records` is given, only that many of the first special tokens are cut out of a record."""
     batch, record_tokens = Batch(), special_tokens[:in_records]
-    for document in documents:
-        line = 0 if document.is_record else 1
-        for stretch, closer in _stretches(
-            document, pretokenizer, record_tokens if document.is_record else special_tokens
-        ):
+    for place, chunks, is_record in documents:
+        line = 0 if is_record else 1
+        for stretch, closer in _stretches(chunks, pretokenizer, record_tokens if is_record else special_tokens):
             batch.stretches.append(stretch)
             batch.closers.append(closer)
-            batch.places.append((document.place, line))
+            batch.places.append((place, line))
             batch.characters += len(stretch)
             if line:
                 line += stretch.count("\n") + (special_tokens[closer].count("\n") if closer >= 0 else 0)
@@ -77,28 +84,40 @@ def in_batches(
         yield batch
 
 
-def _stretches(
-    document: Document, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]
-) -> Iterable[tuple[str, int]]:
-    chunks = document.chunks
+def map_ahead(task: Callable[[Batch], Outcome], batches: Iterable[Batch], threads: int) -> Iterator[Outcome]:
+    """As `map`, on several threads. Unlike a pool's own `map`, it reads only a few batches ahead."""
+    if threads == 1:
+        yield from map(task, batches)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Outcome]] = deque()
+        for batch in batches:
+            running.append(pool.submit(task, batch))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def _stretches(chunks: Iterable[str], pretokenizer: Pretokenizer, tokens: tuple[str, ...]) -> Iterable[tuple[str, int]]:
+    """With their closers. Most records are short, and take the quick way."""
     if not isinstance(chunks, tuple) or len(chunks) != 1 or len(chunks[0]) > BATCH_CHARACTERS:
-        return _streamed_stretches(chunks, pretokenizer, special_tokens)
-    parts = split_at_specials(chunks[0], special_tokens)
+        return _streamed_stretches(chunks, pretokenizer, tokens)
+    parts = split_at_specials(chunks[0], tokens)
     if len(parts) == 1:
         return ((parts[0], END_OF_DOCUMENT),)
-    return zip(parts[::2], [*map(special_tokens.index, parts[1::2]), END_OF_DOCUMENT], strict=True)
+    return zip(parts[::2], [*map(tokens.index, parts[1::2]), END_OF_DOCUMENT], strict=True)
 
 
 def _streamed_stretches(
-    chunks: Iterable[str], pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]
+    chunks: Iterable[str], pretokenizer: Pretokenizer, tokens: tuple[str, ...]
 ) -> Iterator[tuple[str, int]]:
     size = BATCH_CHARACTERS
     slices = (chunk[first : first + size] for chunk in chunks for first in range(0, len(chunk), size))
     pending: list[str] = []
     held = 0
-    for is_special, text in mark_specials(slices, special_tokens):
+    for is_special, text in mark_specials(slices, tokens):
         if is_special:
-            yield "".join(pending), special_tokens.index(text)
+            yield "".join(pending), tokens.index(text)
             pending, held = [], 0
             continue
         if held + len(text) >= size // 2 and (cut := pretokenizer.last_safe_cut(text)):
@@ -106,5 +125,9 @@ def _streamed_stretches(
             pending, held, text = [], 0, text[cut:]
         pending.append(text)
         held += len(text)
-        pretokenizer.check_uncut(held)
+        if held > MAX_UNCUT_CHARACTERS:
+            raise InputError(
+                f"the text runs for more than {MAX_UNCUT_CHARACTERS:,} characters with no place where the "
+                f"{pretokenizer.name} pretokenizer is sure to split it; divide it into smaller files"
+            )
     yield "".join(pending), END_OF_DOCUMENT

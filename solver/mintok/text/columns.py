@@ -6,10 +6,15 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
+import pyarrow
+import pyarrow.ipc
+import pyarrow.parquet
+
 from mintok.errors import InputError
+from mintok.progress import Advance
 from mintok.text.decoding import Reading
-from mintok.text.opening import STANDARD_INPUT, Advance, full_name, read_blocks
-from mintok.text.records import Texts, field_fault
+from mintok.text.opening import STANDARD_INPUT, full_name, read_blocks
+from mintok.text.records import Texts, column_of, field_fault
 
 # A file states only the size of its encoded rows, and a repeated text is stored once. So few are decoded at a time.
 _MOST_ROWS = 16
@@ -20,8 +25,6 @@ _SIGNATURES = (b"PAR1", _ARROW_FILE[:4], b"\xff\xff\xff\xff")
 
 
 def column_texts(path: str, format: str, reading: Reading, advance: Advance) -> Texts:
-    import pyarrow
-
     name, row, done = full_name(path), 0, 0.0
     try:
         with _seekable(path, advance) as (file, size):
@@ -44,8 +47,6 @@ def column_texts(path: str, format: str, reading: Reading, advance: Advance) -> 
 
 def _parquet_parts(file: BinaryIO, field: str, name: str) -> Iterator[tuple[Any, float]]:
     """The column in parts, each with the share of the file that is then read."""
-    import pyarrow.parquet
-
     table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
     _check_column(table.schema_arrow, field, name)
     groups = map(table.metadata.row_group, range(table.num_row_groups))
@@ -58,8 +59,6 @@ def _parquet_parts(file: BinaryIO, field: str, name: str) -> Iterator[tuple[Any,
 
 def _arrow_parts(file: BinaryIO, field: str, name: str) -> Iterator[tuple[Any, float]]:
     """The format has two forms: Feather is its file, and `datasets` writes its stream."""
-    import pyarrow.ipc
-
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     is_file = file.read(len(_ARROW_FILE)) == _ARROW_FILE
@@ -87,14 +86,8 @@ def _seekable(path: str, advance: Advance) -> Iterator[tuple[BinaryIO, int]]:
 
 
 def _check_column(schema: Any, field: str, name: str) -> None:
-    if schema.names.count(field) > 1:
-        raise InputError(f"{name} has several fields named {field!r}")
-    if field not in schema.names:
-        raise InputError(f"{name}, record 1 {field_fault(field, None, schema.names)}")
-    from pyarrow import types
-
-    kind = schema.field(field).type
-    kind = kind.value_type if types.is_dictionary(kind) else kind
+    kind = schema.field(column_of(field, schema.names, f"{name}, record 1")).type
+    kind = kind.value_type if pyarrow.types.is_dictionary(kind) else kind
     # Some writers mark strings as binary, and a column of nulls alone has a type of its own.
     if str(kind).removeprefix("large_").removesuffix("_view") not in ("string", "binary", "null"):
         raise InputError(f"{name}, record 1 {field_fault(field, str(kind), schema.names)}")

@@ -1,6 +1,7 @@
 """A text as the solver sees it: its distinct pretokens and their counts."""
 
 import functools
+import hashlib
 import numbers
 import operator
 import os
@@ -12,24 +13,21 @@ from mintok.display import show_text
 from mintok.errors import InputError, require_whole
 from mintok.progress import Progress
 from mintok.text.builtin import BUILTIN_NAME
-from mintok.text.counting import Longest
-from mintok.text.decoding import DEFAULT_FIELD, Reading, bytes_text, decode_blocks, text_bytes
-from mintok.text.digest import Digest, table_hash
+from mintok.text.decoding import Reading, bytes_text, decode_blocks, text_bytes
 from mintok.text.documents import Document, given_documents
-from mintok.text.inputs import add_files, empty_tally, require_alike
+from mintok.text.inputs import add_files, empty_tally, reading_notes, require_alike
 from mintok.text.listing import (
-    STANDARD_INPUT,
     PathName,
-    full_name,
-    list_inputs,
+    list_files,
     name_of,
     path_names,
+    require_one_standard_input,
     source_names,
     total_size,
 )
+from mintok.text.opening import STANDARD_INPUT, full_name
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
-from mintok.text.specials import checked_special_tokens
-from mintok.text.tally import Tally
+from mintok.text.tally import Digest, Tally
 from mintok_check.listing import RECORD_FORMATS
 
 # Every token count then fits a float exactly, and a 64-bit integer with room for the bound's fixed point.
@@ -73,8 +71,8 @@ class Corpus:
     unicode: str = field(default_factory=unicode_version, repr=False)
     sources: tuple["Corpus", ...] = field(default=(), repr=False)
     _digest: Digest = field(default_factory=Digest, repr=False, compare=False)
-    # Set where several inputs were counted as one.
-    _count_apart: Callable[[], "Corpus"] | None = field(default=None, repr=False, compare=False)
+    # Where several inputs were counted as one, this counts them apart.
+    _again: Callable[[], "Corpus"] | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def from_files(
@@ -112,25 +110,22 @@ class Corpus:
         Raises:
             InputError: An input cannot be read, or holds no text.
         """
-        names = path_names(paths)
+        require_one_standard_input(names := path_names(paths))
         require_whole("threads", threads, 1)
-        notes: list[str] = []
-        reading = Reading.choose(encoding, raw, counts, field, format)
-        inputs = list_inputs(names, notes, reading)
+        reading, notes = Reading.choose(encoding, raw, counts, field, format), list[str]()
+        inputs = [list_files([name], notes, reading) for name in names]
         files = [file for listed in inputs for file in listed]
         tally = empty_tally(files, pretokenizer, pattern, special_tokens, reading)
         tally.notes += notes
         if by_source and len(names) > 1:
-            return cls._from_inputs(tally, names, inputs, threads, progress)
-        blank = tally.blank()
+            return _count_apart(tally, names, inputs, threads, progress)
         with Progress(progress).phase("counting", total_size(files), "bytes") as advance:
             add_files(tally, files, threads, advance)
             corpus = cls.from_tally(tally, name_of(names))
         if len(names) == 1:
             return corpus
-        inputs = [[_absolute(file) for file in listed] for listed in inputs]
-        again = functools.partial(cls._read_again, blank, list(map(_absolute, names)), inputs, threads, progress)
-        return replace(corpus, _count_apart=again)
+        names, inputs = _absolute(names), list(map(_absolute, inputs))
+        return replace(corpus, _again=functools.partial(_read_again, replace(tally), names, inputs, threads, progress))
 
     @classmethod
     def from_sources(cls, sources: Mapping[str, "Corpus"] | Sequence["Corpus"]) -> "Corpus":
@@ -147,18 +142,19 @@ class Corpus:
             raise InputError("`sources` must be a list of mintok.Corpus, or a dict of them by name, and not empty")
         if isinstance(sources, Mapping):
             given = [replace(source, name=show_text(str(name))) for name, source in sources.items()]
-        total = next((source for source in given if source.has_records), given[0])._blank_tally()
+        model = next((source for source in given if source.has_records), given[0])
+        total = Tally(model.pretokenizer, model.special_tokens, model.reading, model.unicode)
         for source in given:
-            require_alike(total, source._blank_tally(), source.name)
-        return cls._joined(total, given, name_of([source.name for source in given], str))
+            require_alike(total, source, source.name)
+        return _joined(total, given, name_of([source.name for source in given], str))
 
     def by_source(self) -> "Corpus":
         """The same corpus with its `sources`, of which there may be just one."""
         if self.sources:
             return self
-        if self._count_apart is None:
+        if self._again is None:
             return replace(self, sources=(self,))
-        apart = self._count_apart()
+        apart = self._again()
         if apart.input_sha256 != self.input_sha256:
             raise InputError(f"{self.name} changed after it was counted: count it again, with `by_source=True`")
         return replace(self, sources=apart.sources)
@@ -184,15 +180,9 @@ class Corpus:
         if isinstance(texts, str | bytes | Mapping) or not (isinstance(texts, Iterable) or hasattr(texts, "__len__")):
             raise InputError(f"texts must be an iterable of documents, not of type {type(texts).__name__}")
         require_whole("threads", threads, 1)
-        reading = Reading.choose(encoding, raw, counts=False)
-        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
+        tally = empty_tally((), pretokenizer, pattern, special_tokens, Reading.choose(encoding, raw, counts=False))
         with Progress(progress).phase("counting", unit="documents") as advance:
-
-            def reported(document: Document) -> Document:
-                advance(1)
-                return document
-
-            tally.add_documents(map(reported, given_documents(texts, reading)), threads)
+            tally.add_documents(given_documents(texts, tally.reading, advance), threads)
             return cls.from_tally(tally, "the documents")
 
     @classmethod
@@ -215,10 +205,9 @@ class Corpus:
             raise InputError(f"the text must be str or bytes, not {type(text).__name__}")
         if isinstance(text, str) and encoding is not None:
             raise InputError("an encoding applies to bytes, and this text is a str already")
-        reading = Reading.choose(encoding, raw, counts=False)
-        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
+        tally = empty_tally((), pretokenizer, pattern, special_tokens, Reading.choose(encoding, raw, counts=False))
         data = text_bytes(text) if isinstance(text, str) else text
-        tally.add_documents([Document("the text", decode_blocks([data], reading, "the text"))])
+        tally.add_documents([Document("the text", decode_blocks([data], tally.reading, "the text"))])
         return cls.from_tally(tally, "the text")
 
     @classmethod
@@ -238,8 +227,7 @@ class Corpus:
             pattern: A regular expression for it to split by instead.
             special_tokens: Strings that are cut out of the words, and count as one token each.
         """
-        reading = Reading(counts=True)
-        tally = Tally(Pretokenizer.choose(pretokenizer, pattern), checked_special_tokens(special_tokens), reading)
+        tally = empty_tally((), pretokenizer, pattern, special_tokens, Reading(counts=True))
         for number, (word, count) in enumerate(counts.items(), 1):
             if not isinstance(word, str | bytes) or not word:
                 raise InputError(f"a word must be a str or bytes that is not empty, not {word!r}")
@@ -252,14 +240,14 @@ class Corpus:
     @classmethod
     def from_tally(cls, tally: Tally, name: str) -> "Corpus":
         """For mintok's own readers."""
-        words, counts = tally.sorted_counts()
+        (words, counts), special_count = tally.sorted_counts(), tally.special_counts.total()
         if not words:
-            besides = " besides special tokens" if tally.special_count else ""
+            besides = " besides special tokens" if special_count else ""
             raise InputError(f"there is no text in {name}{besides}")
         total_bytes = sum(map(operator.mul, map(len, words), counts))
-        if total_bytes + tally.special_count > MAX_TOTAL_BYTES:
+        if total_bytes + special_count > MAX_TOTAL_BYTES:
             raise InputError(
-                f"the counts in {name} are too large: they stand for {total_bytes + tally.special_count:,} bytes of "
+                f"the counts in {name} are too large: they stand for {total_bytes + special_count:,} bytes of "
                 f"text, and the limit is 2^48 ({MAX_TOTAL_BYTES:,}). Divide them all by one factor"
             )
         is_table = tally.reading.counts
@@ -267,66 +255,20 @@ class Corpus:
             words=words,
             counts=counts,
             special_tokens=tally.special_tokens,
-            special_count=tally.special_count,
+            special_count=special_count,
             pretokenizer=tally.pretokenizer,
             name=name,
-            longest_place=tally.longest.place,
+            longest_place=tally.longest_place,
             total_bytes=total_bytes,
             characters=tally.characters,
-            input_sha256=table_hash(words, counts, tally.special_count) if is_table else tally.digest.hex(),
+            input_sha256=_table_hash(words, counts, special_count) if is_table else tally.digest.hex(),
             reading=tally.reading,
             notes=(*reading_notes(tally), *(_split_words_note(words, tally.pretokenizer) if is_table else ())),
             count_by_special=tuple(tally.special_counts[token] for token in tally.special_tokens),
-            has_records=tally.digest.records is not None,
+            has_records=tally.has_records,
             unicode=tally.unicode,
             _digest=tally.digest,
         )
-
-    @classmethod
-    def _from_inputs(
-        cls, total: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool
-    ) -> "Corpus":
-        """Count the files of each input as one source. `total` is empty, and says how."""
-        size = total_size(file for files in inputs for file in files)
-        with Progress(progress).phase("counting", size, "bytes") as advance:
-
-            def counted(name: str, files: list[str]) -> "Corpus":
-                add_files(tally := total.blank(), files, threads, advance)
-                total.notes += tally.notes
-                return cls.from_tally(tally, name)
-
-            return cls._joined(total, map(counted, source_names(names), inputs), name_of(names))
-
-    @classmethod
-    def _read_again(
-        cls, blank: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool
-    ) -> "Corpus":
-        for file in (file for files in inputs for file in files):
-            if file != BUILTIN_NAME and (file == STANDARD_INPUT or not os.path.isfile(file)):
-                raise InputError(
-                    f"{full_name(file)} cannot be read again to count the sources apart: give `by_source=True`"
-                )
-        return cls._from_inputs(blank.blank(), names, inputs, threads, progress)
-
-    @classmethod
-    def _joined(cls, total: Tally, sources: Iterable["Corpus"], name: str) -> "Corpus":
-        kept = []
-        spellings: dict[bytes, bytes] = {}  # so that a word of many sources is held once
-        for source in sources:
-            words = tuple(map(spellings.setdefault, source.words, source.words))
-            kept.append(replace(source, words=words, sources=(), _count_apart=None))
-            total.add_words(words, source.counts)
-            total.special_counts.update(dict(zip(source.special_tokens, source.count_by_special, strict=True)))
-            total.characters += source.characters
-            total.note_longest(Longest(max(map(len, words)), source.longest_place))
-            total.digest.update(source._digest)
-        return replace(cls.from_tally(total, name), sources=tuple(kept))
-
-    def _blank_tally(self) -> Tally:
-        """A tally with no counts, that reads and splits as this corpus was."""
-        tally = Tally(self.pretokenizer, self.special_tokens, self.reading)
-        tally.unicode, tally.digest.records = self.unicode, 0 if self.has_records else None
-        return tally
 
     def scope(self) -> dict[str, Any]:
         """What a claim about this corpus covers, as JSON data."""
@@ -344,20 +286,48 @@ class Corpus:
         }
 
 
-def _absolute(path: str) -> str:
-    return path if path in (STANDARD_INPUT, BUILTIN_NAME) else os.path.abspath(path)
+def _count_apart(total: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool) -> Corpus:
+    """Count the files of each input as one source. `total` is empty, and says how."""
+    size = total_size(file for files in inputs for file in files)
+    with Progress(progress).phase("counting", size, "bytes") as advance:
+
+        def counted(name: str, files: list[str]) -> Corpus:
+            add_files(tally := replace(total), files, threads, advance)
+            total.notes += tally.notes
+            return Corpus.from_tally(tally, name)
+
+        return _joined(total, map(counted, source_names(names), inputs), name_of(names))
 
 
-def reading_notes(tally: Tally) -> list[str]:
-    """What the user should hear about how the input was understood."""
-    notes = list(dict.fromkeys(tally.notes))
-    if tally.digest.records is None and tally.reading.text_field != DEFAULT_FIELD:
-        notes.append(f"no input holds records, so the field {tally.reading.field!r} was not used")
-    if tally.digest.records is not None and tally.digest.files:
-        notes.append(f"besides the records, {len(tally.digest.files):,} of the files were read as plain text")
-    if tally.pretokenizer.pattern is not None and tally.unicode != unicode_version():
-        notes.append(f"the words were split under Unicode {tally.unicode}, and `regex` here has {unicode_version()}")
-    return notes
+def _read_again(blank: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool) -> Corpus:
+    for file in (file for files in inputs for file in files):
+        if file != BUILTIN_NAME and (file == STANDARD_INPUT or not os.path.isfile(file)):
+            raise InputError(
+                f"{full_name(file)} cannot be read again to count the sources apart: give `by_source=True`"
+            )
+    return _count_apart(replace(blank), names, inputs, threads, progress)
+
+
+def _joined(total: Tally, sources: Iterable[Corpus], name: str) -> Corpus:
+    kept = []
+    spellings: dict[bytes, bytes] = {}  # so that a word of many sources is held once
+    for source in sources:
+        words = tuple(map(spellings.setdefault, source.words, source.words))
+        kept.append(replace(source, words=words, sources=(), _again=None))
+        total.add_words(words, source.counts, source.longest_place)
+        special_counts = zip(source.special_tokens, source.count_by_special, strict=True)
+        total.add_totals(special_counts, source.characters, source._digest)
+    return replace(Corpus.from_tally(total, name), sources=tuple(kept))
+
+
+def _absolute(paths: list[str]) -> list[str]:
+    return [path if path in (STANDARD_INPUT, BUILTIN_NAME) else os.path.abspath(path) for path in paths]
+
+
+def _table_hash(words: Iterable[bytes], counts: Iterable[int], special_count: int) -> str:
+    """Of a summed and sorted count table, so that the order of rows and the way it was saved do not matter."""
+    lines = [f"{word.hex()} {count}\n" for word, count in zip(words, counts, strict=True)]
+    return hashlib.sha256(("".join(lines) + f"{special_count}\n").encode()).hexdigest()
 
 
 def _split_words_note(words: Iterable[bytes], pretokenizer: Pretokenizer) -> list[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mintok.errors import InputError
-from mintok.text.builtin import BUILTIN_NAME
-from mintok.text.columns import column_texts
+from mintok.progress import Advance
+from mintok.text.builtin import BUILTIN_NAME, NEEDS_TEXT
 from mintok.text.decoding import Reading, bytes_text, decode_blocks
 from mintok.text.listing import short_name
-from mintok.text.opening import COUNTS_MAGIC, COUNTS_SUFFIX, Advance, full_name, read_blocks
+from mintok.text.opening import COUNTS_MAGIC, COUNTS_SUFFIX, full_name, read_blocks
 from mintok.text.records import RECORD_READERS, Texts
 from mintok_check.listing import format_of
 
@@ -32,9 +32,11 @@ def read_documents(
     has_noted = False
     for file in files:
         if file == BUILTIN_NAME:
-            raise InputError(f"{BUILTIN_NAME} holds only counts, and here the book's text is needed: give it as a file")
+            raise InputError(f"{BUILTIN_NAME} holds only counts, and here {NEEDS_TEXT}")
         name, format = full_name(file), format_of(file, reading.format)
         if format in ("parquet", "arrow"):
+            from mintok.text.columns import column_texts
+
             yield from _records(column_texts(file, format, reading, advance), file, "record", reading, notes)
             continue
         chunks = decode_blocks(read_blocks(file, advance), reading, name, len(files) == 1)
@@ -53,9 +55,10 @@ def read_documents(
         yield Document(short_name(file), itertools.chain([head], chunks))
 
 
-def given_documents(texts: Iterable[str | bytes | None], reading: Reading) -> Iterator[Document]:
+def given_documents(texts: Iterable[str | bytes | None], reading: Reading, advance: Advance) -> Iterator[Document]:
     """Documents that a program holds. Bytes are decoded as a file's are."""
     for number, text in enumerate(texts, 1):
+        advance(1)
         place = f"document {number}"
         if isinstance(text, bytes):
             yield Document(place, ("".join(decode_blocks([text], reading, place)),), True)

@@ -1,7 +1,6 @@
 """The pretokenizer of a text that another tokenizer's library has normalised and split."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from mintok.errors import InputError
 from mintok.text.pretokenizer import Pretokenizer
@@ -12,18 +11,11 @@ CANNOT_SPLIT = (
 )
 
 
-@dataclass(frozen=True)
 class _Foreign(Pretokenizer):
     """It has no pattern, and refuses every text: leaving it whole would not give the words that were solved."""
 
-    def split(self, text: str) -> list[str]:
-        raise InputError(f"{CANNOT_SPLIT}. It can serve as a `start`, and cannot encode text")
-
-    def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
-        return map(self.split, chunks)
-
     def split_in_batches(self, text: str) -> Iterator[list[str]]:
-        return self.split_stream([text])
+        raise InputError(f"{CANNOT_SPLIT}. It can serve as a `start`, and cannot encode text")
 
 
 FOREIGN = _Foreign("foreign", None)

@@ -9,10 +9,8 @@ from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.decoding import Reading
-from mintok.text.opening import STANDARD_INPUT, full_name, is_counts_file, read_blocks
+from mintok.text.opening import STANDARD_INPUT, full_name, is_counts_file
 from mintok_check.listing import extension_of, files_under, format_of
-
-__all__ = ["STANDARD_INPUT", "full_name", "read_blocks"]
 
 PathName = str | os.PathLike[str]
 
@@ -38,6 +36,11 @@ def path_names(paths: PathName | Iterable[PathName], argument: str = "paths") ->
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"`{argument}` must be a path or a list of paths, not {type(path).__name__}")
     return [os.fsdecode(path) for path in given]
+
+
+def require_one_standard_input(paths: Sequence[str]) -> None:
+    if paths.count(STANDARD_INPUT) > 1:
+        raise InputError("standard input (-) can be read only once")
 
 
 def short_name(path: str) -> str:
@@ -74,48 +77,38 @@ def total_size(files: Iterable[str]) -> int | None:
 
 
 def list_files(
-    paths: Iterable[str], notes: list[str], reading: Reading | None = None, exclude: PathName | None = None
+    paths: Sequence[str], notes: list[str], reading: Reading | None = None, exclude: PathName | None = None
 ) -> list[str]:
-    """The inputs, with each folder replaced by the files under it. The output file `exclude` is not one of those."""
-    return [file for files in list_inputs(paths, notes, reading, exclude) for file in files]
+    """The inputs, with each folder replaced by the files under it. The output file `exclude` is not one of those.
 
-
-def list_inputs(
-    paths: Iterable[str], notes: list[str], reading: Reading | None = None, exclude: PathName | None = None
-) -> list[list[str]]:
-    """The files of each input. Given a `reading`, it must settle how each of them is read."""
+    Given a `reading`, it must settle how each of them is read.
+    """
+    require_one_standard_input(paths)
     format = None if reading is None else "text" if reading.counts else reading.format
-    inputs = [
-        [path]
-        if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path)
-        else _under(path, format, notes, exclude)
-        for path in paths
-    ]
-    files = [file for listed in inputs for file in listed]
-    if files.count(STANDARD_INPUT) > 1:
-        raise InputError("standard input (-) can be read only once")
+    files = [file for path in paths for file in _files_of(path, format, notes, exclude)]
     for file in files:
         # Before any reading, so that a misspelt last name does not cost the time of counting the rest.
         if file not in (STANDARD_INPUT, BUILTIN_NAME) and not os.path.exists(file):
             raise InputError(f"cannot read {full_name(file)}: no such file or folder")
         if reading and reading.format is None:
             _require_plain_choice(file, reading)
-    return inputs
+    return files
 
 
 def reads_otherwise(paths: Sequence[str], format: str) -> bool:
     """Whether `format` takes other files than their names alone would, or reads one of them in another way."""
 
     def plan(format: str | None) -> list[tuple[str, str]]:
-        listed = (_under(path, format, [], None) if os.path.isdir(path) else [path] for path in paths)
-        return [(file, format_of(file, format)) for files in listed for file in files]
+        return [(file, format_of(file, format)) for path in paths for file in _files_of(path, format, [], None)]
 
     return plan(format) != plan(None)
 
 
-def _under(folder: str, format: str | None, notes: list[str], exclude: PathName | None) -> list[str]:
+def _files_of(path: str, format: str | None, notes: list[str], exclude: PathName | None) -> list[str]:
+    if path in (STANDARD_INPUT, BUILTIN_NAME) or not os.path.isdir(path):
+        return [path]
     try:
-        files, left_out = files_under(folder, format, is_counts_file)
+        files, left_out = files_under(path, format, is_counts_file)
     except OSError as error:
         raise InputError(f"cannot read {full_name(str(error.filename))}: {error.strerror}") from error
     for reason, paths in left_out.items():
@@ -125,7 +118,7 @@ def _under(folder: str, format: str | None, notes: list[str], exclude: PathName 
     if exclude is not None and os.path.exists(exclude):
         files = [file for file in files if not (os.path.exists(file) and os.path.samefile(file, exclude))]
     if not files:
-        raise InputError(f"there is no text: the folder {full_name(folder)} holds no files")
+        raise InputError(f"there is no text: the folder {full_name(path)} holds no files")
     return files
 
 

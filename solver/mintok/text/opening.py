@@ -5,18 +5,17 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from mintok.display import show_text
 from mintok.errors import InputError
+from mintok.progress import Advance
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 1 << 20
 COUNTS_SUFFIX = ".counts"
 COUNTS_MAGIC = '{"format": "mintok counts"'
-
-Advance = Callable[[float], object]
 
 
 def full_name(path: str) -> str:

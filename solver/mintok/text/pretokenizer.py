@@ -1,7 +1,8 @@
-"""Splitting text into pretokens, whole or as it streams past."""
+"""Splitting text into pretokens."""
 
 import functools
 import itertools
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -40,7 +41,8 @@ PRESETS: dict[str, str | None] = {
 SAFE_CUTS = ((r"\p{L}", r"[^\p{L}\p{M}']"), (r"\p{N}", r"\P{N}"), (r"\S", " "))
 _LAST_SAFE_CUT = "(?r)" + "|".join(map("".join, SAFE_CUTS))
 
-MAX_UNCUT_CHARACTERS = 2**28
+# A long text is split a part at a time, since its pretokens take many times its memory.
+PART_CHARACTERS = 1 << 18
 _BATCH_PRETOKENS = 50_000
 # A pattern is given up after this much processor time at fewer characters a second than this.
 PATIENCE_SECONDS = 3.0
@@ -78,16 +80,12 @@ class Pretokenizer:
     @classmethod
     def choose(cls, name: "str | Pretokenizer" = DEFAULT_PRETOKENIZER, pattern: str | None = None) -> "Pretokenizer":
         """The preset called `name`, unless a pattern is given."""
-        if pattern is not None:
-            return cls._from_pattern(pattern)
-        if isinstance(name, Pretokenizer):
-            return name
-        if name not in PRESETS:
-            raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give `pattern`")
-        return cls(name, PRESETS[name])
-
-    @classmethod
-    def _from_pattern(cls, pattern: str) -> "Pretokenizer":
+        if pattern is None:
+            if isinstance(name, Pretokenizer):
+                return name
+            if name not in PRESETS:
+                raise InputError(f"unknown pretokenizer {name!r}: choose from {', '.join(PRESETS)}, or give `pattern`")
+            return cls(name, PRESETS[name])
         for name, preset in PRESETS.items():
             if pattern == preset:
                 return cls(name, preset)
@@ -110,70 +108,59 @@ class Pretokenizer:
             # The presets match every character and have no groups, so findall loses nothing.
             # Letting go of the interpreter's lock around each match would make it up to 40% slower.
             return _compiled(self.pattern).findall(text, concurrent=False)
-        return list(self._matches_and_gaps(text))
-
-    def split_stream(self, chunks: Iterable[str]) -> Iterator[list[str]]:
-        """The pretokens of the joined chunks, in batches. Only a preset can let go of text before the end."""
-        pending: list[str] = []
-        held = 0
-        for chunk in chunks:
-            if cut := self.last_safe_cut(chunk):
-                yield self.split("".join([*pending, chunk[:cut]]))
-                pending, held, chunk = [], 0, chunk[cut:]
-            pending.append(chunk)
-            held += len(chunk)
-            self.check_uncut(held)
-        text = "".join(pending)
-        if self.is_preset_pattern and len(text) <= 20 * _BATCH_PRETOKENS:
-            yield self.split(text)
-        else:
-            yield from self.split_in_batches(text)
+        return list(itertools.chain.from_iterable(self.split_in_batches(text)))
 
     def split_in_batches(self, text: str) -> Iterator[list[str]]:
-        rest = self._matches_and_gaps(text)
-        while batch := list(itertools.islice(rest, _BATCH_PRETOKENS)):
+        """The pretokens of a text of any length, some at a time."""
+        done = 0
+        while done < len(text):
+            part = text[done : done + PART_CHARACTERS] if self.is_preset_pattern else ""
+            cut = len(part) if done + len(part) == len(text) else self.last_safe_cut(part)
+            if cut:  # the quick way
+                batch, done = self.split(part[:cut]), done + cut
+            else:
+                batch, done = self._search(text, done)
             yield batch
+
+    def split_each(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        """As `split_in_batches`. A search has a time limit of its own; here is one for many short and slow texts."""
+        deadline = time.thread_time() + PATIENCE_SECONDS
+        for text in texts:
+            yield from self.split_in_batches(text)
+            deadline += (len(text) + 1) / LEAST_SPEED
+            if self.name == "custom" and time.thread_time() > deadline:
+                raise self._too_slow(text)
 
     def last_safe_cut(self, text: str) -> int:
         """The last place where a pretoken is sure to end whatever surrounds `text`, or 0."""
         cut = _compiled(_LAST_SAFE_CUT).search(text) if self.is_preset_pattern else None
         return cut.start() + 1 if cut else 0
 
-    def check_uncut(self, characters: int) -> None:
-        if characters > MAX_UNCUT_CHARACTERS:
-            raise InputError(
-                f"the text runs for more than {MAX_UNCUT_CHARACTERS:,} characters with no place where the "
-                f"{self.name} pretokenizer is sure to split it; divide it into smaller files"
-            )
+    def _search(self, text: str, first: int) -> tuple[list[str], int]:
+        """A batch of the matches from `first` on and the gaps between them, and where it ends.
 
-    def too_slow(self, text: str) -> InputError:
+        Each batch has a search of its own, since a time limit would run on while the caller works.
+        """
+        batch, done = list[str](), first
+        seconds = PATIENCE_SECONDS + _SECONDS_FOR_A_CHARACTER * (len(text) - first)
+        try:
+            for match in _compiled(self.pattern).finditer(text, first, timeout=seconds) if self.pattern else ():
+                start, end = match.span()
+                if done <= start < end:
+                    if start > done:
+                        batch.append(text[done:start])
+                    batch.append(text[start:end])
+                    done = end
+                    if len(batch) >= _BATCH_PRETOKENS:
+                        return batch, done
+        except (TimeoutError, MemoryError) as error:
+            if done - first <= PATIENCE_SECONDS * LEAST_SPEED:
+                raise self._too_slow(text[done : done + 30]) from error
+            return batch, done
+        return [*batch, text[done:]] if done < len(text) else batch, len(text)
+
+    def _too_slow(self, text: str) -> InputError:
         return InputError(
             f"the pattern {self.pattern!r} backtracks too much: it was given up at {text[:30]!r}. "
             "Rewrite it so that its repeats can match a text in one way only"
         )
-
-    def _matches_and_gaps(self, text: str) -> Iterator[str]:
-        """Found in batches, each by a search of its own, since a time limit runs on while the caller works."""
-        done = 0
-        while self.pattern is not None and done < len(text):
-            first, batch = done, list[str]()
-            seconds = PATIENCE_SECONDS + _SECONDS_FOR_A_CHARACTER * (len(text) - done)
-            try:
-                for match in _compiled(self.pattern).finditer(text, done, timeout=seconds):
-                    start, end = match.span()
-                    if done <= start < end:
-                        if start > done:
-                            batch.append(text[done:start])
-                        batch.append(text[start:end])
-                        done = end
-                        if len(batch) >= _BATCH_PRETOKENS:
-                            break
-                else:
-                    batch += [text[done:]] if done < len(text) else []
-                    done = len(text)
-            except (TimeoutError, MemoryError) as error:
-                if done - first <= PATIENCE_SECONDS * LEAST_SPEED:
-                    raise self.too_slow(text[done : done + 30]) from error
-            yield from batch
-        if done < len(text):
-            yield text[done:]

@@ -6,13 +6,14 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from types import NoneType
 from typing import Any
 
 from mintok.errors import InputError
 from mintok.text.decoding import split_lines
 
 MAX_RECORD_CHARACTERS = 2**28
-_JSON_KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false", type(None): "null"}
+_JSON_KINDS = {dict: "an object", list: "a list", str: "a string", bool: "true or false", NoneType: "null"}
 # Not strict: a tab that was left unescaped inside a string can only mean a tab.
 _DECODER = json.JSONDecoder(strict=False)
 _BLANKS = re.compile(r"[ \t\r\n\ufeff]*")
@@ -28,6 +29,14 @@ def field_fault(field: str, kind: str | None, fields: Iterable[str]) -> str:
     listed = ", ".join(names[:30]) + (f" and {len(names) - 30} more" if len(names) > 30 else "")
     fault = f"has no field {field!r}" if kind is None else f"has {kind} in the field {field!r}, not text"
     return f"{fault}. Its fields are {listed}: choose one with `field`" if names else f"{fault}, and no other"
+
+
+def column_of(field: str, header: list[str], name: str, advice: str = "") -> int:
+    if header.count(field) > 1:
+        raise InputError(f"{name} has several fields named {field!r}")
+    if field not in header:
+        raise InputError(f"{name} {field_fault(field, None, header)}{advice}")
+    return header.index(field)
 
 
 def _jsonl_texts(chunks: Iterable[str], field: str, name: str) -> Texts:
@@ -120,12 +129,8 @@ def _record_fault(record: Any, field: str, rule: str) -> str | None:
         return f"is {_JSON_KINDS.get(type(record), 'a number')}. {rule}"
     if field not in record:
         return field_fault(field, None, record)
-    text = record[field]
-    return (
-        None
-        if text is None or type(text) is str
-        else field_fault(field, _JSON_KINDS.get(type(text), "a number"), record)
-    )
+    kind = type(record[field])
+    return None if kind in (str, NoneType) else field_fault(field, _JSON_KINDS.get(kind, "a number"), record)
 
 
 def _table_texts(delimiter: str, chunks: Iterable[str], field: str, name: str) -> Texts:
@@ -139,11 +144,7 @@ def _table_texts(delimiter: str, chunks: Iterable[str], field: str, name: str) -
     try:
         rows = filter(any, reader)
         header = next(rows, [field])
-        if header.count(field) > 1:
-            raise InputError(f"{name} has several fields named {field!r}")
-        if field not in header:
-            raise InputError(f"{name} {field_fault(field, None, header)}. {layout}")
-        column = header.index(field)
+        column = column_of(field, header, name, f". {layout}")
         for row in rows:
             if not column < len(row) <= len(header):
                 raise csv.Error(f"the header has {len(header)} cells, and this row {len(row)}")

@@ -29,6 +29,14 @@ def word_ends(data: Bytes, stretch_ends: Int64s, pretokenizer: Pretokenizer) -> 
     return ends[: _scan(data, stretch_ends, _PRESETS[pretokenizer.name], class_table(), classes, ends)]
 
 
+def longest_word(data: Bytes, ends: Int64s) -> bytes:
+    """The first of the longest."""
+    if not len(ends):
+        return b""
+    word = np.diff(ends, prepend=0).argmax()
+    return data[ends[word - 1] if word else 0 : ends[word]].tobytes()
+
+
 @functools.cache
 def class_table() -> UInt16s:
     """The class of each code point."""

@@ -2,19 +2,14 @@
 
 import hashlib
 import itertools
-import operator
-import queue
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from mintok.errors import InputError
-from mintok.text.batches import Batch, in_batches
-from mintok.text.builtin import BUILTIN_NAME, load_builtin
-from mintok.text.counting import Longest, count_by_pattern, count_by_scanner
+from mintok.text.batches import Batch, in_batches, map_ahead
 from mintok.text.decoding import Reading, bytes_text, text_bytes
-from mintok.text.digest import Digest
 from mintok.text.documents import Document
 from mintok.text.pretokenizer import Pretokenizer, unicode_version
 from mintok.text.specials import split_at_specials
@@ -28,34 +23,62 @@ MAX_DISTINCT_BYTES = 2**31
 SCANNER_CHARACTERS = 4_000_000
 # One thread reads, and cannot feed more than these. Each has a table of its own.
 _MAX_THREADS = 8
+_EMPTY_SHA256 = hashlib.sha256().digest()
 
 
+@dataclass
+class Digest:
+    """The hash that names a text, whatever the order of its documents and however they lie in files.
+
+    It keeps the SHA-256 of each text file, and the sum of those of the records, which may be too many to keep.
+    """
+
+    files: list[str] = field(default_factory=list)
+    records: int | None = None
+
+    def add_record(self, sha256: bytes) -> None:
+        """An empty document adds nothing, as a null one does."""
+        self.records = ((self.records or 0) + (0 if sha256 == _EMPTY_SHA256 else int.from_bytes(sha256))) % 2**256
+
+    def update(self, other: "Digest") -> None:
+        self.files += other.files
+        if other.records is not None:
+            self.add_record(other.records.to_bytes(32))
+
+    def hex(self) -> str:
+        if self.records is not None:
+            total = self.records + sum(int(file, 16) for file in self.files if file != _EMPTY_SHA256.hex())
+            return f"{total % 2**256:064x}"
+        if len(self.files) == 1:
+            return self.files[0]
+        return hashlib.sha256("".join(sorted(self.files)).encode()).hexdigest()
+
+
+@dataclass(eq=False)
 class Tally:
-    """The running counts behind a Corpus."""
+    """The running counts behind a Corpus.
 
-    def __init__(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...], reading: Reading) -> None:
-        self.pretokenizer = pretokenizer
-        self.special_tokens = special_tokens
-        self.reading = reading
-        self.unicode = unicode_version()
+    Its fields say how the text is read and split, so `dataclasses.replace` gives an empty tally that does the same.
+    """
+
+    pretokenizer: Pretokenizer
+    special_tokens: tuple[str, ...]
+    reading: Reading
+    unicode: str = field(default_factory=unicode_version)
+
+    def __post_init__(self) -> None:
         self.special_counts: Counter[str] = Counter()
         self.characters = 0
-        self.longest = Longest()
+        self.longest_bytes, self.longest_place = 0, ""  # of the first of the longest pretokens
         self.digest = Digest()
         self.notes: list[str] = []
         self._words: dict[bytes, int] = {}
         self._distinct_bytes = 0
-        self._table: WordTable | None = None
+        self._table: WordTable | None = None  # has the words that the scanner found
 
     @property
-    def special_count(self) -> int:
-        return self.special_counts.total()
-
-    def blank(self) -> "Tally":
-        """A tally with no counts, that reads and splits as this one does."""
-        blank = Tally(self.pretokenizer, self.special_tokens, self.reading)
-        blank.unicode = self.unicode
-        return blank
+    def has_records(self) -> bool:
+        return self.digest.records is not None
 
     def hashed(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents again. Each joins the digest once its chunks have been read."""
@@ -75,7 +98,7 @@ class Tally:
 
     def add_documents(self, documents: Iterable[Document], threads: int = 1) -> None:
         """Count them. No pretoken runs from one into the next."""
-        batches = map(self._measured, in_batches(self.hashed(documents), self.pretokenizer, self.special_tokens))
+        batches = in_batches(self.hashed(documents), self.pretokenizer, self.special_tokens)
         if not self.pretokenizer.is_preset_pattern:
             return self._add_by_pattern(batches)
         first, size = [], 0
@@ -83,61 +106,56 @@ class Tally:
             first.append(batch)
             size += batch.size
             if size >= SCANNER_CHARACTERS:
-                return self._add_by_scanner(itertools.chain(first, batches), threads)
+                return self._add_by_scanner(itertools.chain(first, batches), min(threads, _MAX_THREADS))
         return self._add_by_pattern(first)
-
-    def _measured(self, batch: Batch) -> Batch:
-        self.characters += batch.characters
-        if self.special_tokens:
-            self.special_counts.update(self.special_tokens[closer] for closer in batch.closers if closer >= 0)
-        return batch
 
     def _add_by_pattern(self, batches: Iterable[Batch]) -> None:
         words: Counter[str] = Counter()
-        characters = 0
+        size = 0
         for batch in batches:
-            before = len(words)
-            self.note_longest(count_by_pattern(batch, self.pretokenizer, words, self.longest.length))
-            characters += sum(map(len, itertools.islice(reversed(words), len(words) - before)))
-            _check_size(len(words), characters)
+            known = len(words)
+            for pretokens in self.pretokenizer.split_each(batch.stretches):
+                words.update(pretokens)
+            # A dict keeps its order of insertion, so the new words are its last.
+            new_words = list(map(text_bytes, itertools.islice(reversed(words), len(words) - known)))
+            self._measure(batch, max(reversed(new_words), key=len, default=b""))
+            size += sum(map(len, new_words))
+            _check_size(len(words), size)
         self.add_words(list(map(text_bytes, words)), words.values())
 
     def _add_by_scanner(self, batches: Iterable[Batch], threads: int) -> None:
+        from mintok.text.scanner import longest_word, word_ends
         from mintok.text.word_table import WordTable
 
-        threads = min(threads, _MAX_THREADS)
-        if self._table is None:
-            self._table = WordTable()
+        own = self._table = self._table or WordTable()
         others = [WordTable() for _ in range(threads - 1)]
         # The table used last is used next, so no more of them fill up than the reading keeps busy.
-        idle: queue.LifoQueue[WordTable] = queue.LifoQueue()
-        for table in (*others, self._table):
-            idle.put(table)
+        idle = [*others, own]
 
-        def count(batch: Batch) -> Longest:
-            table = idle.get()
+        def count(batch: Batch) -> tuple[Batch, bytes]:
+            """Nearly all of this runs without the interpreter's lock."""
+            data, stretch_ends = batch.packed()
+            ends, table = word_ends(data, stretch_ends, self.pretokenizer), idle.pop()
             try:
-                longest = count_by_scanner(batch, self.pretokenizer, table)
+                table.add(data, ends)
                 _check_size(len(table), table.distinct_bytes)
-                return longest
             finally:
-                idle.put(table)
+                idle.append(table)
+            return batch, longest_word(data, ends)
 
-        if threads == 1:
-            for batch in batches:
-                self.note_longest(count(batch))
-            return
-        with ThreadPoolExecutor(threads) as pool:
-            running: deque[Future[Longest]] = deque()
-            for batch in batches:
-                running.append(pool.submit(count, batch))
-                if len(running) > 2 * threads:
-                    self.note_longest(running.popleft().result())
-            for future in running:
-                self.note_longest(future.result())
+        for batch, longest in map_ahead(count, batches, threads):
+            self._measure(batch, longest)
         for table in others:
-            self._table.add(*table.contents())
-            _check_size(len(self._table), self._table.distinct_bytes)
+            own.add(*table.contents())
+            _check_size(len(own), own.distinct_bytes)
+
+    def _measure(self, batch: Batch, longest: bytes) -> None:
+        """Add all of a batch but its words."""
+        self.characters += batch.characters
+        if self.special_tokens:
+            self.special_counts.update(self.special_tokens[closer] for closer in batch.closers if closer >= 0)
+        if len(longest) > self.longest_bytes:
+            self.longest_bytes, self.longest_place = len(longest), batch.place_of(bytes_text(longest))
 
     def add_row(self, word: str, count: int, place: str) -> None:
         """Count one row of a table. It is a pretoken already, so only special tokens split it."""
@@ -150,12 +168,11 @@ class Tally:
     def add_counts(self, counts: Mapping[bytes, int], place: str) -> None:
         """Count pretokens that were found at `place` by other means."""
         words = [word for word, count in counts.items() if word and count]
-        self.add_words(words, map(counts.__getitem__, words))
+        self.add_words(words, map(counts.__getitem__, words), place)
         self.characters += sum(len(bytes_text(word)) * counts[word] for word in words)
-        self.note_longest(Longest(max(map(len, words), default=0), place))
 
-    def add_words(self, words: Sequence[bytes], counts: Iterable[int]) -> None:
-        """Add to the counts alone, and not to `characters` or `longest`."""
+    def add_words(self, words: Sequence[bytes], counts: Iterable[int], longest_place: str = "") -> None:
+        """Add to the counts, and not to `characters`."""
         known = self._words
         for word, count in zip(words, counts, strict=True):
             if word in known:
@@ -163,32 +180,19 @@ class Tally:
             else:
                 known[word] = count
                 self._distinct_bytes += len(word)
+                if len(word) > self.longest_bytes:
+                    self.longest_bytes, self.longest_place = len(word), longest_place
         _check_size(len(known), self._distinct_bytes)
 
-    def add_builtin(self) -> None:
-        book = load_builtin()
-        advice = "the book's text is needed: give it as a file"
-        if self.reading.counts:
-            raise InputError(f"{BUILTIN_NAME} stands for a text: leave out `counts=True`")
-        if self.pretokenizer.pattern != book.pattern:
-            raise InputError(
-                f"{BUILTIN_NAME} holds only the counts of the book's pretokens under the default pretokenizer. "
-                f"For another pretokenizer, {advice}"
-            )
-        alphabet = set("".join(book.counts))
-        for token in self.special_tokens:
-            if alphabet.issuperset(token):
-                raise InputError(f"{BUILTIN_NAME} holds only counts. To see whether {token!r} occurs in it, {advice}")
-        self.add_counts({text_bytes(word): count for word, count in book.counts.items()}, BUILTIN_NAME)
-        self.digest.files.append(book.sha256)
+    def add_totals(self, special_counts: Iterable[tuple[str, int]], characters: int, digest: Digest) -> None:
+        """With `add_words`, this adds a text that was counted elsewhere in the same way."""
+        self.special_counts.update(dict(special_counts))
+        self.characters += characters
+        self.digest.update(digest)
 
     def add_tally(self, other: "Tally") -> None:
-        """Add what was counted elsewhere, in the same way."""
-        self.add_words(*other.sorted_counts())
-        self.special_counts.update(other.special_counts)
-        self.characters += other.characters
-        self.note_longest(other.longest)
-        self.digest.update(other.digest)
+        self.add_words(*other.sorted_counts(), other.longest_place)
+        self.add_totals(other.special_counts.items(), other.characters, other.digest)
         self.notes += other.notes
 
     def sorted_counts(self) -> tuple[tuple[bytes, ...], tuple[int, ...]]:
@@ -209,9 +213,6 @@ class Tally:
             self._table = None
         words = sorted(self._words)
         return len(words), [(words, list(map(self._words.__getitem__, words)))]
-
-    def note_longest(self, longest: Longest) -> None:
-        self.longest = max(self.longest, longest, key=operator.attrgetter("length"))
 
 
 def _check_size(words: int, size: int) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from mintok.arrays import Bytes, Int32s, Int64s
 from mintok.kernel import kernel
 
-_FIRST_CAPACITY = 1 << 15
 _ONCE_EACH = np.zeros(0, np.int64)
 _GROUP = 64
 _WORDS_AT_A_TIME = 1 << 16
@@ -24,8 +23,9 @@ class WordTable:
     _slots: Int64s
     _size: int
 
-    def __init__(self) -> None:
-        self._allocate(_FIRST_CAPACITY, _FIRST_CAPACITY)
+    def __init__(self, capacity: int = 1 << 15) -> None:
+        """It grows as it must."""
+        self._allocate(capacity, capacity)
 
     def __len__(self) -> int:
         return self._size
