@@ -2,7 +2,9 @@
 
 import errno
 import mmap
+import threading
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -10,6 +12,7 @@ import mintok
 from mintok.arrays import mapped_zeros
 from mintok.run.open_end import on_slowing
 from mintok.search.record import Round
+from mintok.study.sweep import cell_process, job
 from sweeps import in_process as in_process
 from sweeps import read_table
 
@@ -87,6 +90,23 @@ def test_out_of_memory_is_one_line_with_the_commands_own_flags(command, monkeypa
     outcome = command(line)
     assert (outcome.status, outcome.errors.count("\n")) == (1, 1) and "out of memory" in outcome.errors
     assert [word.rstrip(",") for word in outcome.errors.split() if word.startswith("--")] == flags
+
+
+@pytest.mark.parametrize(("flag", "is_advised"), [("", False), ("--workers 1", False), ("--workers 2", True)])
+def test_a_sweep_out_of_memory_is_advised_fewer_workers_only_if_it_has_several(command, monkeypatch, flag, is_advised):
+    def solve_here(cell, folder, _):
+        with turn, open(folder / job.LOG_NAME, "w") as log, mock.patch.object(cell_process, "sys", stderr=log):
+            return cell_process.solve_job(cell, folder)
+
+    Path("sweep.toml").write_text('vocab_sizes = [257, 258]\ntexts.a.inputs = "a.txt"')
+    turn = threading.Lock()
+    monkeypatch.setattr(job, "run_process", solve_here)
+    monkeypatch.setattr(mintok, "solve", mock.Mock(side_effect=MemoryError))
+    in_a_cell = command(f"sweep sweep.toml --out out {flag}")
+    monkeypatch.setattr(mintok.Corpus, "from_files", mock.Mock(side_effect=MemoryError))
+    for outcome in (in_a_cell, command(f"sweep sweep.toml --out out {flag}")):
+        assert outcome.status == 1 and "out of memory" in outcome.errors
+        assert ("workers" in outcome.errors) == is_advised
 
 
 def test_pages_that_cannot_be_mapped_are_a_lack_of_memory(monkeypatch):

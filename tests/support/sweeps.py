@@ -80,7 +80,7 @@ def solve_in_this_process(monkeypatch):
             yield job.Started(folder)
             yield job.Ended(folder, job.run_job(cell_job, folder, lambda: True))
 
-    monkeypatch.setattr(job, "_attempt", attempt)
+    monkeypatch.setattr(job, "run_process", attempt)
     monkeypatch.setattr(running, "run_locally", run_in_turn)
 
 

@@ -21,7 +21,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         "--force", action="store_true", help="replace another table in the folder, and cells solved on another text"
     )
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--workers", type=int, metavar="N", help="cells to solve at once on this machine (default: 1)")
+    where.add_argument("--workers", type=int, default=1, metavar="N", help="cells to solve here at once (default: 1)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster, on a network that you trust")
     parser.set_defaults(run=_run)
 
@@ -32,9 +32,7 @@ def _run(args: argparse.Namespace) -> int:
 
     progress = Progress(True)
     try:
-        rows = run_sweep(
-            args.config, args.out, progress, 1 if args.workers is None else args.workers, args.scheduler, args.force
-        )
+        rows = run_sweep(args.config, args.out, progress, args.workers, args.scheduler, args.force)
     except KeyboardInterrupt:
         progress.say("interrupted: the same command carries on from here")
         return INTERRUPTED

@@ -6,16 +6,17 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from typing import Any
+from dataclasses import replace
 
 import mintok
 from mintok.errors import InputError, SolverError
+from mintok.progress import Advance
+from mintok.study.cluster import connect, describe_failure, require_version
 from mintok.text.builtin import BUILTIN_NAME
-from mintok.text.counts_file import parse_counts, write_counts
-from mintok.text.decoding import Reading
+from mintok.text.counts_file import read_counts, write_counts
 from mintok.text.inputs import add_files, require_alike
-from mintok.text.opening import STANDARD_INPUT, Advance, full_name
-from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.listing import name_of
+from mintok.text.opening import STANDARD_INPUT, full_name
 from mintok.text.tally import Tally
 
 # Small files share a task, since each task's counts must travel and be added up.
@@ -33,26 +34,27 @@ def add_files_on_cluster(
     for file in files:
         if file == STANDARD_INPUT or not (file == BUILTIN_NAME or os.path.isfile(file)):
             raise InputError(f"a worker cannot read {full_name(file)}: give files, or leave out `scheduler`")
-    try:
-        from mintok.study.sweep.cluster import connect
-    except ModuleNotFoundError as error:
-        raise InputError("`scheduler` needs Dask: install mintok with its extra, as mintok[cluster]") from error
     shards = [(file, 0) if file == BUILTIN_NAME else (os.path.abspath(file), os.path.getsize(file)) for file in files]
-    settings = (mintok.__version__, tally.pretokenizer, tally.special_tokens, tally.reading)
-    with connect(address) as client:
-        if not (threads := sum(client.nthreads().values())):
-            say("The scheduler has no workers yet. Counting starts when one joins.")
-        size = min(TASK_BYTES, sum(size for _, size in shards) // (_TASKS_FOR_A_THREAD * max(threads, 1)))
-        tasks = list(_tasks(shards, size))
+    with connect(address, say) as client:
+        parts = _TASKS_FOR_A_THREAD * max(sum(client.nthreads().values()), 1)
+        tasks = list(_tasks(shards, min(TASK_BYTES, sum(size for _, size in shards) // parts)))
         # The first tasks go first, since results are added in order and the workers hold them until then.
         futures = deque(
-            client.submit(count_on_worker, *settings, tuple(task), pure=False, priority=-number)
-            for number, task in enumerate(tasks)
+            client.submit(count_on_worker, mintok.__version__, replace(tally), tuple(task), pure=False, priority=-rank)
+            for rank, task in enumerate(tasks)
         )
         for task in tasks:
-            content, notes = _result(futures.popleft(), task)
-            counted = parse_counts([gzip.decompress(content)], "a worker's answer")
-            require_alike(tally, counted, f"on a worker, {full_name(task[0][0])}")
+            name = name_of([path for path, _ in task], full_name)
+            try:
+                content, notes = futures.popleft().result()
+            except InputError:
+                raise
+            except CancelledError as error:
+                raise SolverError("the scheduler has gone, and nothing was written: count again") from error
+            except Exception as error:  # whatever a worker raises
+                raise SolverError(f"cannot count {name}: {describe_failure(error)}") from error
+            counted = read_counts([gzip.decompress(content)], "a worker's answer")
+            require_alike(tally, counted, f"on a worker, {name}")
             tally.add_tally(counted)
             tally.notes += notes
             advance(sum(size for _, size in task))
@@ -70,35 +72,16 @@ def _tasks(shards: Shards, size: int) -> Iterator[Shards]:
         yield task
 
 
-def _result(future: Any, task: Shards) -> Any:
-    from distributed import KilledWorker
-
-    name = full_name(task[0][0]) + (f" and {len(task) - 1} more" if len(task) > 1 else "")
-    try:
-        return future.result()
-    except InputError:
-        raise
-    except CancelledError as error:
-        raise SolverError("the scheduler has gone, and nothing was written: count again") from error
-    except KilledWorker as error:
-        raise SolverError(f"each worker that tried to count {name} died, perhaps for lack of memory") from error
-    except Exception as error:  # whatever a worker raises
-        raise SolverError(f"the worker that counted {name} raised {error!r}") from error
-
-
-def count_on_worker(
-    version: str, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...], reading: Reading, shards: Shards
-) -> tuple[bytes, list[str]]:
+def count_on_worker(version: str, blank: Tally, shards: Shards) -> tuple[bytes, list[str]]:
     """The shards' counts file, and the notes on reading them."""
-    if version != mintok.__version__:
-        raise InputError(f"a worker has mintok {mintok.__version__}, and this machine has {version}")
+    require_version(version)
     for path, size in shards:
         if path != BUILTIN_NAME and not (os.path.isfile(path) and os.path.getsize(path) == size):
             raise InputError(
                 f"a worker does not have {full_name(path)}, or has another file there: with `scheduler`, "
                 "every worker must see the inputs at the same paths"
             )
-    tally = Tally(pretokenizer, special_tokens, reading)
+    tally = Tally(blank.pretokenizer, blank.special_tokens, blank.reading)  # under this machine's Unicode
     add_files(tally, [path for path, _ in shards])
     write_counts(tally, content := io.BytesIO())
     return content.getvalue(), tally.notes

@@ -101,7 +101,7 @@ def test_a_changed_text_is_refused(command, out):
 
 
 def test_a_folder_that_is_in_use_is_refused(command, out):
-    with hold_sweep_folder(out, Manifest("first")):
+    with hold_sweep_folder(out, Manifest(title="first")):
         assert "another sweep is using" in command("sweep sweep.toml --out out").refusal
     assert "is not a sweep's folder" in command("sweep sweep.toml --out out/cells/english_nanochat_260").refusal
     assert "at least 1" in command("sweep sweep.toml --out out --workers 0").refusal

@@ -1,21 +1,20 @@
 """Sweeps in processes of their own, on this machine and on a Dask cluster on loopback, stopped and killed."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
-import threading
-from types import SimpleNamespace
+from pathlib import Path
 from unittest import mock
 
+import distributed
 import psutil
 import pytest
 
-from mintok.study.sweep import cluster, remote
-from mintok.study.sweep.job import Ended, Job, Started
+import mintok
 from mintok.study.sweep.manifest import Manifest
 from mintok.study.sweep.status import describe_running
 from sweeps import ENDLESS_CELL, read_table, result_stamps, wait_for, write_texts
@@ -109,72 +108,73 @@ def test_a_local_sweep_survives_kills(python, command, finished, out):
 
 @pytest.fixture
 def dask_cluster(python, tmp_path_factory):
-    """A scheduler's address and two workers, in a folder where the texts are not."""
+    """A scheduler's address and three workers, in a folder where the texts are not."""
     home = tmp_path_factory.mktemp("cluster")
     private = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     python("dask", "scheduler", *private, "--port", "0", "--scheduler-file", "address.json", cwd=home)
     wait_for(lambda: (home / "address.json").exists() and (home / "address.json").read_text().endswith("}"))
     address = json.loads((home / "address.json").read_text())["address"]
     options = ("--nthreads", "1", "--no-nanny", "--local-directory", home)
-    return address, [python("dask", "worker", address, *private, *options, cwd=home) for _ in range(2)]
+    return address, [python("dask", "worker", address, *private, *options, cwd=home) for _ in range(3)]
 
 
 def test_dask_gives_the_local_counts_through_kills(python, dask_cluster, finished, out):
     address, workers = dask_cluster
     (out.parent / "endless.toml").write_text(ENDLESS_CELL)
 
-    # The cell of a sweep that has died must give its worker back.
-    sweep = python("mintok", "sweep", "endless.toml", "--out", "endless", "--scheduler", address, cwd=out.parent)
-    orphan = wait_for(lambda: solver_of(workers[0]) or solver_of(workers[1]))
-    sweep.kill()
-    wait_for(lambda: has_ended(orphan))
+    def start(config, folder, **options):
+        return python("mintok", "sweep", config, "--out", folder, "--scheduler", address, cwd=out.parent, **options)
 
+    def busy_worker():
+        return wait_for(lambda: next(filter(solver_of, workers), None))
+
+    # A cell outlives its worker.
+    sweep = start("endless.toml", "endless", stderr=subprocess.PIPE, text=True)
+    wait_for(lambda: list(out.parent.glob("endless/cells/*/checkpoint.npz")))
+    workers.remove(lost := busy_worker())
+    lost.kill()
+    assert any("lost its worker, and carries on from its last checkpoint" in line for line in sweep.stderr)
+
+    # The cell of a sweep that has died must give its worker back.
+    busy_worker()
+    sweep.kill()
+    wait_for(lambda: not any(map(solver_of, workers)))
+
+    # A worker that sleeps holds up no cell but its own, which goes to another once it has died.
     forget_two_cells(out)
     before = result_stamps(out)
-    sweep = python("mintok", "sweep", "sweep.toml", "--out", "out", "--scheduler", address, cwd=out.parent)
-    wait_for(lambda: next((worker for worker in workers if solver_of(worker)), None)).kill()
+    sweep = start("sweep.toml", "out")
+    (sleeper := busy_worker()).send_signal(signal.SIGSTOP)
+    wait_for(lambda: len(result_stamps(out)) == 3)
+    sleeper.kill()
     assert sweep.wait() == 0
     assert before.items() <= result_stamps(out).items()
     assert counts_in(out) == counts_in(finished / "out")
 
 
-def test_a_scheduler_that_is_not_there(command, out, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        outcome = command(f"sweep sweep.toml --out new --scheduler tcp://127.0.0.1:{deaf.getsockname()[1]}")
-    assert outcome.status == 2 and "cannot reach a Dask scheduler" in outcome.errors
-    assert "unknown address scheme" in command("sweep sweep.toml --out new --scheduler tpc://127.0.0.1").errors
+def test_a_cell_that_resumes_on_a_worker_keeps_its_ids(command):
+    """Its checkpoint has another vocabulary that is just as good, and the template makes it resume."""
+    Path("a.txt").write_text("ww\nzz\n")
+    Path("chat.jinja").write_text("{{ messages }}")
+    Path("sweep.toml").write_text('vocab_sizes = 257\ntexts.a = { inputs = "a.txt", chat_template = "chat.jinja" }')
+    corpus, cell = mintok.Corpus.from_files("a.txt"), Path("out/cells/a_nanochat_257")
+    result = mintok.solve(corpus, 257)
+    kept = tuple({b"ww", b"zz"}.difference(result.vocabulary))
+    dataclasses.replace(result, tokenizer=mintok.Tokenizer(kept)).save(cell)
+    private = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, scheduler_kwargs={"dashboard": False}, **private
+    ) as cluster:
+        assert command(f"sweep sweep.toml --out out --force --scheduler {cluster.scheduler_address}").status == 0
+    resumed = mintok.Tokenizer.load(cell)
+    assert (resumed.vocabulary, resumed.chat_template) == (kept, "{{ messages }}")
 
 
-def test_a_sleeping_worker_holds_up_no_other(tmp_path, monkeypatch):
-    """The sleeper has finished one cell and cannot hand it over. The other cell ends once its checkpoint is home."""
-    asleep, awake = tmp_path / "asleep", tmp_path / "awake"
-    morning, overslept, asked = threading.Event(), [], []
-
-    def sleep():
-        overslept.append(not morning.wait(20))
-        return {}, None
-
-    def run(_, name, stamps, workers=("sleeper", "waker"), **__):
-        asked.extend(workers)
-        if "sleeper" in workers:
-            sleep()
-        return {"waker": {"awake": remote.Snapshot("attempt", len(asked), b"%d" % asked.count("waker"))}}
-
-    def has_third_checkpoint():
-        return (awake / "checkpoint.npz").exists() and int((awake / "checkpoint.npz").read_text()) >= 3
-
-    client = mock.MagicMock(run=run, nthreads=lambda: {"sleeper": 1, "waker": 1})
-    client.__enter__.return_value, client.__exit__.return_value = client, False
-    client.submit.side_effect = [
-        SimpleNamespace(key="asleep", done=lambda: True, result=sleep, release=list),
-        SimpleNamespace(key="awake", done=has_third_checkpoint, result=lambda: ({}, None), release=list),
-    ]
-    monkeypatch.setattr(cluster, "connect", lambda _: client)
-    monkeypatch.setattr(cluster, "FETCH_SECONDS", 0)
-    events = cluster.run_on_cluster(dict.fromkeys([asleep, awake], Job("a text", 300, {})), "a mock", print)
-    assert next(events) == Started(awake)
-    assert next(events) == Ended(awake, None) and asked.count("sleeper") == 1
-    morning.set()
-    assert list(events) == [Ended(asleep, None)] and not any(overslept)
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [("tcp://127.0.0.1:1", "no answer"), ("tpc://127.0.0.1", "unknown address scheme"), ("127.0.0.1:0", "a port is")],
+)
+def test_a_scheduler_that_is_not_there(command, out, address, message):
+    with mock.patch("distributed.Client", side_effect=OSError("no answer")):
+        outcome = command(f"sweep sweep.toml --out new --scheduler {address}")
+    assert outcome.status == 2 and "cannot reach a Dask scheduler" in outcome.errors and message in outcome.errors

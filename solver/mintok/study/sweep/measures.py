@@ -50,10 +50,8 @@ def unclaimed_row(entry: Unclaimed) -> Row:
         cell=f"{entry.text_name}_{entry.tokenizer}",
         text=entry.text_name,
         language=show_text(entry.text.language),
-        pretokenizer="",
         tokenizer=entry.tokenizer,
         vocab_size=entry.vocab_size,
-        options="",
         status=NO_CLAIM,
         error=entry.reason,
     )

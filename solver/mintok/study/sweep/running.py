@@ -1,9 +1,7 @@
 """`run_sweep`: wiring a config, a folder and the workers together."""
 
 import contextlib
-import importlib.util
-from collections.abc import Callable, Generator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,10 +13,10 @@ from mintok.progress import Progress
 from mintok.run.folder import RESULT_NAME, stored_scope
 from mintok.run.request import AUTO
 from mintok.search.options import Options
-from mintok.study.sweep.cells import Cell, plan_cells
+from mintok.study.cluster import require_dask
+from mintok.study.sweep.cells import Cell, Unclaimed, plan_cells
 from mintok.study.sweep.config import Config, Files, read_config
-from mintok.study.sweep.job import Ended, Job, Started
-from mintok.study.sweep.local import run_locally
+from mintok.study.sweep.job import Ended, Started, run_locally
 from mintok.study.sweep.manifest import CELLS_NAME, Manifest, hold_sweep_folder, manifest_of
 from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
 from mintok.study.sweep.status import describe_row, describe_running
@@ -57,8 +55,8 @@ def run_sweep(
     """
     say = progress.say
     require_whole("workers", workers, 1)
-    if scheduler is not None and importlib.util.find_spec("distributed") is None:
-        raise InputError('`scheduler` needs Dask: in the folder of mintok\'s source, run pip install ".[cluster]"')
+    if scheduler is not None:
+        require_dask()
     config = read_config(config_path)
     manifest = manifest_of(out, config.title, force)
     try:
@@ -74,41 +72,65 @@ def run_sweep(
         say(f"Cells: {len(cells)} in all, {len(cells) - len(jobs)} finished, {len(jobs)} to run.")
         if any(Options(cells[folder].time_limit, cells[folder].gap).is_open_ended for folder in jobs):
             say(_NO_LIMIT)
-        table = _Table(out / RESULTS_NAME, cells, list(map(unclaimed_row, unclaimed)))
-        with progress.phase("measuring the finished cells"):
-            for folder in cells:
-                if folder not in jobs:
-                    _tell_warnings(table.enter(folder), progress)
-        table.save()
-        if jobs:
-            with contextlib.closing(_start(jobs, workers, scheduler, say)) as events:
-                _follow(events, table, manifest, progress)
-        return table.all_rows
+        sweep = _Sweep(out, manifest, cells, unclaimed, progress)
+        sweep.enter_finished(folder for folder in cells if folder not in jobs)
+        if jobs and scheduler is not None:
+            from mintok.study.sweep.cluster import run_on_cluster
+
+            sweep.follow(run_on_cluster(jobs, scheduler, say))
+        elif jobs:
+            sweep.follow(run_locally(jobs, workers))
+        return sweep.rows
 
 
-def _follow(
-    events: Generator[Started | Ended, None, None], table: "_Table", manifest: Manifest, progress: Progress
-) -> None:
-    """Keep the table, the manifest and the terminal up to date."""
-    running: list[Path] = []
-    with progress.phase(lambda: describe_running(running)):
-        for event in events:
-            if isinstance(event, Started):
-                running.append(event.folder)
-                progress.say(f"Started {event.folder.name}.")
-            else:
-                row = table.enter(event.folder, event.failure)
-                running = [folder for folder in running if folder != event.folder]
-                table.save()
-                done = sum(row.status != PENDING for row in table.rows.values())
-                progress.say(f"[{done}/{len(table.rows)}] {describe_row(row)}")
-                _tell_warnings(row, progress)
-            replace(manifest, running=tuple(folder.name for folder in running)).write(table.path.parent)
+class _Sweep:
+    """Keeps the table, the manifest and the terminal up to date."""
 
+    def __init__(
+        self, out: Path, manifest: Manifest, cells: dict[Path, Cell], unclaimed: list[Unclaimed], progress: Progress
+    ) -> None:
+        self._out, self._manifest, self._cells, self._progress = out, manifest, cells, progress
+        self._rows = {folder: bare_row(cell, PENDING) for folder, cell in cells.items()}
+        self._unclaimed, self._maker = list(map(unclaimed_row, unclaimed)), RowMaker()
 
-def _tell_warnings(row: Row, progress: Progress) -> None:
-    if row.warnings:
-        progress.say(f"warning: {row.cell}: {row.warnings}")
+    @property
+    def rows(self) -> list[Row]:
+        return [*self._rows.values(), *self._unclaimed]
+
+    def enter_finished(self, folders: Iterable[Path]) -> None:
+        with self._progress.phase("measuring the finished cells"):
+            for folder in folders:
+                self._tell_warnings(self._enter(folder, None))
+        write_atomically(self._out / RESULTS_NAME, results_csv(self.rows))
+
+    def follow(self, events: Generator[Started | Ended, None, None]) -> None:
+        running: list[Path] = []
+        with contextlib.closing(events), self._progress.phase(lambda: describe_running(running)):
+            for event in events:
+                if isinstance(event, Started):
+                    running.append(event.folder)
+                    self._progress.say(f"Started {event.folder.name}.")
+                else:
+                    row = self._enter(event.folder, event.failure)
+                    running = [folder for folder in running if folder != event.folder]
+                    write_atomically(self._out / RESULTS_NAME, results_csv(self.rows))
+                    done = sum(row.status != PENDING for row in self._rows.values())
+                    self._progress.say(f"[{done}/{len(self._rows)}] {describe_row(row)}")
+                    self._tell_warnings(row)
+                self._manifest.write(self._out, tuple(folder.name for folder in running))
+
+    def _enter(self, folder: Path, failure: str | None) -> Row:
+        cell = self._cells[folder]
+        try:
+            row = bare_row(cell, FAILED, error=show_text(failure)) if failure else self._maker.row(cell, folder)
+        except InputError as error:
+            row = bare_row(cell, FAILED, error=str(error))
+        self._rows[folder] = row
+        return row
+
+    def _tell_warnings(self, row: Row) -> None:
+        if row.warnings:
+            self._progress.say(f"warning: {row.cell}: {row.warnings}")
 
 
 def _as_begun(config: Config, format: str | None, say: Say) -> Config:
@@ -125,16 +147,6 @@ def _as_begun(config: Config, format: str | None, say: Say) -> Config:
         for name, text in config.texts.items()
     }
     return config.model_copy(update={"texts": texts})
-
-
-def _start(
-    jobs: Mapping[Path, Job], workers: int, scheduler: str | None, say: Say
-) -> Generator[Started | Ended, None, None]:
-    if scheduler is None:
-        return run_locally(jobs, workers)
-    from mintok.study.sweep.cluster import run_on_cluster
-
-    return run_on_cluster(jobs, scheduler, say)
 
 
 def _require_same_scope(cell: Cell, folder: Path, force: bool) -> None:
@@ -172,27 +184,3 @@ def _changed_keys(cell: Cell, stored: dict[str, Any]) -> list[str]:
     free = {"unicode", "min_count"} if cell.options.get("min_count") == AUTO else {"unicode"}
     scope = cell.task.scope()
     return [key for key in scope | stored if key not in free and scope.get(key) != stored.get(key)]
-
-
-class _Table:
-    def __init__(self, path: Path, cells: Mapping[Path, Cell], unclaimed: list[Row]) -> None:
-        self.path, self._cells, self._unclaimed, self._maker = path, cells, unclaimed, RowMaker()
-        self.rows = {folder: bare_row(cell, PENDING) for folder, cell in cells.items()}
-
-    def enter(self, folder: Path, failure: str | None = None) -> Row:
-        cell = self._cells[folder]
-        if failure is None:
-            try:
-                self.rows[folder] = self._maker.row(cell, folder)
-            except InputError as error:
-                failure = str(error)
-        if failure is not None:
-            self.rows[folder] = bare_row(cell, FAILED, error=show_text(failure))
-        return self.rows[folder]
-
-    @property
-    def all_rows(self) -> list[Row]:
-        return [*self.rows.values(), *self._unclaimed]
-
-    def save(self) -> None:
-        write_atomically(self.path, results_csv(self.all_rows))

@@ -3,12 +3,12 @@
 import csv
 import dataclasses
 import io
-import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from mintok.display import show_text, without_folders
 from mintok.errors import InputError
@@ -26,30 +26,21 @@ _STATUS_WORDS = {
     "unverified": "not verified",
     NO_CLAIM: "without a claim",
 }
-# The columns that each earlier version lacks.
-_LACKING = {
-    "1": (
-        "tokenizer",
-        "learned_slots",
-        "tokenizer_tokens",
-        "tokenizer_fewest_tokens",
-        "tokenizer_gap_percent",
-        "warnings",
-    ),
-    "2": ("warnings",),
-}
+# The columns that each version has: those of `Row` that come before this one.
+_FIRST_LACKING = {"1": "tokenizer", "2": "warnings", "3": "format_version"}
 
 
+@with_config(ConfigDict(allow_inf_nan=False))
 @dataclass(frozen=True, kw_only=True)
 class Row:
     """A cell with no result has no figures: they are 0 or None here, and empty in the file."""
 
     cell: str
     text: str
-    language: str
-    pretokenizer: str
+    language: str = ""
+    pretokenizer: str = ""
     vocab_size: int
-    options: str
+    options: str = ""
     status: str
     verified: bool = False
     tokens: int = 0
@@ -108,8 +99,8 @@ class Row:
         return any(setting.partition("=")[0] in keys for setting in self.options.split())
 
 
-_FIELDS = dataclasses.fields(Row)
-_FIGURES = {field.name for field in _FIELDS if field.type in (int, float) and field.default == 0}
+_COLUMNS = [*(field.name for field in dataclasses.fields(Row)), "format_version"]
+_FIGURES = {field.name for field in dataclasses.fields(Row) if field.type in (int, float) and field.default == 0}
 
 
 def status_in_words(status: str) -> str:
@@ -128,37 +119,26 @@ def results_csv(rows: Iterable[Row]) -> str:
         values = (value if row.has_result or name not in _FIGURES else None for name, value in vars(row).items())
         return [*values, FORMAT_VERSION]
 
-    return csv_text([*(field.name for field in _FIELDS), "format_version"], map(fields_of, rows))
+    return csv_text(_COLUMNS, map(fields_of, rows))
 
 
 def read_results(path: Path) -> list[Row]:
-    content = read_file(path)
+    content, rows, parse = read_file(path), [], TypeAdapter(Row).validate_python
     try:
-        records = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval=""))
-        unknown = {record["format_version"] for record in records} - {*_LACKING, str(FORMAT_VERSION)}
-        if not unknown:
-            return [_row(record).fit_to_share() for record in records]
+        for record in csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval=""):
+            if (version := record["format_version"]) not in _FIRST_LACKING:
+                raise InputError(f"{path} has format_version {version!r}, and this mintok reads up to {FORMAT_VERSION}")
+            columns = _COLUMNS[: _COLUMNS.index(_FIRST_LACKING[version])]
+            row = parse({column: unguarded(record[column]) for column in columns if record[column]})
+            counts = [count - row.special_count for count in (row.tokens, row.bpe_tokens) if count is not None]
+            if row.has_result and not row.is_weighted and min(row.vocab_size, row.lower_bound, *counts) < 1:
+                raise ValueError(f"the row of {row.cell!r} lacks its counts")
+            rows.append(row.fit_to_share())
+    except InputError:
+        raise
     except (KeyError, ValueError, csv.Error) as error:
         reason = f"it has no column {error}" if isinstance(error, KeyError) else error
+        if isinstance(error, ValidationError):
+            reason = "{loc[0]}: {msg}".format_map(error.errors()[0])
         raise InputError(f"{path} is damaged ({reason}); running the sweep again rewrites it") from error
-    raise InputError(f"{path} has format_version {max(unknown)!r}, and this mintok reads up to {FORMAT_VERSION}")
-
-
-def _row(record: dict[str, str]) -> Row:
-    values: dict[str, Any] = {}
-    record = dict.fromkeys(_LACKING.get(record["format_version"], ()), "") | record
-    for field in _FIELDS:
-        written = record[field.name]
-        if field.type is str:
-            values[field.name] = unguarded(written)
-        elif field.type is bool:
-            values[field.name] = written.lower() == "true"
-        elif written or field.default is dataclasses.MISSING:
-            values[field.name] = int(written) if field.type in (int, int | None) else float(written)
-            if not math.isfinite(values[field.name]):
-                raise ValueError(f"{field.name} is {written}")
-    row = Row(**values)
-    counts = [count - row.special_count for count in (row.tokens, row.bpe_tokens) if count is not None]
-    if row.has_result and not row.is_weighted and min(row.vocab_size, row.lower_bound, *counts) < 1:
-        raise ValueError(f"the row of {row.cell!r} lacks its counts")
-    return row
+    return rows
