@@ -1,9 +1,16 @@
 """`mintok report`: one HTML page for a run or a sweep."""
 
 import argparse
+import os
 from pathlib import Path
 
 from mintok.display import show_text
+from mintok.errors import InputError
+from mintok.files import trying_to
+from mintok.ownership import replace_files, unedited_report
+from mintok.progress import Progress
+from mintok.run.folder import RESULT_NAME
+from mintok_check.listing import REPORT_FOLDER, REPORT_PAGE, report_files
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -22,7 +29,25 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(args: argparse.Namespace) -> int:
-    from mintok.study.report.writing import write_report
+    folder, out, progress = args.folder, args.out or args.folder, Progress(True)
+    with progress.phase("drawing"):
+        from mintok.study.report.run_page import run_page
+        from mintok.study.report.sweep_page import sweep_page
+        from mintok.study.sweep.manifest import SWEEP_NAME, Manifest
+        from mintok.study.sweep.table import RESULTS_NAME, read_results
 
-    print(show_text(str(write_report(args.folder, args.out or args.folder, args.force, progress=True))))
+        if os.path.exists(folder / SWEEP_NAME):
+            page = sweep_page(Manifest.read(folder), read_results(folder / RESULTS_NAME))
+        elif os.path.exists(folder / RESULT_NAME):
+            page = run_page(folder, progress)
+        elif os.path.isdir(folder):
+            raise InputError(f"{folder} holds no finished run and no sweep: it has no {RESULT_NAME} or {SWEEP_NAME}")
+        else:
+            raise InputError(f"{folder} is not a folder: give the folder of a run or of a sweep")
+        contents = {f"{REPORT_FOLDER}/{name}": content for name, content in page.files.items()}
+        contents[REPORT_PAGE] = page.html().encode()
+    with trying_to(f"read {out / REPORT_PAGE}"):
+        # Nothing of an earlier report stays, since it could pass for current.
+        replace_files(out, contents, report_files(out), unedited_report(out), args.force)
+    print(show_text(str(out / REPORT_PAGE)))
     return 0

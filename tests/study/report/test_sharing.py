@@ -67,8 +67,8 @@ def test_the_table_for_a_paper_calls_only_proved_counts_the_optimum():
     )
 
     def latex(rows):
-        (table,) = (table for table in sweep_page(Manifest("title"), rows).tables if table.name == "optimum")
-        return [line for line in table.files[1].content.decode().splitlines() if "&" in line]
+        (table,) = (table for table in sweep_page(Manifest(title="title"), rows).tables if table.name == "optimum")
+        return [line for line in table.files["optimum.tex"].decode().splitlines() if "&" in line]
 
     assert latex([row]) == [r"size & optimum & lower bound & BPE & gap (\%) \\", r"264 & 8 & 8 & 38 & 375.00 \\"]
     assert latex([row, smaller])[:2] == [

@@ -95,7 +95,7 @@ def test_statuses_are_words_and_an_error_stays_text(command, sweep, rows):
 
 def test_a_sweep_with_no_result_yet_shows_which_cells_are_running(rows):
     waiting = [dataclasses.replace(row, status="pending", verified=False) for row in rows]
-    page = sweep_page(Manifest("title", running=(rows[1].cell,)), waiting)
+    page = sweep_page(Manifest(title="title", running=(rows[1].cell,)), waiting)
     assert "Cells: 7 pending, 1 running." in page.html()
     assert [status for _, status, _ in page.tables[0].rows[:2]] == ["pending", "running"]
 
@@ -106,7 +106,9 @@ def test_a_sweep_with_no_result_yet_shows_which_cells_are_running(rows):
         ("results.csv", ",1\n", ",4\n", "format_version '4'"),
         ("results.csv", "lower_bound", "bound", "no column 'lower_bound'"),
         ("results.csv", ",260,", ",many,", "is damaged"),
+        ("results.csv", ",260,", ",,", "is damaged"),
         ("sweep.json", ": 1", ": 2", "format_version 2"),
+        ("sweep.json", '"title"', '"running": 3, "title"', "is damaged"),
     ],
 )
 def test_a_damaged_or_newer_sweep_gets_one_message(command, sweep, name, old, new, message):

@@ -6,26 +6,21 @@ from pathlib import Path
 
 from mintok.display import show_text
 from mintok.run.result import Result
-from mintok.study.measured.gap_record import Gap, WordLoss, read_record
+from mintok.study.measured.gap_record import WordLoss, read_record
 from mintok.study.report import drawing
-from mintok.study.report.page import Column, Page, Plot, Table
-from mintok.study.report.tokens import Tokens, few_excerpts
+from mintok.study.report.page import Page, Plot
+from mintok.study.report.tables import Column, Table
+from mintok.study.report.token_tables import WORDS_SHOWN
+from mintok.study.report.tokens import Tokens, few_excerpts, with_hex
 from mintok.tokenizer.encoders import WordEncoder
 
 LOSSES_CAPTION = (
     "Extra tokens, as a share of the lower bound. The encoder's loss would go if the same vocabulary wrote each word "
     "in the fewest tokens. The vocabulary's would go with the best vocabulary found, and the rest may go too."
 )
+_SOURCES_CAPTION = "The best vocabulary is for all the sources together. No vocabulary gets below a source's pretokens."
 # Beside the measured tokenizer's, the run's own lines must say whose they are.
 _RELABELLED = {"tokens": "best vocabulary", "BPE": "BPE trained here", "SHA-256": "text's SHA-256"}
-_SOURCE_COLUMNS = (
-    Column("name", "source"),
-    Column("characters", "characters", ","),
-    Column("pretokens", "pretokens", ","),
-    Column("tokens", "its encoder", ","),
-    Column("fewest_tokens", "its vocabulary, fewest tokens", ","),
-    Column("best_tokens", "the best vocabulary", ","),
-)
 
 
 def with_gap(page: Page, folder: Path, result: Result) -> Page:
@@ -43,7 +38,12 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
         facts["warning"] = show_text(". ".join(gap.warnings))
     counts = (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
     loss = drawing.Loss(tokenizer["name"], *counts, is_proved=gap.status == "optimal")
-    own_tables = [_words(losses, result.tokenizer.segment, result.scope["pretokenizer"] == "none"), *_sources(gap)]
+    own_tables = [_words(losses, result.tokenizer.segment, result.scope["pretokenizer"] == "none")]
+    if gap.sources:
+        keys = ("characters", "pretokens", "tokens", "fewest_tokens", "best_tokens")
+        columns = [Column("name", "source"), *(Column(key, "its encoder") if key == "tokens" else key for key in keys)]
+        rows = [[source[key] for key in ("name", *keys)] for source in gap.sources]
+        own_tables.append(Table("sources", "By source", _SOURCES_CAPTION, columns, rows))
     return dataclasses.replace(
         page,
         title=f"{tokenizer['name']} on {show_text(result.text['name'])}",
@@ -59,32 +59,14 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
 
 
 def _words(losses: Sequence[WordLoss], best: WordEncoder, is_unsplit: bool) -> Table:
-    columns = (
-        Column("word", "word"),
-        Column("hex"),
-        Column("own", "its encoder"),
-        Column("fewest", "its vocabulary, fewest tokens"),
-        Column("best", "the best vocabulary"),
-        Column("count", "occurs", ","),
-        Column("encoder_loss", "encoder's loss", ","),
-        Column("vocabulary_loss", "vocabulary's loss", ","),
-    )
     rows, shown = [], set(few_excerpts((b"".join(loss.own) for loss in losses), is_unsplit))
     for count, own, fewest in losses:
-        if (word := b"".join(own)) not in shown:
-            continue
-        ours = best(word)
-        lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
-        rows.append((Tokens([word]), Tokens([word]).hex, Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
+        if (word := b"".join(own)) in shown:
+            ours = best(word)
+            lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
+            rows.append((*with_hex(word), Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
+    keys = ("word", "hex", "own", "fewest", "best", "count", "encoder_loss", "vocabulary_loss")
     caption = (
         "By the tokens lost over the whole text. Words are as the tokenizer normalises them, without marks like ##."
     )
-    return Table(
-        "losing-words", "The words on which the tokenizer loses most", caption, columns, rows, 30, is_wide=True
-    )
-
-
-def _sources(gap: Gap) -> list[Table]:
-    rows = [[source[column.key] for column in _SOURCE_COLUMNS] for source in gap.sources or ()]
-    caption = "The best vocabulary is one for all the sources together. No vocabulary gets below a source's pretokens."
-    return [Table("sources", "By source", caption, _SOURCE_COLUMNS, rows, is_wide=True)] if rows else []
+    return Table("losing-words", "The words on which the tokenizer loses most", caption, keys, rows, WORDS_SHOWN)

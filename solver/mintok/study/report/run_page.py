@@ -12,11 +12,10 @@ from mintok.progress import Progress
 from mintok.run.folder import CERTIFICATE_NAME, GAP_NAME
 from mintok.run.result import Result
 from mintok.run.summary import describe_objective, source_table
-from mintok.search.record import gap_percent
 from mintok.study.report import drawing, headline
 from mintok.study.report.gap_page import with_gap
-from mintok.study.report.optimum_table import Outcome, optimum_table
-from mintok.study.report.page import Column, Page, Plot, Table
+from mintok.study.report.page import Page, Plot
+from mintok.study.report.tables import Column, Table, bpe_gap, optimum_table, table_of
 from mintok.study.report.token_tables import Encoding, tables_alone, tables_beside
 from mintok.tokenizer.practices import nearest_practice
 from mintok_check import Rejected, read_claim, read_word_counts
@@ -50,7 +49,7 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
         facts=headline.facts(result),
         plots=_bounds_plots(result),
         tables=[
-            _optimum(result),
+            optimum_table([("", result)]),
             *_held_out_tables(result),
             *_source_tables(result),
             *_token_tables(result, ours, counts, progress),
@@ -89,13 +88,6 @@ def _bounds_plots(result: Result) -> list[Plot]:
     ]
 
 
-def _optimum(result: Result) -> Table:
-    is_proved = result.status == "optimal"
-    return optimum_table(
-        [Outcome("", result.vocab_size, result.tokens, result.lower_bound, result.bpe_tokens, is_proved)]
-    )
-
-
 def _held_out_tables(result: Result) -> Iterator[Table]:
     if not (held_out := result.held_out):
         return
@@ -105,40 +97,27 @@ def _held_out_tables(result: Result) -> Iterator[Table]:
         ("training", result.text, result.plain_tokens, bpe_on_training, None),
         ("held out", held_out, held_out["tokens"], held_out["bpe_tokens"], held_out["bpe_fewest_tokens"]),
     )
-    columns = (
-        Column("role", "text"),
-        Column("name", "name"),
-        Column("bytes", "bytes", ","),
-        Column("tokens", "tokens", ","),
-        Column("bpe_tokens", show_text(result.bpe_practice), ","),
-        Column("bpe_gap_percent", "its extra tokens (%)", "+.2f"),
-        Column("bpe_fewest_tokens", "its vocabulary, fewest tokens", ","),
-    )
+    rival = Column("bpe_tokens", show_text(result.bpe_practice))
+    extra = Column("bpe_gap_percent", "its extra tokens (%)", "+.2f")
+    keys = (Column("role", "text"), "name", "bytes", "tokens", rival, extra, "bpe_fewest_tokens")
     rows = [
-        (role, text["name"], text["bytes"], tokens, bpe, bpe and round(gap_percent(bpe, tokens), 4), fewest)
+        (role, text["name"], text["bytes"], tokens, bpe, bpe_gap(bpe, tokens), fewest)
         for role, text, tokens, bpe, fewest in texts
     ]
     caption = "Neither vocabulary saw the held-out text, and the bound says nothing of it. Below zero, BPE wins."
-    yield Table("held-out", "Training text and held-out text", caption, columns, rows, is_wide=True)
+    yield Table("held-out", "Training text and held-out text", caption, keys, rows)
 
 
 def _source_tables(result: Result) -> Iterator[Table]:
     if not result.sources:
         return
-    columns = (
-        Column("name", "source"),
-        Column("weight", "weight" if "weights" in result.scope else None, ","),
-        Column("tokens", "tokens", ","),
-        Column("characters_per_token", "characters per token", ".2f"),
-        Column("cost", "cost beside the cheapest", ".2f"),
-        Column("floor", "floor", ","),
-    )
-    rows = [[getattr(source, column.key) for column in columns] for source in source_table(result.sources)]
+    weight = Column("weight", "weight" if "weights" in result.scope else None)
+    keys = (Column("name", "source"), weight, "tokens", "characters_per_token", "cost", "floor")
     caption = (
         "A source's cost is its tokens divided by those of the cheapest source. Its floor is one token for each "
         "pretoken, which no vocabulary can beat."
     )
-    yield Table("sources", "By source", caption, columns, rows, is_wide=True)
+    yield table_of("sources", "By source", caption, keys, source_table(result.sources))
 
 
 def _token_tables(result: Result, ours: Encoding, counts: Mapping[bytes, int], progress: Progress) -> list[Table]:

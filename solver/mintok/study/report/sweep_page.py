@@ -1,55 +1,36 @@
 """The report of a sweep, drawn from its table alone."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mintok.display import show_text
-from mintok.study.report.optimum_table import Outcome, optimum_table
-from mintok.study.report.page import Column, Page, Table
+from mintok.study.report.page import Page
 from mintok.study.report.sweep_plots import sweep_plots
+from mintok.study.report.tables import Column, Table, optimum_table, table_of
 from mintok.study.sweep.manifest import Manifest
-from mintok.study.sweep.table import PENDING, RUNNING, Row, status_in_words, tally
+from mintok.study.sweep.table import PENDING, RUNNING, Row, tally
 from mintok.text.foreign import FOREIGN
 
-_STATUS = Column("status", "status", in_words=status_in_words)
-_COLUMNS = (
-    Column("text", "text"),
-    Column("pretokenizer", "pretokenizer"),
-    Column("options", "options"),
-    Column("vocab_size", "size", ","),
-    _STATUS,
-    Column("tokens", "tokens", ","),
-    Column("lower_bound", "lower bound", ","),
-    Column("bpe_tokens", "BPE", ","),
-    Column("bpe_gap_percent", "BPE's gap (%)", ".2f"),
-    Column("held_out_bpe_gap_percent", "held out (%)", ".2f"),
-    Column("bpe_extra_slots", "BPE's extra slots", ","),
-    Column("bytes_per_token", "bytes per token", ".3f"),
-    Column("characters_per_token", "characters per token", ".3f"),
-    Column("seconds", "seconds", ",.1f"),
+_CELL_KEYS = (
+    *("text", "pretokenizer", "options", "vocab_size", "status", "tokens", "lower_bound", "bpe_tokens"),
+    *("bpe_gap_percent", "held_out_bpe_gap_percent", "bpe_extra_slots", "bytes_per_token", "characters_per_token"),
+    "seconds",
 )
+_TOKENIZER_KEYS = (
+    *("text", "tokenizer", "options", "learned_slots", "tokenizer_tokens", "tokenizer_fewest_tokens"),
+    *(Column("tokens", "best vocabulary"), "lower_bound", "tokenizer_gap_percent", "status"),
+)
+_MACHINE_KEYS = ("processor", "cores", "memory_gib", "system", "versions")
 
 
 def sweep_page(manifest: Manifest, rows: Sequence[Row]) -> Page:
     rows = [
         replace(row, status=RUNNING) if row.status == PENDING and row.cell in manifest.running else row for row in rows
     ]
-    solved = [row for row in rows if row.has_result]
-    own, given = [row for row in solved if not row.tokenizer], [row for row in solved if row.tokenizer]
-    makers = (
-        (_warnings, [row for row in solved if row.warnings]),
-        (_optimum, own),
-        (_tokenizers, given),
-        (_results, own),
-        (_machines, solved),
-    )
-    tables = [make(some) for make, some in makers if some]
-    if unsolved := [(show_text(row.cell), row.status, show_text(row.error)) for row in rows if not row.has_result]:
-        columns = [Column("cell", "cell"), _STATUS, Column("error", "error")]
-        caption = "As the sweep last saw them. If it has stopped, running it again tries each of them."
-        tables.append(Table("unsolved", "Cells with no result", caption, columns, unsolved, is_wide=True))
-    return Page(show_text(manifest.title), _lead(rows), plots=sweep_plots(solved), tables=tables)
+    plots = sweep_plots([row for row in rows if row.has_result])
+    tables = [table for table in _tables(rows) if table.rows]
+    return Page(show_text(manifest.title), _lead(rows), plots=plots, tables=tables)
 
 
 def _lead(rows: Sequence[Row]) -> str:
@@ -68,61 +49,36 @@ def _lead(rows: Sequence[Row]) -> str:
     return lead
 
 
-def _warnings(rows: Sequence[Row]) -> Table:
-    columns, values = (
-        [Column("cell", "cell"), Column("warnings", "warning")],
-        [(row.cell, row.warnings) for row in rows],
-    )
-    return Table("warnings", "Warnings", "What to know before trusting these cells.", columns, values, is_wide=True)
+def _tables(rows: Sequence[Row]) -> Iterator[Table]:
+    solved = [row for row in rows if row.has_result]
+    own, given = [row for row in solved if not row.tokenizer], [row for row in solved if row.tokenizer]
 
+    caption, warned = "What to know before trusting these cells.", [row for row in solved if row.warnings]
+    yield table_of("warnings", "Warnings", caption, ("cell", "warnings"), warned)
 
-def _optimum(rows: Sequence[Row]) -> Table:
-    """A series is named by what tells it from the others."""
-    varying = [key for key in ("text", "pretokenizer", "options") if len({getattr(row, key) for row in rows}) > 1]
-    series = {row: ", ".join(filter(None, (getattr(row, key) for key in varying))) for row in rows}
-    order = list(dict.fromkeys(series.values()))
-    return optimum_table(
-        [
-            Outcome(series[row], row.vocab_size, row.tokens, row.lower_bound, row.bpe_tokens, row.is_proved)
-            for row in sorted(rows, key=lambda row: (order.index(series[row]), row.vocab_size))
-        ]
-    )
+    yield optimum_table(_by_series(own))
 
-
-def _results(rows: Sequence[Row]) -> Table:
-    columns = [column for column in _COLUMNS if any(getattr(row, column.key) not in (None, "") for row in rows)]
-    values = [[getattr(row, column.key) for column in columns] for row in rows]
-    caption = "BPE's gap and extra slots are against the best vocabulary found. results.csv has every column."
-    return Table("cells", "The cells", caption, columns, values, is_wide=True)
-
-
-def _tokenizers(rows: Sequence[Row]) -> Table:
-    columns = [
-        Column("text", "text"),
-        Column("tokenizer", "tokenizer"),
-        *([Column("options", "options")] if any(row.options for row in rows) else []),
-        Column("learned_slots", "learned slots", ","),
-        Column("tokenizer_tokens", "its encoder", ","),
-        Column("tokenizer_fewest_tokens", "its vocabulary, fewest tokens", ","),
-        Column("tokens", "best vocabulary", ","),
-        Column("lower_bound", "lower bound", ","),
-        Column("tokenizer_gap_percent", "gap (%)", ".2f"),
-        _STATUS,
-    ]
-    values = [[getattr(row, column.key) for column in columns] for row in rows]
     caption = "Each bound is for that tokenizer's own words and size, so a smaller gap does not mean fewer tokens."
-    return Table("tokenizers", "The tokenizers", caption, columns, values, is_wide=True)
+    keys = [key for key in _TOKENIZER_KEYS if key != "options" or any(row.options for row in given)]
+    yield table_of("tokenizers", "The tokenizers", caption, keys, given)
+
+    caption = "BPE's gap and extra slots are against the best vocabulary found. results.csv has every column."
+    keys = [key for key in _CELL_KEYS if any(getattr(row, key) not in (None, "") for row in own)]
+    yield table_of("cells", "The cells", caption, keys, own)
+
+    machines = Counter(tuple(getattr(row, key) for key in _MACHINE_KEYS) for row in solved)
+    counted = [(*machine, cells) for machine, cells in machines.items()]
+    yield Table("machines", "Hardware and versions", "Each cell ran on one core.", (*_MACHINE_KEYS, "cells"), counted)
+
+    caption = "As the sweep last saw them. If it has stopped, running it again tries each of them."
+    unsolved = [(show_text(row.cell), row.status, show_text(row.error)) for row in rows if not row.has_result]
+    yield Table("unsolved", "Cells with no result", caption, ("cell", "status", "error"), unsolved)
 
 
-def _machines(rows: Sequence[Row]) -> Table:
-    machines = Counter((row.processor, row.cores, row.memory_gib, row.system, row.versions) for row in rows)
-    columns = (
-        Column("processor", "processor"),
-        Column("cores", "cores", ","),
-        Column("memory_gib", "memory (GiB)", ",.0f"),
-        Column("system", "system"),
-        Column("versions", "versions"),
-        Column("cells", "cells", ","),
-    )
-    values = [(*machine, cells) for machine, cells in machines.items()]
-    return Table("machines", "Hardware and versions", "Each cell ran on one core.", columns, values, is_wide=True)
+def _by_series(rows: Sequence[Row]) -> list[tuple[str, Row]]:
+    """Each row after the name of its series, which says what tells that from the others."""
+    varying = [key for key in ("text", "pretokenizer", "options") if len({getattr(row, key) for row in rows}) > 1]
+    series: dict[str, list[Row]] = {}
+    for row in rows:
+        series.setdefault(", ".join(filter(None, (getattr(row, key) for key in varying))), []).append(row)
+    return [(name, row) for name, some in series.items() for row in sorted(some, key=lambda row: row.vocab_size)]

@@ -5,20 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from mintok.progress import Advance
-from mintok.study.report.page import Column, Table
-from mintok.study.report.tokens import Tokens, few_excerpts
+from mintok.study.report.tables import Column, Table
+from mintok.study.report.tokens import Tokens, few_excerpts, with_hex
 from mintok.tokenizer.encoders import WordEncoder
 
-ROWS_SHOWN = 20
+TOKENS_SHOWN, WORDS_SHOWN = 20, 30
 # A corpus can have a million words that differ, and a page of them all would not open.
 MOST_WORDS = 50_000
 _NOTATION = r"␣ is a space, and \xNN a control byte or a part of a character."
-_TOKEN_COLUMNS = (
-    Column("token", "token"),
-    Column("hex"),
-    Column("bytes", "bytes", ","),
-    Column("uses", "uses", ","),
-)
 
 
 class Encoding:
@@ -46,8 +40,8 @@ class Encoding:
         return self._table(name, f"The longest tokens of {self.name}", "By bytes.", tokens)
 
     def _table(self, name: str, title: str, caption: str, tokens: Iterable[bytes]) -> Table:
-        rows = [(Tokens([token]), Tokens([token]).hex, len(token), self.uses[token]) for token in tokens]
-        return Table(name, title, caption, _TOKEN_COLUMNS, rows, ROWS_SHOWN)
+        rows = [(*with_hex(token), len(token), self.uses[token]) for token in tokens]
+        return Table(name, title, caption, ("token", "hex", "bytes", "uses"), rows, TOKENS_SHOWN, is_wide=False)
 
 
 def tables_alone(ours: Encoding, required: Iterable[bytes]) -> list[Table]:
@@ -76,27 +70,13 @@ def _differences(counts: Mapping[bytes, int], ours: Encoding, bpe: Encoding, is_
     lengths = zip(counts.items(), ours.lengths, bpe.lengths, strict=True)
     saved = {word: count * (theirs - own) for (word, count), own, theirs in lengths if own != theirs}
     words = few_excerpts(heapq.nsmallest(MOST_WORDS, saved, key=lambda word: (-abs(saved[word]), word)), is_unsplit)
-    columns = (
-        Column("word", "word"),
-        Column("hex"),
-        Column("optimum", ours.name),
-        Column("bpe", bpe.name),
-        Column("count", "occurs", ","),
-        Column("tokens_saved", "tokens saved", "+,"),
-    )
+    keys = ("word", "hex", Column("optimum", ours.name), Column("bpe", bpe.name), "count", "tokens_saved")
     rows = [
-        (
-            Tokens([word]),
-            Tokens([word]).hex,
-            Tokens(ours.encode(word)),
-            Tokens(bpe.encode(word)),
-            counts[word],
-            saved[word],
-        )
+        (*with_hex(word), Tokens(ours.encode(word)), Tokens(bpe.encode(word)), counts[word], saved[word])
         for word in words
     ]
     caption = "By the tokens saved or lost over the whole text. A negative saving is a word that BPE writes better."
     if len(words) < len(saved):
         rest = sum(saved.values()) - sum(map(saved.__getitem__, words))
         caption += f" The table leaves out {len(saved) - len(words):,} more words, which save {rest:+,} in all."
-    return Table("words", "The words on which the two differ most", caption, columns, rows, 30, is_wide=True)
+    return Table("words", "The words on which the two differ most", caption, keys, rows, WORDS_SHOWN)

@@ -5,23 +5,16 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from mintok.display import show_token
 
-_PARTS = re.compile(
-    r"(?P<space> )|(?P<backslash>\\\\)|(?P<escape>\\(?:x\w{2}|u\w{4}|U\w{8}|[nrt]))|(?P<text>[^ \\]+)", re.DOTALL
-)
+_PARTS = re.compile(r"(?P<space> )|(?P<escape>\\(?:x\w{2}|u\w{4}|U\w{8}|[nrt]))|(?P<text>\\\\|[^ \\]+)")
+_FOR_A_READER = {" ": "␣", "\\\\": "\\"}
 
 # A report is handed on, and a word can be a sentence or a whole file. So it has no more than this of any word or token,
 # and a table has no more than a few words that are cut short, or are phrases or documents.
 BYTES_SHOWN = 48
 MOST_EXCERPTS = 30
-
-
-class Part(NamedTuple):
-    kind: str
-    shown: str
 
 
 @dataclass(frozen=True)
@@ -39,9 +32,12 @@ class Tokens:
         return "ltr"
 
     @property
-    def parts(self) -> list[list[Part]]:
-        """By token. An escape gets a part of its own, or right-to-left text would reorder its characters."""
-        return [[_part(match) for match in _PARTS.finditer(show_token(token))] for token in self._shown]
+    def parts(self) -> list[list[tuple[str, str]]]:
+        """By token, each part's kind and text. An escape is a part, or right-to-left text would reorder it."""
+        return [
+            [(str(part.lastgroup), _FOR_A_READER.get(part[0], part[0])) for part in _PARTS.finditer(show_token(token))]
+            for token in self._shown
+        ]
 
     @property
     def _shown(self) -> list[bytes]:
@@ -64,11 +60,18 @@ class Tokens:
     @property
     def in_one_line(self) -> str:
         """As on the page, with a bar between tokens in place of their boxes."""
-        tokens = ("".join(part.shown for part in token).replace("|", r"\x7c") for token in self.parts)
-        return "|".join(tokens) + "…" * self.is_cut_short
+        return self._with_bars("".join(shown for _, shown in token) for token in self.parts)
 
     def __str__(self) -> str:
-        return "|".join(show_token(token).replace("|", r"\x7c") for token in self._shown) + "…" * self.is_cut_short
+        return self._with_bars(map(show_token, self._shown))
+
+    def _with_bars(self, tokens: Iterable[str]) -> str:
+        return "|".join(token.replace("|", r"\x7c") for token in tokens) + "…" * self.is_cut_short
+
+
+def with_hex(word: bytes) -> tuple[Tokens, str]:
+    """The first two cells of a row about a word or a token."""
+    return Tokens([word]), Tokens([word]).hex
 
 
 def few_excerpts(words: Iterable[bytes], are_documents: bool) -> list[bytes]:
@@ -79,11 +82,3 @@ def few_excerpts(words: Iterable[bytes], are_documents: bool) -> list[bytes]:
         return are_documents or len(word) > BYTES_SHOWN or len(word.split()) > 1
 
     return [word for word in words if not is_excerpt(word) or next(excerpts) < MOST_EXCERPTS]
-
-
-def _part(match: re.Match[str]) -> Part:
-    if match.lastgroup == "space":
-        return Part("space", "␣")
-    if match.lastgroup == "backslash":
-        return Part("text", "\\")
-    return Part(str(match.lastgroup), match[0])
