@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mintok.errors import InputError
-from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, trying_to
+from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, staging, trying_to
 from mintok.ownership import Contents, replace_files, require_free, run_files, tokenizer_files, unedited_report
 from mintok.tokenizer.lineage import MAP_NAMES
 from mintok.tokenizer.roles import read_template
@@ -38,8 +38,12 @@ def hold_folder(folder: Path, resume: bool, force: bool, template: str | None = 
     with locking_folder(make_folder(folder), "mintok run"):
         try:
             require_nothing_to_lose(folder, resume, force, template)
-            with trying_to(f"write to {folder}"), partial_beside(folder / "outputs") as probe:
-                probe.write_text("mintok")
+            with (
+                trying_to(f"write to {folder}"),
+                partial_beside(folder / "outputs") as probe,
+                staging(probe, probe) as file,
+            ):
+                file.write(b"mintok")
             yield
         finally:
             if is_new:
