@@ -3,8 +3,8 @@
 import gzip
 import io
 import os
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import replace
 
@@ -37,7 +37,7 @@ def add_files_on_cluster(
     shards = [(file, 0) if file == BUILTIN_NAME else (os.path.abspath(file), os.path.getsize(file)) for file in files]
     with connect(address, say) as client:
         parts = _TASKS_FOR_A_THREAD * max(sum(client.nthreads().values()), 1)
-        tasks = list(_tasks(shards, min(TASK_BYTES, sum(size for _, size in shards) // parts)))
+        tasks = _tasks(shards, min(TASK_BYTES, sum(size for _, size in shards) // parts))
         # The first tasks go first, since results are added in order and the workers hold them until then.
         futures = deque(
             client.submit(count_on_worker, mintok.__version__, replace(tally), tuple(task), pure=False, priority=-rank)
@@ -60,16 +60,13 @@ def add_files_on_cluster(
             advance(sum(size for _, size in task))
 
 
-def _tasks(shards: Shards, size: int) -> Iterator[Shards]:
-    task, held = [], 0
-    for shard in shards:
-        task.append(shard)
-        held += shard[1]
-        if held >= size:
-            yield task
-            task, held = [], 0
-    if task:
-        yield task
+def _tasks(shards: Shards, size: int) -> list[Shards]:
+    """The files in their order, as groups of about `size` bytes."""
+    tasks, start = defaultdict(list), 0
+    for path, length in shards:
+        tasks[start // max(size, 1)].append((path, length))
+        start += length
+    return list(tasks.values())
 
 
 def count_on_worker(version: str, blank: Tally, shards: Shards) -> tuple[bytes, list[str]]:

@@ -47,8 +47,8 @@ def mark_specials(chunks: Iterable[str], tokens: tuple[str, ...]) -> Iterator[tu
             yield False, text[done : match.start()]
             yield True, match.group()
             done = match.end()
-        if done < undecided:
-            yield False, text[done:undecided]
-        text = text[max(done, undecided) :]
+        rest = max(done, undecided)
+        yield False, text[done:rest]
+        text = text[rest:]
     for index, part in enumerate(finder.split(text)):
         yield index % 2 == 1, part

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from mintok.study.report.chart import Chart, Legend, colour, new_chart
 
@@ -21,6 +21,7 @@ _BEST_COLOUR, _BPE_COLOUR, _BOUND_COLOUR, _GAP_COLOUR = map(colour, range(4))
 _DARK_GREY, _GREY = "#30343a", "#868d96"
 _MARKERS = "osD^vPh"
 _BAND_OPACITY = 0.25
+_TIME = "time (seconds)"
 UNPROVED = "optimum not proved"
 
 
@@ -77,36 +78,29 @@ class Loss(NamedTuple):
 def bounds_over_time(
     seconds: Sequence[float], best: Sequence[int], bound: Sequence[int], bpe: int | None, is_proved: bool
 ) -> Chart:
-    with new_chart() as chart:
-        axes = chart.axes
-        legend: list[tuple[Any, str]] = [
+    levels = [] if bpe is None else [bpe]
+    with _line_chart(_TIME, "tokens") as (chart, axes):
+        legend = [
             (_draw_steps(axes, seconds, best, _BEST_COLOUR, is_proved), "best vocabulary"),
             (_draw_steps(axes, seconds, bound, _BOUND_COLOUR, is_proved), "lower bound"),
+            *((axes.axhline(level, color=_BPE_COLOUR, linestyle=BPE.dashes), "BPE") for level in levels),
         ]
-        levels = [] if bpe is None else [bpe]
-        legend += [(axes.axhline(level, color=_BPE_COLOUR, linestyle=BPE.dashes), "BPE") for level in levels]
         axes.fill_between(seconds, bound, best, step="post", color=_GAP_COLOUR, alpha=_BAND_OPACITY, linewidth=0)
         # The first bounds can be so weak that showing them would flatten all the rest.
         top = max([*levels, *best])
         span = max(top - min([bound[-1], *levels]), 4)
         bottom = min(max(min([*levels, *bound]), top - 1.6 * span), top - 2)
-        axes.set(xlabel="time (seconds)", ylabel="tokens", ylim=(bottom - 0.08 * span, top + 0.08 * span))
-        axes.set_xlim(left=0)
-        axes.yaxis.set(major_locator=MaxNLocator(6, integer=True), major_formatter=_with_commas())
-        axes.grid()
+        axes.set(xlim=(0, None), ylim=(bottom - 0.08 * span, top + 0.08 * span))
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
         chart.add_legend(legend if is_proved else [*legend, (hollow_mark(), UNPROVED)])
     return chart
 
 
 def gap_over_time(seconds: Sequence[float], gaps: Sequence[int], is_proved: bool) -> Chart:
-    with new_chart() as chart:
-        axes = chart.axes
+    with _line_chart(_TIME, "gap in tokens (log scale)") as (chart, axes):
         _draw_steps(axes, seconds, gaps, _GAP_COLOUR, is_proved)
         axes.set_yscale("symlog", linthresh=1, linscale=0.5)
-        axes.set(xlabel="time (seconds)", ylabel="gap in tokens (log scale)", ylim=(-0.3, 2 * max(*gaps, 5)))
-        axes.set_xlim(left=0)
-        axes.yaxis.set_major_formatter(_with_commas())
-        axes.grid()
+        axes.set(xlim=(0, None), ylim=(-0.3, 2 * max(*gaps, 5)))
     return chart
 
 
@@ -122,8 +116,7 @@ def against_size(series: Sequence[Series], quantity: str, shows_zero: bool = Tru
     sizes = sorted({point.size for one in series for point in one.points})
     if len(sizes) == 1:
         return _bars_at_one_size(series, f"{quantity}\nat vocabulary size {sizes[0]:,}")
-    with new_chart() as chart:
-        axes = chart.axes
+    with _line_chart("vocabulary size (log scale)", quantity) as (chart, axes):
         for one in series:
             _draw_series(axes, one)
         if shows_zero:
@@ -132,9 +125,6 @@ def against_size(series: Sequence[Series], quantity: str, shows_zero: bool = Tru
         ticks = _spaced(sizes)
         axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
         axes.minorticks_off()
-        axes.set(xlabel="vocabulary size (log scale)", ylabel=quantity)
-        axes.yaxis.set_major_formatter(_with_commas())
-        axes.grid()
         chart.add_legend(_legend_of_lines(series))
     return chart
 
@@ -234,6 +224,15 @@ def _bar_style(ink: str, is_proved: bool, hatch: str | None = None) -> dict[str,
 
 
 @contextlib.contextmanager
+def _line_chart(across: str, quantity: str) -> Iterator[tuple[Chart, Axes]]:
+    with new_chart() as chart:
+        yield chart, chart.axes
+        chart.axes.set(xlabel=across, ylabel=quantity)
+        chart.axes.yaxis.set_major_formatter(_with_commas)
+        chart.axes.grid()
+
+
+@contextlib.contextmanager
 def _bar_chart(labels: Sequence[str], quantity: str, bars_in_row: int = 1) -> Iterator[Chart]:
     wrapped = [textwrap.fill(label, 26) for label in labels]
     lines = max(bars_in_row, *(label.count("\n") + 1 for label in wrapped))
@@ -242,7 +241,7 @@ def _bar_chart(labels: Sequence[str], quantity: str, bars_in_row: int = 1) -> It
         chart.axes.set_ylim(len(labels) - 0.4, -0.6)
         # Long labels leave the axes narrow, and a centred title would then run off the figure.
         chart.axes.set_xlabel(quantity, loc="right" if max(map(len, labels)) > 20 else "center")
-        chart.axes.xaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]), major_formatter=_with_commas())
+        chart.axes.xaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]), major_formatter=_with_commas)
         chart.axes.grid(axis="x")
         yield chart
 
@@ -255,6 +254,5 @@ def hollow_mark() -> Line2D:
     return Line2D([], [], color=_GREY, marker="o", markerfacecolor="white", linestyle="")
 
 
-def _with_commas() -> FuncFormatter:
-    # Adding 0 turns -0.0 into 0.0.
-    return FuncFormatter(lambda value, _: f"{round(value, 8) + 0:,.15g}")
+def _with_commas(value: float, _: float) -> str:
+    return f"{round(value, 8) + 0:,.15g}"  # adding 0 turns -0.0 into 0.0

@@ -20,15 +20,7 @@ def lead(result: Result) -> str:
     vocabulary = "The optimal vocabulary" if is_optimal else "The best vocabulary found"
     does = f"brings {objective} to {result.tokens:,}" if objective else f"writes this text in {result.tokens:,} tokens"
     claim = f"{vocabulary} {does}" + ("." if is_optimal else f", and the lower bound is {result.lower_bound:,}.")
-    if result.bpe_tokens is None:
-        return claim
-    return f"{claim} {practice_name(result)} needs {_beside(result.bpe_tokens, result.tokens)}."
-
-
-def practice_name(result: Result) -> str:
-    """Fit to open a sentence."""
-    name = show_text(result.bpe_practice)
-    return name[0].upper() + name[1:] if "BPE" in name else f"Keeping the {name}"
+    return claim + _rival(result, result.bpe_tokens, result.tokens)
 
 
 def facts(result: Result) -> dict[str, str]:
@@ -63,7 +55,7 @@ def facts(result: Result) -> dict[str, str]:
 def _bpe(result: Result) -> str:
     if result.bpe_tokens is None:
         return "No BPE practice meets these constraints."
-    line = f"{practice_name(result)} needs {_beside(result.bpe_tokens, result.tokens)}."
+    line = _rival(result, result.bpe_tokens, result.tokens).strip()
     has_limits = result.scope["max_token_length"] is not None or result.scope["min_count"] > 1
     if has_limits and result.bpe_tokens < result.tokens:
         line += " It may use tokens that this run's limits rule out, so the bound does not cover it."
@@ -73,10 +65,8 @@ def _bpe(result: Result) -> str:
 def _held_out(result: Result) -> str | None:
     if not (held_out := result.held_out):
         return None
-    line = f"{held_out['tokens']:,} tokens on {held_out['name']}."
-    if held_out["bpe_tokens"] is None:
-        return line
-    return f"{line} {practice_name(result)} needs {_beside(held_out['bpe_tokens'], held_out['tokens'])}."
+    ours = held_out["tokens"]
+    return f"{ours:,} tokens on {held_out['name']}.{_rival(result, held_out['bpe_tokens'], ours)}"
 
 
 def _base(result: Result) -> str | None:
@@ -88,7 +78,11 @@ def _base(result: Result) -> str | None:
     )
 
 
-def _beside(theirs: int, ours: int) -> str:
-    if theirs == ours:
-        return "as many"
-    return f"{theirs:,}, which is {abs(theirs / ours - 1):.2%} {'more' if theirs > ours else 'fewer'}"
+def _rival(result: Result, theirs: int | None, ours: int) -> str:
+    """A sentence on the nearest practice, if there is one, with a space before it."""
+    if theirs is None:
+        return ""
+    name = show_text(result.bpe_practice)
+    name = name[0].upper() + name[1:] if "BPE" in name else f"Keeping the {name}"
+    needs = f"{theirs:,}, which is {abs(theirs / ours - 1):.2%} {'more' if theirs > ours else 'fewer'}"
+    return f" {name} needs {'as many' if theirs == ours else needs}."

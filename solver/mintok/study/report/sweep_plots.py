@@ -20,7 +20,8 @@ Span = tuple[float | None, float | None]
 
 def sweep_plots(solved: Sequence[Row]) -> list[Plot]:
     groups = _groups([row for row in solved if not row.tokenizer])
-    return [*_tokenizer_plots(solved), *_gap_plots(groups), *_rate_plots(groups)]
+    rates = [_rate_plot(groups, unit) for unit in ("bytes", "characters") if groups]
+    return [*_tokenizer_plots(solved), *_gap_plots(groups), *rates]
 
 
 def _tokenizer_plots(solved: Sequence[Row]) -> Iterator[Plot]:
@@ -56,12 +57,6 @@ def _gap_plots(groups: Groups) -> Iterator[Plot]:
         caption = f"How much larger BPE's vocabulary must be to write the text in as few tokens as the optimum. {_BAND}"
         chart = drawing.against_size(slots, "extra slots that BPE needs")
         yield Plot("extra-slots", "The slots that BPE needs to catch up", caption, chart)
-
-
-def _rate_plots(groups: Groups) -> Iterator[Plot]:
-    if groups:
-        yield _rate_plot(groups, "bytes")
-        yield _rate_plot(groups, "characters")
 
 
 def _rate_plot(groups: Groups, unit: str) -> Plot:
