@@ -22,7 +22,7 @@ from mintok.parallel import Workers
 from mintok.problem.task import Task
 from mintok.search.state import SearchState
 from mintok.text.decoding import Reading, decode_blocks
-from mintok.text.listing import read_blocks
+from mintok.text.opening import read_blocks
 from mintok.tokenizer.bpe import train_bpe
 
 BOOKS = ("alice.txt", "pride_and_prejudice.txt")

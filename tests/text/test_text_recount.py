@@ -11,7 +11,7 @@ import pytest
 
 from languages import awkward_strings
 from mintok.errors import InputError
-from mintok.text import counting, pretokenizer
+from mintok.text import pretokenizer
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS
 from mintok_check import Refused, Rejected, documents, splitting
@@ -123,7 +123,6 @@ def test_a_pattern_that_backtracks_without_end(tmp_path, monkeypatch):
     pattern, text = r"(?:.|.|..)+\d", "the cat and the dog and the hen and the fox"
     (tmp_path / "input").write_text(text)
     monkeypatch.setattr(pretokenizer, "PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr(counting, "PATIENCE_SECONDS", 0.05)
     monkeypatch.setattr(splitting, "FIRST_SECONDS", 0.05)
     for attempt in (
         lambda: Corpus.from_text(text, pattern=pattern),

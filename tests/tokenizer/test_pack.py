@@ -16,7 +16,6 @@ from mintok.text import batches
 from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.tokenizer import batch_encoder
-from mintok.tokenizer import tokenizer as tokenizer_module
 
 
 def write_shard(path, texts, field="text"):
@@ -56,7 +55,7 @@ def test_a_long_text_encodes_in_parts_as_it_does_whole(name, monkeypatch):
     text = "".join(awkward_strings(2, 200))
     tokenizer = Tokenizer(some_substrings(text.encode(), random.Random(2)), name)
     whole = tokenizer.encode(text)
-    monkeypatch.setattr(tokenizer_module, "_CHARACTERS_AT_A_TIME", 17)
+    monkeypatch.setattr("mintok.text.pretokenizer.PART_CHARACTERS", 17)
     assert tokenizer.encode(text) == whole
 
 

@@ -120,6 +120,6 @@ class BatchEncoder:
     def _ends_by_pattern(self, stretches: list[str]) -> Int64s:
         lengths = array.array("q")
         for stretch in stretches:
-            words = itertools.chain.from_iterable(self._pretokenizer.split_stream([stretch]))
+            words = itertools.chain.from_iterable(self._pretokenizer.split_in_batches(stretch))
             lengths.extend(map(len, words if stretch.isascii() else map(text_bytes, words)))
         return np.cumsum(lengths, dtype=np.int64)

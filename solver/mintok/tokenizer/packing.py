@@ -1,18 +1,15 @@
 """Documents to one file of token ids, as a training loop maps it into memory."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Int32s
 from mintok.errors import InputError, require_whole
 from mintok.ownership import writing_new
 from mintok.progress import Progress
-from mintok.text.batches import CUT, END_OF_DOCUMENT, Batch, in_batches
+from mintok.text.batches import CUT, END_OF_DOCUMENT, Batch, in_batches, map_ahead
 from mintok.text.decoding import Reading
 from mintok.text.documents import Document, read_documents
 from mintok.text.listing import list_files, name_of, total_size
@@ -65,7 +62,7 @@ def pack(
         encoder = BatchEncoder(tokenizer, source.special_tokens, eos_id)
         _write_header(file, out, dtype, 0)
         batches = source.batches(read_documents(files, reading, notes, advance))
-        for ids in _encoded(batches, encoder, min(threads, _MOST_THREADS)):
+        for ids in map_ahead(encoder.encode, batches, min(threads, _MOST_THREADS)):
             file.write(ids.astype(dtype).data)
             tokens += len(ids)
         if not source.has_text:
@@ -115,17 +112,3 @@ def _write_header(file: BinaryIO, out: Path, dtype: np.dtype, length: int) -> No
     if out.suffix.lower() == ".npy":
         file.seek(0)
         np.lib.format.write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": (length,)})
-
-
-def _encoded(batches: Iterable[Batch], encoder: BatchEncoder, threads: int) -> Iterator[Int32s]:
-    """The ids of each batch, in order. Only a few are read ahead."""
-    if threads == 1:
-        yield from map(encoder.encode, batches)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Int32s]] = deque()
-        for batch in batches:
-            running.append(pool.submit(encoder.encode, batch))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)

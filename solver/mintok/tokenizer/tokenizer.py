@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from mintok.tokenizer.packing import Packed
 
 # A longer text is split a part at a time, since a list of its pretokens takes ten times its memory.
-_CHARACTERS_AT_A_TIME = 1 << 18
 _CACHED_WORDS = 200_000
 _LONGEST_CACHED_WORD = 256
 
@@ -162,13 +161,7 @@ class Tokenizer:
 
     def ids_in_parts(self, text: str) -> Iterator[Iterable[int]]:
         """The ids of a text from which the special tokens have been cut."""
-        step = _CHARACTERS_AT_A_TIME
-        if len(text) <= step:
-            parts: Iterable[list[str]] = [self.pretokenizer.split(text)]
-        elif self.pretokenizer.is_preset_pattern:
-            parts = self.pretokenizer.split_stream(text[first : first + step] for first in range(0, len(text), step))
-        else:
-            parts = self.pretokenizer.split_in_batches(text)
+        parts = self.pretokenizer.split_in_batches(text)
         return (itertools.chain.from_iterable(map(self._word_ids.__getitem__, words)) for words in parts)
 
     def pack(

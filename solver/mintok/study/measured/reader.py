@@ -12,11 +12,11 @@ from mintok.progress import Advance, Progress
 from mintok.study.measured.long_texts import in_windows
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.corpus import Corpus
-from mintok.text.counts_file import is_counts_file
 from mintok.text.decoding import Reading, text_bytes
 from mintok.text.documents import read_documents
 from mintok.text.foreign import FOREIGN
 from mintok.text.listing import STANDARD_INPUT, list_files, name_of, short_name, total_size
+from mintok.text.opening import is_counts_file
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.tally import Tally
 from mintok.tokenizer.formats.imported import Imported, NoClaim, Span, Written, split_by_pattern

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import mintok
 from mintok.files import write_atomically
-from mintok.study.sweep.job import STOPPED, Job
+from mintok.study.sweep.job import OUT_OF_MEMORY, STOPPED, Job
 from mintok.study.sweep.machine import MACHINE_NAME, describe_machine
 
 
@@ -28,7 +28,7 @@ def solve_job(job: Job, folder: Path) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except MemoryError:
-        print("error: out of memory; fewer workers, or a max_token_length, would need less", file=sys.stderr)
+        print(f"error: {OUT_OF_MEMORY}", file=sys.stderr)
         return 1
     return STOPPED if result.status == "interrupted" else 0
 
