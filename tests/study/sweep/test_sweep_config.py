@@ -97,7 +97,7 @@ def test_a_name_too_long_for_a_folder_is_hashed(tmp_path):
         (SIZED + 'options.lp = ["highs", "cplex"]', "unknown LP engine 'cplex'"),
         (SIZED + 'options.cuts = "pair,gomory"', "unknown cut family 'gomory'"),
         (SIZED + "options.threads = 2", "unknown key options.threads"),
-        (SIZED + "options.min_count = 0", "options.min_count must be"),
+        (SIZED + "options.min_count = 0", "options.min_count: `min_count` must be"),
         (SIZED + "options.weights = [1, 2]", "has 2 for 1"),
         (SIZED + 'options = { require = "ab", forbid = [[], ["ab"]] }', "both `require` and `forbid`"),
         (SIZED + 'options.require_file = "lost.json"', "cannot read"),

@@ -58,7 +58,7 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
 
 
 def _agrees(result: Result, recounted: int, certified_bound: int) -> bool:
-    goal = Goal.choose(weights=result.scope.get("weights"), fair=result.scope.get("fair", False))
+    goal = Goal(weights=result.scope.get("weights"), fair=result.scope.get("fair", False))
     value = recounted if goal.is_plain else goal.value([source["tokens"] for source in result.sources or ()])
     return (result.plain_tokens, result.tokens, result.lower_bound) == (recounted, value, certified_bound) and (
         result.status != "optimal" or result.tokens == result.lower_bound

@@ -12,7 +12,7 @@ from mintok.ownership import replace_files, run_files, tokenizer_files
 from mintok.progress import Progress
 from mintok.run.folder import RESULT_NAME, stored_scope
 from mintok.run.request import AUTO
-from mintok.search.options import Options
+from mintok.search.options import SearchOptions
 from mintok.study.cluster import require_dask
 from mintok.study.sweep.cells import Cell, Unclaimed, plan_cells
 from mintok.study.sweep.config import Config, Files, read_config
@@ -70,7 +70,7 @@ def run_sweep(
             _require_same_scope(cell, folder, force)
         jobs = {folder: cell.job for folder, cell in cells.items() if not _is_finished(cell, folder)}
         say(f"Cells: {len(cells)} in all, {len(cells) - len(jobs)} finished, {len(jobs)} to run.")
-        if any(Options(cells[folder].time_limit, cells[folder].gap).is_open_ended for folder in jobs):
+        if any(SearchOptions(cells[folder].time_limit, cells[folder].gap).is_open_ended for folder in jobs):
             say(_NO_LIMIT)
         sweep = _Sweep(out, manifest, cells, unclaimed, progress)
         sweep.enter_finished(folder for folder in cells if folder not in jobs)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mintok.run.folder import stored_outline
-from mintok.search.record import Round
 from mintok.study.sweep.table import Row, status_in_words
 
 MOST_CELLS_NAMED = 4
@@ -36,6 +35,6 @@ def describe_running(folders: Iterable[Path]) -> str:
 
 def _gap_in(folder: Path) -> str:
     try:
-        return f" (gap {Round(*stored_outline(folder)['rounds'][-1]).gap_percent:.4f}%)"
-    except (LookupError, TypeError, ValueError):
-        return ""  # no round yet
+        return f" (gap {stored_outline(folder)['rounds'][-1]['fields']['gap_percent']:.4f}%)"
+    except (LookupError, TypeError):
+        return ""  # no round yet, or none in today's format
