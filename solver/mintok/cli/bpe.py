@@ -8,7 +8,8 @@ from mintok.cli.input_flags import INPUT_HELP, add_input_options, read_corpus
 from mintok.cli.request_flags import add_forbidding_options, add_objective_options, add_size_option, take_request
 from mintok.display import show_text
 from mintok.files import make_folder
-from mintok.ownership import require_free, require_no_input
+from mintok.formats.export import BPE_FILES, bpe_files
+from mintok.ownership import replace_files, require_free, require_no_input
 from mintok.problem.budget import learned_slots
 from mintok.progress import Progress
 from mintok.text.listing import list_files
@@ -34,10 +35,8 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(args: argparse.Namespace) -> int:
+    from mintok.baselines.practices import goal_practices
     from mintok.run.summary import describe_request
-    from mintok.tokenizer.bpe import Bpe
-    from mintok.tokenizer.bpe_files import BPE_FILES, save_bpe
-    from mintok.tokenizer.task_practices import goal_practices
 
     paths = [args.out / name for name in BPE_FILES]
     require_no_input(paths, list_files(args.inputs, []))
@@ -49,9 +48,8 @@ def _run(args: argparse.Namespace) -> int:
     make_folder(args.out)
     with Progress(True).phase("training BPE"):
         (bpe,) = goal_practices(corpus, goal, request.scope, slots)
-    assert bpe.merges is not None
-    save_bpe(Bpe(bpe.merges, bpe.vocabulary, bpe.tokens), args.out, corpus.special_tokens, args.force)
-    size = args.vocab_size - slots + len(bpe.vocabulary)
+    replace_files(args.out, bpe_files(bpe.merges, corpus.special_tokens), force=args.force)
+    size = args.vocab_size - slots + len(bpe.merges)
     scope = corpus.scope() | (request.scope.as_json() if request.scope.has_filters else {}) | goal.as_json(corpus)
     if args.json:
         print(json.dumps({"vocab_size": size, "tokens": bpe.tokens, "scope": scope}, indent=1))

@@ -10,10 +10,10 @@ import warnings
 from collections.abc import Iterable, Iterator
 
 from mintok.display import show_text, show_token
+from mintok.formats.saved import Tokenizer
 from mintok.text.listing import STANDARD_INPUT, full_name
 from mintok.text.opening import read_blocks
 from mintok.tokenizer.streaming import encode_blocks, listed_ids
-from mintok.tokenizer.tokenizer import Tokenizer
 
 # How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\(\xb5/\xfd|P\*M\x18|\xfd7zXZ\0|BZh[1-9]1AY&SY|PK\x03\x04|PAR1\x15")

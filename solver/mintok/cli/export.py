@@ -4,8 +4,10 @@ import argparse
 from pathlib import Path
 
 from mintok.display import show_text
-from mintok.tokenizer.saved import export_folder
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.formats.saved import Tokenizer, export_folder
+
+# By the value of --to. Each takes the tokenizer, the folder that it is from, `out` and `force`.
+WRITERS = {"hf": export_folder}
 
 
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -16,14 +18,14 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     )
     parser.add_argument("directory", type=Path, metavar="RUN", help="a run's folder")
     parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the folder to write")
-    parser.add_argument("--to", choices=["hf"], default="hf", help="the format: for Hugging Face's libraries")
+    parser.add_argument("--to", choices=list(WRITERS), default="hf", help="the format: for Hugging Face's libraries")
     parser.add_argument("--force", action="store_true", help="replace another tokenizer that is there")
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> int:
     tokenizer = Tokenizer.load(args.directory)
-    export_folder(tokenizer, args.directory, args.out, args.force)
+    WRITERS[args.to](tokenizer, args.directory, args.out, args.force)
     print(
         show_text(f"Wrote a tokenizer of {len(tokenizer):,} ids to {args.out}. Of the text, it holds only its tokens.")
     )

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from mintok.errors import InputError
+from mintok.formats.roles import with_special_tokens
 from mintok.text.corpus import Corpus
 from mintok.text.listing import PathName, path_names
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.roles import with_special_tokens
+from mintok.tokenizer.encoders import Encoder
 
 HeldOut: TypeAlias = Corpus | PathName | Iterable[PathName]
 
@@ -68,10 +68,9 @@ def as_trained(held_out: Corpus, training: Corpus) -> Corpus:
     return with_special_tokens(held_out, training.special_tokens)
 
 
-def count_tokens(encode_word: WordEncoder, corpus: Corpus | HeldOutWords) -> int:
+def count_tokens(encoder: Encoder, corpus: Corpus | HeldOutWords) -> int:
     """With the special tokens."""
-    counted = zip(corpus.words, corpus.counts, strict=True)
-    return sum(count * len(encode_word(word)) for word, count in counted) + corpus.special_count
+    return encoder.count(corpus.words, corpus.counts) + corpus.special_count
 
 
 def measures(corpus: Corpus) -> dict[str, Any]:

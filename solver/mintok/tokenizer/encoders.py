@@ -1,45 +1,156 @@
-"""How the BPE that mintok trains as a baseline writes one word."""
+"""What an encoder is, and those that merge. fewest.py has mintok's own."""
 
+import functools
 import heapq
-from collections.abc import Callable, Iterable, Mapping
+import itertools
+import operator
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
-WordEncoder = Callable[[bytes], list[bytes]]
+if TYPE_CHECKING:
+    import tiktoken
+
+    from mintok.arrays import Bytes, Int32s, Int64s
+
+SINGLE_BYTES = tuple(bytes([byte]) for byte in range(256))
+Merge: TypeAlias = tuple[bytes, bytes]
+# Takes the words `data[starts[w]:starts[w + 1]]`. Gives their tokens in the same form, as indices into `tokens`.
+BulkEncoder: TypeAlias = "Callable[[Bytes, Int64s], tuple[Int32s, Int64s]]"
 
 
-def single_bytes(word: bytes) -> list[bytes]:
-    return [word[start : start + 1] for start in range(len(word))]
+class Encoder(ABC):
+    """A way to write any pretoken with the 256 bytes and the learned tokens of `vocabulary`.
+
+    A subclass needs only a name and `segment`. It builds its tables on first use, since many are made and never used.
+    """
+
+    name: str
+
+    def __init__(self, vocabulary: Iterable[bytes]) -> None:
+        self.vocabulary = list(vocabulary)
+        self.tokens = [*SINGLE_BYTES, *self.vocabulary]
+
+    @abstractmethod
+    def segment(self, word: bytes) -> list[bytes]:
+        """Tokens that join up to `word`."""
+
+    def in_bulk(self) -> BulkEncoder:
+        """`segment` for arrays of words, to be called from any thread. A compiled encoder overrides this."""
+        import numpy as np
+
+        index = {token: number for number, token in enumerate(self.tokens)}
+
+        def segment_all(data: "Bytes", starts: "Int64s") -> "tuple[Int32s, Int64s]":
+            splits = [self.segment(data[start:end].tobytes()) for start, end in itertools.pairwise(starts)]
+            tokens = np.array([index[token] for split in splits for token in split], np.int32)
+            return tokens, np.cumsum([0, *map(len, splits)])
+
+        return segment_all
+
+    def lengths(self, words: Sequence[bytes]) -> list[int]:
+        """The number of tokens in each word."""
+        return [len(self.segment(word)) for word in words]
+
+    def count(self, words: Sequence[bytes], counts: Sequence[int]) -> int:
+        """The number of tokens in a text that has these words this often."""
+        return int(sum(map(operator.mul, self.lengths(words), counts)))
+
+    def uses(self, words: Sequence[bytes], counts: Sequence[int]) -> Counter[bytes]:
+        """How often each token stands in such a text."""
+        uses: Counter[bytes] = Counter()
+        for word, count in zip(words, counts, strict=True):
+            for token in self.segment(word):
+                uses[token] += count
+        return uses
 
 
-def by_merges(merges: Iterable[tuple[bytes, bytes]], start: WordEncoder = single_bytes) -> WordEncoder:
-    """Make each merge in turn, from the split that `start` gives."""
-    # A pair can come twice, where a merge has made more of a token that was there from the start.
-    ranks: dict[tuple[bytes, bytes], list[int]] = {}
-    for rank, pair in enumerate(merges):
-        ranks.setdefault(pair, []).append(rank)
-    return lambda word: _merge(start(word), ranks)
+class Bpe(Encoder):
+    """A word that is a token stays whole, and any other is merged as by `PlainBpe`. This is tiktoken's encoder."""
+
+    name = "bpe"
+
+    def in_tiktoken(self, pattern: str | None = None) -> "tiktoken.Encoding":
+        """Its ids are indices into `tokens`. Without a pattern, a text is one word."""
+        import tiktoken
+
+        ranks = {token: rank for rank, token in enumerate(self.tokens)}
+        return tiktoken.Encoding("mintok", pat_str=pattern or r"(?s).+", mergeable_ranks=ranks, special_tokens={})
+
+    @functools.cached_property
+    def _encoding(self) -> "tiktoken.Encoding":
+        return self.in_tiktoken()
+
+    def segment(self, word: bytes) -> list[bytes]:
+        # No public method takes bytes, or one word without splitting it again.
+        return [self.tokens[rank] for rank in self._encoding._encode_single_piece(word)] if word else []
 
 
-def _merge(split: list[bytes], ranks: Mapping[tuple[bytes, bytes], list[int]]) -> list[bytes]:
-    """Merge by rising rank, leftmost on a tie. A heap keeps long words quick."""
+class PlainBpe(Encoder):
+    """Merges the two neighbours whose join comes first in `vocabulary`, until no join is a token.
+
+    On the tokens of a trained BPE, this makes its merges in order. Text between two token boundaries is merged as it
+    would be alone, so each token only ever arises from one pair.
+    """
+
+    name = "plain-bpe"
+
+    @functools.cached_property
+    def _ranks(self) -> dict[bytes, int]:
+        return {token: rank for rank, token in enumerate(self.vocabulary)}
+
+    def segment(self, word: bytes) -> list[bytes]:
+        ranks = self._ranks
+        return _merged([SINGLE_BYTES[byte] for byte in word], lambda left, right, _: ranks.get(left + right))
+
+
+class ContinuedBpe(Encoder):
+    """Makes each merge in turn, from the split that `start` gives. `vocabulary` has the tokens of both."""
+
+    name = "continued-bpe"
+
+    def __init__(self, vocabulary: Iterable[bytes], start: Encoder, merges: Iterable[Merge]) -> None:
+        super().__init__(vocabulary)
+        self._start = start
+        # A pair can come twice, where a merge has made more of a token that was there from the start.
+        self._ranks: dict[Merge, list[int]] = {}
+        for rank, pair in enumerate(merges):
+            self._ranks.setdefault(pair, []).append(rank)
+
+    def segment(self, word: bytes) -> list[bytes]:
+        return _merged(self._start.segment(word), self._next_rank)
+
+    def _next_rank(self, left: bytes, right: bytes, last_made: int) -> int | None:
+        for rank in self._ranks.get((left, right), ()):
+            if rank > last_made:
+                return rank
+        return None
+
+
+def _merged(split: list[bytes], rank_of: Callable[[bytes, bytes, int], int | None]) -> list[bytes]:
+    """Merge the pair of lowest rank, the leftmost on a tie, until none has a rank. A heap keeps long words quick.
+
+    `rank_of` is also told the rank of the merge that made the two tokens neighbours, or -1.
+    """
     # A merged token takes the place of its left half. The extra last entry stands for both ends of the word.
     tokens = [*split, b""]
     previous, following = list(range(-1, len(split))), list(range(1, len(split) + 1))
-    queue: list[tuple[int, int, bytes, bytes]] = []
-
-    def offer(place: int, done: int) -> None:
-        pair = tokens[place], tokens[following[place]]
-        for rank in ranks.get(pair, ()):
-            if rank > done:
-                heapq.heappush(queue, (rank, place, *pair))
-
-    for place in range(len(split) - 1):
-        offer(place, -1)
+    queue = [
+        (rank, place, left, right)
+        for place, (left, right) in enumerate(itertools.pairwise(split))
+        if (rank := rank_of(left, right, -1)) is not None
+    ]
+    heapq.heapify(queue)
     while queue:
-        rank, place, left, right = heapq.heappop(queue)
+        made, place, left, right = heapq.heappop(queue)
         partner = following[place]
-        if tokens[place] == left and tokens[partner] == right:
-            tokens[place], tokens[partner] = left + right, b""
-            following[place], previous[following[partner]] = following[partner], place
-            offer(previous[place], rank)
-            offer(place, rank)
+        if tokens[place] != left or tokens[partner] != right:
+            continue
+        tokens[place], tokens[partner] = left + right, b""
+        following[place], previous[following[partner]] = following[partner], place
+        for first in (previous[place], place):
+            left, right = tokens[first], tokens[following[first]]
+            if left and right and (rank := rank_of(left, right, made)) is not None:
+                heapq.heappush(queue, (rank, first, left, right))
     return [token for token in tokens if token]

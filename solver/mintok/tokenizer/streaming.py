@@ -9,14 +9,14 @@ from mintok.text.batches import BATCH_CHARACTERS, in_batches
 from mintok.text.decoding import Reading, decode_blocks
 from mintok.text.documents import Document
 from mintok.text.tally import SCANNER_CHARACTERS
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.tokenizer.core import CoreTokenizer
 
 # No whole number with white space around it is this long.
 _LONGEST_ITEM = 1 << 22
 
 
-def encode_blocks(tokenizer: Tokenizer, blocks: Iterable[bytes], special: bool) -> Iterator[list[int]]:
-    """The ids that `Tokenizer.encode` gives for the joined blocks. A short text does not wait for the compiler."""
+def encode_blocks(tokenizer: CoreTokenizer, blocks: Iterable[bytes], special: bool) -> Iterator[list[int]]:
+    """The ids that `tokenizer.encode` gives for the joined blocks. A short text does not wait for the compiler."""
     specials = tokenizer.special_tokens if special else tokenizer.plain_tokens
     text = Document("the text", decode_blocks(blocks, Reading(raw=True), "the text"))
     batches = in_batches([text], tokenizer.pretokenizer, specials)
@@ -26,7 +26,7 @@ def encode_blocks(tokenizer: Tokenizer, blocks: Iterable[bytes], special: bool) 
     del first  # so that those batches go once they are encoded
     # Under any other pattern a batch is the whole text, whose arrays would take many times its size.
     if is_long and tokenizer.pretokenizer.is_preset_pattern:
-        from mintok.tokenizer.batch_encoder import BatchEncoder
+        from mintok.tokenizer.packing import BatchEncoder
 
         encoder = BatchEncoder(tokenizer, specials, None, cache_share=0.25)
         yield from (encoder.encode(batch).tolist() for batch in batches)

@@ -8,7 +8,7 @@ those that begin the second, then neither end reaches its middle, and the window
 from collections.abc import Callable, Iterable, Iterator
 
 from mintok.errors import InputError
-from mintok.tokenizer.formats.imported import Span
+from mintok.formats.imported import Span
 
 _WINDOW_PER_OVERLAP = 64
 _MOST_WINDOWS_JOINED = 8
@@ -22,21 +22,29 @@ def in_windows(
 ) -> Iterator[list[Span]]:
     """`split` of the joined chunks, in batches. A text of up to `window` characters is split whole."""
 
+    held, unread = "", iter(chunks)
+
     def agree(these: list[Span], those: list[Span]) -> bool:
         return list(map(word_of, these)) == list(map(word_of, those))
 
-    text = _Text(chunks)
+    def reaches(length: int) -> bool:
+        """Read on until `length` characters are held, if there are that many."""
+        nonlocal held
+        while len(held) < length and (chunk := next(unread, None)) is not None:
+            held += chunk
+        return len(held) >= length
+
     size, done = window, 0  # `done` of the window's words came with the window before
-    while text.reaches(size + 1):
-        spans, overlap = split(text.held[:size]), size // _WINDOW_PER_OVERLAP
+    while reaches(size + 1):
+        spans, overlap = split(held[:size]), size // _WINDOW_PER_OVERLAP
         for start in range(size - overlap, min(size - overlap + _STARTS_TRIED, size)):
-            shared = split(text.held[start:size])
+            shared = split(held[start:size])
             most, half = len(shared) * 3 // 4, len(shared) // 2
             if _LEAST_OVERLAP_WORDS <= len(shared) <= len(spans) - done and agree(spans[-most:], shared[-most:]):
-                text.reaches(size + overlap)
-                if agree(split(text.held[start : size + overlap])[:most], shared[:most]):
+                reaches(size + overlap)
+                if agree(split(held[start : size + overlap])[:most], shared[:most]):
                     yield spans[done:-half]
-                    text.held, size, done = text.held[start:], window, len(shared) - half
+                    held, size, done = held[start:], window, len(shared) - half
                     break
         else:
             if size >= window * _MOST_WINDOWS_JOINED:
@@ -45,16 +53,4 @@ def in_windows(
                     "split it; divide it into smaller files"
                 )
             size *= 2
-    yield split(text.held)[done:]
-
-
-class _Text:
-    def __init__(self, chunks: Iterable[str]) -> None:
-        self._chunks = iter(chunks)
-        self.held = ""
-
-    def reaches(self, length: int) -> bool:
-        """Read on until `length` characters are held, if there are that many."""
-        while len(self.held) < length and (chunk := next(self._chunks, None)) is not None:
-            self.held += chunk
-        return len(self.held) >= length
+    yield split(held)[done:]

@@ -7,23 +7,23 @@ than the same strings with all 256 bytes at hand. So the bound for its number of
 import dataclasses
 import functools
 import heapq
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mintok.errors import InputError, SolverError
+from mintok.formats.imported import FIRST, LAST, MIDDLE, WHOLE, Imported, Written
 from mintok.problem.goal import Goal
 from mintok.problem.scope import Scope
+from mintok.run.held_out import measures
 from mintok.run.rare_tokens import MEMORISED
 from mintok.run.result import Result
-from mintok.study.measured.fewest import Fewest
 from mintok.study.measured.gap_record import Gap, WordLoss
 from mintok.study.measured.reader import Source
 from mintok.study.usage import small_text_warnings
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import bytes_text
 from mintok.text.foreign import FOREIGN
-from mintok.tokenizer.formats.imported import Imported, Written
 
 WORDS_KEPT = 1000
 
@@ -42,13 +42,15 @@ class Measured:
         self.start = sorted([*imported.learned_tokens, *unlisted])
         self.learned_slots = imported.learned_slots + len(unlisted)
         self.vocab_size = 256 + self.learned_slots + len(corpus.special_tokens)
-        self._improve = Fewest(imported.places).improve
+        self._improve = Improver(imported.places).improve
 
     @functools.cached_property
     def _fewest(self) -> dict[Written, int]:
         return {written: len(self._improve(written.tokens)) for written in self._words}
 
     def corpus_by_source(self) -> Corpus:
+        if empty := [source.name for source in self.sources if not source.words]:
+            raise InputError(f"there is no text in {empty[0]} as {self.imported.name} reads it")
         return dataclasses.replace(self.corpus, sources=tuple(map(self._as_corpus, self.sources)))
 
     def gap(self, result: Result, by_source: bool = False, held_out: "Measured | None" = None) -> Gap:
@@ -72,7 +74,12 @@ class Measured:
                     f"{imported.name} writes the text. Please report this, with the input and the command"
                 )
             warnings.append("its vocabulary beats every one in scope, so the bound shown is only its own count")
-        best = _BestLengths(result)
+        sources = held_out_row = None
+        if by_source:
+            rows = zip(self._rows(result), goal.weights or [1] * len(self.sources), strict=True)
+            sources = [row | {"weight": weight} for row, weight in rows]
+        if held_out and result.held_out:
+            held_out_row = held_out._rows(result)[0] | {"bpe_tokens": result.held_out["bpe_tokens"]}
         return Gap(
             vocab_size=imported.vocab_size,
             tokens=tokens,
@@ -85,13 +92,13 @@ class Measured:
             tokenizer={key: getattr(imported, key) for key in ("name", "kind", "sha256", "library")},
             learned_slots=self.learned_slots,
             covers=self._covers(),
-            sources=self._source_rows(goal, best) if by_source else None,
-            held_out=held_out._held_out_row(result, best) if held_out else None,
+            sources=sources,
+            held_out=held_out_row,
         )
 
     def word_losses(self, result: Result) -> list[WordLoss]:
         """The words on which the tokenizer loses most against the best vocabulary."""
-        best = _BestLengths(result)
+        best = self._best_lengths(result)
         losses = (
             (count * (len(written.tokens) - best[written.word]), written) for written, count in self._words.items()
         )
@@ -117,8 +124,6 @@ class Measured:
 
     def _as_corpus(self, source: Source) -> Corpus:
         counts = source.word_counts()
-        if not counts:
-            raise InputError(f"there is no text in {source.name} as {self.imported.name} reads it")
         words = tuple(sorted(counts))
         return dataclasses.replace(
             self.corpus,
@@ -131,26 +136,19 @@ class Measured:
             characters=sum(len(bytes_text(word)) * count for word, count in counts.items()),
         )
 
-    def _source_rows(self, goal: Goal, best: "_BestLengths") -> list[dict[str, Any]]:
-        weighted = zip(self.sources, goal.weights or [1] * len(self.sources), strict=True)
-        return [self._source_row(source, best) | {"weight": weight} for source, weight in weighted]
+    def _best_lengths(self, result: Result) -> dict[bytes, int]:
+        """The number of tokens in which the best vocabulary writes each word."""
+        lengths = dict.fromkeys(result.vocabulary, 1)
+        others = list({written.word for written in self._words}.difference(lengths))
+        return lengths | dict(zip(others, result.tokenizer.encoder.lengths(others), strict=True))
 
-    def _held_out_row(self, result: Result, best: "_BestLengths") -> dict[str, Any]:
-        assert result.held_out is not None
-        return self._source_row(self.sources[0], best) | {"bpe_tokens": result.held_out["bpe_tokens"]}
-
-    def _source_row(self, source: Source, best: "_BestLengths") -> dict[str, Any]:
-        words, specials = source.word_counts().items(), source.specials.total()
-        return {
-            "name": source.name,
-            "bytes": sum(len(word) * count for word, count in words),
-            "characters": sum(len(bytes_text(word)) * count for word, count in words),
-            "pretokens": source.words.total(),
-            "special_count": specials,
-            "tokens": source.tokens,
-            "fewest_tokens": self._fewest_tokens(source),
-            "best_tokens": sum(best[word] * count for word, count in words) + specials,
-        }
+    def _rows(self, result: Result) -> list[dict[str, Any]]:
+        best, rows = self._best_lengths(result), []
+        for source in self.sources:
+            words = sum(best[written.word] * count for written, count in source.words.items())
+            counts = {"tokens": source.tokens, "fewest_tokens": self._fewest_tokens(source)}
+            rows.append(measures(self._as_corpus(source)) | counts | {"best_tokens": words + source.specials.total()})
+        return rows
 
     def _covers(self) -> str:
         corpus = self.corpus
@@ -164,13 +162,48 @@ class Measured:
         return f"{corpus.name} as read, split by the {corpus.pretokenizer.name} pattern"
 
 
-class _BestLengths(dict[bytes, int]):
-    """The number of tokens in which the best vocabulary writes each word, worked out on first sight."""
+class Improver:
+    """Finds the fewest tokens of a given vocabulary, keeping to the places that its marks allow.
 
-    def __init__(self, result: Result) -> None:
-        super().__init__(dict.fromkeys(result.vocabulary, 1))
-        self._segment = result.tokenizer.segment
+    It is no `Encoder`: it has no bytes beyond those of the vocabulary, so it cannot write every word.
+    """
 
-    def __missing__(self, word: bytes) -> int:
-        self[word] = length = len(self._segment(word))
-        return length
+    def __init__(self, places: Mapping[bytes, int]) -> None:
+        self._places = places
+        lengths: defaultdict[bytes, set[int]] = defaultdict(set)
+        for token in places:
+            lengths[token[:2]].add(len(token))
+        self._lengths = {start: sorted({1, *found}) for start, found in lengths.items()}
+
+    def improve(self, tokens: tuple[bytes, ...]) -> tuple[bytes, ...]:
+        """The same word in the fewest tokens; as given, if that cannot be beaten."""
+        word, places = b"".join(tokens), self._places
+        if places.get(word, 0) & WHOLE:
+            return (word,)
+        if len(tokens) <= 2:
+            return tokens
+        # Breadth first: a position is first reached by the fewest tokens. `previous` is where the last one starts.
+        previous, frontier, size = {0: 0}, [0], len(word)
+        for _ in range(len(tokens) - 1):
+            starts, frontier = frontier, []
+            for start in starts:
+                for length in self._lengths.get(word[start : start + 2], (1,)):
+                    end = start + length
+                    if end > size:
+                        break
+                    if end not in previous and (allowed := places.get(word[start:end])):
+                        place = (LAST if start else WHOLE) if end == size else MIDDLE if start else FIRST
+                        if allowed & place:
+                            previous[end] = start
+                            frontier.append(end)
+            if size in previous:
+                return _traced(word, previous)
+        return tokens
+
+
+def _traced(word: bytes, previous: Mapping[int, int]) -> tuple[bytes, ...]:
+    tokens, end = [], len(word)
+    while end:
+        tokens.append(word[previous[end] : end])
+        end = previous[end]
+    return tuple(reversed(tokens))

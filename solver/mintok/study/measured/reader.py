@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mintok.errors import InputError
+from mintok.formats.imported import Imported, NoClaim, Span, Written, spans_between
 from mintok.progress import Advance, Progress
 from mintok.study.measured.long_texts import in_windows
 from mintok.text.builtin import BUILTIN_NAME
@@ -19,7 +20,6 @@ from mintok.text.foreign import FOREIGN
 from mintok.text.listing import STANDARD_INPUT, list_files, name_of, short_name, total_size
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.tally import Tally
-from mintok.tokenizer.formats.imported import Imported, NoClaim, Span, Written, split_by_pattern
 
 MAX_DISTINCT_WORDS = 10_000_000
 
@@ -124,7 +124,7 @@ class Reader:
         imported = self._imported
         spans = imported.split(text)
         if self._pattern is not None and not imported.splits_by_pretokenizer:
-            ours = Counter(split_by_pattern(text, self._pattern, imported.special_tokens))
+            ours = Counter(spans_between(text, imported.special_tokens, self._pattern.split))
             theirs = {self._word(span): count for span, count in Counter(spans).items()}
             if theirs != {text_bytes(span) if isinstance(span, str) else span: count for span, count in ours.items()}:
                 self._pattern = None

@@ -1,24 +1,33 @@
-"""A tokenizer.json, or a vocab.json with its merges, in Hugging Face's tokenizers library."""
+"""A tokenizer.json in Hugging Face's tokenizers library: its normalizer, its pre-tokenizer and its added tokens."""
 
 import contextlib
 import json
+import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import tokenizers
 
 from mintok.errors import InputError
+from mintok.formats import pieces
+from mintok.formats.alphabet import spell, unspell
+from mintok.formats.byte_pattern import exported_pattern
+from mintok.formats.hugging_face_model import ImportedModel, loading, reveal_dropping
+from mintok.formats.imported import ADDS_SPACE, ByteLevel, NoClaim, Span
 from mintok.text.decoding import bytes_text, text_bytes
-from mintok.text.pretokenizer import Pretokenizer
-from mintok.text.specials import checked_special_tokens
-from mintok.tokenizer.alphabet import spell, unspell
-from mintok.tokenizer.formats import hugging_face_steps as steps
-from mintok.tokenizer.formats import pieces
-from mintok.tokenizer.formats.hugging_face_model import Model, reveal_dropping
-from mintok.tokenizer.formats.imported import ADDS_SPACE, ByteLevel, Imported, NoClaim, Span, Written, split_by_pattern
+from mintok.text.pretokenizer import PRESETS, Pretokenizer
 
-_DROPPED = "characters or bytes that it drops, having no token for them"
+Step = dict[str, Any]
+
+# A Digits step before GPT-2's pattern, as in SmolLM2 and StarCoder. To that pattern, a digit then ends the text.
+_GPT2_BETWEEN_DIGITS = r"|'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s"
+# Letters of each case, digits, marks, white space and signs, none of them new to Unicode or changed by NFC.
+_PROBE_PARTS = (
+    *"aZéЖж好のカ한عक'.,-_/<$😀 \t\n\r\u00a0\u3000\u093f10٣²",
+    *("the", "The", "THE", "'s", "'LL", "2024", "12345", "  ", "    ", "\n\n", "\r\n", "...", " a", " 1"),
+)
+_PROBES = 300
 _REPLACEMENT = "\ufffd"
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
@@ -50,53 +59,33 @@ class _Recorder:
         return splits
 
 
-class _LibraryTokenizer(Imported):
-    library = f"tokenizers {tokenizers.__version__}"
-    _model: Model
-
-    def write(self, span: Span) -> Written:
-        assert isinstance(span, str | tuple)
-        return self._model.written(span if isinstance(span, tuple) else self._ids(span))
-
-    def _ids(self, text: str) -> list[int]:
-        try:
-            return self._model.ids(text)
-        except Exception as error:
-            raise NoClaim(f"{self.name} cannot write {text[:40]!r}: its library says: {error}") from error
-
-
-class TokenizerJson(_LibraryTokenizer):
-    """A span is a word as the library spells it; or its ids, where there is no pre-tokenizer to make words."""
-
+class TokenizerJson(ImportedModel):
     def __init__(self, content: str, recorded: Pretokenizer | None = None) -> None:
         """`recorded` is the pattern that a file of mintok's own was exported with."""
-        with _loading():
+        with loading():
             self._tokenizer = tokenizers.Tokenizer.from_str(content)
             # As the library writes it, the file has every default, and the present form of each older one.
             data = json.loads(self._tokenizer.to_str())
             if reveal_dropping(data["model"]):
-                self._tokenizer, self.unknown_means = tokenizers.Tokenizer.from_str(json.dumps(data)), _DROPPED
-        normalisers = steps.flattened(data["normalizer"], "normalizers")
-        splitters = steps.flattened(data["pre_tokenizer"], "pretokenizers")
+                self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps(data))
+        normalisers = _flattened(data["normalizer"], "normalizers")
+        splitters = _flattened(data["pre_tokenizer"], "pretokenizers")
         self._data, self._normalisers, self._splitters = data, normalisers, splitters
         self.kind = f"Hugging Face {data['model']['type']}"
         self.steps = tuple(step["type"] for step in normalisers + splitters)
-        self._is_byte_level = "ByteLevel" in self.steps
+        super().__init__(self._tokenizer.model, data["model"], is_byte_level="ByteLevel" in self.steps)
         self._has_dropout = bool(data["model"].get("dropout"))
-        self._writes_any_stretch = data["model"]["type"] in ("BPE", "Unigram")
-        self._model = Model(self._tokenizer.model, data["model"], self._is_byte_level)
 
         added = self._tokenizer.get_added_tokens_decoder()
-        self.special_tokens = checked_special_tokens(added[number].content for number in sorted(added))
+        self._take_special_tokens(added[number].content for number in sorted(added))
         indices = {token: index for index, token in enumerate(self.special_tokens)}
         self._special_by_id = {number: indices[token.content] for number, token in added.items()}
-        self.places, self.learned_slots, self.vocab_size = self._model.vocabulary(self.special_tokens)
 
         splitters = [step for step in splitters if step["type"] != "ByteLevel" or step["use_regex"]]
         is_exported = any(step["type"] == "ByteLevel" for step in normalisers)
         self._lacks_pattern = self._is_byte_level and not splitters and not is_exported
         if self._is_byte_level and not self._lacks_pattern:
-            self.pretokenizer = recorded or steps.likely_pattern(splitters, is_exported)
+            self.pretokenizer = recorded or _likely_pattern(splitters, is_exported)
         self._recorder = _Recorder()
         self._cuts: pieces.WhiteSpaceCuts | None = None
 
@@ -108,11 +97,13 @@ class TokenizerJson(_LibraryTokenizer):
             self.steps += ("the given pattern",)
         super().complete(pretokenizer, special_tokens)
         own, last = self._tokenizer.pre_tokenizer, tokenizers.pre_tokenizers.PreTokenizer.custom(self._recorder)
-        splits_at_spaces = (
-            own is not None and len(own.pre_tokenize_str("a▁b▁c" if self._marks_spaces() else "a b c")) > 1
-        )
-        if self._writes_any_stretch and not (self._is_byte_level or splits_at_spaces or self._model.has_marks):
-            self._cuts = pieces.WhiteSpaceCuts(self._model.token_table())
+        normaliser = self._tokenizer.normalizer
+        marks_spaces = normaliser is not None and " " not in normaliser.normalize_str("a b")
+        splits_at_spaces = own is not None and len(own.pre_tokenize_str("a▁b▁c" if marks_spaces else "a b c")) > 1
+        writes_any_stretch = self._settings["type"] in ("BPE", "Unigram")
+        if writes_any_stretch and not (self._is_byte_level or splits_at_spaces or self._has_marks):
+            ids = range(max(self._entries, default=-1) + 1)
+            self._cuts = pieces.WhiteSpaceCuts([self._token_by_id.get(number, b"") for number in ids])
             self.steps += (pieces.STEP,)
         self._tokenizer.pre_tokenizer = last if own is None else tokenizers.pre_tokenizers.Sequence([own, last])
 
@@ -128,32 +119,29 @@ class TokenizerJson(_LibraryTokenizer):
             raise NoClaim(f"it normalises text ({', '.join(others)}), and mintok's tokenizers never change a text")
         if whole := [token["content"] for token in added if token["single_word"]]:
             raise NoClaim(f"it takes {whole[0]!r} only as a whole word (single_word), which mintok's tokenizers cannot")
-        parts = self._model.byte_level(self._probed_pattern(pretokenizer))
+        parts = self._parts(self._probed_pattern(pretokenizer))
         return parts.with_added({token["content"]: token["id"] for token in added})._replace(
             plain_tokens=tuple(token["content"] for token in added if not token["special"]),
-            notes=tuple(steps.text_changes(self._data)),
+            notes=tuple(_text_changes(self._data)),
         )
 
     def _probed_pattern(self, given: Pretokenizer | None) -> Pretokenizer:
         """Our pattern for its steps. The two libraries' regex engines differ, so it is tried on awkward texts."""
         if self._lacks_pattern:
             return self.take_pattern(given)
-        ours, normaliser = self.pretokenizer or steps.joined_pattern(self._splitters), self._tokenizer.normalizer
+        ours, normaliser = self.pretokenizer or _joined_pattern(self._splitters), self._tokenizer.normalizer
         if ours is None:
             raise NoClaim(f"mintok has no one pattern that splits text as its steps do ({', '.join(self.steps)})")
-        for text in steps.probes() if self._splitters else ():
-            theirs = self._tokenizer.pre_tokenizer.pre_tokenize_str(
-                normaliser.normalize_str(text) if normaliser else text
-            )
-            if [word for word, _ in theirs] != [spell(word.encode()) for word in ours.split(text)]:
+        choices = random.Random(0).choices
+        for _ in range(_PROBES if self._splitters else 0):
+            text = "".join(choices(_PROBE_PARTS, k=12))
+            normalised = normaliser.normalize_str(text) if normaliser else text
+            theirs = [word for word, _ in self._tokenizer.pre_tokenizer.pre_tokenize_str(normalised)]
+            if theirs != [spell(word.encode()) for word in ours.split(text)]:
                 raise NoClaim(
                     f"its steps ({', '.join(self.steps)}) split {text!r} otherwise than its pattern in mintok"
                 )
         return ours
-
-    def _marks_spaces(self) -> bool:
-        normaliser = self._tokenizer.normalizer
-        return normaliser is not None and " " not in normaliser.normalize_str("a b")
 
     def split(self, text: str) -> list[Span]:
         if _NOT_UTF8.search(text):
@@ -195,59 +183,60 @@ class TokenizerJson(_LibraryTokenizer):
         return spell(word)
 
 
-class VocabularyAndMerges(_LibraryTokenizer):
-    """GPT-2's two files. They have no pattern, so mintok splits the text, and the library writes each word."""
-
-    kind = "BPE"
-    splits_by_pretokenizer = True
-    unknown_means = _DROPPED
-
-    def __init__(self, vocabulary: dict[str, int], merges: str) -> None:
-        lines = re.split(r"[\r\n]+", merges)
-        pairs: list[Any] = [tuple(line.split(" ")) for line in lines if line and not line.startswith("#version")]
-        if any(pair[-1].endswith("</w>") and pair[-1] != "</w>" for pair in pairs[:100]):
-            raise NoClaim(
-                "it marks the ends of words with </w>, so these files do not describe it: give its tokenizer.json"
-            )
-        for number, pair in enumerate(pairs, 1):
-            if len(pair) != 2 or any(entry not in vocabulary for entry in (*pair, "".join(pair))):
-                raise ValueError(
-                    f"merge {number}, {' '.join(pair)[:40]!r}, does not join two of its tokens into a third"
-                )
-        settings: dict[str, Any] = {"type": "BPE", "vocab": vocabulary, "merges": pairs, "unk_token": None}
-        reveal_dropping(settings)
-        with _loading():
-            model = tokenizers.models.BPE(vocabulary, pairs, unk_token=settings["unk_token"])
-        self._model = Model(model, settings, is_byte_level=True)
-        self.places, self.learned_slots, self.vocab_size = self._model.vocabulary(())
-
-    def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
-        self.take_pattern(pretokenizer)
-        self.special_tokens = checked_special_tokens(special_tokens)
-        self.places, self.learned_slots, self.vocab_size = self._model.vocabulary(self.special_tokens)
-
-    def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
-        return self._model.byte_level(self.take_pattern(pretokenizer))._replace(lists_added=False)
-
-    def split(self, text: str) -> list[Span]:
-        assert self.pretokenizer is not None
-        return split_by_pattern(text, self.pretokenizer, self.special_tokens)
-
-    def write(self, span: Span) -> Written:
-        assert isinstance(span, str)
-        return super().write(spell(text_bytes(span)))
-
-    def span_of(self, word: bytes) -> Span:
-        return bytes_text(word)
+def _flattened(component: Step | None, members: str) -> list[Step]:
+    if component is None:
+        return []
+    if component["type"] == "Sequence":
+        return [step for member in component[members] for step in _flattened(member, members)]
+    return [component]
 
 
-@contextlib.contextmanager
-def _loading() -> Iterator[None]:
-    if not tokenizers.__version__.startswith("0."):
-        raise InputError(f"tokenizers {tokenizers.__version__} is installed: run pip install 'tokenizers>=0.22,<1'")
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:  # the library raises plain Exceptions, and a panic in Rust is not even that
-        raise ValueError(f"tokenizers cannot load it ({error})") from error
+def _likely_pattern(splitters: list[Step], is_exported: bool) -> Pretokenizer | None:
+    """The pattern of ours that a lone splitting step seems to be."""
+    if not splitters:
+        return Pretokenizer.choose("none")
+    if len(splitters) > 1:
+        return None
+    if splitters[0]["type"] == "ByteLevel":
+        return Pretokenizer.choose("gpt2")
+    pattern = splitters[0].get("pattern", {}).get("Regex")
+    if is_exported:
+        presets = (Pretokenizer.choose(name) for name, preset in PRESETS.items() if preset)
+        return next((preset for preset in presets if exported_pattern(preset) == pattern), None)
+    with contextlib.suppress(InputError):
+        return Pretokenizer.choose(pattern=pattern) if pattern else None
+    return None
+
+
+def _joined_pattern(splitters: list[Step]) -> Pretokenizer | None:
+    """One pattern for several splitting steps, where one is known."""
+    if [step["type"] for step in splitters] != ["Digits", "ByteLevel"]:
+        return None
+    digits = r"\p{N}" if splitters[0]["individual_digits"] else r"\p{N}+"
+    return Pretokenizer.choose(pattern=digits + _GPT2_BETWEEN_DIGITS)
+
+
+def _text_changes(data: dict[str, Any]) -> list[str]:
+    """What a tokenizer.json does to a text that a mintok tokenizer, which gives every byte back, will not."""
+    notes = []
+    if any(step["type"] == "NFC" for step in _flattened(data["normalizer"], "normalizers")):
+        notes.append(
+            "puts text in Unicode's form NFC, and the new tokenizer will not: normalise text that is not in it"
+        )
+    if stripping := [token["content"] for token in data["added_tokens"] if token["lstrip"] or token["rstrip"]]:
+        notes.append(
+            f"drops white space beside {', '.join(stripping[:3])}{' and others' * (len(stripping) > 3)}, and the new "
+            "tokenizer will not: leave that space out"
+        )
+    if any(map(_adds_tokens, _flattened(data["post_processor"], "processors"))):
+        notes.append(
+            "adds BOS or EOS to each text, and the new tokenizer will not: load it in transformers with "
+            "add_bos_token=True or add_eos_token=True"
+        )
+    return notes
+
+
+def _adds_tokens(processor: Step) -> bool:
+    if processor["type"] == "TemplateProcessing":
+        return len(processor["single"]) > 1
+    return bool(processor["type"] != "ByteLevel")

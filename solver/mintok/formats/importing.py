@@ -10,15 +10,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from mintok import __version__
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
+from mintok.formats.byte_pattern import NotExportable
+from mintok.formats.export import tokenizer_json
+from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, NoClaim, Span, Written
+from mintok.formats.saved import Tokenizer, find_record
+from mintok.formats.transformers_config import CONFIG_NAMES, with_config
+from mintok.text.decoding import text_bytes
+from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.tokenizer.formats.imported import ByteLevel, Imported, NoClaim
-from mintok.tokenizer.formats.model_config import CONFIG_NAMES, with_config
-from mintok.tokenizer.formats.own import OwnTokenizer
-from mintok.tokenizer.saved import find_record, tokenizer_contents
-from mintok.tokenizer.tokenizer import Tokenizer
 
 HUB_PREFIX = "hf:"
 FORMATS = (
@@ -36,6 +39,38 @@ _CONFIGURED = ("tokenizer.json", "vocab.json", "merges.txt", "tokenizer.model")
 _COUNTING_MEMBERS = ("added_tokens", "normalizer", "pre_tokenizer", "model")
 
 
+class OwnTokenizer(Imported):
+    """A tokenizer of mintok's own, measured like any other."""
+
+    name, kind, library = "the tokenizer", "mintok", f"mintok {__version__}"
+    splits_by_pretokenizer = True
+
+    def __init__(self, own: Tokenizer) -> None:
+        self._own, self.places = own, dict.fromkeys(own.ordinary_ids, ANYWHERE)
+        self.learned_slots, self.vocab_size = len(own.vocabulary), own.vocab_size
+        self.special_tokens, self.pretokenizer = own.special_tokens, own.pretokenizer
+        self.warnings = (own.unicode_warning,) if own.unicode_warning else ()
+        # For want of a file, this is what is hashed.
+        parts: list[Any] = [[token.hex() for token in own.vocabulary], own.pretokenizer.pattern, own.special_tokens]
+        parts += [own.lineage.ids, own.lineage.bonuses] if own.lineage else []
+        _hashed(self, json.dumps(parts).encode())
+
+    def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
+        own, lineage = self._own, self._own.lineage
+        if own.pretokenizer == FOREIGN:
+            raise NoClaim("it was found for another tokenizer's words, and has no pattern that gives them")
+        return ByteLevel(own.ordinary_ids, own.special_ids, len(own), own.pretokenizer, lambda _: own.encoder)._replace(
+            plain_tokens=own.plain_tokens,
+            bonuses=dict(zip(own.vocabulary, lineage.bonuses, strict=True)) if lineage else {},
+            roles=own.roles,
+            config=lineage.config if lineage else {},
+        )
+
+    def write(self, span: Span) -> Written:
+        assert isinstance(span, str)
+        return Written(tuple(self._own.segment(text_bytes(span))))
+
+
 def load_vocabulary(path: TokenizerSource) -> list[bytes]:
     """The learned tokens, sorted, without marks such as ##. How the tokenizer splits text makes no difference."""
     imported = load_tokenizer(path)
@@ -46,9 +81,7 @@ def load_vocabulary(path: TokenizerSource) -> list[bytes]:
 
 def load_tokenizer(source: TokenizerSource) -> Imported:
     if isinstance(source, Tokenizer):
-        imported = _own(source)
-        imported.name = "the tokenizer"
-        return imported
+        return OwnTokenizer(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"a tokenizer must be a path, hf:OWNER/NAME or a mintok.Tokenizer, not {type(source).__name__}"
@@ -113,14 +146,14 @@ def tokenizers_among(inputs: Iterable[str]) -> list[str]:
 def _fetched(given: str, companions: Iterable[str] = ()) -> Path:
     if not given.startswith(HUB_PREFIX):
         return Path(given)
-    from mintok.tokenizer.formats.hub import fetch
+    from mintok.formats.hub import fetch
 
     return fetch(given.removeprefix(HUB_PREFIX), companions)
 
 
 def _open_folder(folder: Path) -> Imported:
     if _holds_mintok_record(folder) and not (folder / "tokenizer.json").exists():
-        return _own(Tokenizer.load(folder))
+        return OwnTokenizer(Tokenizer.load(folder))
     for pattern in _FOLDER_SEARCH:
         files = sorted(file for file in folder.glob(pattern) if not file.name.startswith("."))
         if len(files) > 1:
@@ -141,14 +174,14 @@ def _open_file(file: Path) -> Imported:
     if data and all(isinstance(token_id, int) for token_id in data.values()):
         return _open_vocabulary_and_merges(file, _partner(file, list(_FILE_PAIRS)) or file.with_name("merges.txt"))
     if _holds_mintok_record(file):
-        return _own(Tokenizer.load(file)) if file.name == "result.json" else _open_folder(file.parent)
-    from mintok.tokenizer.formats import ranks
+        return OwnTokenizer(Tokenizer.load(file)) if file.name == "result.json" else _open_folder(file.parent)
+    from mintok.formats import ranks
 
     # Llama 3's tokenizer.model is a tiktoken file.
     if ranks.ROW.fullmatch(content.partition(b"\n")[0]):
         return _hashed(ranks.Ranks(content), stored)
     if file.suffix == ".model" and stored:
-        from mintok.tokenizer.formats.sentence_piece import SentencePiece
+        from mintok.formats.sentence_piece import SentencePiece
 
         return _hashed(SentencePiece(stored), stored)
     raise InputError(f"{file} is not a tokenizer that mintok reads. Give {FORMATS}")
@@ -157,32 +190,24 @@ def _open_file(file: Path) -> Imported:
 def _open_tokenizer_json(file: Path, content: str, data: dict[str, Any]) -> Imported:
     """Our export can be edited, as by add_tokens, with our record still beside it. The file then has the last word."""
     recorded = None
-    if file.name == "tokenizer.json":
-        with contextlib.suppress(InputError):
-            recorded = Tokenizer.load(file) if _holds_mintok_record(file) else None
-    if recorded is not None:
-        fresh = json.loads(tokenizer_contents(recorded)[0].get(file.name, "{}"))
-        if all(fresh.get(member) == data.get(member) for member in _COUNTING_MEMBERS):
-            return OwnTokenizer(recorded)
-    from mintok.tokenizer.formats.hugging_face import TokenizerJson
+    with contextlib.suppress(InputError, NotExportable):
+        if file.name == "tokenizer.json" and _holds_mintok_record(file):
+            recorded = Tokenizer.load(file)
+            fresh = tokenizer_json(recorded)
+            if all(fresh[member] == data.get(member) for member in _COUNTING_MEMBERS):
+                return OwnTokenizer(recorded)
+    from mintok.formats.hugging_face import TokenizerJson
 
     return TokenizerJson(content, recorded.pretokenizer if recorded else None)
 
 
 def _open_vocabulary_and_merges(vocabulary_file: Path, merges_file: Path) -> Imported:
-    from mintok.tokenizer.formats.hugging_face import VocabularyAndMerges
+    from mintok.formats.hugging_face_model import VocabularyAndMerges
 
     vocabulary, merges = read_json_object(vocabulary_file), read_file(merges_file)
     if not all(isinstance(token_id, int) for token_id in vocabulary.values()):
         raise ValueError(f"{vocabulary_file.name} does not map tokens to ids")
     return _hashed(VocabularyAndMerges(vocabulary, merges.decode("utf-8-sig")), read_file(vocabulary_file) + merges)
-
-
-def _own(tokenizer: Tokenizer) -> Imported:
-    vocabulary = [token.hex() for token in tokenizer.vocabulary]
-    parts: list[Any] = [vocabulary, tokenizer.pretokenizer.pattern, tokenizer.special_tokens]
-    parts += [tokenizer.lineage.ids, tokenizer.lineage.bonuses] if tokenizer.lineage else []
-    return _hashed(OwnTokenizer(tokenizer), json.dumps(parts).encode())
 
 
 def _hashed(imported: Imported, content: bytes) -> Imported:

@@ -1,6 +1,6 @@
 """What a tokenizer that extends or prunes a base has from it: its ids, and its way of breaking ties."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,8 @@ BONUS_PER_BYTE = 2**22
 class Lineage:
     """Tokens are listed in mintok's own order: the 256 bytes, the learned tokens sorted, then the special tokens.
 
+    The fields are the keys of its JSON.
+
     Attributes:
         mode: "extend" or "prune".
         ids: The id of each token.
@@ -30,32 +32,14 @@ class Lineage:
     """
 
     mode: str
-    ids: tuple[int, ...]
-    bonuses: tuple[int, ...]
-    old_ids: tuple[tuple[int, ...], ...]
-    plain_tokens: tuple[str, ...]
+    ids: list[int]
+    bonuses: list[int]
+    old_ids: list[list[int]]
+    plain_tokens: list[str]
     config: dict[str, Any]
 
-    @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "Lineage":
-        return cls(
-            record["mode"],
-            tuple(record["ids"]),
-            tuple(record["bonuses"]),
-            tuple(map(tuple, record["old_ids"])),
-            tuple(record["plain_tokens"]),
-            dict(record["config"]),
-        )
-
     def as_json(self) -> dict[str, Any]:
-        return {
-            "mode": self.mode,
-            "ids": list(self.ids),
-            "bonuses": list(self.bonuses),
-            "old_ids": list(map(list, self.old_ids)),
-            "plain_tokens": list(self.plain_tokens),
-            "config": dict(self.config),
-        }
+        return dict(vars(self))
 
     def check(self, learned: Sequence[bytes], special_tokens: Sequence[str]) -> None:
         size = 256 + len(learned) + len(special_tokens)
@@ -65,6 +49,8 @@ class Lineage:
             and len(self.old_ids) <= size
             and len(self.bonuses) == len(learned)
             and all(abs(b) <= BONUS_PER_BYTE * len(token) for b, token in zip(self.bonuses, learned, strict=True))
+            and all(isinstance(row, list) for row in self.old_ids)
+            and isinstance(self.config, dict)
             and set(self.plain_tokens) <= set(special_tokens)
         )
         if not fits:
@@ -75,7 +61,7 @@ class Lineage:
         """For the bytes and the learned tokens."""
         return [float(bonus - TOKEN_COST) for bonus in (*[0] * 256, *self.bonuses)]
 
-    def map_json(self, tokens: Sequence[bytes]) -> Any:
+    def map_json(self, tokens: Mapping[int, bytes]) -> list[Any]:
         """The content of id_map.json or new_tokens.json. `tokens` are by id."""
         if self.mode == PRUNE:
             return [old[0] if old else None for old in self.old_ids]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mintok.tokenizer.formats.imported import Span
+from mintok.formats.imported import Span
 
 SPACE_MARK = "▁"
 STEP = "words cut at the white space that its pieces do not cross"

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from typing import Any, NamedTuple
 
 from mintok.errors import InputError
+from mintok.formats.roles import Roles
+from mintok.text.decoding import bytes_text
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import checked_special_tokens, split_at_specials
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.roles import Roles
+from mintok.tokenizer.encoders import Encoder
 
 # A library's own form of a pretoken, which `write` takes. An int is an index into `special_tokens` instead.
 Span = Hashable
@@ -43,7 +44,7 @@ class ByteLevel(NamedTuple):
         added: The ids of the tokens that are cut out of a text first.
         size: The highest id, plus one.
         pretokenizer: Its split.
-        encoder: Makes the library's encoder for all 256 bytes and, if it is a BPE, only the given learned tokens.
+        encoder: Makes its encoder for all 256 bytes and, if it is a BPE, only the given learned tokens.
         merge_order: The learned tokens in the order in which merges make them. Empty unless it is a BPE.
         lists_added: Whether the format has a list of added tokens.
         plain_tokens: Those of `added` that are not marked special.
@@ -57,7 +58,7 @@ class ByteLevel(NamedTuple):
     added: dict[str, int]
     size: int
     pretokenizer: Pretokenizer
-    encoder: Callable[[Collection[bytes]], WordEncoder]
+    encoder: Callable[[Collection[bytes]], Encoder]
     merge_order: Sequence[bytes] = ()
     lists_added: bool = True
     plain_tokens: tuple[str, ...] = ()
@@ -136,21 +137,24 @@ class Imported(ABC):
             "ids here. `start` takes its tokens without their ids"
         )
 
-    @abstractmethod
     def split(self, text: str) -> list[Span]:
-        """The pretokens and special tokens of a whole text, in order."""
+        """The pretokens and special tokens of a whole text, in order. By default as mintok splits it."""
+        assert self.pretokenizer is not None
+        return spans_between(text, self.special_tokens, self.pretokenizer.split)
 
     @abstractmethod
     def write(self, span: Span) -> Written: ...
 
     def span_of(self, word: bytes) -> Span:
         """A word that was split off already, as in a table of counts."""
+        if self.splits_by_pretokenizer:
+            return bytes_text(word)
         raise NoClaim(f"{self.name} rewrites text as it splits it, so it needs running text, and these are counts")
 
 
-def split_by_pattern(text: str, pretokenizer: Pretokenizer, special_tokens: Sequence[str]) -> list[Span]:
-    """As mintok splits a text."""
+def spans_between(text: str, special_tokens: tuple[str, ...], split: Callable[[str], Iterable[Span]]) -> list[Span]:
+    """The special tokens, and what `split` makes of the text between them."""
     spans: list[Span] = []
-    for index, part in enumerate(split_at_specials(text, tuple(special_tokens))):
-        spans += [special_tokens.index(part)] if index % 2 else pretokenizer.split(part)
+    for index, part in enumerate(split_at_specials(text, special_tokens)):
+        spans += [special_tokens.index(part)] if index % 2 else split(part)
     return spans

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mintok.errors import InputError
+from mintok.formats.byte_pattern import NotExportable
+from mintok.formats.export import tokenizer_json
+from mintok.formats.imported import ByteLevel, NoClaim
+from mintok.formats.importing import TokenizerSource, load_byte_level
+from mintok.formats.lineage import BONUS_PER_BYTE, EXTEND, PRUNE, Lineage
+from mintok.formats.roles import Roles, with_special_tokens
+from mintok.formats.saved import Tokenizer
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens
-from mintok.tokenizer import export
-from mintok.tokenizer.alphabet import SINGLE_BYTES
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.formats.imported import ByteLevel, NoClaim
-from mintok.tokenizer.importing import TokenizerSource, load_byte_level
-from mintok.tokenizer.lineage import BONUS_PER_BYTE, EXTEND, PRUNE, Lineage
-from mintok.tokenizer.roles import Roles, with_special_tokens
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.tokenizer.encoders import SINGLE_BYTES, Encoder
 
 # Each unused id becomes a special token, which every text is searched for.
 MOST_UNUSED_IDS = 4096
@@ -97,17 +97,13 @@ class Base:
         """Its special and added tokens, by id."""
         return tuple(sorted(self._special_ids, key=self._special_ids.__getitem__))
 
-    @property
-    def roles(self) -> Roles:
-        return self.parts.roles
-
     @functools.cached_property
     def learned(self) -> tuple[bytes, ...]:
         """Its tokens of two bytes or more, sorted."""
         return tuple(sorted(token for token in self.parts.ordinary if len(token) > 1))
 
     @functools.cached_property
-    def encode_word(self) -> WordEncoder:
+    def encoder(self) -> Encoder:
         """Its own way of writing a pretoken, with any byte that it lacks as a token."""
         return self.parts.encoder(self.learned)
 
@@ -120,8 +116,8 @@ class Base:
         if unused := len(self._special_ids) - len(self.parts.added):
             notes.append(f"has no token for {unused:,} of its ids. Special tokens named <|unused_ID|> hold them")
         try:
-            export.tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens))
-        except export.NotExportable as reason:
+            tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens))
+        except NotExportable as reason:
             notes.append(f"will give no tokenizer.json, since Hugging Face's libraries would differ: {reason}")
         return [f"{self.name} {note}" for note in notes]
 
@@ -156,7 +152,7 @@ class Base:
     def roles_under(self, given: Roles) -> Roles:
         """The given roles, and its own for the rest."""
         self._require_not_ordinary(given.tokens)
-        return given.over(self.roles)
+        return given.over(self.parts.roles)
 
     def _require_split(self, used: Pretokenizer) -> None:
         own = self.pretokenizer
@@ -185,36 +181,29 @@ class Base:
             assert len(kept) == self.vocab_size
             old_ids = [self._old_ids(token if isinstance(token, bytes) else token.encode()) for token in new]
         else:
-            old_ids = [(old_id[token],) if token in old_id else () for token in kept + new]
+            old_ids = [[old_id[token]] if token in old_id else [] for token in kept + new]
         # A new token is used only where it saves one.
         bonuses = self.parts.bonuses or _bonuses_of_merges(self.parts.merge_order)
         lineage = Lineage(
             self.mode,
-            ids=tuple(map(id_of.__getitem__, tokens)),
-            bonuses=tuple(bonuses.get(t, 0) if t in old_id else -BONUS_PER_BYTE * len(t) for t in learned),
-            old_ids=tuple(old_ids),
-            plain_tokens=self.parts.plain_tokens,
+            ids=[id_of[token] for token in tokens],
+            bonuses=[bonuses.get(t, 0) if t in old_id else -BONUS_PER_BYTE * len(t) for t in learned],
+            old_ids=old_ids,
+            plain_tokens=list(self.parts.plain_tokens),
             config=dict(self.parts.config),
         )
-        return Tokenizer(
-            learned,
-            corpus.pretokenizer,
-            corpus.special_tokens,
-            unicode=corpus.unicode,
-            lineage=lineage,
-            reading=corpus.reading,
-            **vars(roles),
-        )
+        made_under: dict[str, Any] = {"unicode": corpus.unicode, "reading": corpus.reading, "lineage": lineage}
+        return Tokenizer(learned, corpus.pretokenizer, corpus.special_tokens, **made_under, **vars(roles))
 
-    def _old_ids(self, word: bytes) -> tuple[int, ...]:
-        return tuple(self.parts.ordinary[token] for token in self.encode_word(word) if token in self.parts.ordinary)
+    def _old_ids(self, word: bytes) -> list[int]:
+        return [self.parts.ordinary[token] for token in self.encoder.segment(word) if token in self.parts.ordinary]
 
     def describe(self, tokenizer: Tokenizer, corpus: Corpus) -> dict[str, Any]:
         """What became of the base in `tokenizer`, on this text, as JSON data. docs/adapting.md explains the keys."""
-        held = {*SINGLE_BYTES, *tokenizer.vocabulary}
+        held = set(tokenizer.ordinary_ids)
         tokens = changed = resplit = 0
         for word, count in zip(corpus.words, corpus.counts, strict=True):
-            before = self.encode_word(word)
+            before = self.encoder.segment(word)
             tokens += count * len(before)
             after = tokenizer.segment(word)
             if after != before:

@@ -6,7 +6,6 @@ is `~first`, the way back. A merge creates only pairs that hold the merged token
 indexed by the other token, with no hash table. A merge costs time only where its pair stands.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,18 +20,22 @@ GAP_PAIR = 0
 # A pair's places are places[first : first + size]. Some are out of date, so each is checked before it is merged.
 _PAIR = np.dtype([("count", "i8"), ("left", "i4"), ("right", "i4"), ("first", "i4"), ("size", "i4"), ("gained", "i4")])
 # `as_left` is the pair (this token, merged) and `as_right` the pair (merged, this token), or else left from earlier.
-_TOKEN = np.dtype([("length", "i4"), ("as_left", "i4"), ("as_right", "i4"), ("made_from", "i4")])
+# `saved` is the number of tokens that the merges up to this token's have saved.
+_TOKEN = np.dtype([("length", "i4"), ("as_left", "i4"), ("as_right", "i4"), ("made_from", "i4"), ("saved", "i8")])
 _QUEUED = np.dtype([("count", "i8"), ("pair", "i4")])
 Records = NDArray[Any]
+# The gap after each word, its count, and the word at the start of each block of cells.
+Words = tuple[Int64s, Int64s, Int32s]
 # Numba compiles a kernel once for each width of its arguments.
 _wide: Any = np.int64
 
 # The entries of `state`: how much of each array is in use, and the tokens saved so far. When `places` runs full,
 # its entry goes past the end and all places must be listed afresh.
 _PAIRS, _PLACES, _HEAP, _TOKENS, _SAVED = range(5)
+# A kernel returns after about this much work, so that Ctrl-C is heard.
 _CELLS_BETWEEN_PAUSES = 1 << 20
 # Words are found from every 16th cell, which costs far less memory than a weight for each.
-_BLOCK_BITS = 4
+BLOCK_BITS = 4
 
 
 @kernel
@@ -88,7 +91,7 @@ def _most_frequent(pairs: Records, heap: Records, state: Int64s, done_with: int)
 
 @kernel
 def _merge(
-    cells: Int32s, words: tuple[Int64s, Int64s, Int32s], pairs: Records, places: Int32s, tokens: Records,
+    cells: Int32s, words: Words, pairs: Records, places: Int32s, tokens: Records,
     heap: Records, state: Int64s, pair: int, merged: int,
 ) -> None:  # fmt: skip
     """Replace `pair` by the token `merged` at its places, which must ascend, and queue the new pairs."""
@@ -104,7 +107,7 @@ def _merge(
         place = _wide(places[index])
         if cells[place] != pair:
             continue
-        word = _wide(block_word[place >> _BLOCK_BITS])
+        word = _wide(block_word[place >> BLOCK_BITS])
         while word_end[word] < place:
             word += 1
         weight = word_count[word]
@@ -167,12 +170,10 @@ def _list_changes(
 
 
 @kernel
-def _list_places(
-    cells: Int32s, words: tuple[Int64s, Int64s, Int32s], pairs: Records, places: Int32s, first: int, end: int
-) -> None:
+def _list_places(cells: Int32s, words: Words, pairs: Records, places: Int32s, first: int, end: int) -> None:
     """Add these cells to their pairs' places or, given no room for places, to their counts and sizes."""
     word_end, word_count, block_word = words
-    word = _wide(block_word[first >> _BLOCK_BITS])
+    word = _wide(block_word[first >> BLOCK_BITS])
     for place in range(first, end):
         if cells[place] < 0 or pairs[cells[place]]["right"] == GAP:
             continue
@@ -188,7 +189,7 @@ def _list_places(
 
 @kernel
 def _merge_many(
-    cells: Int32s, words: tuple[Int64s, Int64s, Int32s], pairs: Records, places: Int32s, tokens: Records,
+    cells: Int32s, words: Words, pairs: Records, places: Int32s, tokens: Records,
     heap: Records, state: Int64s, most_tokens: int,
 ) -> bool:  # fmt: skip
     """Merge into new tokens for a while, or until an array is short of room. Say whether any work is left."""
@@ -203,8 +204,8 @@ def _merge_many(
         if room < 2 * min(pairs[pair]["size"], state[_TOKENS] + 2):
             return True
         work += pairs[pair]["size"] + 16
-        tokens[state[_TOKENS]]["made_from"] = pair
         _merge(cells, words, pairs, places, tokens, heap, state, pair, state[_TOKENS])
+        tokens[state[_TOKENS]]["made_from"], tokens[state[_TOKENS]]["saved"] = pair, state[_SAVED]
         state[_TOKENS] += 1
     return False
 
@@ -214,11 +215,11 @@ class PairTable:
 
     def __init__(
         self, cells: Int32s, left: Int32s, right: Int32s, word_lengths: Int64s, word_counts: Int64s,
-        token_lengths: list[int], pause: Callable[[], None],
+        token_lengths: list[int],
     ) -> None:  # fmt: skip
-        self._cells, self._pause = cells, pause
+        self._cells = cells
         word_end = np.cumsum(word_lengths + 1)
-        block_word = np.searchsorted(word_end, np.arange(0, len(cells), 1 << _BLOCK_BITS)).astype(np.int32)
+        block_word = np.searchsorted(word_end, np.arange(0, len(cells), 1 << BLOCK_BITS)).astype(np.int32)
         self._words = word_end, word_counts, block_word
         self._pairs = np.zeros(len(left), _PAIR)
         self._pairs["left"], self._pairs["right"] = left, right
@@ -242,26 +243,35 @@ class PairTable:
         """By how many tokens the merges have shortened the text."""
         return int(self._state[_SAVED])
 
-    def merge_until(self, most_tokens: int) -> list[tuple[int, int]]:
-        """Merge the most frequent pair into a new token until there are this many, and return the merges."""
+    @property
+    def view(self) -> tuple[Int32s, Words, Records, Int32s]:
+        """The cells, the words, the pairs so far and their places, for a trainer that chooses pairs itself."""
+        return self._cells, self._words, self._pairs[: self._state[_PAIRS]], self._places
+
+    def merge_until(self, most_tokens: int) -> list[tuple[int, int, int]]:
+        """Merge the most frequent pair into a new token until there are this many. Return each with its `saved`."""
         first = self._state[_TOKENS]
         unfinished = True
         while unfinished:
-            self._make_room()
+            self.make_room()
             most = min(most_tokens, len(self._tokens) - 1)
             unfinished = _merge_many(*self._arrays(), most) or self._state[_TOKENS] == most < most_tokens
-        merged = self._pairs[self._tokens["made_from"][first : self._state[_TOKENS]]]
-        return list(zip(merged["left"].tolist(), merged["right"].tolist(), strict=True))
+        made = self._tokens[first : self._state[_TOKENS]]
+        merged = self._pairs[made["made_from"]]
+        return list(zip(merged["left"].tolist(), merged["right"].tolist(), made["saved"].tolist(), strict=True))
 
-    def offer(self) -> tuple[int, int] | None:
-        """The most frequent pair. If it is not merged before the next offer, it is passed over."""
-        self._make_room()
+    def offer(self) -> int:
+        """The most frequent pair, or else GAP_PAIR. If it is not merged before the next offer, it is passed over."""
+        self.make_room()
         self._offered = _most_frequent(self._pairs, self._heap, self._state, self._offered)
-        _, left, right, *_ = self._pairs[self._offered].item()
-        return None if self._offered == GAP_PAIR else (left, right)
+        return self._offered
 
-    def merge_offered(self, merged: int) -> None:
-        """Merge the offered pair into the next new token, or into an old one with the same spelling."""
+    def tokens_of(self, pair: int) -> tuple[int, int]:
+        _, left, right, *_ = self._pairs[pair].item()
+        return left, right
+
+    def merge(self, pair: int, merged: int) -> None:
+        """Merge a pair into the next new token, or into an old one with the same spelling. There must be room."""
         if merged == self._state[_TOKENS]:
             self._state[_TOKENS] += 1
         else:
@@ -269,18 +279,17 @@ class PairTable:
             ending, starting = np.flatnonzero(pairs["right"] == merged), np.flatnonzero(pairs["left"] == merged)
             self._tokens["as_left"][pairs["left"][ending]] = ending
             self._tokens["as_right"][pairs["right"][starting]] = starting
-        *_, first, size, _ = self._pairs[self._offered].item()
+        *_, first, size, _ = self._pairs[pair].item()
         # A merge into an old token leaves places out of order.
         self._places[first : first + size].sort()
-        _merge(*self._arrays(), self._offered, merged)
+        _merge(*self._arrays(), pair, merged)
         self._offered = GAP_PAIR
 
-    def _arrays(self) -> tuple[Int32s, tuple[Int64s, Int64s, Int32s], Records, Int32s, Records, Records, Int64s]:
+    def _arrays(self) -> tuple[Int32s, Words, Records, Int32s, Records, Records, Int64s]:
         return self._cells, self._words, self._pairs, self._places, self._tokens, self._heap, self._state
 
-    def _make_room(self) -> None:
+    def make_room(self) -> None:
         """Leave room for any one merge: it makes one token, and two pairs at most with each token or gap."""
-        self._pause()
         pairs, places, queued, tokens, _ = self._state.tolist()
         if places > len(self._places):
             self._list_places()
@@ -305,6 +314,5 @@ class PairTable:
 
     def _scan(self, places: Int32s) -> None:
         for first in range(0, len(self._cells), _CELLS_BETWEEN_PAUSES):
-            self._pause()
             end = min(first + _CELLS_BETWEEN_PAUSES, len(self._cells))
             _list_places(self._cells, self._words, self._pairs, places, first, end)

@@ -3,23 +3,20 @@
 import base64
 import importlib.metadata
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import numpy as np
-import tiktoken
 
 from mintok.errors import InputError
+from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, Span, Written, spans_between
+from mintok.formats.pieces import grouped
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.text.specials import checked_special_tokens, split_at_specials
-from mintok.tokenizer.alphabet import SINGLE_BYTES
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.formats.imported import ANYWHERE, ByteLevel, Imported, Span, Written
-from mintok.tokenizer.formats.pieces import grouped
+from mintok.text.specials import checked_special_tokens
+from mintok.tokenizer.encoders import SINGLE_BYTES, Bpe
 
 # A lone "=" is the empty token, with which Whisper's file ends.
 ROW = re.compile(rb"\s*([A-Za-z0-9+/]+=*|=)[ \t]+([0-9]{1,18})\s*")
-_WHOLE_TEXT = r"(?s).+"
 
 
 class Ranks(Imported):
@@ -37,14 +34,17 @@ class Ranks(Imported):
                 raise ValueError(f"line {number} is not a token in base64, a space and a rank")
         if len(set(ranks.values())) < len(ranks):
             raise ValueError("two tokens have the same rank")
-        self._ranks = ranks
-        self.places = dict.fromkeys(filter(None, ranks), ANYWHERE)
         self.vocab_size, self.learned_slots = len(ranks), sum(len(token) != 1 for token in ranks)
-        # The library panics at a byte that has no rank, so those get the last ones, and count as unknown.
-        lacking = [byte for byte in SINGLE_BYTES if byte not in ranks]
-        self._token_by_id = [*sorted(self.places, key=ranks.__getitem__), *lacking]
-        self._first_lacking = len(self.places)
-        self._lengths = np.array(list(map(len, self._token_by_id)))
+        self._size = max(ranks.values()) + 1
+        self._ranks = {token: rank for token, rank in ranks.items() if token}
+        self.places = dict.fromkeys(self._ranks, ANYWHERE)
+        # The encoder has all 256 bytes, so those that the file lacks are counted as unknown.
+        self._encoder = self._encoder_of(token for token in ranks if len(token) > 1)
+        self._lacking = {byte[0] for byte in SINGLE_BYTES if byte not in ranks}
+        self._lengths = np.array(list(map(len, self._encoder.tokens)))
+
+    def _encoder_of(self, learned: Iterable[bytes]) -> Bpe:
+        return Bpe(sorted(learned, key=self._ranks.__getitem__))
 
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
         pretokenizer = self.take_pattern(pretokenizer)
@@ -55,34 +55,18 @@ class Ranks(Imported):
             else:
                 self.vocab_size += 1
         self.steps = (f"the {pretokenizer.name} pattern",)
-        ranks = {token: rank for rank, token in enumerate(self._token_by_id)}
         try:
-            self._encoding = _encoding(pretokenizer.pattern or _WHOLE_TEXT, ranks)
+            self._encoding = self._encoder.in_tiktoken(pretokenizer.pattern)
         except ValueError:
-            self._encoding = _encoding(_WHOLE_TEXT, ranks)
+            self._encoding = self._encoder.in_tiktoken()
             self.splits_by_pretokenizer = True  # the pattern is in a syntax that only mintok reads
 
     def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
-        def encoder(learned: Collection[bytes]) -> WordEncoder:
-            tokens = [*SINGLE_BYTES, *sorted(learned, key=self._ranks.__getitem__)]
-            encoding = _encoding(_WHOLE_TEXT, {token: rank for rank, token in enumerate(tokens)})
-            return lambda word: [tokens[rank] for rank in encoding._encode_single_piece(word)]
-
-        return ByteLevel(
-            {token: rank for token, rank in self._ranks.items() if token},
-            {},
-            max(self._ranks.values()) + 1,
-            self.take_pattern(pretokenizer),
-            encoder,
-            [token for token in self._token_by_id if len(token) > 1],
-            lists_added=False,
-        )
+        split, order = self.take_pattern(pretokenizer), self._encoder.vocabulary
+        return ByteLevel(self._ranks, {}, self._size, split, self._encoder_of, order, lists_added=False)
 
     def split(self, text: str) -> list[Span]:
-        spans: list[Span] = []
-        for index, part in enumerate(split_at_specials(text, self.special_tokens)):
-            spans += [self.special_tokens.index(part)] if index % 2 else self._words(part)
-        return spans
+        return spans_between(text, self.special_tokens, self._words)
 
     def _words(self, text: str) -> list[Span]:
         """tiktoken does not show its words. These are ours, joined wherever one of its tokens lies across two."""
@@ -100,14 +84,8 @@ class Ranks(Imported):
         return list(map(self.span_of, words))
 
     def span_of(self, word: bytes) -> Span:
-        # No public method takes bytes, or one word without splitting it again.
         return tuple(self._encoding._encode_single_piece(word))
 
     def write(self, span: Span) -> Written:
         assert isinstance(span, tuple)
-        unknown = sum(rank >= self._first_lacking for rank in span)
-        return Written(tuple(map(self._token_by_id.__getitem__, span)), unknown)
-
-
-def _encoding(pattern: str, ranks: dict[bytes, int]) -> tiktoken.Encoding:
-    return tiktoken.Encoding("measured", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+        return Written(tuple(map(self._encoder.tokens.__getitem__, span)), sum(map(self._lacking.__contains__, span)))

@@ -4,8 +4,8 @@ import functools
 
 import sentencepiece
 
-from mintok.tokenizer.formats import pieces
-from mintok.tokenizer.formats.imported import ANYWHERE, Imported, NoClaim, Span, Written
+from mintok.formats import pieces
+from mintok.formats.imported import ANYWHERE, Imported, NoClaim, Span, Written
 
 
 class SentencePiece(Imported):

@@ -1,14 +1,8 @@
 """GPT-2's byte alphabet, in which tokenizer files spell each byte as one visible character."""
 
-
-def _alphabet() -> str:
-    visible = {*range(0x21, 0x7F), *range(0xA1, 0x100)} - {0xAD}
-    stand_ins = iter(range(0x100, 0x200))
-    return "".join(chr(byte if byte in visible else next(stand_ins)) for byte in range(256))
-
-
-BYTE_ALPHABET = _alphabet()
-SINGLE_BYTES = tuple(bytes([byte]) for byte in range(256))
+_VISIBLE = {*range(0x21, 0x7F), *range(0xA1, 0x100)} - {0xAD}
+_STAND_INS = iter(range(0x100, 0x200))
+BYTE_ALPHABET = "".join(chr(byte if byte in _VISIBLE else next(_STAND_INS)) for byte in range(256))
 _BYTE_OF = {character: byte for byte, character in enumerate(BYTE_ALPHABET)}
 
 

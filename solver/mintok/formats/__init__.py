@@ -1,0 +1,1 @@
+"""Tokenizers in files: mintok's own saved form (saved.py), and other libraries' formats (importing.py)."""

@@ -1,0 +1,61 @@
+"""Fetching a tokenizer from the Hugging Face hub, into that library's cache. Nothing else here uses the network."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+from mintok.errors import InputError
+
+# The first that a repository has is its tokenizer. A vocab.json needs merges.txt too.
+_CHOICES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.json")
+
+
+def fetch(address: str, companions: Iterable[str] = ()) -> Path:
+    """The tokenizer's file, for OWNER/NAME or OWNER/NAME@REVISION. Those `companions` that exist lie beside it."""
+    repository, _, revision = address.partition("@")
+    absent: list[str] = []
+
+    def cached(name: str) -> object:
+        return huggingface_hub.try_to_load_from_cache(repository, name, revision=revision or None)
+
+    def download(name: str) -> str | None:
+        """None only if the hub has said, now or to the cache, that the repository lacks the file."""
+        try:
+            return huggingface_hub.hf_hub_download(repository, name, revision=revision or None)
+        except Exception as error:  # each release of the library has its own HTTP client, with its own errors
+            is_absent = isinstance(error, EntryNotFoundError)
+            if isinstance(error, LocalEntryNotFoundError):
+                # The hub is offline or failing, or it is a mirror whose 404 lacks the hub's headers.
+                status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+                is_absent = status == 404 or cached(name) is huggingface_hub._CACHED_NO_EXIST
+            if not is_absent:
+                raise InputError(f"cannot fetch hf:{address}: {' '.join(str(error).split())} ({name})") from error
+        absent.append(name)
+        return None
+
+    try:
+        file = _first_of(_CHOICES, download)
+    except InputError:
+        # Where tokenizer.json is known to be absent, any other format that is cached is the tokenizer.
+        if not absent or not (file := _first_of(_CHOICES[1:], cached)):
+            raise
+    if file is None:
+        raise InputError(f"hf:{address} has none of {', '.join(_CHOICES)}")
+    for name in companions:
+        download(name)
+    # For use offline, in the cache's own way. The library does this only for the hub's 404, not for a mirror's.
+    for name in absent if file.parents[1].name == "snapshots" else ():
+        with contextlib.suppress(OSError):
+            (marks := file.parents[2] / ".no_exist" / file.parent.name).mkdir(parents=True, exist_ok=True)
+            (marks / name).touch()
+    return file
+
+
+def _first_of(names: Iterable[str], find: Callable[[str], object]) -> Path | None:
+    for name in names:
+        if isinstance(file := find(name), str) and (name != "vocab.json" or isinstance(find("merges.txt"), str)):
+            return Path(file)
+    return None

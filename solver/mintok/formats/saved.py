@@ -1,0 +1,326 @@
+"""`mintok.Tokenizer` and its folder: Hugging Face's two files, and mintok's own record of the vocabulary and pattern.
+
+The record is in result.json, and under the key "mintok" of tokenizer_config.json. It exists because tokenizer.json
+has the pattern only in a rewritten form. Roles and the chat template are kept only where `transformers` keeps them.
+"""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mintok.errors import InputError, warn
+from mintok.files import read_json_object
+from mintok.formats.byte_pattern import NotExportable
+from mintok.formats.export import first_difference, tokenizer_json
+from mintok.formats.lineage import MAP_NAMES, Lineage
+from mintok.formats.roles import ROLES, Roles
+from mintok.formats.transformers_config import (
+    CONFIG,
+    read_config,
+    read_if_there,
+    require_no_model,
+    setting_that_changes_ids,
+    token_content,
+)  # fmt: skip
+from mintok.ownership import Contents, replace_files, run_files, tokenizer_files
+from mintok.text.decoding import Reading
+from mintok.text.foreign import FOREIGN
+from mintok.text.listing import PathName, path_names
+from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
+from mintok.text.specials import checked_special_tokens
+from mintok.tokenizer.core import CoreTokenizer
+from mintok.tokenizer.fewest import Fewest
+from mintok_check.listing import RUN_MARKS, report_files
+
+if TYPE_CHECKING:
+    from mintok.tokenizer.packing import Packed
+
+RESULT, EXPORT = "result.json", "tokenizer.json"
+# Version 1 is the same, but never has a lineage.
+FORMAT_VERSION = 2
+_DEFAULT_CONFIG = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
+# The members of tokenizer.json that may be set in `transformers`, since they change no token's id.
+_SETTINGS = ("truncation", "padding", "post_processor", "decoder")
+
+
+class ChangedExport(InputError):
+    """Hugging Face's files in a folder no longer hold the tokenizer of mintok's record."""
+
+    change = ""
+
+
+class Tokenizer(CoreTokenizer):
+    """Writes each pretoken with the fewest tokens, and gives any bytes back unchanged.
+
+    Ids 0 to 255 are the bytes. The learned tokens follow in sorted order, then the special tokens. One that extends
+    or prunes a base has its ids from that base instead.
+
+    Args:
+        vocabulary: The learned tokens.
+        pretokenizer: The name of a preset, or a `Pretokenizer`.
+        special_tokens: Strings that are cut out of a text first, in the order of their ids.
+        bos: The token that begins a document. Like `eos` and `pad`, it becomes a special token if it is none yet.
+        eos: The token that ends a document.
+        pad: The token that pads a batch.
+        chat_template: A Jinja template for the export.
+        unicode: The Unicode version that the vocabulary was found under, if that is known.
+        lineage: What it has from a base. `solve` sets this.
+        reading: How its run read the text, which is how `pack` reads. `solve` sets this too.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Iterable[bytes],
+        pretokenizer: str | Pretokenizer = DEFAULT_PRETOKENIZER,
+        special_tokens: Iterable[str] = (),
+        *,
+        bos: str | None = None,
+        eos: str | None = None,
+        pad: str | None = None,
+        chat_template: str | None = None,
+        unicode: str | None = None,
+        lineage: Lineage | None = None,
+        reading: Reading | None = None,
+    ) -> None:
+        given = list(vocabulary)
+        if not all(isinstance(token, bytes) and token for token in given):
+            raise InputError("each token of `vocabulary` must be a bytes object that is not empty")
+        self.vocabulary = tuple(sorted({token for token in given if len(token) > 1}))
+        self.bos, self.eos, self.pad, self.chat_template, self.lineage = bos, eos, pad, chat_template, lineage
+        # How a count table was saved says nothing of a text.
+        self.reading = Reading() if reading is None or reading.counts else reading
+        split = Pretokenizer.choose(pretokenizer)
+        specials = checked_special_tokens([*checked_special_tokens(special_tokens), *self.roles.tokens])
+        if lineage is None:
+            super().__init__(split, Fewest(self.vocabulary), specials, unicode=unicode)
+        else:
+            lineage.check(self.vocabulary, specials)
+            encoder = Fewest(self.vocabulary, lineage.scores)
+            super().__init__(split, encoder, specials, lineage.ids, lineage.plain_tokens, unicode)
+
+    @property
+    def roles(self) -> Roles:
+        return Roles(self.bos, self.eos, self.pad, self.chat_template)
+
+    def pack(
+        self,
+        paths: PathName | Iterable[PathName],
+        out: PathName,
+        *,
+        encoding: str | None = None,
+        raw: bool | None = None,
+        field: str | None = None,
+        format: str | None = None,
+        special: bool = True,
+        force: bool = False,
+        threads: int = 1,
+        progress: bool = False,
+    ) -> "Packed":
+        """Write the ids of every document, each followed by the EOS token if there is one, to a .bin or .npy file.
+
+        Args:
+            paths: The inputs. They, `encoding`, `raw`, `field` and `format` are as for `Corpus.from_files`. Those
+                four are by default as they were in the tokenizer's run.
+            out: The file. It holds little-endian uint16, or uint32 past 65,536 tokens.
+            special: In a plain text file, a special token's spelling is that token. In a record it never is.
+            force: Replace a file that is there.
+            threads: How many encode at once. The file is the same for any number.
+            progress: Whether to show progress on standard error.
+
+        Returns:
+            The numbers of `documents` and `tokens`, the `dtype`, the `eos_id`, `notes` on the input, and
+            `special_as_text`: how often a record spells a special token.
+        """
+        from mintok.tokenizer.packing import pack
+
+        if self.unicode_warning:
+            warnings.warn(self.unicode_warning, UnicodeWarning, stacklevel=2)
+        own = self.reading
+        if encoding is None and raw is None:
+            encoding, raw = own.encoding, own.raw
+        reading = Reading.choose(
+            encoding, bool(raw), False, own.field if field is None else field, format or own.format
+        )
+        options: dict[str, Any] = {"special": special, "force": force, "threads": threads, "progress": progress}
+        packed = pack(self, path_names(paths), Path(out), reading, eos=self.eos, **options)
+        if reading.encoding and reading.encoding == own.encoding:
+            note = f"the inputs were read as {own.encoding}, as the run's were; `encoding` names another"
+            return packed._replace(notes=(*packed.notes, note))
+        return packed
+
+    def save(self, directory: str | os.PathLike[str], *, force: bool = False) -> list[str]:
+        """Write tokenizer.json and tokenizer_config.json for Hugging Face's libraries, and return any warnings.
+
+        One that extends or prunes a base also writes new_tokens.json or id_map.json. The files hold nothing of the text
+        but the tokens. Another tokenizer in the folder stays, unless `force`; that also removes its run.
+        """
+        contents, found = tokenizer_contents(self)
+        _replace_tokenizer(self, Path(directory), contents, force)
+        warn(found)
+        return found
+
+    @classmethod
+    def load(cls, directory: str | os.PathLike[str]) -> "Tokenizer":
+        """Open a run's folder, or a folder that `save` wrote.
+
+        One that `transformers` has changed is refused. Given a run's result.json, this opens the tokenizer as it
+        was solved, whatever has become of the other files.
+        """
+        path, record = find_record(given := Path(directory))
+        if record is None:
+            raise InputError(f"{given} is not the folder of a mintok run or tokenizer: it has no result.json")
+        if (version := record.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+            raise InputError(f"{path} has format_version {version!r}, and this mintok reads 1 to {FORMAT_VERSION}")
+        folder, is_as_solved = path.parent, given.name == RESULT
+        config: dict[str, Any] = {}
+        with contextlib.suppress(InputError) if is_as_solved else contextlib.nullcontext():
+            config = read_config(folder)
+        try:
+            tokenizer = cls(**_arguments(record, config))
+        except KeyError as error:
+            raise InputError(f"{path} is damaged: it has no {error}") from error
+        except (TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{path} is damaged: {error}") from error
+        if not is_as_solved and (change := _first_change(tokenizer, folder, config)):
+            as_solved = f", or name {path} for the tokenizer as it was solved" if path.name == RESULT else ""
+            refusal = ChangedExport(
+                f"{folder} was changed after mintok wrote it, as by add_tokens and save_pretrained: {change}. "
+                f"mintok would give other ids than transformers, so encode with that library{as_solved}"
+            )
+            refusal.change = change
+            raise refusal
+        return tokenizer
+
+
+def export_folder(tokenizer: Tokenizer, source: Path, folder: Path, force: bool) -> None:
+    """Copy the files that `tokenizer` was loaded from, so that what was set in `transformers` goes along."""
+    if any(os.path.exists(folder / name) for name in RUN_MARKS):
+        raise InputError(f"{folder} holds a run, whose certificate has the words of its text: choose another `out`")
+    contents, problems = tokenizer_contents(tokenizer)
+    if problems:
+        raise InputError(problems[0])
+    copies = {name: source / name for name in tokenizer_files(source, of_others=False)}
+    _replace_tokenizer(tokenizer, folder, copies if {EXPORT, CONFIG} <= copies.keys() else contents, force)
+
+
+def _replace_tokenizer(tokenizer: Tokenizer, folder: Path, contents: Contents, force: bool) -> None:
+    """A run of another tokenizer goes too, since its result.json is what `load` would open."""
+    require_no_model(folder, force)
+    stale = tokenizer_files(folder)
+    if any(os.path.exists(folder / name) for name in (RESULT, *RUN_MARKS)) and not _is_solved_in(tokenizer, folder):
+        stale += [*run_files(folder), *report_files(folder)]
+    replace_files(folder, contents, stale, force=force)
+
+
+def _is_solved_in(tokenizer: Tokenizer, folder: Path) -> bool:
+    try:
+        solved = tokenizer.load(folder / RESULT)
+    except InputError:
+        return False
+    parts = ("vocabulary", "pretokenizer", "special_tokens", "lineage")
+    return all(getattr(solved, part) == getattr(tokenizer, part) for part in parts)
+
+
+def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[dict[str, bytes], list[str]]:
+    """Its files by name, and any warnings. They keep what was set in `transformers` in the folder `over`."""
+    record, lineage = _record(tokenizer), tokenizer.lineage
+    roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES} | {"chat_template": tokenizer.chat_template}
+    config = (lineage.config if lineage else {}) | (read_config(over) if over else {})
+    config |= {key: value for key, value in roles.items() if value is not None}
+    config.pop("added_tokens_decoder", None)  # it repeats ids, which may have moved
+    texts, problems = {}, []
+    if lineage:
+        entries = (json.dumps(entry, ensure_ascii=False) for entry in lineage.map_json(tokenizer.token_by_id))
+        texts[MAP_NAMES[lineage.mode]] = "[\n" + ",\n".join(entries) + "\n]"
+    try:
+        exported = tokenizer_json(tokenizer)
+    except NotExportable as reason:
+        still = ". mintok encode and mintok.Tokenizer.load still read the folder" * (tokenizer.pretokenizer != FOREIGN)
+        problems.append(
+            f"tokenizer.json was not written, since Hugging Face's libraries would not reproduce this tokenizer: "
+            f"{reason}{still}"
+        )
+    else:
+        if over:
+            exported |= {key: value for key, value in read_if_there(over / EXPORT).items() if key in _SETTINGS}
+        if (padding := exported["padding"]) and padding.get("pad_token") in tokenizer.special_ids:
+            padding["pad_id"] = tokenizer.special_ids[padding["pad_token"]]
+        texts[EXPORT] = json.dumps(exported, ensure_ascii=False)
+        config = _DEFAULT_CONFIG | config
+        record["split_sha256"] = _split_digest(exported)
+    texts[CONFIG] = json.dumps(config | {"mintok": record}, indent=1)
+    return {name: f"{text}\n".encode() for name, text in texts.items()}, problems
+
+
+def _record(tokenizer: Tokenizer) -> dict[str, Any]:
+    split = tokenizer.pretokenizer
+    scope = {"pretokenizer": split.name, "pattern": split.pattern, "special_tokens": list(tokenizer.special_tokens)}
+    if split.pattern is not None:
+        scope["unicode"] = tokenizer.unicode or unicode_version()
+    vocabulary = [token.hex() for token in tokenizer.vocabulary]
+    record: dict[str, Any] = {"format_version": FORMAT_VERSION, "scope": scope, "vocabulary_hex": vocabulary}
+    if tokenizer.reading != Reading():
+        record["reading"] = dataclasses.asdict(tokenizer.reading)
+    if tokenizer.lineage:
+        record["lineage"] = tokenizer.lineage.as_json()
+    return record
+
+
+def _arguments(record: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+    """Those of `Tokenizer`."""
+    scope, template = record["scope"], config.get("chat_template")
+    is_foreign = scope["pattern"] is None and scope.get("pretokenizer") == FOREIGN.name
+    roles = {role: token_content(config.get(f"{role}_token")) for role in ROLES}
+    # A run of release 0.1 has only its scope, which does not tell `format="text"` from no format.
+    reading = config.get("mintok", {}).get("reading") or scope.get("reading")
+    if reading:
+        format = None if reading.get("format") == "extension" else reading.get("format")
+        reading = Reading.choose(reading["encoding"], reading["raw"], reading["counts"], reading.get("field"), format)
+    return {
+        "vocabulary": map(bytes.fromhex, record["vocabulary_hex"]),
+        "pretokenizer": FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"]),
+        "special_tokens": scope["special_tokens"],
+        **{role: token for role, token in roles.items() if token in scope["special_tokens"]},
+        "chat_template": template if isinstance(template, str) else None,
+        "unicode": scope.get("unicode"),
+        "lineage": Lineage(**record["lineage"]) if "lineage" in record else None,
+        "reading": reading or None,
+    }
+
+
+def find_record(path: Path) -> tuple[Path, dict[str, Any] | None]:
+    """The file and the record that describe a mintok tokenizer at `path`, a folder or one of a run's files."""
+    if not os.path.exists(path):
+        raise InputError(f"cannot read {path}: no such file or folder")
+    folder = path.parent if path.name in (RESULT, EXPORT, CONFIG) else path
+    if os.path.isfile(result := folder / RESULT):
+        return result, read_json_object(result)
+    if os.path.isfile(config := folder / CONFIG):
+        record = read_json_object(config).get("mintok")
+        return config, record if isinstance(record, dict) else None
+    return path, None
+
+
+def _split_digest(exported: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(exported["pre_tokenizer"], sort_keys=True).encode()).hexdigest()
+
+
+def _first_change(tokenizer: Tokenizer, folder: Path, config: dict[str, Any]) -> str | None:
+    """What would make `transformers` give other ids than `tokenizer`."""
+    if os.path.isfile(folder / EXPORT):
+        exported = read_json_object(folder / EXPORT)
+        try:
+            if change := first_difference(exported, tokenizer):
+                return f"{EXPORT} {change}"
+            digest = config.get("mintok", {}).get("split_sha256")
+        except (KeyError, TypeError, AttributeError):
+            return f"{EXPORT} is no longer in the form that mintok writes"
+        if digest not in (None, _split_digest(exported)):
+            return f"{EXPORT} has another pattern"
+    return setting_that_changes_ids(config, tokenizer.special_tokens)

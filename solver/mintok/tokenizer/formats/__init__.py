@@ -1,1 +1,0 @@
-"""Other tokenizers, each opened, split and counted by its own library."""
