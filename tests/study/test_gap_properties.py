@@ -5,41 +5,24 @@ import random
 
 import pytest
 import tiktoken
+from hypothesis import HealthCheck, given, reject, settings
+from hypothesis import strategies as st
 from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, processors
 from tokenizers import pre_tokenizers as steps
 
 import mintok
 from foreign import save_ranks, saved, sentencepiece_model, split_by, trained, with_characters
+from mintok.formats.imported import FIRST, LAST, MIDDLE, WHOLE, NoClaim
+from mintok.formats.importing import load_tokenizer
 from mintok.progress import Progress
-from mintok.study.measured.fewest import Fewest
 from mintok.study.measured.long_texts import in_windows
+from mintok.study.measured.measuring import Improver
 from mintok.study.measured.reader import count_text
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
-from mintok.tokenizer.formats.imported import FIRST, LAST, MIDDLE, WHOLE, NoClaim
-from mintok.tokenizer.importing import load_tokenizer
 
-PARTS = [
-    "the",
-    "The",
-    "then",
-    "cat",
-    "a",
-    "ab",
-    "1",
-    "23",
-    "²",
-    "é",
-    "e\u0301",
-    "ﬁ",
-    "磨",
-    "坊",
-    ".",
-    "'s",
-    "##",
-    "<s>",
-]
-PARTS += [" "] * 9 + ["\n", "  ", "▁", "＜s＞"]
+PARTS = ["the", "The", "then", "cat", "a", "ab", "1", "23", "²", "é", "e\u0301", "ﬁ", "磨", "坊", ".", "'s", "##"]
+PARTS += ["<s>", *" " * 9, "\n", "  ", "▁", "＜s＞"]
 NORMALISERS = [
     *(normalizers.NFC(), normalizers.NFKC(), normalizers.NFD(), normalizers.Lowercase(), normalizers.Strip()),
     *(normalizers.StripAccents(), normalizers.BertNormalizer(), normalizers.Prepend("▁")),
@@ -57,13 +40,18 @@ def random_text(generator, parts):
     return "".join(generator.choices(PARTS, k=parts))
 
 
-def random_tokenizer(generator, text):
-    normaliser = normalizers.Sequence(generator.sample(NORMALISERS, generator.randint(0, 2)))
-    splitters = generator.sample(SPLITTERS, generator.randint(0, 2))
-    kind = generator.choice(["bytes", "bytes", "fallback", "BPE", "suffix", "Unigram", "WordPiece", "WordLevel"])
+def some(choices, most):
+    return st.lists(st.sampled_from(choices), max_size=most, unique_by=id)
+
+
+@st.composite
+def tokenizers_for(draw, text):
+    normaliser = normalizers.Sequence(draw(some(NORMALISERS, 2)))
+    splitters = draw(some(SPLITTERS, 2))
+    kind = draw(st.sampled_from(["bytes", "bytes", "fallback", "BPE", "suffix", "Unigram", "WordPiece", "WordLevel"]))
     if kind == "bytes":
-        last = steps.ByteLevel(add_prefix_space=generator.random() < 0.5)
-        options = generator.choice([{"size": 270}, {"size": 50, "initial_alphabet": []}])
+        last = steps.ByteLevel(add_prefix_space=draw(st.booleans()))
+        options = draw(st.sampled_from([{"size": 270}, {"size": 50, "initial_alphabet": []}]))
         tokenizer = trained(steps.Sequence([*splitters, last]), text=text, **options)
         tokenizer.normalizer = normaliser
     else:
@@ -78,11 +66,11 @@ def random_tokenizer(generator, text):
         entries |= {f"<0x{byte:02X}>": len(entries) + byte for byte in range(256)}
         data["model"]["byte_fallback"] = True
         tokenizer = Tokenizer.from_str(json.dumps(data))
-    added = generator.sample(["<s>", "the", "  ", "a", "é", "cat"], generator.randint(0, 3))
+    added = draw(some(["<s>", "the", "  ", "a", "é", "cat"], 3))
     # The library panics if the white space that is a token gets stripped, by another token or by the normaliser.
     flags = ("single_word", "special", *(() if "  " in added else ("normalized", "lstrip", "rstrip")))
     for content in added:
-        chosen = {"normalized": False} | {flag: generator.random() < 0.4 for flag in flags}
+        chosen = {"normalized": False} | {flag: draw(st.booleans()) for flag in flags}
         tokenizer.add_tokens([AddedToken(content, **chosen)])
     return tokenizer
 
@@ -95,25 +83,21 @@ def counted(path, text_file, window=None, pretokenizer=None):
     return source.tokens, corpus
 
 
-@pytest.mark.parametrize("block", range(3))
-def test_random_hugging_face_tokenizers(tmp_path, block):
-    claims = 0
-    for seed in range(25 * block, 25 * block + 25):
-        generator = random.Random(seed)
-        text = random_text(generator, 40) + "a"
-        theirs = random_tokenizer(generator, text + random_text(generator, 300))
-        tokens = len(theirs.encode(text, add_special_tokens=False))
-        theirs.post_processor = processors.BertProcessing(("<s>", 0), ("<s>", 0))
-        theirs.enable_truncation(5)
-        (tmp_path / "text").write_text(text, "utf-8")
-        try:
-            found = mintok.gap(saved(theirs, tmp_path), tmp_path / "text", gap=20)
-        except NoClaim as reason:
-            assert "unknown tokens" in str(reason) or "drops" in str(reason), seed
-            continue
-        claims += 1
-        assert found.lower_bound <= found.best_tokens <= found.fewest_tokens <= found.tokens == tokens, seed
-    assert claims >= 12
+@settings(max_examples=50, suppress_health_check=[HealthCheck.too_slow])
+@given(st.lists(st.sampled_from(PARTS), min_size=10, max_size=40), st.data())
+def test_any_hugging_face_tokenizer(tmp_path_factory, parts, data):
+    text, folder = "".join(parts) + "a", tmp_path_factory.mktemp("gap")
+    theirs = data.draw(tokenizers_for(text + random_text(random.Random(0), 300)))
+    tokens = len(theirs.encode(text, add_special_tokens=False))
+    theirs.post_processor = processors.BertProcessing(("<s>", 0), ("<s>", 0))
+    theirs.enable_truncation(5)
+    (folder / "text").write_text(text, "utf-8")
+    try:
+        found = mintok.gap(saved(theirs, folder), folder / "text", gap=20)
+    except NoClaim as reason:
+        assert "unknown tokens" in str(reason) or "drops" in str(reason)
+        reject()
+    assert found.lower_bound <= found.best_tokens <= found.fewest_tokens <= found.tokens == tokens
 
 
 SETTINGS = [
@@ -124,10 +108,10 @@ SETTINGS = [
 ]
 
 
-@pytest.mark.parametrize("settings", SETTINGS)
-def test_sentencepiece(tmp_path, settings):
+@pytest.mark.parametrize("options", SETTINGS)
+def test_sentencepiece(tmp_path, options):
     generator = random.Random(0)
-    theirs = sentencepiece_model(tmp_path / "a.model", random_text(generator, 2000), 310, **settings)
+    theirs = sentencepiece_model(tmp_path / "a.model", random_text(generator, 2000), 310, **options)
     text = random_text(generator, 60) + "\nЖ"
     (tmp_path / "text").write_text(text, "utf-8")
     found = mintok.gap(tmp_path / "a.model", tmp_path / "text", gap=20)
@@ -146,20 +130,17 @@ def test_sentencepiece_s_words_start_at_spaces(tmp_path):
 
 
 @pytest.mark.slow
-def test_windows_give_the_words_of_the_whole_text(tmp_path):
-    compared = 0
-    for seed in range(40):
-        generator = random.Random(seed)
-        text = random_text(generator, 4000)
-        path = saved(random_tokenizer(generator, text[:1500]), tmp_path)
-        (tmp_path / "text").write_text(text, "utf-8")
-        try:
-            whole = counted(path, tmp_path / "text")
-        except NoClaim:
-            continue
-        compared += 1
-        assert counted(path, tmp_path / "text", 2048) == whole, seed
-    assert compared >= 15
+@settings(max_examples=25, suppress_health_check=[HealthCheck.too_slow])
+@given(st.integers(0, 99), st.data())
+def test_windows_give_the_words_of_the_whole_text(tmp_path_factory, seed, data):
+    text, folder = random_text(random.Random(seed), 4000), tmp_path_factory.mktemp("windows")
+    path = saved(data.draw(tokenizers_for(text[:1500])), folder)
+    (folder / "text").write_text(text, "utf-8")
+    try:
+        whole = counted(path, folder / "text")
+    except NoClaim:
+        reject()
+    assert counted(path, folder / "text", 2048) == whole
 
 
 @pytest.mark.parametrize("name", [name for name, pattern in PRESETS.items() if pattern])
@@ -179,7 +160,13 @@ def test_a_text_that_never_splits_is_refused():
         list(in_windows(["a" * 1000] * 9, lambda text: [text], str, 1000))
 
 
-def test_the_fewest_tokens_against_every_segmentation():
+def ab(longest):
+    return st.text("ab", min_size=1, max_size=longest).map(str.encode)
+
+
+@settings(max_examples=200)
+@given(ab(7), st.dictionaries(ab(3), st.integers(0, 15) | st.just(15), min_size=6))
+def test_the_fewest_tokens_against_every_segmentation(word, places):
     def fewest(word, places, start=0):
         lengths = [99]
         for end in range(start + 1, len(word) + 1):
@@ -188,11 +175,5 @@ def test_the_fewest_tokens_against_every_segmentation():
                 lengths.append(1 + (fewest(word, places, end) if end < len(word) else 0))
         return min(lengths)
 
-    generator = random.Random(0)
-    for _ in range(500):
-        places = {
-            bytes(generator.choices(b"ab", k=generator.randint(1, 4))): generator.randrange(16) for _ in range(12)
-        }
-        word = bytes(generator.choices(b"ab", k=generator.randint(1, 7)))
-        tokens = Fewest(places).improve(tuple(bytes([byte]) for byte in word))
-        assert (b"".join(tokens), len(tokens)) == (word, min(fewest(word, places), len(word)))
+    tokens = Improver(places).improve(tuple(bytes([byte]) for byte in word))
+    assert (b"".join(tokens), len(tokens)) == (word, min(fewest(word, places), len(word)))

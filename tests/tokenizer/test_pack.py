@@ -13,10 +13,12 @@ import pytest
 from languages import ENGLISH, LANGUAGES, awkward_strings
 from mintok import InputError, Tokenizer
 from mintok.text import batches
+from mintok.text.decoding import Reading
 from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
-from mintok.tokenizer import batch_encoder
-from mintok.tokenizer import tokenizer as tokenizer_module
+from mintok.tokenizer import packing
+from mintok.tokenizer.core import CoreTokenizer
+from mintok.tokenizer.encoders import Bpe, PlainBpe
 
 
 def write_shard(path, texts, field="text"):
@@ -36,7 +38,7 @@ def some_substrings(data, generator):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_the_ids_are_those_of_the_plain_encoder(splitter, threads, tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_CHARACTERS", 300)
-    monkeypatch.setattr(batch_encoder, "CACHED_WORDS", 200)
+    monkeypatch.setattr(packing, "CACHED_WORDS", 200)
     texts = ["", *awkward_strings(threads, 100), "", "", "a<e>b", "a" * 2000, "".join(LANGUAGES.values()) * 3, ""]
     write_shard(tmp_path / "a.jsonl", texts)
     stray = b"\xff\xd0 a\r\n\xe5\xa5" * 100
@@ -51,13 +53,24 @@ def test_the_ids_are_those_of_the_plain_encoder(splitter, threads, tmp_path, mon
     assert (packed.documents, packed.tokens) == (len(texts) + 1, len(ids))
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_a_long_text_encodes_in_parts_as_it_does_whole(name, monkeypatch):
-    text = "".join(awkward_strings(2, 200))
-    tokenizer = Tokenizer(some_substrings(text.encode(), random.Random(2)), name)
-    whole = tokenizer.encode(text)
-    monkeypatch.setattr(tokenizer_module, "_CHARACTERS_AT_A_TIME", 17)
-    assert tokenizer.encode(text) == whole
+@pytest.mark.parametrize("kind", [Bpe, PlainBpe])
+def test_any_encoder_packs(kind, tmp_path):
+    write_shard(tmp_path / "a.jsonl", texts := awkward_strings(3, 100))
+    ranked = dict.fromkeys(token for token in some_substrings("".join(texts).encode(), random.Random(3)) if token[1:])
+    tokenizer = CoreTokenizer(Pretokenizer.choose("gpt2"), kind(ranked), ["<e>"])
+    options = {"eos": "<e>", "special": True, "force": False, "threads": 2, "progress": False}
+    packing.pack(tokenizer, [str(tmp_path / "a.jsonl")], tmp_path / "ids.npy", Reading(raw=True), **options)
+    assert np.load(tmp_path / "ids.npy").tolist() == tokenizer.encode("".join(f"{text}<e>" for text in texts))
+
+
+@pytest.mark.parametrize("splitter", ["nanochat", "o200k", Pretokenizer.choose(pattern=r"\w+")], ids=str)
+def test_a_long_text_encodes_as_its_words_do(splitter):
+    part = "".join(awkward_strings(2, 200))
+    tokenizer, text = Tokenizer(some_substrings(part.encode(), random.Random(2)), splitter), part * 100
+    assert len(text) > 2**18
+    words = tokenizer.pretokenizer.split(text)
+    splits = {word: tokenizer.segment(word.encode()) for word in set(words)}
+    assert [tokenizer.decode_bytes([n]) for n in tokenizer.encode(text)] == [t for word in words for t in splits[word]]
 
 
 @pytest.mark.parametrize(("size", "dtype"), [(65_536, "<u2"), (65_537, "<u4")])

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from languages import ENGLISH, awkward_strings
+from mintok import Tokenizer
 from mintok.text import batches
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.tokenizer import streaming
-from mintok.tokenizer.tokenizer import Tokenizer
 
 
 @pytest.fixture(autouse=True)

@@ -1,15 +1,20 @@
-"""Folders that other software has touched, or that were made under another Unicode version."""
+"""Saved folders: round trips, old versions, and those that other software has touched."""
 
 import json
 from pathlib import Path
 
 import pytest
 import tokenizers
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from mintok import Tokenizer
-from mintok.text.pretokenizer import unicode_version
-from mintok.tokenizer.saved import ChangedExport
+from mintok import InputError, Tokenizer
+from mintok.formats.saved import ChangedExport
+from mintok.text.pretokenizer import PRESETS, unicode_version
+from token_strategies import texts, with_tokens
 
+SAMPLE = Path(__file__).parents[1] / "samples" / "tokenizer-v1"
+ROLE = st.sampled_from([None, "<s>", "<é好>"])
 TEXT = "the Gryphon<pad><e> the 驚 café"
 
 
@@ -23,6 +28,47 @@ def theirs(command):
 
 def edit(path, **changes):
     Path(path).write_text(json.dumps(json.loads(Path(path).read_bytes()) | changes))
+
+
+@settings(max_examples=30)
+@given(with_tokens(texts("<s>", "<x>")), st.sampled_from(list(PRESETS)), ROLE, ROLE, st.none() | texts())
+def test_what_is_saved_is_loaded(tmp_path_factory, case, preset, bos, eos, template):
+    (text, vocabulary), folder = case, tmp_path_factory.mktemp("saved")
+    saved = Tokenizer(vocabulary, preset, ["<x>"], bos=bos, eos=eos, chat_template=template)
+    saved.save(folder)
+    loaded = Tokenizer.load(folder)
+    for name in ("vocabulary", "pretokenizer", "special_tokens", "bos", "eos", "pad", "chat_template"):
+        assert getattr(loaded, name) == getattr(saved, name)
+    assert loaded.encode(text) == saved.encode(text)
+
+
+def test_the_stored_sample_opens_and_is_saved_the_same(tmp_path):
+    tokenizer = Tokenizer.load(SAMPLE)
+    assert tokenizer.encode("the the мир<|end|>\0\0") == [258, 257, 32, 260, 261, 256]
+    assert tokenizer.save(tmp_path) == []
+    assert (tmp_path / "tokenizer.json").read_bytes() == (SAMPLE / "tokenizer.json").read_bytes()
+    config = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
+    # The sample is older than these two optional keys.
+    del config["mintok"]["split_sha256"], config["mintok"]["scope"]["unicode"]
+    assert config["mintok"]["format_version"] == 2
+    config["mintok"]["format_version"] = 1
+    assert config == json.loads((SAMPLE / "tokenizer_config.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 99}, "format_version 99"),
+        ({"vocabulary_hex": ["zz"]}, "damaged"),
+        ({"scope": {}}, "damaged"),
+        ({"format_version": 2, "lineage": {"mode": "extend"}}, "damaged"),
+    ],
+)
+def test_a_damaged_record(tmp_path, change, message):
+    record = json.loads((SAMPLE / "tokenizer_config.json").read_bytes())["mintok"]
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"mintok": record | change}))
+    with pytest.raises(InputError, match=message):
+        Tokenizer.load(tmp_path)
 
 
 def test_a_harmless_save_opens_with_its_new_roles(theirs):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from tokenizers import Tokenizer as LibraryTokenizer
@@ -9,15 +10,19 @@ from tokenizers import models
 from tokenizers import pre_tokenizers as steps
 
 from foreign import TRAINING_TEXT, save_ranks, saved, sentencepiece_model, trained, with_characters
+from mintok import Tokenizer
+from mintok.baselines.bpe import train_bpe
 from mintok.errors import InputError
+from mintok.formats.importing import load_tokenizer, load_vocabulary
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.bpe_files import save_bpe
-from mintok.tokenizer.importing import load_tokenizer, load_vocabulary
-from mintok.tokenizer.tokenizer import Tokenizer
 
 BYTE_LEVEL = steps.ByteLevel(add_prefix_space=False)
+
+
+def save_bpe(command, pretokenizer, out):
+    Path("text").write_text(TRAINING_TEXT, "utf-8")
+    assert command(f"bpe text --pretokenizer {pretokenizer} --vocab-size 356 --out {out}").status == 0
 
 
 def count(imported, text, pretokenizer=None):
@@ -41,10 +46,10 @@ def test_an_early_file_with_no_model_type_and_merges_as_strings(tmp_path):
     assert count(load_tokenizer(tmp_path / "old.json"), TRAINING_TEXT) == len(theirs.encode(TRAINING_TEXT))
 
 
-def test_every_format_gives_the_same_vocabulary(tmp_path):
+def test_every_format_gives_the_same_vocabulary(command, tmp_path):
     corpus = Corpus.from_text(TRAINING_TEXT)
     bpe = train_bpe(corpus.words, corpus.counts, 100)
-    save_bpe(bpe, tmp_path / "pair")
+    save_bpe(command, "nanochat", "pair")
     shutil.copy(tmp_path / "pair/vocab.json", tmp_path / "encoder.json")
     (tmp_path / "vocab.bpe").write_bytes((tmp_path / "pair/merges.txt").read_bytes().replace(b"\n", b"\r\n"))
     save_ranks(tmp_path / "tokenizer.model", bpe.vocabulary)
@@ -70,10 +75,10 @@ def test_a_start_loses_its_marks(tmp_path):
     assert b" the" in load_vocabulary(tmp_path / "model")
 
 
-def test_the_saved_baseline_works_in_the_library(tmp_path):
+def test_the_saved_baseline_works_in_the_library(command, tmp_path):
     corpus = Corpus.from_text(TRAINING_TEXT, pretokenizer="gpt2")
     bpe = train_bpe(corpus.words, corpus.counts, 100)
-    save_bpe(bpe, tmp_path)
+    save_bpe(command, "gpt2", ".")
     theirs = LibraryTokenizer(models.BPE.from_file(str(tmp_path / "vocab.json"), str(tmp_path / "merges.txt")))
     theirs.pre_tokenizer = BYTE_LEVEL
     assert len(theirs.encode(TRAINING_TEXT).ids) == bpe.tokens

@@ -15,11 +15,11 @@ from tokenizers import pre_tokenizers as steps
 from bases import NEW_TEXT, OLD_TEXT, like_gpt2, like_pythia, like_roberta, like_smollm, save_base
 from foreign import split_by, then_bytes, with_characters
 from languages import awkward_strings
-from mintok import Corpus, InputError, Tokenizer, solve
+from mintok import Base, Corpus, InputError, Tokenizer, solve
+from mintok.formats.alphabet import spell
+from mintok.formats.roles import Roles
 from mintok.text.pretokenizer import PRESETS
-from mintok.tokenizer.alphabet import SINGLE_BYTES, spell
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.roles import Roles
+from mintok.tokenizer.encoders import SINGLE_BYTES
 
 NEW_TOKENS = [" мир".encode(), b"he truth", b"\x04 ", b"said"]
 TEXTS = [OLD_TEXT, NEW_TEXT, "a<|end|> 12   b<s>", *awkward_strings(seed=2, count=40)]
@@ -89,10 +89,10 @@ def test_ties_go_the_way_of_the_base_and_never_cost_a_token(tmp_path):
     rng = random.Random(0)
     words = [bytes(rng.choices(b"theinosra", k=6)) for _ in range(2000)]
     assert [len(ours.segment(word)) for word in words] == [len(plain.segment(word)) for word in words]
-    tied = [word for word in words if len(base.encode_word(word)) == len(plain.segment(word))]
-    assert sum(plain.segment(word) != base.encode_word(word) for word in tied) > 100
+    tied = [word for word in words if len(base.encoder.segment(word)) == len(plain.segment(word))]
+    assert sum(plain.segment(word) != base.encoder.segment(word) for word in tied) > 100
     # No score tells tt|t from t|tt.
-    assert [sorted(ours.segment(word)) for word in tied] == [sorted(base.encode_word(word)) for word in tied]
+    assert [sorted(ours.segment(word)) for word in tied] == [sorted(base.encoder.segment(word)) for word in tied]
     # Past 2**11 tokens the sums of scores are rounded, and both encoders must round alike.
     long = b"".join(words * 3).decode()
     assert exported(ours, tmp_path / "new").encode(long).ids == ours.encode(long)

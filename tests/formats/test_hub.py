@@ -11,7 +11,7 @@ import pytest
 from bases import like_gpt2
 from foreign import save_ranks
 from mintok import Base, InputError
-from mintok.tokenizer.importing import load_tokenizer
+from mintok.formats.importing import load_tokenizer
 
 
 class Hub(http.server.BaseHTTPRequestHandler):
@@ -65,12 +65,10 @@ def hub(tmp_path, monkeypatch, request):
 
 
 def test_a_base_that_was_fetched_works_offline_with_its_roles(hub):
-    online = Base.load("hf:owner/name").roles
+    online = Base.load("hf:owner/name").parts.roles
+    assert (online.eos, online.chat_template) == ("<|end|>", "{{ messages }}")
     hub.go_offline()
-    assert Base.load("hf:owner/name").roles == online and (online.eos, online.chat_template) == (
-        "<|end|>",
-        "{{ messages }}",
-    )
+    assert Base.load("hf:owner/name").parts.roles == online
 
 
 def test_a_config_that_was_never_fetched_is_not_taken_for_absent(hub):

@@ -8,13 +8,16 @@ import subprocess
 import pytest
 import regex
 import tokenizers
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from languages import LANGUAGES, awkward_strings
+from mintok import Tokenizer
+from mintok.baselines.bpe import train_bpe
+from mintok.formats.byte_pattern import O200K_IN_ONE_PASS
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
-from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.export import O200K_IN_ONE_PASS
-from mintok.tokenizer.tokenizer import Tokenizer
+from token_strategies import texts, with_tokens
 
 PATTERNS = [r"\w+", r"(?i)[a-s]{1,2}+|\s+$|^.", r" ?\p{Lu}\p{Ll}*?(?=\s)|[^\d\n]{2}"]
 TEXTS = [*LANGUAGES.values(), "", "a<|end|><|end|> b <|end", *awkward_strings(seed=0, count=300)]
@@ -45,6 +48,17 @@ def test_tokenizers(exported):
     theirs = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert [theirs.encode(text).ids for text in TEXTS] == ids
     assert [theirs.decode(row, skip_special_tokens=False) for row in ids] == TEXTS
+
+
+@settings(max_examples=40)
+@given(with_tokens(texts("<|end|>", "<|end")), st.sampled_from([*filter(None, PRESETS.values()), *PATTERNS, None]))
+def test_tokenizers_on_any_vocabulary_and_text(tmp_path_factory, case, pattern):
+    (text, vocabulary), folder = case, tmp_path_factory.mktemp("any")
+    ours = Tokenizer(vocabulary, Pretokenizer.choose("none", pattern), ["<|end|>"])
+    assert ours.save(folder) == []
+    theirs = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    assert theirs.encode(text).ids == ours.encode(text)
+    assert theirs.decode(ours.encode(text), skip_special_tokens=False) == text
 
 
 def test_transformers(exported):

@@ -3,7 +3,6 @@
 import gzip
 import json
 import pickle
-import random
 import re
 import shlex
 from pathlib import Path
@@ -11,13 +10,15 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mintok
 from languages import ENGLISH, LANGUAGES
 from mintok import Corpus, InputError, Tokenizer
 from mintok.cli import main
+from mintok.formats.roles import Roles
 from mintok.text.pretokenizer import PRESETS
-from mintok.tokenizer.roles import Roles
 
 PAGE = Path(__file__).parents[2] / "docs" / "training-data.md"
 
@@ -73,23 +74,17 @@ def test_solve_makes_a_role_a_special_token(command):
         mintok.solve(Corpus.from_files("text"), 260, eos="<e>")
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_a_role_joins_a_counted_corpus_only_if_the_counts_stay_right(name):
-    generator, accepted = random.Random(0), 0
-    symbols = ["a", "s", "ll", "L", "'", "<", ">", " ", "1", "<s>", "я"]
-    for _ in range(400):
-        text = "".join(generator.choices(symbols, k=12))
-        start = generator.randrange(len(text))
-        token = generator.choice([text[start : start + 8], "".join(generator.choices(symbols, k=3))])
-        specials = generator.choice([[], ["<s>"], ["ll"]])
-        try:
-            corpus = Roles(eos=token).add_to(Corpus.from_text(text, pretokenizer=name, special_tokens=specials))
-        except InputError:
-            continue
-        accepted += 1
-        assert token not in text or token in specials
-        assert corpus.special_tokens == tuple(dict.fromkeys([*specials, token]))
-    assert accepted > 100
+PIECES = st.lists(st.sampled_from(["a", "s", "ll", "L", "'", "<", ">", " ", "1", "<s>", "я"]), max_size=4).map("".join)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(list(PRESETS)), PIECES, PIECES.filter(bool), PIECES, st.sampled_from([[], ["<s>"], ["ll"]]))
+def test_a_role_cannot_join_a_counted_corpus_that_spells_it(name, before, token, after, specials):
+    corpus = Corpus.from_text(f"{before}{token}{after}.", pretokenizer=name, special_tokens=specials)
+    assert Roles(eos=f"{token}#").add_to(corpus).special_tokens == (*specials, f"{token}#")
+    if token not in specials:
+        with pytest.raises(InputError, match="may spell it"):
+            Roles(eos=token).add_to(corpus)
 
 
 def test_pieces_that_no_preset_would_leave_do_not_count_as_a_spelling():
