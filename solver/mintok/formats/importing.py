@@ -59,7 +59,12 @@ class OwnTokenizer(Imported):
         own, lineage = self._own, self._own.lineage
         if own.pretokenizer == FOREIGN:
             raise NoClaim("it was found for another tokenizer's words, and has no pattern that gives them")
-        return ByteLevel(own.ordinary_ids, own.special_ids, len(own), own.pretokenizer, lambda _: own.encoder)._replace(
+        return ByteLevel(
+            ordinary=own.ordinary_ids,
+            added=own.special_ids,
+            size=own.vocab_size,
+            pretokenizer=own.pretokenizer,
+            encoder=lambda _: own.encoder,
             plain_tokens=own.plain_tokens,
             bonuses=dict(zip(own.vocabulary, lineage.bonuses, strict=True)) if lineage else {},
             roles=own.roles,

@@ -1,5 +1,6 @@
 """What a tokenizer that extends or prunes a base has from it: its ids, and its way of breaking ties."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -39,7 +40,7 @@ class Lineage:
     config: dict[str, Any]
 
     def as_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {key: copy.copy(value) for key, value in vars(self).items()}
 
     def check(self, learned: Sequence[bytes], special_tokens: Sequence[str]) -> None:
         size = 256 + len(learned) + len(special_tokens)

@@ -27,7 +27,7 @@ from mintok.formats.transformers_config import (
     require_no_model,
     setting_that_changes_ids,
     token_content,
-)  # fmt: skip
+)
 from mintok.ownership import Contents, replace_files, run_files, tokenizer_files
 from mintok.text.decoding import Reading
 from mintok.text.foreign import FOREIGN

@@ -4,7 +4,7 @@ import functools
 import itertools
 import numbers
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from mintok.errors import InputError
@@ -22,11 +22,11 @@ _LONGEST_CACHED_WORD = 256
 class _WordIds(dict[str, list[int]]):
     """The ids of each pretoken, worked out on first sight."""
 
-    def __init__(self, encoder: Encoder, token_ids: Mapping[bytes, int]) -> None:
-        self._segment, self._id_of = encoder.segment, token_ids.__getitem__
+    def __init__(self, encoder: Encoder, token_ids: Sequence[int]) -> None:
+        self._encoder, self._token_ids = encoder, token_ids
 
     def __missing__(self, word: str) -> list[int]:
-        ids = list(map(self._id_of, self._segment(text_bytes(word))))
+        ids = [self._token_ids[token] for token in self._encoder.indices(text_bytes(word))]
         if len(self) >= _CACHED_WORDS:
             self.clear()
         if len(word) <= _LONGEST_CACHED_WORD:
@@ -59,7 +59,7 @@ class CoreTokenizer:
         self.special_tokens, self.plain_tokens = tuple(special_tokens), tuple(plain_tokens)
         tokens = [*encoder.tokens, *map(str.encode, self.special_tokens)]
         self.has_given_ids = ids is not None
-        ids = ids or range(len(tokens))
+        self.ids = ids = ids or range(len(tokens))
         self.token_by_id = dict(zip(ids, tokens, strict=True))
         self.ordinary_ids = dict(zip(encoder.tokens, ids, strict=False))
         self.special_ids = dict(zip(self.special_tokens, ids[len(encoder.tokens) :], strict=True))
@@ -81,7 +81,7 @@ class CoreTokenizer:
 
     @functools.cached_property
     def _word_ids(self) -> _WordIds:
-        return _WordIds(self.encoder, self.ordinary_ids)
+        return _WordIds(self.encoder, self.ids)
 
     @functools.cached_property
     def unicode_warning(self) -> str | None:

@@ -36,16 +36,21 @@ class Encoder(ABC):
     def segment(self, word: bytes) -> list[bytes]:
         """Tokens that join up to `word`."""
 
+    @functools.cached_property
+    def _index(self) -> dict[bytes, int]:
+        return {token: index for index, token in enumerate(self.tokens)}
+
+    def indices(self, word: bytes) -> list[int]:
+        """`segment`, as indices into `tokens`."""
+        return [self._index[token] for token in self.segment(word)]
+
     def in_bulk(self) -> BulkEncoder:
-        """`segment` for arrays of words, to be called from any thread. A compiled encoder overrides this."""
+        """`indices` for arrays of words, to be called from any thread. A compiled encoder overrides this."""
         import numpy as np
 
-        index = {token: number for number, token in enumerate(self.tokens)}
-
         def segment_all(data: "Bytes", starts: "Int64s") -> "tuple[Int32s, Int64s]":
-            splits = [self.segment(data[start:end].tobytes()) for start, end in itertools.pairwise(starts)]
-            tokens = np.array([index[token] for split in splits for token in split], np.int32)
-            return tokens, np.cumsum([0, *map(len, splits)])
+            splits = [self.indices(data[start:end].tobytes()) for start, end in itertools.pairwise(starts)]
+            return np.fromiter(itertools.chain(*splits), np.int32), np.cumsum([0, *map(len, splits)])
 
         return segment_all
 
@@ -75,8 +80,7 @@ class Bpe(Encoder):
         """Its ids are indices into `tokens`. Without a pattern, a text is one word."""
         import tiktoken
 
-        ranks = {token: rank for rank, token in enumerate(self.tokens)}
-        return tiktoken.Encoding("mintok", pat_str=pattern or r"(?s).+", mergeable_ranks=ranks, special_tokens={})
+        return tiktoken.Encoding("mintok", pat_str=pattern or r"(?s).+", mergeable_ranks=self._index, special_tokens={})
 
     @functools.cached_property
     def _encoding(self) -> "tiktoken.Encoding":
@@ -96,12 +100,8 @@ class PlainBpe(Encoder):
 
     name = "plain-bpe"
 
-    @functools.cached_property
-    def _ranks(self) -> dict[bytes, int]:
-        return {token: rank for rank, token in enumerate(self.vocabulary)}
-
     def segment(self, word: bytes) -> list[bytes]:
-        ranks = self._ranks
+        ranks = self._index
         return _merged([SINGLE_BYTES[byte] for byte in word], lambda left, right, _: ranks.get(left + right))
 
 

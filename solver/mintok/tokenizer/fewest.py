@@ -36,9 +36,12 @@ class Fewest(Encoder):
         return *_automaton_of(self.tokens), list(map(len, self.tokens)), self.scores
 
     def segment(self, word: bytes) -> list[bytes]:
+        return [self.tokens[token] for token in self.indices(word)]
+
+    def indices(self, word: bytes) -> list[int]:
         found, starts = [0] * len(word), [0, 0]
         _segment_words(self._automaton, word, (0, len(word)), [0.0, *found], [0, *found], found, starts)
-        return list(map(self.tokens.__getitem__, found[: starts[1]]))
+        return found[: starts[1]]
 
     def in_bulk(self) -> BulkEncoder:
         import numpy as np
@@ -59,7 +62,7 @@ class Fewest(Encoder):
 
     def lengths(self, words: Sequence[bytes]) -> list[int]:
         if len(words) < MANY_WORDS:
-            return super().lengths(words)
+            return [len(self.indices(word)) for word in words]
         import numpy as np
 
         data, starts = np.frombuffer(bytearray().join(words), np.uint8), np.cumsum([0, *map(len, words)])

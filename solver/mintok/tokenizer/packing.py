@@ -132,8 +132,7 @@ class BatchEncoder:
         self._separators = np.array([*map(tokenizer.special_ids.get, special_tokens), _NO_ID, _NO_ID], np.int32)
         if eos_id is not None:
             self._separators[END_OF_DOCUMENT] = eos_id
-        token_ids = np.fromiter(tokenizer.ordinary_ids.values(), np.int32)
-        self._cache = _WordCache(tokenizer.encoder.in_bulk(), token_ids, cache_share)
+        self._cache = _WordCache(tokenizer.encoder.in_bulk(), np.array(tokenizer.ids, np.int32), cache_share)
 
     def encode(self, batch: Batch) -> Int32s:
         """The batch's ids, with `eos_id`, if there is one, at the end of each document."""
