@@ -16,15 +16,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import mintok
+from mintok.baselines.practices import practices
 from mintok.files import make_folder, write_atomically
+from mintok.formats.base import Base
+from mintok.formats.lineage import EXTEND, PRUNE
 from mintok.problem.budget import learned_slots
 from mintok.problem.scope import Scope
+from mintok.run.held_out import count_tokens
 from mintok.study.spreadsheet import csv_text
-from mintok.study.usage import Usage
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.lineage import EXTEND, PRUNE
-from mintok.tokenizer.practices import practices
+from mintok.tokenizer.encoders import Encoder
+from mintok.tokenizer.fewest import Fewest
 
 EXPERIMENTS = Path(__file__).resolve().parent
 TRAINING_SHARE = 0.8
@@ -86,7 +87,7 @@ def count_changed_splits(base: Base, text: str) -> list[int]:
     with_usual_ties = mintok.Tokenizer(extended.vocabulary)
     pretokens = changed = shorter = changed_with_usual_ties = 0
     for word, count in zip(corpus.words, corpus.counts, strict=True):
-        theirs, ours = list(base.encode_word(word)), list(extended.segment(word))
+        theirs, ours = list(base.encoder.segment(word)), list(extended.segment(word))
         pretokens += count
         changed += count * (ours != theirs)
         shorter += count * (len(ours) < len(theirs))
@@ -102,22 +103,22 @@ def measure(base: Base, case: Case, text: str, **limits: Any) -> list[Row]:
         for part in (text[:cut], text[cut:])
     )
 
-    def row(method: str, encode_word: WordEncoder) -> Row:
-        tokens, held_out_tokens = (Usage.of(encode_word, corpus).tokens for corpus in (training, held_out))
+    def row(method: str, encoder: Encoder) -> Row:
+        tokens, held_out_tokens = (count_tokens(encoder, corpus) for corpus in (training, held_out))
         values = case.mode, case.book, case.vocab_size, method, tokens, held_out_tokens
         return dict.fromkeys(COLUMNS) | dict(zip(COLUMNS, values, strict=False))
 
     scope = Scope.of(extend=base.learned) if case.mode == EXTEND else Scope.of(prune=base.learned)
     slots = learned_slots(case.vocab_size, training.special_tokens)
-    rows = [row("the base", base.encode_word)]
+    rows = [row("the base", base.encoder)]
     for practice in practices(training.words, training.counts, slots, scope, base):
-        rows.append(row(practice.name, practice.encode_word))
-        rows.append(row(f"{practice.name}, fewest tokens", mintok.Tokenizer(practice.vocabulary).segment))
+        rows.append(row(practice.name, practice.encoder))
+        rows.append(row(f"{practice.name}, fewest tokens", Fewest(practice.encoder.vocabulary)))
     for method, min_count in (("mintok", 1), ("mintok, min count auto", "auto")):
         options: dict[str, Any] = {case.mode: base, "min_count": min_count, **limits}
         result = mintok.solve(training, case.vocab_size, **options)
         proof = {"lower_bound": result.lower_bound, "status": result.status, "min_count": result.scope["min_count"]}
-        rows.append(row(method, result.tokenizer.segment) | proof)
+        rows.append(row(method, result.tokenizer.encoder) | proof)
     return rows
 
 

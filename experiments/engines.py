@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import mintok
+from mintok.baselines.bpe import train_bpe
 from mintok.lp.engine import HIGHS_MAX_EDGES
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
@@ -23,7 +24,6 @@ from mintok.problem.task import Task
 from mintok.search.state import SearchState
 from mintok.text.decoding import Reading, decode_blocks
 from mintok.text.listing import read_blocks
-from mintok.tokenizer.bpe import train_bpe
 
 BOOKS = ("alice.txt", "pride_and_prejudice.txt")
 LINES = (5, 10, 25, 50, 100, 200, 400)

@@ -16,13 +16,13 @@ from typing import Any
 from matplotlib.lines import Line2D
 
 import mintok
+from mintok.baselines.practices import task_practices
 from mintok.files import make_folder, write_atomically
 from mintok.problem.goal import Goal
 from mintok.problem.task import Task
+from mintok.run.held_out import count_tokens
 from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.spreadsheet import csv_text
-from mintok.study.usage import Usage
-from mintok.tokenizer.task_practices import task_practices
 
 LANGUAGES = ("eng", "deu", "fin", "swa", "rus", "fas", "hin", "kor")
 SIZES = (4096, 16384)
@@ -67,7 +67,7 @@ def measure(corpus: mintok.Corpus, size: int, gap: float, time_limit: float) -> 
 
     for method in (FEWEST, FAIR):
         (bpe,) = task_practices(Task(corpus, size, goal=Goal.choose(fair=method == FAIR)))
-        yield row(bpe.name, [Usage.of(bpe.encode_word, source).tokens for source in corpus.sources])
+        yield row(bpe.name, [count_tokens(bpe.encoder, source) for source in corpus.sources])
         result = mintok.solve(corpus, size, by_source=True, fair=method == FAIR, gap=gap, time_limit=time_limit)
         yield row(method, [source["tokens"] for source in result.as_json()["sources"]], result.lower_bound)
     yield row(FLOOR, [sum(source.counts) for source in corpus.sources])

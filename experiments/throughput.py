@@ -55,8 +55,8 @@ def in_fresh_process(job: Callable[..., Any], *arguments: Any) -> Measured:
 
 def prepare(path: str, folder: Path, vocab_size: int, sample_bytes: float) -> tuple[int, str, str]:
     """Write the sample and the tokenizer, and return the sample's size and digests of mintok's counts and ids."""
+    from mintok.baselines.bpe import train_bpe
     from mintok.problem.budget import learned_slots
-    from mintok.tokenizer.bpe import train_bpe
 
     with open(folder / SAMPLE, "w") as sample:
         for text in _first_texts(path, sample_bytes):

@@ -23,6 +23,7 @@ from matplotlib.ticker import FuncFormatter
 
 import mintok
 from mintok.files import make_folder, write_atomically
+from mintok.formats.importing import load_tokenizer
 from mintok.progress import Progress
 from mintok.search.record import gap_percent
 from mintok.study.measured.measuring import Measured
@@ -31,7 +32,6 @@ from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.report.drawing import UNPROVED, hollow_mark
 from mintok.study.spreadsheet import csv_text
 from mintok.text.decoding import Reading
-from mintok.tokenizer.importing import load_tokenizer
 
 EXPERIMENTS = Path(__file__).resolve().parent
 TOKENIZERS = {

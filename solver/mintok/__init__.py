@@ -7,6 +7,8 @@ from mintok.errors import InputError, RunWarning, SolverError
 
 if TYPE_CHECKING:
     from mintok.cuts.family import CutFamily
+    from mintok.formats.base import Base
+    from mintok.formats.saved import Tokenizer
     from mintok.lp.rows import Cut
     from mintok.run.result import Result
     from mintok.run.solving import solve
@@ -14,8 +16,6 @@ if TYPE_CHECKING:
     from mintok.study.compare import compare
     from mintok.study.gap import gap
     from mintok.text.corpus import Corpus
-    from mintok.tokenizer.base import Base
-    from mintok.tokenizer.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,13 +36,13 @@ __all__ = [
 
 # Loaded on first use, so that encoding a text does not wait for NumPy and Numba.
 _MODULES = {
-    "Base": "tokenizer.base",
+    "Base": "formats.base",
     "Corpus": "text.corpus",
     "Cut": "lp.rows",
     "CutFamily": "cuts.family",
     "Parameters": "search.parameters",
     "Result": "run.result",
-    "Tokenizer": "tokenizer.tokenizer",
+    "Tokenizer": "formats.saved",
     "compare": "study.compare",
     "gap": "study.gap",
     "solve": "run.solving",

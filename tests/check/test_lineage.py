@@ -44,7 +44,7 @@ def put(index, value):
         ("extend", RECORDS, in_lineage("bonuses", put(0, 2**42)), "a bonus is out of range"),
         ("extend", RECORDS, in_lineage("old_ids", put(0, [257, 256])), "do not spell it"),
         ("prune", RECORDS, in_lineage("old_ids", lambda old: swap(old, 0, 1)), "must rise"),
-        ("prune", RECORDS, lambda data: data.get("mintok", data).pop("lineage"), "version 2"),
+        ("prune", RECORDS, lambda data: data.get("mintok", data).pop("lineage"), "the vocabulary"),
         ("extend", ["tokenizer.json"], lambda data: swap(data["model"]["vocab"], 256, 257), "the vocabulary"),
         ("extend", ["tokenizer.json"], lambda data: put(1, -1.0)(data["model"]["vocab"][0]), "the vocabulary"),
         ("extend", ["tokenizer.json"], lambda data: data["added_tokens"][0].update(id=260), "the special tokens"),

@@ -6,7 +6,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from bases import NEW_TEXT, OLD_TEXT, like_gpt2, save_base
 from experiments.adapting import Case, count_changed_splits, measure
 from mintok import Base
-from mintok.tokenizer.alphabet import BYTE_ALPHABET
+from mintok.formats.alphabet import BYTE_ALPHABET
 
 
 @pytest.mark.slow

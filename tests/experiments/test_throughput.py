@@ -6,7 +6,7 @@ import pytest
 
 from experiments import throughput
 from languages import LANGUAGES
-from mintok.tokenizer.batch_encoder import BatchEncoder
+from mintok.tokenizer.packing import BatchEncoder
 
 
 @pytest.fixture

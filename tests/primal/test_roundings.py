@@ -5,8 +5,8 @@ import pytest
 import mintok
 from brute_force import count, optimum, problem_of, substrings, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, solved
+from mintok.baselines.bpe import train_bpe
 from mintok.primal import ROUNDINGS, load_rounding
-from mintok.tokenizer.bpe import train_bpe
 
 WORDS = mintok.Corpus.from_counts({"abcd": 5, "xyz": 3, "pq": 4})
 

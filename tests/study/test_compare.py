@@ -78,7 +78,7 @@ def test_no_room_or_too_much(text, size):
 
 
 def test_huge_counts_are_scaled_for_the_library(monkeypatch):
-    monkeypatch.setattr("mintok.study.trainers.MOST_TRAINING_BYTES", 1000)
+    monkeypatch.setattr("mintok.baselines.trainers.MOST_TRAINING_BYTES", 1000)
     comparison = compare(mintok.Corpus.from_counts({"the": 4 * 10**9, "of": 10**9}), 257)
     assert comparison.training.ours.tokens == 6 * 10**9
     assert "divided by 14,000,000" in comparison.warnings[0]

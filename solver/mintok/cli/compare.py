@@ -27,7 +27,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 def _run(args: argparse.Namespace) -> int:
     with exiting_on_signals():
-        from mintok.tokenizer.importing import tokenizers_among
+        from mintok.formats.importing import tokenizers_among
 
         tell("warning", tokenizers_among([*args.inputs, *(args.held_out or ())]), args)
         options = Options(args.time_limit, args.gap, args.seed, threads=args.threads)

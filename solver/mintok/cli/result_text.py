@@ -6,9 +6,9 @@ from typing import Any
 
 from mintok.display import align, show_text
 from mintok.errors import with_flags
+from mintok.formats.lineage import EXTEND, MAP_NAMES
 from mintok.run.result import Result
 from mintok.run.summary import describe_objective, describe_scope, describe_slots, source_table
-from mintok.tokenizer.lineage import EXTEND, MAP_NAMES
 
 _LABEL_WIDTH = 17
 _TO_SHARE = "mintok export writes the tokenizer alone; the certificate holds the text's words and their counts"

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from mintok.formats.roles import Roles
 from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
-from mintok.tokenizer.roles import Roles
 
 
 def add_role_options(parser: argparse.ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from mintok.cli.request_flags import add_scope_options, add_size_option, add_sou
 from mintok.cli.role_flags import add_role_options, take_roles
 from mintok.cuts import DEFAULT_FAMILIES, FAMILIES
 from mintok.errors import InputError
+from mintok.formats.roles import Roles
 from mintok.lp import ENGINES
 from mintok.ownership import require_no_input
 from mintok.primal import DEFAULT_ROUNDING, ROUNDINGS
@@ -23,7 +24,6 @@ from mintok.search.options import Options, families_of
 from mintok.search.parameters import Parameters
 from mintok.signals import on_stop_signal
 from mintok.text.listing import list_files, name_of
-from mintok.tokenizer.roles import Roles
 
 
 def register(subparsers: Any) -> None:
@@ -73,7 +73,7 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
 
 def run_solve(args: argparse.Namespace) -> int:
     with exiting_on_signals():
-        from mintok.tokenizer.importing import load_vocabulary
+        from mintok.formats.importing import load_vocabulary
 
         # Reading a corpus can take minutes, so what else can be wrong is found first.
         roles = Roles.choose(args.bos, args.eos, args.pad, args.chat_template)

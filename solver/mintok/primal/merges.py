@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 
 from mintok.arrays import Ints
+from mintok.baselines.bpe import continue_bpe
 from mintok.lp.point import Point
 from mintok.primal.schemes import integral
 from mintok.problem.paths import segment
-from mintok.tokenizer.bpe import continue_bpe
 
 
 def fill_by_merges(point: Point) -> Ints:

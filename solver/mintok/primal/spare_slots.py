@@ -13,7 +13,7 @@ import numpy as np
 from mintok.arrays import Ints, UInt16s
 from mintok.problem.index import LENGTH_BITS, Index, edge_ids, length_of
 from mintok.problem.scope import is_utf8
-from mintok.tokenizer.segmenter import Segmenter
+from mintok.tokenizer.fewest import Fewest
 
 # Whole characters go first among this many of the commonest strings for each spare slot.
 _CHOICES_FOR_A_SLOT = 4
@@ -60,10 +60,10 @@ def _pruned(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]
     early = set(itertools.takewhile(set(vocabulary).__contains__, ranked))
     # No word has enough tokens for these handicaps to add up to one more.
     handicap = 0.5 / int(objective.lengths.max())
-    segmenter = Segmenter(vocabulary, [-1.0] * 256 + [-1.0 - handicap * (token not in early) for token in vocabulary])
+    fewest = Fewest(vocabulary, [-1.0] * 256 + [-1.0 - handicap * (token not in early) for token in vocabulary])
     text, spans = objective.text.tobytes(), itertools.pairwise(objective.word_start.tolist())
-    used = {token for start, end in spans for token in segmenter.ids(text[start:end])}
-    return _first(budget, scope.required, (vocabulary[token - 256] for token in used if token >= 256), ranked)
+    used = {token for start, end in spans for token in fewest.segment(text[start:end])}
+    return _first(budget, scope.required, (token for token in vocabulary if token in used), ranked)
 
 
 def _first(budget: int, *tokens: Iterable[bytes]) -> list[bytes]:

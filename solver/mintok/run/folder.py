@@ -12,6 +12,10 @@ from typing import Any
 
 from mintok.errors import InputError
 from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, write_atomically
+from mintok.formats.lineage import MAP_NAMES
+from mintok.formats.roles import read_template
+from mintok.formats.saved import EXPORT, Tokenizer
+from mintok.formats.transformers_config import CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, require_no_model
 from mintok.ownership import (
     Contents,
     replace_files,
@@ -20,10 +24,6 @@ from mintok.ownership import (
     tokenizer_files,
     unedited_report,
 )
-from mintok.tokenizer.lineage import MAP_NAMES
-from mintok.tokenizer.roles import read_template
-from mintok.tokenizer.saved import CONFIG, EXPORT, SPECIAL_TOKENS_MAP, TEMPLATE, require_no_model
-from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check.listing import report_files
 
 RESULT_NAME = "result.json"

@@ -26,8 +26,8 @@ from mintok.search.options import Options
 from mintok.search.record import Round
 from mintok.search.stages import PRICING
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.encoders import WordEncoder
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.tokenizer.encoders import Encoder
+from mintok.tokenizer.fewest import Fewest
 
 # The trials walk along this ladder, from FIRST_TRIED, for as long as the count on the text set aside falls.
 LADDER = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -144,14 +144,14 @@ def _trial(task: Task, split: Split, min_count: int, options: Options, clock: Cl
     vocabulary = _search_briefly(trial, options, clock)
     if clock.stop():
         return math.inf
-    segment = Tokenizer(vocabulary).segment
-    return goal.value([_expected_tokens(segment, *samples) for samples in zip(split.kept, split.aside, strict=True)])
+    encoder = Fewest(vocabulary)
+    return goal.value([_expected_tokens(encoder, *samples) for samples in zip(split.kept, split.aside, strict=True)])
 
 
-def _expected_tokens(encode_word: WordEncoder, kept: Corpus, aside: Corpus) -> int:
+def _expected_tokens(encoder: Encoder, kept: Corpus, aside: Corpus) -> int:
     known, counted = set(kept.words), zip(aside.words, aside.counts, strict=True)
     return round(
-        sum(count * len(encode_word(word)) * (1 if word in known else NEW_WORD_WEIGHT) for word, count in counted)
+        sum(count * len(encoder.segment(word)) * (1 if word in known else NEW_WORD_WEIGHT) for word, count in counted)
     )
 
 
@@ -173,4 +173,4 @@ def _search_briefly(task: Task, options: Options, clock: Clock) -> list[bytes]:
 
     with contextlib.suppress(_TrialOver):
         (FairSearch if task.goal.fair else Search)(state, brief, clock, 0, observe).run()
-    return filled(state.problem.index, state.incumbent.colours, task.budget, baseline.vocabulary)
+    return filled(state.problem.index, state.incumbent.colours, task.budget, baseline.encoder.vocabulary)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from mintok.errors import InputError
 from mintok.files import read_file
+from mintok.formats.base import Base
+from mintok.formats.importing import TokenizerSource
+from mintok.formats.lineage import EXTEND
+from mintok.formats.roles import Roles
 from mintok.problem.goal import Goal, Weights
 from mintok.problem.scope import Scope, Tokens
 from mintok.text.corpus import Corpus
 from mintok.text.listing import PathName
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.importing import TokenizerSource
-from mintok.tokenizer.lineage import EXTEND
-from mintok.tokenizer.roles import Roles
 
 if TYPE_CHECKING:
     from mintok.problem.task import Task

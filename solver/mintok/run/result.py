@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_type_hints
 
 from mintok.errors import InputError, warn
 from mintok.files import read_file, read_json_object, write_atomically
+from mintok.formats.saved import Tokenizer, tokenizer_contents
 from mintok.run.folder import (
     CERTIFICATE_NAME,
     CHECKPOINT_NAME,
@@ -21,8 +22,6 @@ from mintok.run.folder import (
     stored_result,
 )
 from mintok.search.record import Round, gap_percent
-from mintok.tokenizer.saved import tokenizer_contents
-from mintok.tokenizer.tokenizer import Tokenizer
 
 # Version 2 is that of a run that extends or prunes a tokenizer. It adds the ids, under "lineage".
 FORMAT_VERSIONS = (1, 2)

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mintok.baselines.practices import Baseline, nearest, task_practices
 from mintok.files import writing_atomically
+from mintok.formats.base import Base
+from mintok.formats.lineage import PRUNE
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
 from mintok.primal.spare_slots import filled
@@ -28,10 +31,6 @@ from mintok.search.loop import Search
 from mintok.search.options import Options
 from mintok.search.record import Round
 from mintok.search.state import SearchState
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.lineage import PRUNE
-from mintok.tokenizer.practices import Practice
-from mintok.tokenizer.task_practices import task_practices
 
 # Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
 CHECKPOINT_SHARE = 0.02
@@ -46,7 +45,7 @@ class Found(NamedTuple):
     tokens: int
     lower_bound: int
     bpe_tokens: int
-    baseline: Practice
+    baseline: Baseline
     lp_value: float | None
     rounding_tokens: int | None
     unverified_bound: int | None
@@ -117,7 +116,7 @@ def search(
         searcher = (FairSearch if task.goal.fair else Search)(state, options, clock, specials, observe, progress)
         status, tokens = searcher.run(), state.incumbent.tokens
         with progress.phase("Filling the spare slots"):
-            usual = (base.parts.merge_order if base and base.mode == PRUNE else ()) or baseline.vocabulary
+            usual = (base.parts.merge_order if base and base.mode == PRUNE else ()) or baseline.encoder.vocabulary
             vocabulary = _whole_vocabulary(state.incumbent, task.budget, usual, earlier)
         if state.incumbent.tokens < tokens:
             status = searcher.status() or status
@@ -166,7 +165,7 @@ def _whole_vocabulary(
 
 def first_state(
     task: Task, options: Options, clock: Clock, progress: Progress, checkpoint: Checkpoint | None, base: Base | None
-) -> tuple[SearchState, Practice]:
+) -> tuple[SearchState, Baseline]:
     """Also return the nearest BPE practice. A result needs the index and BPE, so no time limit stops them."""
     corpus, size, workers = task.corpus, task.size, Workers(options.threads)
     if options.lp == "highs":
@@ -177,7 +176,7 @@ def first_state(
     )
     dominance = checkpoint.has_dominance if checkpoint else not options.is_plain_relaxation
     jobs: list[Callable[[], Any]] = [
-        lambda: min(task_practices(task, base), key=lambda practice: practice.tokens),
+        lambda: nearest(task_practices(task, base)),
         lambda: task.build_index(dominance, workers),
     ]
     with progress.phase("Training BPE and sorting the substrings"):
@@ -189,4 +188,4 @@ def first_state(
         if checkpoint:
             return checkpoint.restore(problem, options.threads), baseline
         workers = Workers(options.threads, clock.stop)
-        return SearchState.starting_from(problem, index.colours_of(baseline.vocabulary), workers), baseline
+        return SearchState.starting_from(problem, index.colours_of(baseline.encoder.vocabulary), workers), baseline

@@ -9,6 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from mintok.errors import InputError, warn
+from mintok.formats.base import Base
+from mintok.formats.importing import TokenizerSource, load_vocabulary
+from mintok.formats.roles import Roles
+from mintok.formats.saved import Tokenizer
 from mintok.primal import DEFAULT_ROUNDING
 from mintok.problem.goal import Weights
 from mintok.problem.scope import Tokens
@@ -26,10 +30,7 @@ from mintok.search.clock import Clock
 from mintok.search.options import Options, OwnRounding, OwnSeparator, families_of
 from mintok.search.parameters import Parameters
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.importing import TokenizerSource, load_vocabulary
-from mintok.tokenizer.roles import Roles
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.tokenizer.fewest import Fewest
 
 COMPILING = "Compiling the solver's kernels. They are cached, so only the first run waits for this."
 
@@ -310,7 +311,7 @@ def _source_figures(task: Task, found: Found) -> list[dict[str, Any]]:
 
 def _held_out_figures(held_out: HeldOutWords, tokenizer: Tokenizer, found: Found) -> dict[str, Any]:
     return held_out.measures | {
-        "tokens": count_tokens(tokenizer.segment, held_out),
-        "bpe_tokens": count_tokens(found.baseline.encode_word, held_out),
-        "bpe_fewest_tokens": count_tokens(Tokenizer(found.baseline.vocabulary).segment, held_out),
+        "tokens": count_tokens(tokenizer.encoder, held_out),
+        "bpe_tokens": count_tokens(found.baseline.encoder, held_out),
+        "bpe_fewest_tokens": count_tokens(Fewest(found.baseline.encoder.vocabulary), held_out),
     }

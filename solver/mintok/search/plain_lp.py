@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from mintok.baselines.practices import nearest, practices
 from mintok.lp.model import Problem
 from mintok.lp.point import Point
 from mintok.parallel import Workers
@@ -12,7 +13,6 @@ from mintok.search.clock import Clock
 from mintok.search.loop import Search
 from mintok.search.options import Options
 from mintok.search.state import SearchState
-from mintok.tokenizer.practices import nearest_practice
 
 
 def round_plain_lp(task: Task, names: Iterable[str], time_limit: float | None) -> dict[str, list[bytes]]:
@@ -21,7 +21,7 @@ def round_plain_lp(task: Task, names: Iterable[str], time_limit: float | None) -
     with clock.watching_compilation(lambda: None):
         problem = Problem(task.build_index(dominance=False), task.budget)
         bpe = problem.index.colours_of(
-            nearest_practice(corpus.words, corpus.counts, task.budget, task.constraints).vocabulary
+            nearest(practices(corpus.words, corpus.counts, task.budget, task.constraints)).encoder.vocabulary
         )
         state = SearchState.starting_from(problem, bpe, Workers())
         search = Search(state, Options(cuts=(), local_search=False, branch=False), clock, 0, lambda _: None)

@@ -19,9 +19,11 @@ from mintok.search.options import Options
 from mintok.search.record import gap_percent
 from mintok.study import DEFAULT_SECONDS
 from mintok.study.comparison_text import as_html, as_text, comparison_parts, table_parts
-from mintok.study.methods import Method, baselines, roundings
-from mintok.study.usage import Usage, small_text_warnings
+from mintok.study.methods import baselines, roundings
+from mintok.study.usage import renyi_efficiency, small_text_warnings
 from mintok.text.corpus import Corpus
+from mintok.tokenizer.encoders import Encoder
+from mintok.tokenizer.fewest import Fewest
 
 OURS = "mintok"
 
@@ -155,9 +157,9 @@ def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | No
             task = with_chosen_min_count(task, run.options, clock, progress)
     warnings = small_text_warnings(corpus, task.budget)
     with progress.phase("training the baselines"):
-        rivals = list(baselines(task, request.base, warnings))
+        rivals = baselines(task, request.base, warnings)
     with progress.phase("solving the plain LP"):
-        rivals += roundings(task, run.options.time_limit, warnings)
+        rivals |= roundings(task, run.options.time_limit, warnings)
     if limits := describe_limits(task.constraints.as_json()):
         warnings.append(
             f"the bound covers only vocabularies in which each learned token {limits}. BPE, WordPiece "
@@ -170,7 +172,7 @@ def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | No
     settled = dataclasses.replace(request, scope=task.constraints, chooses_min_count=False)
     result = dataclasses.replace(run, request=settled).solve(task.corpus, vocab_size, start)
     warnings += result.warnings
-    methods = [*rivals, Method.with_fewest_tokens(OURS, list(result.vocabulary))]
+    methods = rivals | {OURS: Fewest(result.vocabulary)}
 
     status, unseen_table = result.status, None
     if unseen is not None:
@@ -191,47 +193,47 @@ def compare_in(run: Run, corpus: Corpus, vocab_size: int, held_out: HeldOut | No
     return Comparison(vocab_size, status, training, unseen_table, warnings)
 
 
-def _best_start(task: Task, rivals: list[Method]) -> list[bytes]:
+def _best_start(task: Task, rivals: dict[str, Encoder]) -> list[bytes]:
     """From the best rival's vocabulary, the search cannot end behind any that is in scope, however short the time."""
     scope, goal = task.constraints, task.goal
 
-    def within_length(rival: Method) -> Method:
+    def within_length(rival: Encoder) -> Encoder:
         longest = scope.max_token_length
-        kept = [token for token in rival.learned if token in scope.required or len(token) <= (longest or len(token))]
-        return Method.with_fewest_tokens(rival.name, kept)
+        return Fewest(t for t in rival.vocabulary if t in scope.required or len(t) <= (longest or len(t)))
 
-    def value(rival: Method) -> int:
+    def value(rival: Encoder) -> int:
         sources = [task.corpus] if goal.is_plain else task.corpus.sources
-        return goal.value([count_tokens(rival.encode_word, source) for source in sources])
+        return goal.value([count_tokens(rival, source) for source in sources])
 
-    return min(map(within_length, rivals), key=value).learned
+    return min(map(within_length, rivals.values()), key=value).vocabulary
 
 
-def _table(methods: list[Method], text: Corpus, request: Request, bound: int | None, progress: Progress) -> Table:
+def _table(methods: dict[str, Encoder], text: Corpus, request: Request, bound: int | None, progress: Progress) -> Table:
     goal, sources = request.goal, None
     if goal.by_source:
         weighted = zip(text.sources, goal.weights_of(text), strict=True)
         sources = [measures(source) | {"weight": weight} for source, weight in weighted]
     with progress.phase("measuring the methods"):
-        rows = [_row(method, text, goal, bound) for method in methods]
+        rows = [_row(name, encoder, text, goal, bound) for name, encoder in methods.items()]
     return Table(text.name, text.scope() | request.scope.as_json() | goal.as_json(text), bound, rows, sources)
 
 
-def _row(method: Method, corpus: Corpus, goal: Goal, lower_bound: int | None) -> Row:
-    usage = Usage.of(method.encode_word, corpus)
-    source_tokens = [count_tokens(method.encode_word, source) for source in corpus.sources] if goal.by_source else None
-    tokens = goal.value(source_tokens or [usage.tokens])
-    size = 256 + len(corpus.special_tokens) + len(method.learned)
-    ordinary_tokens = usage.tokens - corpus.special_count
+def _row(name: str, encoder: Encoder, corpus: Corpus, goal: Goal, lower_bound: int | None) -> Row:
+    uses = encoder.uses(corpus.words, corpus.counts)
+    all_uses = [*uses.values(), *filter(None, corpus.count_by_special)]
+    source_tokens = [count_tokens(encoder, source) for source in corpus.sources] if goal.by_source else None
+    tokens = goal.value(source_tokens or [sum(all_uses)])
+    size = 256 + len(corpus.special_tokens) + len(encoder.vocabulary)
+    ordinary_tokens = uses.total()
     return Row(
-        method=method.name,
+        method=name,
         vocab_size=size,
         tokens=tokens,
         gap_percent=None if lower_bound is None else gap_percent(tokens, lower_bound),
         bytes_per_token=corpus.total_bytes / ordinary_tokens,
         tokens_per_word=ordinary_tokens / sum(corpus.counts),
-        renyi_efficiency=usage.renyi_efficiency(size),
-        vocabulary_used=len(usage.counts) / size,
-        unused_tokens_hex=sorted(token.hex() for token in method.learned if token not in usage.counts),
+        renyi_efficiency=renyi_efficiency(all_uses, size),
+        vocabulary_used=len(all_uses) / size,
+        unused_tokens_hex=sorted(token.hex() for token in encoder.vocabulary if token not in uses),
         source_tokens=source_tokens,
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mintok.errors import InputError, warn
+from mintok.formats.importing import TokenizerSource, load_tokenizer, tokenizers_among
 from mintok.ownership import require_no_input
 from mintok.problem.goal import Goal
 from mintok.progress import Progress
@@ -21,7 +22,6 @@ from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.listing import PathName, list_files, path_names
 from mintok.text.specials import checked_special_tokens
-from mintok.tokenizer.importing import TokenizerSource, load_tokenizer, tokenizers_among
 
 
 def gap(

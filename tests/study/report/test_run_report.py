@@ -7,9 +7,9 @@ import json
 import pytest
 
 import mintok
+from mintok.baselines.bpe import train_bpe
 from mintok.progress import Progress
 from mintok.study.report.run_page import run_page
-from mintok.tokenizer.bpe import train_bpe
 from pages import SCRIPT, Html, labels_in
 from sweeps import ENGLISH, PERSIAN, UNSEEN, read_table
 

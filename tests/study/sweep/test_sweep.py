@@ -8,10 +8,10 @@ import pytest
 
 import mintok
 from foreign import sentencepiece_model
+from mintok.baselines.bpe import train_bpe
 from mintok.cli import main
 from mintok.study.sweep.manifest import Manifest, hold_sweep_folder
-from mintok.tokenizer.bpe import train_bpe
-from mintok.tokenizer.encoders import by_merges
+from mintok.tokenizer.encoders import PlainBpe
 from mintok_check import check_run
 from sweeps import ENDLESS_CELL, ENGLISH, UNSEEN, read_table, result_stamps, write_texts
 from sweeps import finished as finished
@@ -43,7 +43,7 @@ def test_a_row_measures_bpe_and_the_held_out_text(out):
     (out.parent / "unseen.txt").write_text(UNSEEN + ENGLISH[:30], "utf-8")
     assert main(["sweep", str(out.parent / "sweep.toml"), "--out", str(out)]) == 0
     assert result_stamps(out) == before
-    row, encode = read_table(out / "results.csv")[1], by_merges(bpe[slots].merges)
+    row, encode = read_table(out / "results.csv")[1], PlainBpe(bpe[slots].vocabulary).segment
     tokenizer = mintok.Tokenizer.load(out / "cells" / row["cell"])
     assert int(row["held_out_tokens"]) == len(tokenizer.encode(UNSEEN + ENGLISH[:30]))
     by_bpe = sum(len(encode(word)) * count for word, count in zip(unseen.words, unseen.counts, strict=True))

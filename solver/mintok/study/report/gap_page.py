@@ -10,7 +10,7 @@ from mintok.study.measured.gap_record import Gap, WordLoss, read_record
 from mintok.study.report import drawing
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.tokens import Tokens, few_excerpts
-from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.encoders import Encoder
 
 LOSSES_CAPTION = (
     "Extra tokens, as a share of the lower bound. The encoder's loss would go if the same vocabulary wrote each word "
@@ -43,7 +43,7 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
         facts["warning"] = show_text(". ".join(gap.warnings))
     counts = (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
     loss = drawing.Loss(tokenizer["name"], *counts, is_proved=gap.status == "optimal")
-    own_tables = [_words(losses, result.tokenizer.segment, result.scope["pretokenizer"] == "none"), *_sources(gap)]
+    own_tables = [_words(losses, result.tokenizer.encoder, result.scope["pretokenizer"] == "none"), *_sources(gap)]
     return dataclasses.replace(
         page,
         title=f"{tokenizer['name']} on {show_text(result.text['name'])}",
@@ -58,7 +58,7 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
     )
 
 
-def _words(losses: Sequence[WordLoss], best: WordEncoder, is_unsplit: bool) -> Table:
+def _words(losses: Sequence[WordLoss], best: Encoder, is_unsplit: bool) -> Table:
     columns = (
         Column("word", "word"),
         Column("hex"),
@@ -73,7 +73,7 @@ def _words(losses: Sequence[WordLoss], best: WordEncoder, is_unsplit: bool) -> T
     for count, own, fewest in losses:
         if (word := b"".join(own)) not in shown:
             continue
-        ours = best(word)
+        ours = best.segment(word)
         lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
         rows.append((Tokens([word]), Tokens([word]).hex, Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
     caption = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from mintok.baselines.practices import nearest, practices
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.problem.budget import learned_slots
@@ -18,7 +19,6 @@ from mintok.study.report.gap_page import with_gap
 from mintok.study.report.optimum_table import Outcome, optimum_table
 from mintok.study.report.page import Column, Page, Plot, Table
 from mintok.study.report.token_tables import Encoding, tables_alone, tables_beside
-from mintok.tokenizer.practices import nearest_practice
 from mintok_check import Rejected, read_claim, read_word_counts
 
 
@@ -41,7 +41,7 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
         certificate, counts = read_claim(folder / CERTIFICATE_NAME), read_word_counts(folder / CERTIFICATE_NAME)
     name = "the optimum" if result.status == "optimal" else "the best vocabulary"
     with progress.phase("writing the words", len(counts), "words") as advance:
-        ours = Encoding(name, result.vocabulary, result.tokenizer.segment, counts, advance)
+        ours = Encoding(name, result.tokenizer.encoder, counts, advance)
     if not _agrees(result, ours.uses.total() + certificate["special_count"], certificate["lower_bound"]):
         raise ValueError("result.json and the certificate disagree; mintok verify says how")
     return Page(
@@ -148,6 +148,6 @@ def _token_tables(result: Result, ours: Encoding, counts: Mapping[bytes, int], p
         return tables_alone(ours, scope.required)
     with progress.phase("writing the words with BPE", len(counts), "words") as advance:
         slots = learned_slots(result.vocab_size, result.tokenizer.special_tokens)
-        practice = nearest_practice(list(counts), list(counts.values()), slots, scope)
-        bpe = Encoding(practice.name, practice.vocabulary, practice.encode_word, counts, advance)
+        practice = nearest(practices(list(counts), list(counts.values()), slots, scope))
+        bpe = Encoding(practice.name, practice.encoder, counts, advance)
     return tables_beside(ours, bpe, counts, result.scope["pretokenizer"] == "none")

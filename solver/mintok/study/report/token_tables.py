@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from mintok.progress import Advance
 from mintok.study.report.page import Column, Table
 from mintok.study.report.tokens import Tokens, few_excerpts
-from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.encoders import Encoder
 
 ROWS_SHOWN = 20
 # A corpus can have a million words that differ, and a page of them all would not open.
@@ -24,14 +24,12 @@ _TOKEN_COLUMNS = (
 class Encoding:
     """How often one vocabulary uses each token on the text, and how many it takes for each word."""
 
-    def __init__(
-        self, name: str, vocabulary: Iterable[bytes], encode: WordEncoder, counts: Mapping[bytes, int], advance: Advance
-    ) -> None:
-        self.name, self.vocabulary, self.encode = name, set(vocabulary), encode
+    def __init__(self, name: str, encoder: Encoder, counts: Mapping[bytes, int], advance: Advance) -> None:
+        self.name, self.vocabulary, self.encode = name, set(encoder.vocabulary), encoder.segment
         self.lengths = []
         self.uses: Counter[bytes] = Counter()
         for word, count in counts.items():
-            tokens = encode(word)
+            tokens = encoder.segment(word)
             self.lengths.append(len(tokens))
             for token in tokens:
                 self.uses[token] += count

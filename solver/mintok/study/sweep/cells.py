@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.errors import InputError
+from mintok.formats.base import Base
+from mintok.formats.imported import Imported, NoClaim
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.request import Request, read_token_list
@@ -19,8 +21,6 @@ from mintok.study.sweep.config import Config, Files, Splitting, Text, limit_at
 from mintok.study.sweep.job import Job
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.formats.imported import Imported, NoClaim
 
 _LONGEST_FOLDER_NAME = 255  # in bytes
 _GOAL_KEYS = ("by_source", "weights", "fair")

@@ -14,15 +14,15 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator, m
 
 from mintok.errors import InputError
 from mintok.files import read_file
+from mintok.formats.imported import Imported
+from mintok.formats.importing import HUB_PREFIX, load_tokenizer
+from mintok.formats.roles import Roles
 from mintok.study.sweep.axes import Axes, ScopeAxes
 from mintok.study.sweep.places import FilePath, InputPath, TokenizerPath, short_name
 from mintok.study.sweep.validation import AnyNumberOf, Name, OneOrMore, Section, as_table, explain
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
-from mintok.tokenizer.formats.imported import Imported
-from mintok.tokenizer.importing import HUB_PREFIX, load_tokenizer
-from mintok.tokenizer.roles import Roles
 
 FORMAT_VERSION = 1
 

@@ -6,6 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from mintok.baselines.bpe import BpeCurve
+from mintok.baselines.practices import nearest, task_practices
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.files import read_file, read_json_object, write_atomically
@@ -13,13 +15,12 @@ from mintok.run.folder import GAP_NAME, RESULT_NAME
 from mintok.run.held_out import count_tokens
 from mintok.run.result import Result
 from mintok.search.record import gap_percent
-from mintok.study.baseline import BpeCurve
 from mintok.study.measured.gap_record import read_record, write_record
 from mintok.study.sweep.axes import settings_of
 from mintok.study.sweep.cells import Cell, Unclaimed
 from mintok.study.sweep.machine import MACHINE_NAME
 from mintok.study.sweep.table import NO_CLAIM, Row
-from mintok.tokenizer.task_practices import task_practices
+from mintok.tokenizer.encoders import Encoder
 from mintok_check import Rejected, check_run
 
 FORMAT_VERSION = 1
@@ -141,10 +142,10 @@ class RowMaker:
         if cell.held_out is None:
             return {}
         if curve := self._plain_bpe(cell):
-            by_bpe = curve.encoder(cell.task.budget)
+            by_bpe: Encoder = curve.encoder(cell.task.budget)
         else:
-            by_bpe = min(task_practices(cell.task, cell.base), key=lambda practice: practice.tokens).encode_word
-        ours, bpe = (count_tokens(encode, cell.held_out) for encode in (result.tokenizer.segment, by_bpe))
+            by_bpe = nearest(task_practices(cell.task, cell.base)).encoder
+        ours, bpe = (count_tokens(each, cell.held_out) for each in (result.tokenizer.encoder, by_bpe))
         return {"held_out_tokens": ours, "held_out_bpe_tokens": bpe, "held_out_bpe_gap_percent": _percent(bpe, ours)}
 
 

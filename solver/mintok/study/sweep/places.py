@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
+from mintok.formats.importing import HUB_PREFIX
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.listing import STANDARD_INPUT
-from mintok.tokenizer.importing import HUB_PREFIX
 
 
 def _file(name: str, info: ValidationInfo) -> str:

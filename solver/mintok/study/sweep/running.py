@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 from mintok.display import show_text
 from mintok.errors import InputError, require_whole
 from mintok.files import read_json_object, write_atomically
+from mintok.formats.roles import Roles
+from mintok.formats.saved import Tokenizer
 from mintok.ownership import replace_files, run_files, tokenizer_files
 from mintok.progress import Progress
 from mintok.run.folder import RESULT_NAME, stored_scope
@@ -24,8 +26,6 @@ from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
 from mintok.study.sweep.status import describe_row, describe_running
 from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv
 from mintok.text.listing import reads_otherwise
-from mintok.tokenizer.roles import Roles
-from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check.listing import report_files
 
 Say = Callable[[str], None]
