@@ -8,9 +8,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from experiments.texts import find_text
-
 from experiments.benchmark import PRIDE, Row
+from experiments.texts import find_text
 from experiments.timed_run import CHECKOUT, solve_warm, warm_up
 from mintok.search.options import DEFAULT_CUTS
 

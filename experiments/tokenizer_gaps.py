@@ -21,12 +21,12 @@ from matplotlib.ticker import FuncFormatter
 
 import mintok
 from experiments.study import RUNS, Row, add_limits, kept, read_table, study_parser, write_table
+from mintok.formats.importing import load_tokenizer
 from mintok.study.measured.measuring import Measured
 from mintok.study.measured.reader import Reader, Source
 from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.report.drawing import UNPROVED, hollow_mark
 from mintok.text.decoding import Reading
-from mintok.tokenizer.importing import load_tokenizer
 
 TOKENIZERS = {
     "GPT-2": "hf:openai-community/gpt2",

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 
 @contextlib.contextmanager
-def on_stop_signal(act: Callable[[], None], already_heard: bool = False) -> Iterator[None]:
+def on_stop_signal(act: Callable[[], None]) -> Iterator[None]:
     """Call `act` at the first signal. A later Ctrl-C or SIGTERM goes to the handler that was there before.
 
     A later SIGHUP does nothing, since one closed terminal sends two: the system's and the shell's.
@@ -21,20 +21,14 @@ def on_stop_signal(act: Callable[[], None], already_heard: bool = False) -> Iter
     # A handler that was not set from Python reads as None.
     before = {number: signal.getsignal(number) or signal.SIG_DFL for number in numbers}
 
-    def stand_down() -> None:
+    def hear(*_: object) -> None:
         for number, handler in before.items():
             signal.signal(number, (lambda *_: None) if number == signal.SIGHUP else handler)
-
-    def hear(*_: object) -> None:
-        stand_down()
         act()
 
     try:
-        if already_heard:
-            stand_down()
-        else:
-            for number in before:
-                signal.signal(number, hear)
+        for number in before:
+            signal.signal(number, hear)
         yield
     finally:
         for number, handler in before.items():

@@ -11,7 +11,8 @@ import pytest
 
 import mintok
 from mintok.cli.result_text import summarise
-from mintok.run import checking, searching
+from mintok.run import checking
+from mintok.search.loop import Search
 from mintok_check import Refused, Rejected, check_bytes, check_run
 
 TEXT = "the theatre, then the other theatre\n" * 3
@@ -65,8 +66,8 @@ def test_the_whole_run_is_on_disk_and_marked_unchecked_during_the_check(command,
 
 
 def test_the_search_is_freed_before_the_check(command, checker, monkeypatch):
-    searches, alive, run = [], [], searching.Search.run
-    monkeypatch.setattr(searching.Search, "run", lambda self: searches.append(weakref.ref(self.state)) or run(self))
+    searches, alive, run = [], [], Search.run
+    monkeypatch.setattr(Search, "run", lambda self: searches.append(weakref.ref(self.state)) or run(self))
     checker(lambda content, **_: alive.extend(search() for search in searches) or check_bytes(content))
     assert command(SOLVE).status == 0 and alive == [None]
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from mintok.cli.input_flags import INPUT_HELP, add_input_options, read_corpus
 from mintok.cli.messages import tell
 from mintok.errors import InputError
+from mintok.formats.roles import ROLES
 from mintok.options import Kind, Option, options_of
 from mintok.problem.goal import Goal
 from mintok.problem.scope import ScopeOptions
 from mintok.run.request import GROUPS, Request, given_pretokenizer, read_token_list
 from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
-from mintok.tokenizer.roles import ROLES
 
 if TYPE_CHECKING:
     from mintok.problem.task import Task

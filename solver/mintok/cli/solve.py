@@ -12,9 +12,9 @@ from mintok.cli import INTERRUPTED
 from mintok.cli.input_flags import add_held_out_option, read_corpus, read_held_out
 from mintok.cli.messages import CommandProgress, tell
 from mintok.cli.request_flags import add_flags, add_task_options, take_request
+from mintok.formats.roles import Roles
 from mintok.ownership import require_no_input
 from mintok.run.folder import default_folder, replaced_paths, require_nothing_to_lose, stored_scope
-from mintok.run.request import RoleOptions
 from mintok.search.options import SearchOptions
 from mintok.signals import on_stop_signal
 from mintok.text.listing import list_files, name_of
@@ -27,7 +27,7 @@ def register(subparsers: Any) -> None:
     parser.add_argument("--start", metavar="TOKENIZER", help="a first incumbent, in any format that gap reads")
     parser.add_argument("--json", action="store_true", help="print result.json alone on standard output")
     add_folder_options(parser, "the run's folder (default: a new one under runs/)")
-    add_flags(parser, SearchOptions, RoleOptions)
+    add_flags(parser, SearchOptions, Roles)
     parser.set_defaults(run=run_solve)
 
 
@@ -40,7 +40,7 @@ def add_folder_options(parser: argparse.ArgumentParser, out_is: str) -> None:
 
 def run_solve(args: argparse.Namespace) -> int:
     with exiting_on_signals():
-        from mintok.tokenizer.importing import load_vocabulary
+        from mintok.formats.importing import load_vocabulary
 
         # Reading a corpus can take minutes, so what else can be wrong is found first.
         request = take_request(args)

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from mintok.baselines.practices import Baseline
+from mintok.formats.lineage import PRUNE
+from mintok.formats.saved import Tokenizer
 from mintok.options import AUTO
 from mintok.parallel import Workers
 from mintok.primal.spare_slots import filled
@@ -18,13 +21,10 @@ from mintok.run.request import Request
 from mintok.run.result import Result
 from mintok.search.incumbent import Incumbent
 from mintok.search.state import SearchState
-from mintok.tokenizer.lineage import PRUNE
-from mintok.tokenizer.practices import Practice
-from mintok.tokenizer.tokenizer import Tokenizer
 
 
 def final_tokenizer(
-    request: Request, task: Task, incumbent: Incumbent, baseline: Practice, earlier: Tokenizer | None
+    request: Request, task: Task, incumbent: Incumbent, baseline: Baseline, earlier: Tokenizer | None
 ) -> Tokenizer:
     """It has the incumbent's count, which filling the spare slots may lower. A resumed run keeps what it can."""
     index, base, corpus = incumbent.index, request.base, task.corpus
@@ -33,7 +33,7 @@ def final_tokenizer(
     if earlier is not None and incumbent.offer(index.colours_of(earlier.vocabulary)) == incumbent.tokens:
         vocabulary = earlier.vocabulary
     else:
-        usual = (base.parts.merge_order if base and base.mode == PRUNE else ()) or baseline.vocabulary
+        usual = (base.parts.merge_order if base and base.mode == PRUNE else ()) or baseline.encoder.vocabulary
         vocabulary = filled(index, incumbent.colours, task.budget, usual)
         if not np.array_equal(colours := index.colours_of(vocabulary), incumbent.colours):
             incumbent.offer(colours)
@@ -50,7 +50,7 @@ def make_result(
     state: SearchState,
     status: str,
     tokenizer: Tokenizer,
-    baseline: Practice,
+    baseline: Baseline,
     progress: Progress,
 ) -> Result:
     """It holds none of the search's arrays. Its time, its checkpoint and its held-out counts are yet to come."""

@@ -12,11 +12,11 @@ from typing import Any
 
 from mintok.errors import InputError
 from mintok.files import locking_folder, make_folder, partial_beside, read_json_object, staging, trying_to
+from mintok.formats.lineage import MAP_NAMES
+from mintok.formats.roles import read_template
+from mintok.formats.saved import EXPORT, Tokenizer
+from mintok.formats.transformers_config import CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, require_no_model
 from mintok.ownership import Contents, replace_files, require_free, run_files, tokenizer_files, unedited_report
-from mintok.tokenizer.lineage import MAP_NAMES
-from mintok.tokenizer.roles import read_template
-from mintok.tokenizer.saved import CONFIG, EXPORT, SPECIAL_TOKENS_MAP, TEMPLATE, require_no_model
-from mintok.tokenizer.tokenizer import Tokenizer
 from mintok_check.listing import report_files
 
 RESULT_NAME = "result.json"

@@ -9,26 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from mintok.errors import InputError
 from mintok.files import read_file
-from mintok.options import AUTO, Kind, option, options_of
+from mintok.formats.base import Base
+from mintok.formats.roles import Roles
+from mintok.options import AUTO, options_of
 from mintok.problem.goal import Goal
 from mintok.problem.scope import Scope, ScopeOptions
 from mintok.search.options import SearchOptions
 from mintok.text.corpus import Corpus
 from mintok.text.listing import PathName
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.roles import Roles
 
 if TYPE_CHECKING:
     from mintok.problem.task import Task
-
-
-@dataclass(frozen=True)
-class RoleOptions:
-    bos: str | None = option(None, Kind.TEXT, "the special token that begins a document", "TOKEN")
-    eos: str | None = option(None, Kind.TEXT, "the special token that ends a document", "TOKEN")
-    pad: str | None = option(None, Kind.TEXT, "the special token that pads a batch", "TOKEN")
-    chat_template: PathName | None = option(None, Kind.FILE, "a Jinja template to store with the tokenizer", "FILE")
 
 
 # The classes whose fields are the options, each with its title.
@@ -36,7 +28,7 @@ GROUPS = {
     ScopeOptions: "the vocabularies in scope",
     Goal: "the objective (each input is one source)",
     SearchOptions: "the search",
-    RoleOptions: "for training a model",
+    Roles: "for training a model",
 }
 
 
@@ -63,7 +55,7 @@ class Request:
             return {name: options[name] for name in options_of(group) if name in options}
 
         search, goal, scope = SearchOptions(**given(SearchOptions)), Goal(**given(Goal)), given(ScopeOptions)
-        roles = Roles.choose(**given(RoleOptions))
+        roles = Roles.choose(**given(Roles))
         if base := Base.choose(scope.get("extend"), scope.get("prune"), pretokenizer, special_tokens):
             scope[str(base.mode)] = base.learned
         return cls(Scope.of(**scope), goal, search, roles, base, chooses_min_count=scope.get("min_count") == AUTO)

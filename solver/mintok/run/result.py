@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_type_hints
 
 from mintok.errors import InputError, warn
 from mintok.files import read_file, read_json_object, write_atomically
+from mintok.formats.saved import Tokenizer, tokenizer_contents
 from mintok.run.folder import (
     CERTIFICATE_NAME,
     CHECKPOINT_NAME,
@@ -21,11 +22,9 @@ from mintok.run.folder import (
     stored_result,
 )
 from mintok.search.record import Round, gap_percent
-from mintok.tokenizer.saved import tokenizer_contents
-from mintok.tokenizer.tokenizer import Tokenizer
 
-# Version 2 is that of a run that extends or prunes a tokenizer. It adds the ids, under "lineage".
-FORMAT_VERSIONS = (1, 2)
+# Version 1 is the same, but never has a lineage.
+FORMAT_VERSION = 2
 # The fields that have files of their own. result.json holds the others, and leaves out those that are empty by default.
 _APART = ("tokenizer", "rounds", "certificate", "_checkpoint")
 _NO_CHECKPOINT = "this result's checkpoint is gone or was replaced, so the saved run verifies but cannot be resumed"
@@ -132,7 +131,7 @@ class Result:
         empty = {each.name for each in _figure_fields() if each.default is not MISSING and not figures[each.name]}
         lineage = self.tokenizer.lineage
         return {
-            "format_version": 2 if lineage else 1,
+            "format_version": FORMAT_VERSION,
             **{name: value for name, value in figures.items() if name not in empty},
             "gap_percent": self.gap_percent,
             "unused_slots": self.unused_slots,
@@ -216,8 +215,8 @@ def _read_figures(path: Path) -> dict[str, Any]:
     import pydantic
 
     record = read_json_object(path)
-    if (version := record.get("format_version")) not in FORMAT_VERSIONS:
-        raise InputError(f"{path} has format_version {version!r}, and this mintok reads 1 and 2")
+    if (version := record.get("format_version")) not in range(1, FORMAT_VERSION + 1):
+        raise InputError(f"{path} has format_version {version!r}, and this mintok reads 1 to {FORMAT_VERSION}")
     kinds: dict[str, Any] = {
         each.name: (each.type, ... if each.default is MISSING else each.default) for each in _figure_fields()
     }

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from mintok.formats.saved import Tokenizer
 from mintok.progress import Progress
 from mintok.run.checkpoint import Checkpoint
 from mintok.run.folder import CHECKPOINT_NAME, stored_result
 from mintok.run.held_out import HeldOutWords
 from mintok.run.result import Result
-from mintok.tokenizer.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from mintok.baselines.practices import Baseline
 from mintok.errors import InputError, warn
+from mintok.formats.importing import load_vocabulary
+from mintok.formats.saved import Tokenizer
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.checking import check
@@ -27,9 +30,7 @@ from mintok.search.clock import Clock
 from mintok.search.record import Round
 from mintok.search.state import SearchState
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.importing import load_vocabulary
-from mintok.tokenizer.practices import Practice
-from mintok.tokenizer.tokenizer import Tokenizer
+from mintok.tokenizer.fewest import Fewest
 
 COMPILING = "Compiling the solver's kernels. They are cached, so only the first run waits for this."
 
@@ -146,7 +147,7 @@ class Run:
         return task
 
     def _search(
-        self, task: Task, state: SearchState, baseline: Practice, earlier: Earlier, saver: Saver, clock: Clock
+        self, task: Task, state: SearchState, baseline: Baseline, earlier: Earlier, saver: Saver, clock: Clock
     ) -> Result:
         request, progress = self.request, self.progress
         table = RoundTable(progress, request.search.is_open_ended)
@@ -179,10 +180,10 @@ class Run:
         return check(result, found.status, self.folder, clock, self.progress)
 
 
-def _with_held_out(result: Result, held_out: HeldOutWords, baseline: Practice) -> Result:
+def _with_held_out(result: Result, held_out: HeldOutWords, baseline: Baseline) -> Result:
     counts = {
-        "tokens": count_tokens(result.tokenizer.segment, held_out),
-        "bpe_tokens": count_tokens(baseline.encode_word, held_out),
-        "bpe_fewest_tokens": count_tokens(Tokenizer(baseline.vocabulary).segment, held_out),
+        "tokens": count_tokens(result.tokenizer.encoder, held_out),
+        "bpe_tokens": count_tokens(baseline.encoder, held_out),
+        "bpe_fewest_tokens": count_tokens(Fewest(baseline.encoder.vocabulary), held_out),
     }
     return replace(result, held_out=held_out.measures | counts)

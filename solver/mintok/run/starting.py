@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from mintok.baselines.practices import Baseline, nearest, task_practices
+from mintok.formats.base import Base
 from mintok.lp.model import Problem
 from mintok.parallel import Workers
 from mintok.problem.limits import require_room_for_matrix
@@ -13,9 +15,6 @@ from mintok.run.checkpoint import Checkpoint
 from mintok.search.clock import Clock
 from mintok.search.options import SearchOptions
 from mintok.search.state import SearchState
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.practices import Practice
-from mintok.tokenizer.task_practices import task_practices
 
 
 def first_state(
@@ -25,7 +24,7 @@ def first_state(
     progress: Progress,
     base: Base | None = None,
     checkpoint: Checkpoint | None = None,
-) -> tuple[SearchState, Practice]:
+) -> tuple[SearchState, Baseline]:
     """Also return the nearest BPE practice. A result needs the index and BPE, so no time limit stops them."""
     corpus, size, workers = task.corpus, task.size, Workers(options.threads)
     if options.lp == "highs":
@@ -36,7 +35,7 @@ def first_state(
     )
     dominance = checkpoint.has_dominance if checkpoint else not options.is_plain_relaxation
     jobs: list[Callable[[], Any]] = [
-        lambda: min(task_practices(task, base), key=lambda practice: practice.tokens),
+        lambda: nearest(task_practices(task, base)),
         lambda: task.build_index(dominance, workers),
     ]
     with progress.phase("Training BPE and sorting the substrings"):
@@ -49,6 +48,6 @@ def first_state(
             state = checkpoint.restore(problem, options.threads)
         else:
             workers = Workers(options.threads, clock.stop)
-            state = SearchState.starting_from(problem, index.colours_of(baseline.vocabulary), workers)
+            state = SearchState.starting_from(problem, index.colours_of(baseline.encoder.vocabulary), workers)
     state.constant = task.goal.constant(corpus)
     return state, baseline

@@ -12,7 +12,7 @@ from mintok.study.report.page import Page, Plot
 from mintok.study.report.tables import Column, Table
 from mintok.study.report.token_tables import WORDS_SHOWN
 from mintok.study.report.tokens import Tokens, few_excerpts, with_hex
-from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.encoders import Encoder
 
 LOSSES_CAPTION = (
     "Extra tokens, as a share of the lower bound. The encoder's loss would go if the same vocabulary wrote each word "
@@ -38,7 +38,7 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
         facts["warning"] = show_text(". ".join(gap.warnings))
     counts = (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
     loss = drawing.Loss(tokenizer["name"], *counts, is_proved=gap.status == "optimal")
-    own_tables = [_words(losses, result.tokenizer.segment, result.scope["pretokenizer"] == "none")]
+    own_tables = [_words(losses, result.tokenizer.encoder, result.scope["pretokenizer"] == "none")]
     if gap.sources:
         keys = ("characters", "pretokens", "tokens", "fewest_tokens", "best_tokens")
         columns = [Column("name", "source"), *(Column(key, "its encoder") if key == "tokens" else key for key in keys)]
@@ -58,11 +58,11 @@ def with_gap(page: Page, folder: Path, result: Result) -> Page:
     )
 
 
-def _words(losses: Sequence[WordLoss], best: WordEncoder, is_unsplit: bool) -> Table:
+def _words(losses: Sequence[WordLoss], best: Encoder, is_unsplit: bool) -> Table:
     rows, shown = [], set(few_excerpts((b"".join(loss.own) for loss in losses), is_unsplit))
     for count, own, fewest in losses:
         if (word := b"".join(own)) in shown:
-            ours = best(word)
+            ours = best.segment(word)
             lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
             rows.append((*with_hex(word), Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
     keys = ("word", "hex", "own", "fewest", "best", "count", "encoder_loss", "vocabulary_loss")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from mintok.progress import Advance
 from mintok.study.report.tables import Column, Table
 from mintok.study.report.tokens import Tokens, few_excerpts, with_hex
-from mintok.tokenizer.encoders import WordEncoder
+from mintok.tokenizer.encoders import Encoder
 
 TOKENS_SHOWN, WORDS_SHOWN = 20, 30
 # A corpus can have a million words that differ, and a page of them all would not open.
@@ -18,14 +18,12 @@ _NOTATION = r"␣ is a space, and \xNN a control byte or a part of a character."
 class Encoding:
     """How often one vocabulary uses each token on the text, and how many it takes for each word."""
 
-    def __init__(
-        self, name: str, vocabulary: Iterable[bytes], encode: WordEncoder, counts: Mapping[bytes, int], advance: Advance
-    ) -> None:
-        self.name, self.vocabulary, self.encode = name, set(vocabulary), encode
+    def __init__(self, name: str, encoder: Encoder, counts: Mapping[bytes, int], advance: Advance) -> None:
+        self.name, self.vocabulary, self.encode = name, set(encoder.vocabulary), encoder.segment
         self.lengths = []
         self.uses: Counter[bytes] = Counter()
         for word, count in counts.items():
-            tokens = encode(word)
+            tokens = encoder.segment(word)
             self.lengths.append(len(tokens))
             for token in tokens:
                 self.uses[token] += count

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mintok.errors import InputError
+from mintok.formats.base import Base
+from mintok.formats.imported import Imported, NoClaim
 from mintok.options import options_of
 from mintok.problem.goal import Goal
 from mintok.problem.task import Task
@@ -21,8 +23,6 @@ from mintok.study.sweep.config import Config, Files, Splitting, Text, limit_at
 from mintok.study.sweep.job import Job
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.tokenizer.base import Base
-from mintok.tokenizer.formats.imported import Imported, NoClaim
 
 _LONGEST_FOLDER_NAME = 255  # in bytes
 # A measured tokenizer is set against vocabularies with no constraint, and against its plain count.
