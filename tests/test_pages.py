@@ -57,7 +57,7 @@ def test_the_method_names_files_and_parameters_that_exist():
     assert [path for path in paths if not (source / path).exists()] == []
     parameters = re.findall(r"`(\w+\.(?!py|csv)\w+)`", METHOD)
     assert parameters
-    assert [name for name in parameters if f"| `{name}` |" not in prose(DOCS / "extending.md")] == []
+    assert [name for name in parameters if f"| `{name}` |" not in prose(DOCS / "api.md")] == []
 
 
 def test_the_worked_example_prints_what_the_page_says(capsys):

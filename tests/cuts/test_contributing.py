@@ -1,4 +1,4 @@
-"""The cut family of docs/contributing.md, added as that page says."""
+"""The parts of docs/contributing.md, added as that page says."""
 
 import inspect
 import re
@@ -10,12 +10,20 @@ from pathlib import Path
 import pytest
 import test_cut_validity
 
+from brute_force import tiny_corpus
 from mintok import cuts
+from mintok.problem.task import Task
+from mintok.progress import Progress
+from mintok.run.starting import first_state
+from mintok.search import stopping
+from mintok.search.assembly import assemble
+from mintok.search.clock import Clock
+from mintok.search.options import SearchOptions
 from mintok_check.proof import rules
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "contributing.md").read_text(encoding="utf-8")
-MODULE, REGISTRATION, CASE, METHOD, TEST = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+CRITERION, MODULE, REGISTRATION, CASE, METHOD, TEST = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.fixture
@@ -54,3 +62,12 @@ def test_the_table_of_packages_names_files_that_exist():
     source = ROOT / "solver" / "mintok"
     assert {package for package, _ in rows} == {path.parent.name for path in source.glob("*/__init__.py")}
     assert all((source / package / name).exists() for package, names in rows for name in re.findall("`(.*?)`", names))
+
+
+def test_the_stopping_rule_ends_a_search():
+    names = dict(vars(stopping))
+    exec(CRITERION, names)
+    options, clock = SearchOptions(cuts="none"), Clock(None, 0.0)
+    state, _ = first_state(Task(tiny_corpus(31, words=(6, 10)), 259), options, clock, Progress())
+    assert assemble(state, options, clock, Progress(), [names["Patience"](2)]).run() == "stalled"
+    assert len({record.tokens for record in state.rounds[-3:]}) == 1 and state.tree.open

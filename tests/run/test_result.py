@@ -36,7 +36,8 @@ def test_a_result_loads_as_solved_after_its_export_is_changed(corpus, tmp_path):
 
 def test_a_run_stored_in_format_1_loads_whole_and_its_copy_resumes(tmp_path):
     loaded = mintok.Result.load(SAMPLE)
-    assert json.loads((SAMPLE / "result.json").read_text()).items() <= loaded.as_json().items()
+    stored = json.loads((SAMPLE / "result.json").read_text())
+    assert stored.pop("format_version") == 1 and stored.items() <= loaded.as_json().items()
     assert (loaded.status, loaded.tokens, loaded.rounds[-1].lp_value) == ("time_limit", 136, 136.0)
     assert loaded.save(tmp_path) == [] and check_run(tmp_path).lower_bound == 135
     corpus = mintok.Corpus.from_files([SAMPLE / "counts.tsv"], counts=True)

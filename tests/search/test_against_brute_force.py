@@ -64,12 +64,12 @@ def test_the_result_is_the_optimum_and_no_bound_passes_it(lp):
 @pytest.mark.slow
 def test_some_texts_need_cuts_and_some_need_branching():
     need_cuts = need_branching = 0
-    for seed in range(200):
+    for seed in range(300):
         corpus, size, best = known(seed)
         plain = mintok.solve(corpus, size, cuts="none", branch=False)
         assert plain.lower_bound <= best
         if plain.lower_bound < best:
-            cut = mintok.solve(corpus, size, cuts="same-colour,pair", branch=False)
+            cut = mintok.solve(corpus, size, lp="highs", branch=False)
             assert plain.status == "stalled" and cut.lower_bound <= best
             need_cuts += cut.lower_bound == best
             need_branching += cut.lower_bound < best

@@ -57,8 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     output, errors = _Outlet(1, "w", closefd=False), _Outlet(2, "w", closefd=False)
     with (
-        contextlib.redirect_stdout(output.in_place_of(sys.stdout)),
-        contextlib.redirect_stderr(errors.in_place_of(sys.stderr)),
+        contextlib.redirect_stdout(output.in_place_of(sys.stdout, sys.__stdout__)),
+        contextlib.redirect_stderr(errors.in_place_of(sys.stderr, sys.__stderr__)),
     ):
         try:
             status = _run(argv)
@@ -90,9 +90,9 @@ class _Outlet(io.FileIO):
                 self.loss = {errno.EPIPE: None, errno.EBADF: "it is closed"}.get(error.errno or 0, error.strerror)
         return memoryview(data).nbytes
 
-    def in_place_of(self, stream: TextIO) -> TextIO:
-        """A stream that the calling program has put in place is left to that program."""
-        if stream not in (sys.__stdout__, sys.__stderr__):
+    def in_place_of(self, stream: TextIO, original: TextIO | None) -> TextIO:
+        """A stream that the calling program has put in the place of the `original` is left to that program."""
+        if stream is not original:
             return stream
         encoding = getattr(stream, "encoding", "utf-8")  # a closed one is None
         return io.TextIOWrapper(io.BufferedWriter(self), encoding, "backslashreplace", line_buffering=True)

@@ -46,7 +46,7 @@ def test_a_base_that_is_only_ranks_travels_with_its_job(tmp_path):
     (tmp_path / "small.tiktoken").write_text(ranks)
     (cell,) = cells_of(tmp_path, f'pretokenizers = "gpt4"\noptions.extend = "small.tiktoken"\n{SIZED}')
     assert cell.name == "a_gpt4_300_extend=small"
-    assert pickle.loads(cell.job.pickled()).arguments["extend"].encode_word(b"cats") == [b"cat", b"s"]
+    assert pickle.loads(cell.job.pickled()).arguments["extend"].encoder.segment(b"cats") == [b"cat", b"s"]
 
 
 def test_a_limit_holds_from_its_size_up(tmp_path):

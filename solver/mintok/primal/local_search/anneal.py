@@ -1,4 +1,4 @@
-"""Annealing new_excess the free colours.
+"""Annealing over the free colours.
 
 The effect of flipping each colour is kept up to date, and a flip looks only at the fragments that hold its colour.
 A move is one random flip and the chain of gainful flips that it opens, so swapping rival tokens is one step. The
