@@ -37,9 +37,14 @@ TABLES = {
             "no slow dives": f"--parameter dive.slow_min_fractional={NEVER}",
         },
     ),
+    "projections": (
+        [Row(PRIDE, 2048, "--time-limit 100"), Row(PRIDE, 4096, "--time-limit 60")],
+        {"default": "", **{f"no `{family}`": without(family) for family in DEFAULT_CUTS[-3:]}},
+    ),
     "dives": (
         [Row("dictionary", 32768, "--gap 0.05"), Row("ntrex_10_percent", 32768, "--gap 0.25")],
-        {"default": "", "no dives": f"--parameter dive.min_fractional={NEVER} --parameter dive.slow_max_load=0"},
+        # A dive ends at its last penalty, so this one takes no step.
+        {"default": "", "no dives": "--parameter dive.first_penalty=1.2 --parameter dive.slow_max_load=0"},
     ),
     "published": (
         [Row("alice", 512), Row("pride_and_prejudice", 512)],

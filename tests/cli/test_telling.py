@@ -10,7 +10,7 @@ import pytest
 
 import mintok
 from mintok.arrays import mapped_zeros
-from mintok.run.open_end import on_slowing
+from mintok.run.round_table import on_slowing
 from mintok.search.record import Round
 from mintok.study.sweep import cell_process, job
 from sweeps import in_process as in_process

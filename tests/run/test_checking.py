@@ -67,7 +67,9 @@ def test_the_whole_run_is_on_disk_and_marked_unchecked_during_the_check(command,
 
 def test_the_search_is_freed_before_the_check(command, checker, monkeypatch):
     searches, alive, run = [], [], Search.run
-    monkeypatch.setattr(Search, "run", lambda self, observe: searches.append(weakref.ref(self.state)) or run(self, observe))
+    monkeypatch.setattr(
+        Search, "run", lambda self, observe: searches.append(weakref.ref(self.state)) or run(self, observe)
+    )
     checker(lambda content, **_: alive.extend(search() for search in searches) or check_bytes(content))
     assert command(SOLVE).status == 0 and alive == [None]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import mintok
 from brute_force import constrained_case, count, optimum, required_by
 from mintok.problem.scope import Scope
-from mintok.search.enumeration import enumerate_optimum
+from mintok.search.few_slots import enumerate_optimum
 
 
 @given(st.integers(0, 10**6))

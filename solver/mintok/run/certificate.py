@@ -36,7 +36,7 @@ def make_certificate(task: Task, state: SearchState, vocabulary: list[bytes], wo
     corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
     tables = Tables(state.problem, state.tree.pool)
     tree = list(_nodes(state, tables))
-    text, sources, constant = objective.text, state.problem.sources, task.goal.constant(corpus)
+    text, sources, constant = objective.text, state.problem.sources, state.constant
     claim = {
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
@@ -128,8 +128,7 @@ class Tables(Names):
         super().__init__(problem)
         self.cuts: list[Any] = []
         self._pool = pool or Pool()
-        # The keys of the listed witnesses, sorted and then one above all; and where each stands in `cuts`.
-        self._keys, self._indices = np.array([np.iinfo(np.int64).max]), np.array([-1])
+        self._places: dict[int, int] = {}  # by the key of a witness: where it stands in `cuts`
 
     def proof(self, proof: Proof | PooledProof) -> dict[str, Any]:
         if isinstance(proof, Proof):
@@ -143,18 +142,13 @@ class Tables(Names):
 
     def _cut_indices(self, keys: Int64s) -> Int64s:
         """Those that are new are listed now."""
-        distinct, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        place = np.searchsorted(self._keys, distinct)
-        is_new = self._keys[place] != distinct
-        new = np.flatnonzero(is_new)[np.argsort(first[is_new])]  # in the proof's order, since keys depend on the past
-        index = self._indices[place]
-        index[new] = len(self.cuts) + np.arange(len(new))
-        self._keys = np.insert(self._keys, place[is_new], distinct[is_new])
-        self._indices = np.insert(self._indices, place[is_new], index[is_new])
-        rules, start, numbers = (part.tolist() for part in self._pool.witnesses(distinct[new]))
+        wanted, places = keys.tolist(), self._places
+        new = [key for key in dict.fromkeys(wanted) if key not in places]
+        places.update(zip(new, itertools.count(len(self.cuts))))
+        rules, start, numbers = (part.tolist() for part in self._pool.witnesses(np.array(new, np.int64)))
         spans = zip(rules, itertools.pairwise(start), strict=True)
         self.cuts += [self.witness(rule, numbers[low:high]) for rule, (low, high) in spans]
-        return index[which]
+        return np.fromiter(map(places.__getitem__, wanted), np.int64, len(wanted))
 
     def witness(self, code: int, numbers: list[int]) -> list[Any]:
         rule = find_rule(code)
