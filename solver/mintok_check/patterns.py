@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mintok_check.errors import Refused, Rejected
-from mintok_check.integers import Array, as_array
 from mintok_check.limits import watched
 
 # In processor time.
@@ -47,7 +46,7 @@ class Patterns:
     def __init__(self, patterns: Sequence[str]) -> None:
         self.compiled = [(_compiled(pattern), bool(_PLAIN.fullmatch(pattern))) for pattern in watched(patterns)]
 
-    def search(self, strings: Iterable[bytes]) -> Array:
+    def search(self, strings: Iterable[bytes]) -> list[int]:
         """CLEAN, MATCHED or ALWAYS_MATCHED for each string."""
         found = []
         for string in strings:
@@ -62,7 +61,7 @@ class Patterns:
                     outcome = ALWAYS_MATCHED if is_plain and not "\udc80" <= text[-1] <= "\udcff" else MATCHED
                     break
             found.append(outcome)
-        return as_array(found)
+        return found
 
 
 @functools.lru_cache(maxsize=32)

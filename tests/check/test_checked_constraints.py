@@ -9,6 +9,7 @@ import json
 import random
 import re
 
+import numpy as np
 import pytest
 import regex
 from made_up import MadeUp, bare, derived_bound, mutate, optimum_of, version_2, zipped
@@ -173,7 +174,7 @@ def test_neither_side_skips_a_string_that_a_random_pattern_does_not_match(monkey
         except regex.error:
             continue
         truth = {string: bool(search(string.decode(errors="surrogateescape"))) for string in strings}
-        found = Patterns([pattern]).search(strings)
+        found = np.array(Patterns([pattern]).search(strings))
         assert find_matches(pattern, strings) == (found != CLEAN).tolist() == list(truth.values()), pattern
         always = tuple(itertools.compress(strings, found == ALWAYS_MATCHED))
         assert all(is_matched for string, is_matched in truth.items() if string.startswith(always)), pattern

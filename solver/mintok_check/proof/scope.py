@@ -6,7 +6,7 @@ import numpy as np
 
 from mintok_check.errors import require
 from mintok_check.fields import byte_strings, field, integer, known_keys, listed
-from mintok_check.integers import Array
+from mintok_check.integers import Array, as_array
 from mintok_check.limits import MAX_POSITIONS
 from mintok_check.patterns import CLEAN, Patterns
 
@@ -58,7 +58,7 @@ class Scope:
             passes &= Characters(b"".join(strings)).are_whole(ends[:-1], ends[1:])
         if self.patterns:
             left = passes.nonzero()[0]
-            passes[left] = self.patterns.search(strings[index] for index in left.tolist()) == CLEAN
+            passes[left] = as_array(self.patterns.search(strings[index] for index in left.tolist())) == CLEAN
         return passes
 
 

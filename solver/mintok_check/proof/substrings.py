@@ -154,7 +154,8 @@ class Substrings:
             is_wanted[unnamed] = self.characters.are_whole(position[first[unnamed]], position[first[unnamed]] + length)
         if self.scope.patterns:
             unnamed, text = (is_wanted & (name_of == NONE)).nonzero()[0], self.words.text
-            found = self.scope.patterns.search(text[at : at + length] for at in position[first[unnamed]].tolist())
+            strings = (text[at : at + length] for at in position[first[unnamed]].tolist())
+            found = as_array(self.scope.patterns.search(strings))
             is_wanted[unnamed], may_grow[unnamed[found == ALWAYS_MATCHED]] = found == CLEAN, False
         names = name_of[is_wanted]
         named = self.is_listed[names].nonzero()[0]
