@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from mintok_check.errors import Refused, Rejected
+
 VALID, REJECTED, UNREADABLE, REFUSED = range(4)
 
 
@@ -28,9 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def answer(args: argparse.Namespace) -> Answer:
-    from mintok_check import statement
     from mintok_check.entry import examine
-    from mintok_check.errors import Refused, Rejected
     from mintok_check.limits import Limits
 
     try:
@@ -45,7 +45,7 @@ def answer(args: argparse.Namespace) -> Answer:
         return Answer(REJECTED, output, f"rejected: {reason}\n")
     except (OSError, ValueError) as error:
         return Answer(UNREADABLE, "", f"error: {error}\n")
-    said = statement.describe(proved) + "\n"
+    said = proved.describe() + "\n"
     if args.json:
-        return Answer(VALID, json.dumps(statement.as_json(proved)) + "\n", said)
+        return Answer(VALID, json.dumps(proved.as_json()) + "\n", said)
     return Answer(VALID, said, "")

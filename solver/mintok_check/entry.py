@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from mintok_check import reference as reference_checker
 from mintok_check.errors import Refused, Rejected, require
 from mintok_check.fields import field
 from mintok_check.limits import Limits, Watch, current_watch, watching
@@ -16,7 +17,7 @@ from mintok_check.proof.claim import CLAIM_KEYS, TABLE_KEYS, Claim, Verdict, pro
 from mintok_check.proof.words import read_words
 from mintok_check.reading import Reader, without_collection
 from mintok_check.statement import Proved
-from mintok_check.ties import Ties, tie_folder
+from mintok_check.ties import tie_folder
 
 CERTIFICATE_NAME = "certificate.json.gz"
 
@@ -84,11 +85,12 @@ def examine(path: Path, text: Sequence[str], threads: int, pause: Pause, limits:
     with _opened(path, threads, pause, limits) as reader:
         proved = _check(_streamed(reader), text)
         if path.is_dir():
-            proved = proved._replace(ties=tie_folder(path, proved.claim, proved.word_tokens))
+            proved.ties = tie_folder(path, proved.claim, proved.word_tokens)
         if twice:
             reader.file.seek(0)
             _confirm_by_reference(reader.file.read(), proved.claim)
-        return proved._replace(by_reference=twice)
+            proved.by_reference = True
+        return proved
 
 
 def _check(certificate: Any, text: Sequence[str]) -> Proved:
@@ -101,19 +103,17 @@ def _check(certificate: Any, text: Sequence[str]) -> Proved:
         specials = claim.objective.special_count
         taken_as_given = check_text(text, scope, words.as_dict(), specials, claim.version, list(words.by_source()))
     current_watch().start(len(words.text))  # What the user's own text took is not held against the certificate.
-    return Proved(claim, prove(claim, certificate), taken_as_given, Ties({}, {}), by_reference=False)
+    return Proved(claim, prove(claim, certificate), taken_as_given)
 
 
 def _confirm_by_reference(content: bytes, claim: Claim) -> None:
-    from mintok_check import reference
-
     # It holds every edge, and every substring as bytes.
     reach = claim.words.lengths.clip(max=claim.words.longest)
     spelled = int((reach**2 * (3 * claim.words.lengths - 2 * reach)).sum()) // 6
     current_watch().look(300 * claim.words.edges + spelled)
     try:
-        figures = reference.check(content)
-    except reference.NotProved as reason:
+        figures = reference_checker.check(content)
+    except reference_checker.NotProved as reason:
         raise Rejected(f"the reference checker does not confirm it: {reason}") from None
     require(figures == (claim.tokens, claim.lower_bound), "the file changed while it was checked")
 

@@ -71,6 +71,14 @@ class Objective:
         specials = self.sources.special_counts.tolist()
         return [tokens + special for tokens, special in zip(self.sources.sums(word_tokens), specials, strict=True)]
 
+    def special_share(self, word_tokens: Array) -> int:
+        """How much of `value` is special tokens."""
+        if self.sources is None:
+            return self.special_count
+        rows = zip(self.weights, self.source_tokens(word_tokens), self.sources.special_counts.tolist(), strict=True)
+        weighted = [(weight * tokens, weight * specials) for weight, tokens, specials in rows]
+        return int(max(weighted)[1] if self.is_fair else sum(share for _, share in weighted))
+
     def _weighted(self, factors: list[int]) -> WeightedSum:
         sources, heaviest = self.sources, max(*factors, 1)
         assert sources is not None
