@@ -3,11 +3,12 @@
 import errno
 import fcntl
 import os
+from pathlib import Path
 
 import pytest
 
 from mintok import InputError
-from mintok.files import write_atomically, writing_atomically
+from mintok.files import reading_record, write_atomically, writing_atomically
 
 
 def test_a_stream_replaces_the_file_only_at_its_end(tmp_path):
@@ -57,3 +58,17 @@ def test_the_drive_is_flushed_before_the_rename_where_the_system_has_a_call_for_
     except InputError:
         assert answer == errno.EIO
     assert calls == [(51, b"new", b"old")] and path.read_bytes() == expected
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"format_version": 3}, "a.json has format_version 3, and this mintok reads up to 2"),
+        ({"size": "1"}, "a.json has format_version None"),
+        ({"format_version": 1}, "a.json is damaged: it has no 'size'"),
+        ({"format_version": 2, "size": "many"}, "a.json is damaged: invalid literal"),
+    ],
+)
+def test_a_stored_record_that_is_newer_or_damaged_is_named(record, message):
+    with pytest.raises(InputError, match=message), reading_record(Path("a.json"), record, 2):
+        int(record["size"])

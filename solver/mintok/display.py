@@ -1,8 +1,7 @@
-"""Showing tokens and other people's text on a terminal, and tables."""
+"""Showing tokens and other people's text on a terminal."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 _NAMED_ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
@@ -30,13 +29,6 @@ def show_token(token: bytes) -> str:
         # A leading combining mark would fuse with whatever is printed before the token.
         return ascii(text[0])[1:-1] + show_text(text[1:])
     return show_text(text)
-
-
-def align(rows: Sequence[Sequence[str]]) -> str:
-    """The first column to the left, and the others, which hold figures, to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
-    return "\n".join(line.rstrip() for line in lines)
 
 
 def without_folders(message: str) -> str:

@@ -137,3 +137,17 @@ def read_json_object(path: Path) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise InputError(f"{path} does not hold a JSON object")
     return data
+
+
+@contextlib.contextmanager
+def reading_record(path: Path, record: dict[str, Any], newest_version: int) -> Iterator[None]:
+    """Refuse a stored record of an unknown version. Whatever the block finds missing or malformed is damage."""
+    if (version := record.get("format_version")) not in range(1, newest_version + 1):
+        raise InputError(f"{path} has format_version {version!r}, and this mintok reads up to {newest_version}")
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        if hasattr(error, "errors"):  # pydantic's, whose own text runs to many lines
+            reason = "{loc[0]}: {msg}".format_map(error.errors()[0])
+        raise InputError(f"{path} is damaged: {reason}") from error

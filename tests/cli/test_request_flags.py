@@ -127,7 +127,7 @@ def test_held_out_text_is_counted_as_the_tokenizers_write_it(command):
     with pytest.raises(mintok.InputError, match="`held_out` was split by another pattern"):
         mintok.solve(corpus, 260, held_out=mintok.Corpus.from_files("unseen", pretokenizer="gpt2"))
 
-    assert "held out: unseen" in command("gap measured a b --held-out unseen --out gap").text
+    assert "Held out: unseen" in command("gap measured a b --held-out unseen --out gap").text
     held_out = json.loads(Path("gap/gap.json").read_text())["held_out"]
     for key, folder in (("tokens", "measured"), ("best_tokens", "gap")):
         assert held_out[key] == len(mintok.Tokenizer.load(folder).encode(TEXTS["unseen"]))

@@ -101,7 +101,7 @@ def test_a_sweep_out_of_memory_is_advised_fewer_workers_only_if_it_has_several(c
     Path("sweep.toml").write_text('vocab_sizes = [257, 258]\ntexts.a.inputs = "a.txt"')
     turn = threading.Lock()
     monkeypatch.setattr(job, "run_process", solve_here)
-    monkeypatch.setattr(mintok, "solve", mock.Mock(side_effect=MemoryError))
+    monkeypatch.setattr("mintok.run.solving.Run.solve", mock.Mock(side_effect=MemoryError))
     in_a_cell = command(f"sweep sweep.toml --out out {flag}")
     monkeypatch.setattr(mintok.Corpus, "from_files", mock.Mock(side_effect=MemoryError))
     for outcome in (in_a_cell, command(f"sweep sweep.toml --out out {flag}")):

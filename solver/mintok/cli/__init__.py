@@ -1,11 +1,10 @@
-"""The `mintok` command. Each module of `COMMANDS` registers its own subcommands."""
+"""The `mintok` command. solve.py, tokenizer.py and study.py each register some of its subcommands."""
 
 import argparse
 import atexit
 import contextlib
 import errno
 import gc
-import importlib
 import io
 import os
 import select
@@ -15,25 +14,10 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from mintok import __version__
-from mintok.cli.messages import prepare_messages, tell
+from mintok.cli.command import INTERRUPTED, Call, Command
 from mintok.errors import InputError, RunWarning, SolverError
 from mintok.signals import on_stop_signal
 
-COMMANDS = (
-    "solve",
-    "count",
-    "verify",
-    "encode",
-    "export",
-    "pack",
-    "gap",
-    "compare",
-    "bpe",
-    "export_model",
-    "sweep",
-    "report",
-)
-INTERRUPTED = 130
 # By the argument that a command must have, with a value other than 1, to take the advice.
 _LESS_MEMORY = {
     "max_token_length": "make the problem smaller with `max_token_length`",
@@ -99,20 +83,20 @@ class _Outlet(io.FileIO):
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    args = argparse.Namespace(flags={}, told=set())
+    args = Call()
     try:
         # A command prints its warnings itself.
         with on_stop_signal(_unwind), warnings.catch_warnings(action="ignore", category=RunWarning):
             _parser().parse_args(argv, args)
-            return int(args.run(args))
+            return args.run(args) or 0
     except (InputError, SolverError) as error:
-        tell("error", [str(error)], args)
+        args.tell("error", str(error))
         return 2 if isinstance(error, InputError) else 1
     except Exception as error:
         if not _is_out_of_memory(error):
             raise
         advice = [advice for name, advice in _LESS_MEMORY.items() if name in args.flags and vars(args)[name] != 1]
-        tell("error", [f"out of memory: {', or '.join([*advice, 'close other programs'])}"], args)
+        args.tell("error", f"out of memory: {', or '.join([*advice, 'close other programs'])}")
         return 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
@@ -132,13 +116,13 @@ def _unwind() -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
+    from mintok.cli import solve, study, tokenizer
+
     parser = argparse.ArgumentParser(
         prog="mintok", description="Find the vocabulary that writes a text in the fewest tokens, and prove it."
     )
     parser.add_argument("--version", action="version", version=f"mintok {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        importlib.import_module(f"{__name__}.{name}").register(subparsers)
-    for command in subparsers.choices.values():
-        prepare_messages(command)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, parser_class=Command)
+    for module in (solve, tokenizer, study):
+        module.register(subparsers)
     return parser

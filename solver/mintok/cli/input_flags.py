@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from mintok.cli.messages import tell
+from mintok.cli.command import Call
 from mintok.errors import InputError
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import DEFAULT_FIELD, FORMATS, Reading
@@ -15,13 +15,14 @@ from mintok.text.opening import STANDARD_INPUT
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS
 from mintok_check.listing import FIRST_RULES
 
-INPUT_HELP = (
+_INPUT_HELP = (
     "a text, JSONL, JSON, CSV, Parquet, Arrow or .counts file, compressed or not; a folder; - for standard input; "
     "or the built-in pride-and-prejudice"
 )
 
 
-def add_input_options(parser: argparse.ArgumentParser, default_pretokenizer: str = DEFAULT_PRETOKENIZER) -> None:
+def add_inputs(parser: argparse.ArgumentParser, default_pretokenizer: str = DEFAULT_PRETOKENIZER) -> None:
+    parser.add_argument("inputs", metavar="INPUT", nargs="+", help=_INPUT_HELP)
     group = parser.add_argument_group("reading the input")
     splitting = group.add_mutually_exclusive_group()
     splitting.add_argument(
@@ -46,13 +47,11 @@ def add_held_out_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--held-out", metavar="INPUT", nargs="+", action="extend", help="also measure on this text")
 
 
-def reading_of(args: argparse.Namespace) -> Reading:
+def reading_of(args: Call) -> Reading:
     return Reading.choose(args.encoding, args.raw, getattr(args, "counts", False), args.field, args.format)
 
 
-def read_corpus(
-    args: argparse.Namespace, by_source: bool = False, stored_scope: Mapping[str, Any] | None = None
-) -> Corpus:
+def read_corpus(args: Call, by_source: bool = False, stored_scope: Mapping[str, Any] | None = None) -> Corpus:
     """`stored_scope` is that of a run to resume, whose inputs are read as they were then."""
     if held_out := getattr(args, "held_out", None):
         list_files(held_out, [], reading_of(args))  # a misspelt name should not cost the time of counting
@@ -63,7 +62,7 @@ def read_corpus(
         corpus = _as_stored(read, args.inputs, stored_scope)
     else:
         corpus = read(format=args.format)
-    tell("note", corpus.notes, args)
+    args.tell("note", *corpus.notes)
     return corpus
 
 
@@ -78,16 +77,16 @@ def _as_stored(read: Callable[..., Corpus], inputs: Sequence[str], scope: Mappin
     return read(format=FIRST_RULES)
 
 
-def read_held_out(args: argparse.Namespace, training: Corpus) -> Corpus | None:
+def read_held_out(args: Call, training: Corpus) -> Corpus | None:
     """It is split as the training text was, which a .counts file may have decided."""
     if not args.held_out:
         return None
     splitting = {"pretokenizer": training.pretokenizer, "special_tokens": training.special_tokens}
     corpus = _read(args.held_out, args, format=args.format, **splitting)
-    tell("note", corpus.notes, args)
+    args.tell("note", *corpus.notes)
     return corpus
 
 
-def _read(paths: Sequence[str], args: argparse.Namespace, **arguments: Any) -> Corpus:
+def _read(paths: Sequence[str], args: Call, **arguments: Any) -> Corpus:
     reading = {name: getattr(args, name) for name in ("encoding", "raw", "counts", "field")}
     return Corpus.from_files(paths, threads=getattr(args, "threads", 1), progress=True, **reading, **arguments)

@@ -4,10 +4,10 @@ import argparse
 import json
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mintok.cli.input_flags import INPUT_HELP, add_input_options, read_corpus
-from mintok.cli.messages import tell
+from mintok.cli.command import Call
+from mintok.cli.input_flags import add_inputs
 from mintok.errors import InputError
 from mintok.formats.roles import ROLES
 from mintok.options import Kind, Option, options_of
@@ -17,18 +17,10 @@ from mintok.run.request import GROUPS, Request, given_pretokenizer, read_token_l
 from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
 
-if TYPE_CHECKING:
-    from mintok.problem.task import Task
 
+def add_task_options(parser: argparse.ArgumentParser, only: Collection[str] = ()) -> None:
+    """The inputs, the size, and the options of the scope and the goal: all of them, or `only` some."""
 
-def add_task_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help=INPUT_HELP)
-    add_size_option(parser)
-    add_input_options(parser)
-    add_flags(parser, ScopeOptions, Goal)
-
-
-def add_size_option(parser: argparse.ArgumentParser) -> None:
     def size(text: str) -> int:
         if len(text.replace(",", " ").split()) > 1:
             raise argparse.ArgumentTypeError(
@@ -36,9 +28,18 @@ def add_size_option(parser: argparse.ArgumentParser) -> None:
             )
         return int(text)
 
+    add_inputs(parser)
     parser.add_argument(
         "--vocab-size", type=size, required=True, metavar="N", help="with the 256 bytes and any specials"
     )
+    add_flags(parser, ScopeOptions, Goal, only=only)
+
+
+def add_folder_options(parser: argparse.ArgumentParser, out_is: str) -> None:
+    parser.add_argument("--out", metavar="DIR", help=out_is)
+    again = parser.add_mutually_exclusive_group()
+    again.add_argument("--resume", action="store_true", help="carry on from the folder's checkpoint")
+    again.add_argument("--force", action="store_true", help="replace a run or a tokenizer that is in the folder")
 
 
 def add_flags(parser: argparse.ArgumentParser, *groups: type, only: Collection[str] = (), **defaults: Any) -> None:
@@ -85,7 +86,7 @@ def _whole_or_word(text: str) -> int | str:
 _TYPES: dict[Kind, Any] = {Kind.WHOLE: int, Kind.NUMBER: float, Kind.WHOLE_OR_AUTO: _whole_or_word, Kind.FILE: Path}
 
 
-def given_options(args: argparse.Namespace) -> dict[str, Any]:
+def given_options(args: Call) -> dict[str, Any]:
     """Those for which the command has flags, as keywords of `mintok.solve`."""
     given = {}
     for name, option in options_of(*GROUPS).items():
@@ -108,7 +109,7 @@ def _setting(setting: str) -> tuple[str, Any]:
         raise InputError(f"--parameter takes NAME=VALUE with a number, not {setting!r}") from None
 
 
-def take_request(args: argparse.Namespace) -> Request:
+def take_request(args: Call) -> Request:
     """Call this before reading the inputs. It refuses a contradiction, and has them split as the base and roles need.
 
     A .counts file is split already. `Request.task` then sees whether that suits.
@@ -124,17 +125,9 @@ def take_request(args: argparse.Namespace) -> Request:
         args.pretokenizer, args.pattern = request.base.pretokenizer, None
         args.special = [*request.base.special_tokens, *args.special]
     request.require_size(args.vocab_size, args.special)
-    tell("warning", request.base.notes if request.base else (), args)
+    args.tell("warning", *(request.base.notes if request.base else ()))
     return request
 
 
-def _has_counts_file(args: argparse.Namespace) -> bool:
+def _has_counts_file(args: Call) -> bool:
     return any(map(is_counts_file, list_files(args.inputs, [])))
-
-
-def read_task(args: argparse.Namespace) -> "Task":
-    """For a command that does not search."""
-    request = take_request(args)
-    if request.chooses_min_count:
-        raise InputError("--min-count auto takes a search, and this command makes none: give the N that solve chose")
-    return request.task(read_corpus(args, request.goal.by_source), args.vocab_size)

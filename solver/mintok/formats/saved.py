@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mintok.errors import InputError, warn
-from mintok.files import read_json_object
+from mintok.files import read_json_object, reading_record
 from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import first_difference, tokenizer_json
 from mintok.formats.lineage import MAP_NAMES, Lineage
@@ -175,18 +175,12 @@ class Tokenizer(CoreTokenizer):
         path, record = find_record(given := Path(directory))
         if record is None:
             raise InputError(f"{given} is not the folder of a mintok run or tokenizer: it has no result.json")
-        if (version := record.get("format_version")) not in range(1, FORMAT_VERSION + 1):
-            raise InputError(f"{path} has format_version {version!r}, and this mintok reads 1 to {FORMAT_VERSION}")
         folder, is_as_solved = path.parent, given.name == RESULT
         config: dict[str, Any] = {}
         with contextlib.suppress(InputError) if is_as_solved else contextlib.nullcontext():
             config = read_config(folder)
-        try:
+        with reading_record(path, record, FORMAT_VERSION):
             tokenizer = cls(**_arguments(record, config))
-        except KeyError as error:
-            raise InputError(f"{path} is damaged: it has no {error}") from error
-        except (TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{path} is damaged: {error}") from error
         if not is_as_solved and (change := _first_change(tokenizer, folder, config)):
             as_solved = f", or name {path} for the tokenizer as it was solved" if path.name == RESULT else ""
             refusal = ChangedExport(

@@ -1,37 +1,113 @@
-"""What the terminal and the report both say of a result: what its claim covers, and how its sources fare."""
+"""A result in words, for the terminal and the report alike."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 from mintok.display import show_text
+from mintok.errors import with_flags
+from mintok.formats.lineage import EXTEND, MAP_NAMES
 from mintok.run.result import Result
+from mintok.tables import Column, Table, table_of
 from mintok_check.statement import describe_constraints
 
+_STATUS = {
+    "optimal": "no vocabulary in scope does better, and the checker accepted the proof",
+    "unchecked": "the bounds met, but the proof has not been checked; `resume=True` or mintok verify checks it",
+    "gap_reached": "the gap is within the one asked for",
+    "time_limit": "not proved optimal; `resume=True` carries on",
+    "interrupted": "not proved optimal; `resume=True` carries on, and mintok verify checks the bound",
+    "stalled": "the cuts gain no more, and branching is off or the tree is full",
+    "unverified": "the bounds met, but on cuts that the checker does not know",
+}
 
-class SourceRow(NamedTuple):
-    name: str
-    weight: int
-    tokens: int
-    characters_per_token: float
-    cost: float  # its tokens over those of the cheapest source
-    floor: int  # its tokens if every pretoken were one, which no vocabulary can beat
+
+def facts(result: Result, flags: Mapping[str, str]) -> dict[str, str]:
+    """By label, less those that do not apply. `flags` are a command's, by the name of the Python argument."""
+
+    def advice(words: str) -> str:
+        return with_flags(words, flags).replace("`", "")
+
+    tokens, bound, size, cause = result.tokens, result.lower_bound, result.vocab_size, result.gap_cause
+    objective, unchecked = describe_objective(result.scope), "" if result.checked else ", not checked yet"
+    is_rounded = not result.options["branch"] and result.rounding_tokens is not None
+    lines = {
+        "status": f"{result.status}: {advice(_STATUS[result.status])}",
+        "tokens": f"{tokens:,}" + (f", {objective}; the whole text has {result.plain_tokens:,}" if objective else ""),
+        "lower bound": f"{bound:,} (gap {tokens - bound:,}, {result.gap_percent:.4f}%){unchecked}",
+        "bytes per token": f"{result.text['bytes'] / (result.plain_tokens - result.text['special_count']):.4f}",
+        "BPE": _baseline(result),
+        "held out": result.held_out and _held_out(result.held_out, result.bpe_practice),
+        **(_base(result.base, result.plain_tokens) if result.base else {}),
+        "gap held by": cause and cause["cause"],
+        "what would help": cause and advice(cause["remedy"]),
+        "unverified bound": result.unverified_bound
+        and f"{result.unverified_bound:,}, which leans on cuts that the checker does not know",
+        "LP value": is_rounded and f"{result.lp_value:,.2f}",
+        "rounding alone": is_rounded and f"{result.rounding_tokens:,} tokens ({result.options['rounding']})",
+        "spare slots": result.spare_slots
+        and f"{result.spare_slots:,} of {size:,} save nothing on this text, and hold tokens likely to serve other text",
+        "unused slots": result.unused_slots and f"{result.unused_slots:,} of {size:,} are empty",
+        "scope": _scope(result),
+        "time": f"{result.seconds:.1f} s",
+    }
+    return {label: show_text(str(line)) for label, line in lines.items() if line}
 
 
-def source_table(sources: Sequence[Mapping[str, Any]]) -> list[SourceRow]:
-    """From `Result.sources`."""
+def _baseline(result: Result) -> str:
+    if result.bpe_tokens is None:
+        return "no BPE practice meets these constraints"
+    line = _beside(result.bpe_tokens, result.tokens)
+    if result.bpe_practice != "BPE":
+        line += f", by {result.bpe_practice}"
+    if result.bpe_tokens < result.tokens and (result.scope["max_token_length"] or result.scope["min_count"] > 1):
+        line += "; BPE may use tokens that this run's candidate limits rule out, so the bound does not cover it"
+    return line
+
+
+def _held_out(held_out: Mapping[str, Any], practice: str) -> str:
+    ours = held_out["tokens"]
+    line = f"{ours:,} tokens on {held_out['name']}."
+    if held_out["bpe_tokens"] is None:
+        return line
+    own, fewest = (_beside(held_out[key], ours) for key in ("bpe_tokens", "bpe_fewest_tokens"))
+    return f"{line} {practice.removesuffix(' tokens')}: {own}; its vocabulary under our encoder: {fewest}"
+
+
+def _beside(theirs: int, ours: int) -> str:
+    return (
+        f"{theirs:,} tokens, {abs(theirs - ours):,} {'more' if theirs >= ours else 'fewer'} ({theirs / ours - 1:+.2%})"
+    )
+
+
+def _base(base: Mapping[str, Any], tokens: int) -> dict[str, str]:
+    name, size = base["name"], base["vocab_size"]
+    made = (
+        f"{base['new_ids']:,} ids added to the {size:,}" if base["mode"] == EXTEND else f"pruned from the {size:,} ids"
+    )
+    return {
+        "base": f"{made} of {name}, which needs {_beside(base['tokens'], tokens)}; see {MAP_NAMES[base['mode']]}",
+        "changed": f"{base['changed_share']:.2%} of the pretokens are split otherwise than by the base; "
+        f"{base['resplit_share']:.2%} with no new token, and none of the base's missing",
+    }
+
+
+def source_table(result: Result) -> Table:
+    sources = result.sources or []
     cheapest = min(source["tokens"] for source in sources)
-    return [
-        SourceRow(
-            source["name"],
-            source["weight"],
-            source["tokens"],
-            source["characters"] / (source["tokens"] - source["special_count"]),
-            source["tokens"] / cheapest,
-            source["pretokens"] + source["special_count"],
-        )
+    records = [
+        {
+            **source,
+            "characters_per_token": source["characters"] / (source["tokens"] - source["special_count"]),
+            "cost": source["tokens"] / cheapest,
+            "floor": source["pretokens"] + source["special_count"],
+        }
         for source in sources
     ]
+    weight = Column("weight", "weight" if "weights" in result.scope else None)
+    caption = "The cost is a source's tokens over the cheapest source's. The floor is one token for each pretoken."
+    keys = (Column("name", "source"), weight, "tokens", "characters_per_token", "cost", "floor")
+    return table_of("sources", "By source", caption, keys, records)
 
 
 def describe_objective(scope: Mapping[str, Any]) -> str | None:
@@ -53,7 +129,7 @@ def describe_request(scope: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def describe_scope(result: Result) -> str:
+def _scope(result: Result) -> str:
     """What the lower bound covers, in a sentence and one more for each constraint."""
     scope, specials = result.scope, len(result.scope["special_tokens"])
     held = "the 256 bytes" + (f", {specials} special token{'s' * (specials > 1)}" if specials else "")
@@ -61,7 +137,7 @@ def describe_scope(result: Result) -> str:
     candidates = f"only a substring of a pretoken that {limits}" if limits else "every substring of a pretoken"
     sentences = [
         f"Vocabularies of {held} and up to {result.vocab_size - 256 - specials:,} learned tokens, on "
-        f"{show_text(result.text['name'])}, {_splitting(scope)}; "
+        f"{result.text['name']}, {_splitting(scope)}; "
         f"{candidates} is a candidate{', within the constraints' if constraints else ''}."
     ]
     if "min_count" in result.options:
@@ -69,23 +145,11 @@ def describe_scope(result: Result) -> str:
     return " ".join([*sentences, *constraints])
 
 
-def describe_slots(result: Result) -> dict[str, str]:
-    """By label, where they apply."""
-    size, lines = result.vocab_size, {}
-    if result.spare_slots:
-        lines["spare slots"] = (
-            f"{result.spare_slots:,} of {size:,} save nothing on this text, and hold tokens likely to serve other text"
-        )
-    if result.unused_slots:
-        lines["unused slots"] = f"{result.unused_slots:,} of {size:,} are empty"
-    return lines
-
-
 def _splitting(scope: Mapping[str, Any]) -> str:
     if scope["reading"]["counts"]:
         return "each word of the table being one pretoken"
     if scope["pretokenizer"] == "foreign":
-        return f"as normalised and split by the tokenizer {show_text(scope['split_by']['tokenizer'])}"
+        return f"as normalised and split by the tokenizer {scope['split_by']['tokenizer']}"
     if scope["pretokenizer"] == "custom":
         return f"split by the pattern {json.dumps(scope['pattern'])}"
     return "not split" if scope["pattern"] is None else f"split by the {scope['pretokenizer']} pattern"

@@ -1,10 +1,14 @@
 """`mintok.compare`: ways to choose a vocabulary of one size, measured on the same pretokens against the bound."""
 
 import dataclasses
+import math
 import time
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from mintok import tables
+from mintok.display import show_token
 from mintok.errors import InputError, warn
 from mintok.problem.goal import Goal
 from mintok.problem.task import Task
@@ -13,18 +17,27 @@ from mintok.run.held_out import HeldOut, count_tokens, measures, read_held_out
 from mintok.run.min_count import choose_min_count
 from mintok.run.request import Request
 from mintok.run.solving import Run
-from mintok.run.summary import describe_limits
+from mintok.run.summary import describe_limits, describe_request
 from mintok.search.clock import Clock
 from mintok.search.record import gap_percent
 from mintok.study import DEFAULT_SECONDS
-from mintok.study.comparison_text import as_html, as_text, comparison_parts, table_parts
+from mintok.study.measured.measuring import small_text_warnings
 from mintok.study.methods import baselines, roundings
-from mintok.study.usage import renyi_efficiency, small_text_warnings
+from mintok.tables import Column
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.encoders import Encoder
 from mintok.tokenizer.fewest import Fewest
 
 OURS = "mintok"
+# The order in the examples of tokenization-scorer, which goes with "Tokenization and the Noiseless Channel" (2023).
+RENYI_ORDER = 2.5
+_UNUSED_SHOWN = 12
+_COLUMNS = (
+    *("method", "vocab_size", "tokens", "gap_percent", "bytes_per_token", "tokens_per_word"),
+    Column("renyi_efficiency", "Rényi", "{:.3f}".format),
+    Column("vocabulary_used", "used", "{:.1%}".format),
+    Column("unused_tokens_hex", "unused", lambda tokens: f"{len(tokens):,}"),
+)
 
 
 @dataclass(frozen=True)
@@ -80,10 +93,14 @@ class Table:
         return self.rows[-1]
 
     def __repr__(self) -> str:
-        return as_text(table_parts(self.name, self))
+        return str(self._shown(self.name))
 
     def _repr_html_(self) -> str:
-        return as_html(table_parts(self.name, self))
+        return self._shown(self.name)._repr_html_()
+
+    def _shown(self, title: str, caption: str = "") -> tables.Table:
+        bound = "no bound" if self.lower_bound is None else f"lower bound {self.lower_bound:,}"
+        return tables.table_of("methods", f"{title}; {bound}", caption, _COLUMNS, map(vars, self.rows))
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,10 +126,18 @@ class Comparison:
         return dataclasses.asdict(self)
 
     def __repr__(self) -> str:
-        return as_text(comparison_parts(self))
+        return "\n\n".join(map(str, self._shown()))
 
     def _repr_html_(self) -> str:
-        return as_html(comparison_parts(self))
+        return "".join(table._repr_html_() for table in self._shown())
+
+    def _shown(self) -> Iterator[tables.Table]:
+        training, scope = self.training, "\n".join(describe_request(self.training.scope))
+        yield training._shown(f"Trained on {training.name} ({self.status})", scope)
+        if training.sources:
+            yield _by_source(training)
+        if held_out := self.held_out:
+            yield held_out._shown(f"Held out: {held_out.name}", _held_out_verdict(held_out))
 
 
 def compare(
@@ -226,8 +251,38 @@ def _row(name: str, encoder: Encoder, corpus: Corpus, goal: Goal, lower_bound: i
         gap_percent=None if lower_bound is None else gap_percent(tokens, lower_bound),
         bytes_per_token=corpus.total_bytes / ordinary_tokens,
         tokens_per_word=ordinary_tokens / sum(corpus.counts),
-        renyi_efficiency=renyi_efficiency(all_uses, size),
+        renyi_efficiency=_renyi_efficiency(all_uses, size),
         vocabulary_used=len(all_uses) / size,
         unused_tokens_hex=sorted(token.hex() for token in encoder.vocabulary if token not in uses),
         source_tokens=source_tokens,
     )
+
+
+def _renyi_efficiency(uses: Collection[int], vocab_size: int) -> float:
+    """The Rényi entropy of tokens that are used this often, as a share of the most that this size can have."""
+    total = sum(uses)
+    power_sum = math.fsum((count / total) ** RENYI_ORDER for count in uses)
+    return math.log(1 / power_sum) / (RENYI_ORDER - 1) / math.log(vocab_size)
+
+
+def _by_source(table: Table) -> tables.Table:
+    """There may be a hundred sources, so each is a line, beside the rival that comes nearest."""
+    rival = min(table.rows[:-1], key=lambda row: row.tokens)
+    counts = zip(table.sources or (), rival.source_tokens or (), table.ours.source_tokens or (), strict=True)
+    rows = [(source["name"], source["weight"], theirs, ours) for source, theirs, ours in counts]
+    return tables.Table("sources", "", "", ("source", "weight", rival.method, table.ours.method), rows)
+
+
+def _held_out_verdict(table: Table) -> str:
+    ours = table.ours
+    winners = sorted((row for row in table.rows if row.tokens < ours.tokens), key=lambda row: row.tokens)
+    if winners:
+        margins = "; ".join(f"{row.method} (by {ours.tokens - row.tokens:,})" for row in winners)
+        verdict = f"On the held-out text mintok loses to: {margins}."
+    else:
+        verdict = "On the held-out text no other method uses fewer tokens than mintok."
+    if unused := ours.unused_tokens_hex:
+        shown = " ".join(f'"{show_token(bytes.fromhex(token))}"' for token in unused[:_UNUSED_SHOWN])
+        more = f" and {len(unused) - _UNUSED_SHOWN:,} more" if len(unused) > _UNUSED_SHOWN else ""
+        verdict += f"\nIts tokens that never occur there: {shown}{more}"
+    return verdict

@@ -5,9 +5,16 @@ import time
 from mintok.baselines.practices import practices, task_practices
 from mintok.formats.base import Base
 from mintok.formats.lineage import EXTEND
+from mintok.lp.point import Point
+from mintok.primal import load_rounding
 from mintok.primal.greedy import select_greedily
+from mintok.primal.schemes import largest
 from mintok.problem.task import Task
-from mintok.run.plain_lp import round_plain_lp
+from mintok.progress import Progress
+from mintok.run.starting import first_state
+from mintok.search.assembly import assemble
+from mintok.search.clock import Clock
+from mintok.search.options import SearchOptions
 from mintok.tokenizer.encoders import Encoder
 from mintok.tokenizer.fewest import Fewest
 
@@ -47,11 +54,23 @@ def _library_baselines(task: Task, warnings: list[str]) -> dict[str, Encoder]:
 
 
 def roundings(task: Task, time_limit: float | None, warnings: list[str]) -> dict[str, Encoder]:
-    """The published roundings are of the LP for the plain count."""
+    """Solve the LP with no cuts, and round it in each way. The published roundings are for the plain count."""
     if not task.goal.is_plain:
         return {}
-    started = time.monotonic()
-    rounded = round_plain_lp(task, LP_ROUNDINGS, time_limit)
+    last: Point | None = None
+
+    def keep_and_round(point: Point) -> list[bytes]:
+        nonlocal last
+        last = Point(point.model, point.solution)  # one that the time limit does not stop
+        return point.index.tokens(largest(point))
+
+    options = SearchOptions(cuts=(), rounding=keep_and_round, local_search=False, branch=False)
+    clock = Clock(time_limit, started := time.monotonic())
+    with clock.watching_compilation():
+        state, _ = first_state(task, options, clock, Progress())
+        assemble(state, options, clock, Progress()).run()
     if time_limit is not None and time.monotonic() - started >= time_limit:
         warnings.append("the plain LP used up its time limit, so its rows may not be roundings of the LP's optimum")
-    return {f"LP, {name} rounding": Fewest(learned) for name, learned in rounded.items()}
+    # With no point, the first vocabulary already met the bound, or there was no time for an LP.
+    colours = {name: load_rounding(name)(last) if last else state.incumbent.colours for name in LP_ROUNDINGS}
+    return {f"LP, {name} rounding": Fewest(state.problem.index.vocabulary(each)) for name, each in colours.items()}

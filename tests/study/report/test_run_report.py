@@ -60,7 +60,7 @@ def test_an_unproved_run_is_not_called_optimal(tmp_path):
     mintok.solve(mintok.Corpus.from_counts(WORDS), 258, time_limit=0, out=tmp_path)
     page = run_page(tmp_path, Progress())
     text = page.html()
-    assert "Out of time, and not proved optimal" in text and "optimal vocabulary" not in text
+    assert "time_limit: not proved optimal" in text and "optimal vocabulary" not in text
     ends = [line for plot in page.plots for line in plot.chart.axes.lines if line.get_marker() == "o"]
     assert [end.get_markerfacecolor() for end in ends] == ["white"] * 3
 
@@ -116,7 +116,7 @@ def test_a_fair_run_shows_each_source(tmp_path):
         for name, count in counts.items()
     ]
     assert f"largest count of any source to {max(counts.values())}" in page.lead and "Parity-aware BPE" in page.lead
-    assert page.facts["tokens"] == str(sum(counts.values()))
+    assert page.facts["tokens"].endswith(f"the whole text has {sum(counts.values())}")
 
     (tmp_path / "result.json").write_text(json.dumps(result.as_json() | {"tokens": 1, "status": "time_limit"}))
     with pytest.raises(mintok.InputError, match="disagree"):
@@ -126,12 +126,12 @@ def test_a_fair_run_shows_each_source(tmp_path):
 def test_an_extension_shows_its_base_and_only_its_new_tokens(tmp_path):
     base = mintok.Tokenizer([b" the", b"zz"])
     result, page, tables = facts_and_tables(tmp_path, mintok.Corpus.from_text(ENGLISH), 260, extend=base)
-    assert "Continued BPE" in page.lead and f"in {len(base.encode(ENGLISH))} tokens" in page.facts["base"]
+    assert "Continued BPE" in page.lead and f"needs {len(base.encode(ENGLISH))} tokens" in page.facts["base"]
     assert {bytes.fromhex(row[1]) for row in tables["most-used"]} == set(result.vocabulary) - {b" the", b"zz"}
 
 
 def test_a_run_with_no_bpe_practice(run, result):
     (run / "result.json").write_text(json.dumps(result.as_json() | {"bpe_tokens": None}))
     page = run_page(run, Progress())
-    assert "BPE" not in page.lead and page.facts["BPE"].startswith("No BPE practice")
+    assert "BPE" not in page.lead and page.facts["BPE"].startswith("no BPE practice")
     assert "BPE" not in labels_in(page.plots[0].chart.svg())

@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mintok.display import show_token
-from mintok.study.report.tables import Column, Table, latex_escape
 from mintok.study.report.tokens import BYTES_SHOWN, Tokens
-from mintok.study.spreadsheet import csv_text, unguarded
+from mintok.tables import Column, Table, csv_text, latex_escape, unguarded
 
 TEXTS = st.text(st.sampled_from("=+-@' \t\n\",\\{}$&#^_%~") | st.characters(codec="utf-8"))
 
@@ -74,3 +73,9 @@ def test_a_latex_table_has_what_the_page_shows():
         r"\bottomrule",
         r"\end{tabular}",
     ]
+
+
+def test_a_table_keeps_text_as_text_on_a_terminal_and_in_a_notebook():
+    table = Table("sources", "<i>", "$x$", ("name", "hex", "tokens"), [("<b>\x1b", "3c", 1234), ("b", "62", None)])
+    assert str(table).splitlines() == ["<i>", "", "name     tokens", r"<b>\x1b   1,234", "b", "", "$x$"]
+    assert not re.search("<[bi]>|\x1b", table._repr_html_()) and "mathjax_ignore" in table._repr_html_()

@@ -5,7 +5,9 @@ import pickle
 
 import pytest
 
+from mintok.formats.roles import Roles
 from mintok.progress import Progress
+from mintok.search.options import SearchOptions
 from mintok.study.sweep.cells import plan_cells
 from mintok.study.sweep.config import read_config
 from sweeps import write_texts
@@ -29,7 +31,7 @@ def test_the_grid_is_the_product_of_its_axes(tmp_path):
         "a_words_300_branch=false",
         "a_words_300_lp=highs_branch=false",
     ]
-    assert cells[3].job.arguments == {"lp": "highs", "branch": False, "time_limit": None, "gap": None}
+    assert cells[3].job.request.search == SearchOptions(lp="highs", branch=False)
     assert cells[3].task.corpus.pretokenizer.pattern == r"\w+"
 
 
@@ -46,12 +48,13 @@ def test_a_base_that_is_only_ranks_travels_with_its_job(tmp_path):
     (tmp_path / "small.tiktoken").write_text(ranks)
     (cell,) = cells_of(tmp_path, f'pretokenizers = "gpt4"\noptions.extend = "small.tiktoken"\n{SIZED}')
     assert cell.name == "a_gpt4_300_extend=small"
-    assert pickle.loads(cell.job.pickled()).arguments["extend"].encoder.segment(b"cats") == [b"cat", b"s"]
+    assert pickle.loads(cell.job.pickled()).request.base.encoder.segment(b"cats") == [b"cat", b"s"]
 
 
 def test_a_limit_holds_from_its_size_up(tmp_path):
     cells = cells_of(tmp_path, "vocab_sizes = [260, 300, 400]\ntime_limit = 5\ngap = { 300 = 0.5, 350 = inf }" + TEXT)
-    assert [(cell.time_limit, cell.gap) for cell in cells] == [(5, None), (5, 0.5), (5, None)]
+    rows = [cell.row("pending") for cell in cells]
+    assert [(row.time_limit, row.gap_limit) for row in rows] == [(5, None), (5, 0.5), (5, None)]
 
 
 def test_a_config_saved_on_windows(tmp_path):
@@ -131,4 +134,4 @@ def test_a_text_s_roles_are_special_tokens_and_reach_the_solver(tmp_path):
     text = 'inputs = "english.txt", eos = "</s>", chat_template = "chat.jinja"'
     (cell,) = cells_of(tmp_path, f"vocab_sizes = 300\ntexts.a = {{ {text} }}")
     assert cell.task.corpus.special_tokens == ("</s>",)
-    assert (cell.job.arguments["eos"], cell.job.arguments["chat_template"]) == ("</s>", "{{ messages }}")
+    assert cell.job.request.roles == Roles(eos="</s>", chat_template="{{ messages }}")

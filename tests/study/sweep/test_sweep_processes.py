@@ -16,7 +16,7 @@ import pytest
 
 import mintok
 from mintok.study.sweep.manifest import Manifest
-from mintok.study.sweep.status import describe_running
+from mintok.study.sweep.running import describe_running
 from sweeps import ENDLESS_CELL, read_table, result_stamps, wait_for, write_texts
 from sweeps import finished as finished
 from sweeps import out as out

@@ -1,18 +1,26 @@
-"""A tokenizer's gap, and gap.json, in which a run's folder keeps it."""
+"""A tokenizer's gap: its figures, its words, and gap.json, in which a run's folder keeps it."""
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mintok.errors import InputError
-from mintok.files import read_json_object, write_atomically
+from mintok.display import show_text
+from mintok.files import read_json_object, reading_record, write_atomically
 from mintok.run.folder import GAP_NAME
+from mintok.run.summary import describe_request
 from mintok.search.record import gap_percent
+from mintok.tables import Column, Table, table_of
 
 FORMAT_VERSION = 1
+_OVER_BEST = Column("over_best", "over the best", "{:+.1%}".format)
+_COUNTS = {
+    "tokens": "its own encoder",
+    "fewest_tokens": "its vocabulary, fewest tokens",
+    "best_tokens": "best vocabulary found",
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,47 @@ class Gap:
         return f"Its encoder loses {self.tokens - self.fewest_tokens:,} tokens, and its vocabulary {vocabulary}."
 
 
+def facts(gap: Gap) -> dict[str, str]:
+    """What was measured, by label."""
+    slots = f"{gap.learned_slots:,} learned slots, those that are neither single bytes nor special."
+    lines = {
+        "tokenizer": "{name}: {kind} of size {size:,}, counted by {library}".format(
+            size=gap.vocab_size, **gap.tokenizer
+        ),
+        "the claim covers": gap.covers,
+        "it compares": " ".join([slots, *describe_request(gap.scope)]),
+    }
+    return {label: show_text(line) for label, line in lines.items() if line}
+
+
+def tables(gap: Gap) -> Iterator[Table]:
+    """For the terminal."""
+    labels = _COUNTS | {"best_tokens": f"best vocabulary found ({gap.status})"}
+    rows = [(label, vars(gap)[key], gap_percent(vars(gap)[key], gap.lower_bound)) for key, label in labels.items()]
+    keys = ("count by", "tokens", "gap_percent")
+    yield Table("gap", "", gap.describe_losses(), keys, [*rows, ("lower bound", gap.lower_bound, None)])
+    if gap.sources:
+        yield source_table(list(map(_with_ratios, gap.sources)), _OVER_BEST, "characters_per_token")
+    if held_out := gap.held_out:
+        labels = _COUNTS | {"bpe_tokens": "BPE trained on the inputs"}
+        counts = [(label, held_out[key]) for key, label in labels.items()]
+        yield Table("held-out", f"Held out: {held_out['name']}", "", keys[:2], counts)
+
+
+def _with_ratios(source: dict[str, Any]) -> dict[str, Any]:
+    """A source that the tokenizer's normaliser has emptied has none."""
+    tokens, best = source["tokens"], source["best_tokens"]
+    over_best, rate = (tokens / best - 1, source["characters"] / tokens) if best else (None, None)
+    return source | {"over_best": over_best, "characters_per_token": rate}
+
+
+def source_table(sources: list[dict[str, Any]], *more_keys: str | Column) -> Table:
+    counts = (Column("tokens", "its encoder"), "fewest_tokens", "best_tokens")
+    caption = "The best vocabulary is for all the sources together. No vocabulary gets below a source's pretokens."
+    keys = (Column("name", "source"), "characters", "pretokens", *counts, *more_keys)
+    return table_of("sources", "By source", caption, keys, sources)
+
+
 class WordLoss(NamedTuple):
     """A word as the tokenizer writes it, and in the fewest tokens of the same vocabulary."""
 
@@ -86,16 +135,11 @@ def write_record(folder: Path, gap: Gap, losses: Sequence[WordLoss]) -> None:
 
 
 def read_record(folder: Path) -> tuple[Gap, list[WordLoss]]:
-    path = folder / GAP_NAME
-    record: dict[str, Any] = {"held_out": None, **read_json_object(path)}
-    if (version := record.get("format_version")) != FORMAT_VERSION:
-        raise InputError(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}")
-    try:
+    record: dict[str, Any] = {"held_out": None, **read_json_object(folder / GAP_NAME)}
+    with reading_record(folder / GAP_NAME, record, FORMAT_VERSION):
         fields = {field.name: record[field.name] for field in dataclasses.fields(Gap)}
         losses = [WordLoss(int(count), _tokens(own), _tokens(fewest)) for count, own, fewest in record["words"]]
         return dataclasses.replace(Gap(**fields), warnings=tuple(record["warnings"])), losses
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{path} is damaged: {error!r}") from error
 
 
 def _hex(tokens: Sequence[bytes]) -> str:

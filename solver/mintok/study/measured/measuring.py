@@ -20,7 +20,6 @@ from mintok.run.rare_tokens import MEMORISED
 from mintok.run.result import Result
 from mintok.study.measured.gap_record import Gap, WordLoss
 from mintok.study.measured.reader import Source
-from mintok.study.usage import small_text_warnings
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import bytes_text
 from mintok.text.foreign import FOREIGN
@@ -160,6 +159,15 @@ class Measured:
         if corpus.pretokenizer.pattern is None:
             return f"{corpus.name} as read, not split"
         return f"{corpus.name} as read, split by the {corpus.pretokenizer.name} pattern"
+
+
+def small_text_warnings(corpus: Corpus, slots: int) -> list[str]:
+    if sum(len(word) > 1 for word in corpus.words) > slots:
+        return []
+    return [
+        f"the gap means little: all {len(corpus.words):,} distinct words of this text fit in the vocabulary, "
+        "so the optimum just lists them. Use a larger text"
+    ]
 
 
 class Improver:

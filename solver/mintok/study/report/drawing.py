@@ -23,6 +23,10 @@ _MARKERS = "osD^vPh"
 _BAND_OPACITY = 0.25
 _TIME = "time (seconds)"
 UNPROVED = "optimum not proved"
+LOSSES_CAPTION = (
+    "Extra tokens, as a share of the lower bound. The encoder's loss would go if the same vocabulary wrote each word "
+    "in the fewest tokens. The vocabulary's would go with the best vocabulary found, and the rest may go too."
+)
 
 
 class Estimate(NamedTuple):

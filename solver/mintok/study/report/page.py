@@ -1,17 +1,19 @@
-"""What a report is made of, and its HTML."""
+"""What a report is made of, its HTML, and the table that those of a run and of a sweep both have."""
 
 import base64
 import functools
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import jinja2
 
 import mintok
+from mintok.search.record import gap_percent
 from mintok.study.report.chart import Chart
-from mintok.study.report.tables import Table
 from mintok.study.report.tokens import Tokens
+from mintok.tables import Column, Table
 
 # A longer file is only beside the page, which then stays small enough to mail.
 MOST_EMBEDDED_BYTES = 1_000_000
@@ -65,3 +67,25 @@ class Page:
         )
         # By this, and by the files that the page holds or names, a later report knows what it may replace.
         return f"{page}\n<!-- {hashlib.sha256(page.encode()).hexdigest()} -->\n"
+
+
+def bpe_gap(bpe_tokens: int | None, tokens: int) -> float | None:
+    return None if bpe_tokens is None else round(gap_percent(bpe_tokens, tokens), 4)
+
+
+def optimum_table(runs: Sequence[tuple[str, Any]]) -> Table:
+    """For a paper, from each series' name and a run's result or a sweep's row. "Optimum" heads only proved counts."""
+    keys = (
+        Column("series", "text" if len({series for series, _ in runs}) > 1 else None),
+        "vocab_size",
+        Column("tokens", "optimum" if all(run.status == "optimal" for _, run in runs) else "best found"),
+        "lower_bound",
+        "bpe_tokens",
+        Column("bpe_gap_percent", "gap (%)"),
+    )
+    rows = [
+        (series, run.vocab_size, run.tokens, run.lower_bound, run.bpe_tokens, bpe_gap(run.bpe_tokens, run.tokens))
+        for series, run in runs
+    ]
+    caption = "The gap is BPE's extra tokens, as a share of the best vocabulary's."
+    return Table("optimum", "The optimum and BPE", caption, keys, rows)

@@ -1,6 +1,6 @@
 """The report of one run. Its certificate holds the word counts, so the text is not needed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from mintok.baselines.practices import nearest, practices
@@ -12,20 +12,23 @@ from mintok.problem.scope import Scope
 from mintok.progress import Progress
 from mintok.run.folder import CERTIFICATE_NAME, GAP_NAME
 from mintok.run.result import Result
-from mintok.run.summary import describe_objective, source_table
-from mintok.study.report import drawing, headline
-from mintok.study.report.gap_page import with_gap
-from mintok.study.report.page import Page, Plot
-from mintok.study.report.tables import Column, Table, bpe_gap, optimum_table, table_of
-from mintok.study.report.token_tables import Encoding, tables_alone, tables_beside
+from mintok.run.summary import describe_objective, facts, source_table
+from mintok.study.measured import gap_record
+from mintok.study.report import drawing
+from mintok.study.report.page import Page, Plot, bpe_gap, optimum_table
+from mintok.study.report.token_tables import Encoding, losing_words, tables_alone, tables_beside
+from mintok.tables import Column, Table
 from mintok_check import Rejected, read_claim, read_word_counts
+
+# Beside the measured tokenizer's, the run's own lines must say whose they are.
+_RELABELLED = {"tokens": "best vocabulary", "BPE": "BPE trained here", "SHA-256": "text's SHA-256"}
 
 
 def run_page(folder: Path, progress: Progress) -> Page:
     result = Result.load(folder)
     try:
         page = _page(folder, result, progress)
-        return with_gap(page, folder, result) if (folder / GAP_NAME).exists() else page
+        return _with_gap(page, folder, result) if (folder / GAP_NAME).exists() else page
     except InputError:
         raise
     except OSError as error:
@@ -45,16 +48,33 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
         raise ValueError("result.json and the certificate disagree; mintok verify says how")
     return Page(
         title=f"{show_text(result.text['name'])} at vocabulary size {result.vocab_size:,}",
-        lead=headline.lead(result),
-        facts=headline.facts(result),
+        lead=_lead(result),
+        facts=_warning(result.warnings) | facts(result, {}) | {"SHA-256": show_text(result.scope["input_sha256"])},
         plots=_bounds_plots(result),
         tables=[
             optimum_table([("", result)]),
             *_held_out_tables(result),
-            *_source_tables(result),
+            *([source_table(result)] if result.sources else []),
             *_token_tables(result, ours, counts, progress),
         ],
     )
+
+
+def _lead(result: Result) -> str:
+    is_optimal, objective = result.status == "optimal", describe_objective(result.scope)
+    vocabulary = "The optimal vocabulary" if is_optimal else "The best vocabulary found"
+    does = f"brings {objective} to {result.tokens:,}" if objective else f"writes this text in {result.tokens:,} tokens"
+    claim = f"{vocabulary} {does}" + ("." if is_optimal else f", and the lower bound is {result.lower_bound:,}.")
+    if (theirs := result.bpe_tokens) is None:
+        return claim
+    name, ours = show_text(result.bpe_practice), result.tokens
+    name = name[0].upper() + name[1:] if "BPE" in name else f"Keeping the {name}"
+    needs = f"{theirs:,}, which is {abs(theirs / ours - 1):.2%} {'more' if theirs > ours else 'fewer'}"
+    return f"{claim} {name} needs {'as many' if theirs == ours else needs}."
+
+
+def _warning(warnings: Sequence[str]) -> dict[str, str]:
+    return {"warning": show_text(". ".join(warnings)).replace("`", "")} if warnings else {}
 
 
 def _agrees(result: Result, recounted: int, certified_bound: int) -> bool:
@@ -98,7 +118,7 @@ def _held_out_tables(result: Result) -> Iterator[Table]:
         ("held out", held_out, held_out["tokens"], held_out["bpe_tokens"], held_out["bpe_fewest_tokens"]),
     )
     rival = Column("bpe_tokens", show_text(result.bpe_practice))
-    extra = Column("bpe_gap_percent", "its extra tokens (%)", "+.2f")
+    extra = Column("bpe_gap_percent", "its extra tokens (%)", "{:+.2f}".format)
     keys = (Column("role", "text"), "name", "bytes", "tokens", rival, extra, "bpe_fewest_tokens")
     rows = [
         (role, text["name"], text["bytes"], tokens, bpe, bpe_gap(bpe, tokens), fewest)
@@ -106,18 +126,6 @@ def _held_out_tables(result: Result) -> Iterator[Table]:
     ]
     caption = "Neither vocabulary saw the held-out text, and the bound says nothing of it. Below zero, BPE wins."
     yield Table("held-out", "Training text and held-out text", caption, keys, rows)
-
-
-def _source_tables(result: Result) -> Iterator[Table]:
-    if not result.sources:
-        return
-    weight = Column("weight", "weight" if "weights" in result.scope else None)
-    keys = (Column("name", "source"), weight, "tokens", "characters_per_token", "cost", "floor")
-    caption = (
-        "A source's cost is its tokens divided by those of the cheapest source. Its floor is one token for each "
-        "pretoken, which no vocabulary can beat."
-    )
-    yield table_of("sources", "By source", caption, keys, source_table(result.sources))
 
 
 def _token_tables(result: Result, ours: Encoding, counts: Mapping[bytes, int], progress: Progress) -> list[Table]:
@@ -130,3 +138,29 @@ def _token_tables(result: Result, ours: Encoding, counts: Mapping[bytes, int], p
         practice = nearest(practices(list(counts), list(counts.values()), slots, scope))
         bpe = Encoding(practice.name, practice.encoder, counts, advance)
     return tables_beside(ours, bpe, counts, result.scope["pretokenizer"] == "none")
+
+
+def _with_gap(page: Page, folder: Path, result: Result) -> Page:
+    """Where `mintok gap` made the run, the measured tokenizer's losses come first."""
+    gap, losses = gap_record.read_record(folder)
+    if (gap.scope["input_sha256"], gap.best_tokens) != (result.scope["input_sha256"], result.tokens):
+        raise ValueError("gap.json belongs to another run")
+    name, counts = show_text(gap.tokenizer["name"]), (gap.tokens, gap.fewest_tokens, gap.best_tokens, gap.lower_bound)
+    chart = drawing.losses([drawing.Loss(name, *counts, is_proved=gap.status == "optimal")])
+    own_facts = gap_record.facts(gap) | {
+        "its SHA-256": show_text(gap.tokenizer["sha256"]),
+        "its tokens": f"{gap.tokens:,} by its encoder; {gap.fewest_tokens:,} at the fewest with its vocabulary",
+    }
+    tables = {table.name: table for table in page.tables}
+    if gap.sources:
+        tables["sources"] = gap_record.source_table(gap.sources)
+    run_facts = {_RELABELLED.get(label, label): line for label, line in page.facts.items() if label != "warning"}
+    words = losing_words(losses, result.tokenizer.encoder, result.scope["pretokenizer"] == "none")
+    return Page(
+        title=f"{name} on {show_text(result.text['name'])}",
+        lead=f"It writes the text in {gap.tokens:,} tokens, {gap.gap_percent:.2f}% above the lower bound of "
+        f"{gap.lower_bound:,}. {gap.describe_losses()}",
+        facts=_warning(gap.warnings) | own_facts | run_facts,
+        plots=[Plot("losses", "The encoder's loss and the vocabulary's", drawing.LOSSES_CAPTION, chart), *page.plots],
+        tables=[words, *tables.values()],
+    )

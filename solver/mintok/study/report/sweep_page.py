@@ -5,21 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mintok.display import show_text
-from mintok.study.report.page import Page
+from mintok.study.report.page import Page, optimum_table
 from mintok.study.report.sweep_plots import sweep_plots
-from mintok.study.report.tables import Column, Table, optimum_table, table_of
 from mintok.study.sweep.manifest import Manifest
-from mintok.study.sweep.table import PENDING, RUNNING, Row, tally
+from mintok.study.sweep.table import PENDING, RUNNING, Row, status_in_words, tally
+from mintok.tables import Column, Table, table_of
 from mintok.text.foreign import FOREIGN
 
+_STATUS = Column("status", "status", status_in_words)
 _CELL_KEYS = (
-    *("text", "pretokenizer", "options", "vocab_size", "status", "tokens", "lower_bound", "bpe_tokens"),
+    *("text", "pretokenizer", "options", "vocab_size", _STATUS, "tokens", "lower_bound", "bpe_tokens"),
     *("bpe_gap_percent", "held_out_bpe_gap_percent", "bpe_extra_slots", "bytes_per_token", "characters_per_token"),
     "seconds",
 )
 _TOKENIZER_KEYS = (
     *("text", "tokenizer", "options", "learned_slots", "tokenizer_tokens", "tokenizer_fewest_tokens"),
-    *(Column("tokens", "best vocabulary"), "lower_bound", "tokenizer_gap_percent", "status"),
+    *(Column("tokens", "best vocabulary"), "lower_bound", "tokenizer_gap_percent", _STATUS),
 )
 _MACHINE_KEYS = ("processor", "cores", "memory_gib", "system", "versions")
 
@@ -54,17 +55,19 @@ def _tables(rows: Sequence[Row]) -> Iterator[Table]:
     own, given = [row for row in solved if not row.tokenizer], [row for row in solved if row.tokenizer]
 
     caption, warned = "What to know before trusting these cells.", [row for row in solved if row.warnings]
-    yield table_of("warnings", "Warnings", caption, ("cell", "warnings"), warned)
+    yield table_of("warnings", "Warnings", caption, ("cell", "warnings"), map(vars, warned))
 
     yield optimum_table(_by_series(own))
 
     caption = "Each bound is for that tokenizer's own words and size, so a smaller gap does not mean fewer tokens."
     keys = [key for key in _TOKENIZER_KEYS if key != "options" or any(row.options for row in given)]
-    yield table_of("tokenizers", "The tokenizers", caption, keys, given)
+    yield table_of("tokenizers", "The tokenizers", caption, keys, map(vars, given))
 
     caption = "BPE's gap and extra slots are against the best vocabulary found. results.csv has every column."
-    keys = [key for key in _CELL_KEYS if any(getattr(row, key) not in (None, "") for row in own)]
-    yield table_of("cells", "The cells", caption, keys, own)
+    keys = [
+        key for key in _CELL_KEYS if isinstance(key, Column) or any(vars(row)[key] not in (None, "") for row in own)
+    ]
+    yield table_of("cells", "The cells", caption, keys, map(vars, own))
 
     machines = Counter(tuple(getattr(row, key) for key in _MACHINE_KEYS) for row in solved)
     counted = [(*machine, cells) for machine, cells in machines.items()]
@@ -72,7 +75,7 @@ def _tables(rows: Sequence[Row]) -> Iterator[Table]:
 
     caption = "As the sweep last saw them. If it has stopped, running it again tries each of them."
     unsolved = [(show_text(row.cell), row.status, show_text(row.error)) for row in rows if not row.has_result]
-    yield Table("unsolved", "Cells with no result", caption, ("cell", "status", "error"), unsolved)
+    yield Table("unsolved", "Cells with no result", caption, ("cell", _STATUS, "error"), unsolved)
 
 
 def _by_series(rows: Sequence[Row]) -> list[tuple[str, Row]]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from mintok.display import show_text
 from mintok.study.report import drawing
 from mintok.study.report.drawing import Estimate, Series, Stroke
-from mintok.study.report.gap_page import LOSSES_CAPTION
 from mintok.study.report.page import Plot
 from mintok.study.sweep.table import Row
 
@@ -38,7 +37,7 @@ def _tokenizer_plots(solved: Sequence[Row]) -> Iterator[Plot]:
         if row.tokenizer_tokens and row.tokenizer_fewest_tokens
     ]
     if losses:
-        yield Plot("tokenizers", "The tokenizers' gaps", LOSSES_CAPTION, drawing.losses(losses))
+        yield Plot("tokenizers", "The tokenizers' gaps", drawing.LOSSES_CAPTION, drawing.losses(losses))
 
 
 def _gap_plots(groups: Groups) -> Iterator[Plot]:

@@ -1,12 +1,13 @@
-"""The tables of a run's tokens, and of the words on which it differs from BPE."""
+"""The tables of a run's tokens, and of the words on which it differs from BPE or from a measured tokenizer."""
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from mintok.progress import Advance
-from mintok.study.report.tables import Column, Table
+from mintok.study.measured.gap_record import WordLoss
 from mintok.study.report.tokens import Tokens, few_excerpts, with_hex
+from mintok.tables import Column, Table
 from mintok.tokenizer.encoders import Encoder
 
 TOKENS_SHOWN, WORDS_SHOWN = 20, 30
@@ -78,3 +79,17 @@ def _differences(counts: Mapping[bytes, int], ours: Encoding, bpe: Encoding, is_
         rest = sum(saved.values()) - sum(map(saved.__getitem__, words))
         caption += f" The table leaves out {len(saved) - len(words):,} more words, which save {rest:+,} in all."
     return Table("words", "The words on which the two differ most", caption, keys, rows, WORDS_SHOWN)
+
+
+def losing_words(losses: Sequence[WordLoss], best: Encoder, is_unsplit: bool) -> Table:
+    rows, shown = [], set(few_excerpts((b"".join(loss.own) for loss in losses), is_unsplit))
+    for count, own, fewest in losses:
+        if (word := b"".join(own)) in shown:
+            ours = best.segment(word)
+            lost = (count * (len(own) - len(fewest)), count * (len(fewest) - len(ours)))
+            rows.append((*with_hex(word), Tokens(own), Tokens(fewest), Tokens(ours), count, *lost))
+    keys = ("word", "hex", "own", "fewest", "best", "count", "encoder_loss", "vocabulary_loss")
+    caption = (
+        "By the tokens lost over the whole text. Words are as the tokenizer normalises them, without marks like ##."
+    )
+    return Table("losing-words", "The words on which the tokenizer loses most", caption, keys, rows, WORDS_SHOWN)

@@ -57,12 +57,12 @@ class Tokens:
     def is_cut_short(self) -> bool:
         return sum(map(len, self.tokens)) > BYTES_SHOWN
 
-    @property
-    def in_one_line(self) -> str:
+    def __format__(self, _: str) -> str:
         """As on the page, with a bar between tokens in place of their boxes."""
         return self._with_bars("".join(shown for _, shown in token) for token in self.parts)
 
     def __str__(self) -> str:
+        """As in a CSV, where the escapes give the bytes back."""
         return self._with_bars(map(show_token, self._shown))
 
     def _with_bars(self, tokens: Iterable[str]) -> str:

@@ -15,8 +15,7 @@ from mintok.parameters import Parameters
 from mintok.problem.goal import Goal
 from mintok.problem.scope import ScopeOptions
 from mintok.search.options import SearchOptions
-from mintok.study.sweep.places import FilePath, TokenizerPath, short_name
-from mintok.study.sweep.validation import OneOrMore, Section, as_list
+from mintok.study.sweep.validation import FilePath, OneOrMore, Section, TokenizerPath, as_list, short_name
 
 T = TypeVar("T")
 # A longer list of tokens or patterns is shown by its length and its hash.

@@ -4,23 +4,24 @@ import contextlib
 import functools
 import itertools
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.formats.base import Base
 from mintok.formats.imported import Imported, NoClaim
 from mintok.options import options_of
 from mintok.problem.goal import Goal
-from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.request import Request, read_token_list
 from mintok.study.measured.measuring import Measured
 from mintok.study.measured.reader import count_text
-from mintok.study.sweep.axes import ScopeAxes, SearchAxes, option_sets, settings_of, short_hash
+from mintok.study.sweep.axes import SearchAxes, option_sets, settings_of, short_hash
 from mintok.study.sweep.config import Config, Files, Splitting, Text, limit_at
 from mintok.study.sweep.job import Job
+from mintok.study.sweep.table import NO_CLAIM, Row
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
 
@@ -29,16 +30,19 @@ _LONGEST_FOLDER_NAME = 255  # in bytes
 _TOKENIZER_KEYS = (*SearchAxes.model_fields, "max_token_length", "min_count", "by_source")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cell:
     text_name: str
     text: Text
     splitter: str  # the config's name for the pretokenizer, or for the tokenizer that is measured
     options: dict[str, Any]  # as the config has them, but for those at their defaults
     job: Job
-    task: Task
     held_out: Corpus | None
     measured: Measured | None = None
+
+    def __post_init__(self) -> None:
+        # The job's process sets itself the same task, but that a minimum count of "auto" is still 1 here.
+        self.task = self.job.request.task(self.job.corpus, self.job.vocab_size)
 
     @property
     def name(self) -> str:
@@ -47,30 +51,26 @@ class Cell:
         name = "_".join([start, *(setting.in_folder_name for setting in settings_of(self.options))])
         return name if len(name.encode()) <= _LONGEST_FOLDER_NAME else f"{start}_{short_hash(name)}"
 
-    @property
-    def base(self) -> Base | None:
-        return self.job.arguments.get("extend") or self.job.arguments.get("prune")
-
-    @property
-    def time_limit(self) -> float | None:
-        return self.job.arguments["time_limit"]
-
-    @property
-    def gap(self) -> float | None:
-        return self.job.arguments["gap"]
-
-
-class Unclaimed(NamedTuple):
-    """A tokenizer that no bound covers on a text."""
-
-    text_name: str
-    text: Text
-    tokenizer: str
-    vocab_size: int
-    reason: str
+    def row(self, status: str, **figures: Any) -> Row:
+        return Row(
+            cell=self.name,
+            text=self.text_name,
+            language=show_text(self.text.language),
+            pretokenizer=self.task.corpus.pretokenizer.name if self.measured else self.splitter,
+            tokenizer=self.splitter if self.measured else "",
+            vocab_size=self.task.vocab_size,
+            options=show_text(" ".join(setting.in_table for setting in settings_of(self.options))),
+            status=status,
+            held_out=self.held_out.name if self.held_out else "",
+            time_limit=self.job.request.search.time_limit,
+            gap_limit=self.job.request.search.gap,
+            input_sha256=self.task.corpus.input_sha256,
+            **figures,
+        )
 
 
-def plan_cells(config: Config, progress: Progress) -> tuple[list[Cell], list[Unclaimed]]:
+def plan_cells(config: Config, progress: Progress) -> tuple[list[Cell], list[Row]]:
+    """Also a row for each tokenizer that no bound covers on a text."""
     cells: list[Cell] = []
     unclaimed = []
     planners = []
@@ -88,10 +88,7 @@ def plan_cells(config: Config, progress: Progress) -> tuple[list[Cell], list[Unc
                 try:
                     cells += planner.tokenizer_cells(given.name, imported)
                 except NoClaim as reason:
-                    planner.note(str(reason))
-                    unclaimed.append(
-                        Unclaimed(planner.name, planner.text, given.name, imported.vocab_size, str(reason))
-                    )
+                    unclaimed.append(planner.unclaimed(given.name, imported, str(reason)))
     _require_own_folders(cells)
     return cells, unclaimed
 
@@ -147,7 +144,7 @@ class _TextPlanner:
             raise InputError('this pretokenizer needs a longest token: write { name = "none", max_token_length = 16 }')
         corpus, held_out = self._corpora(pretokenizer, special_tokens)
         job = self._job(corpus, size, arguments | vars(self._roles))
-        return Cell(self.name, self.text, splitter, options, job, _task(job), held_out)
+        return Cell(self.name, self.text, splitter, options, job, held_out)
 
     def tokenizer_cells(self, name: str, imported: Imported) -> Iterator[Cell]:
         def count(files: Files) -> Measured:
@@ -161,18 +158,29 @@ class _TextPlanner:
             if options not in seen:
                 seen.append(options)
                 # The tokenizer's own count of each source is measured here, and needs nothing of the solver.
-                arguments = options | {"by_source": None, "start": measured.start}
-                job = self._job(measured.corpus, measured.vocab_size, arguments)
-                yield Cell(self.name, self.text, name, options, job, _task(job), held_out, measured)
+                job = self._job(measured.corpus, measured.vocab_size, options | {"by_source": False}, measured.start)
+                yield Cell(self.name, self.text, name, options, job, held_out, measured)
 
-    def _job(self, corpus: Corpus, size: int, arguments: dict[str, Any]) -> Job:
+    def unclaimed(self, name: str, imported: Imported, reason: str) -> Row:
+        self._note(reason)
+        return Row(
+            cell=f"{self.name}_{name}",
+            text=self.name,
+            language=show_text(self.text.language),
+            tokenizer=name,
+            vocab_size=imported.vocab_size,
+            status=NO_CLAIM,
+            error=reason,
+        )
+
+    def _job(self, corpus: Corpus, size: int, arguments: dict[str, Any], start: Sequence[bytes] = ()) -> Job:
         limits = {"time_limit": limit_at(self._config.time_limit, size), "gap": limit_at(self._config.gap, size)}
-        return Job(corpus, size, {key: value for key, value in arguments.items() if value is not None} | limits)
+        return Job(Request.on(corpus, **arguments, **limits), corpus, size, start)
 
     def _load_base(self, extend: str | None, prune: str | None, pretokenizer: Pretokenizer | None) -> Base | None:
         base = Base.choose(extend, prune, pretokenizer, self._special_tokens)
         for note in base.notes if base else ():
-            self.note(note)
+            self._note(note)
         return base
 
     def _read(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]) -> tuple[Corpus, Corpus | None]:
@@ -183,9 +191,9 @@ class _TextPlanner:
 
     def _say_notes(self, corpus: Corpus, held_out: Corpus | None) -> None:
         for note in corpus.notes + (held_out.notes if held_out else ()):
-            self.note(note)
+            self._note(note)
 
-    def note(self, note: str) -> None:
+    def _note(self, note: str) -> None:
         self._progress.say(f"note: {self.name}: {note}")
 
 
@@ -200,8 +208,3 @@ def _with_files_read(options: dict[str, Any]) -> dict[str, Any]:
         for path in arguments.pop(f"{key}_file"):
             arguments[key] = [*arguments.get(key, ()), *read_token_list(path)]
     return arguments
-
-
-def _task(job: Job) -> Task:
-    """The task that the job's process will set itself, but that a minimum count of "auto" is still 1."""
-    return Request.on(job.corpus, **_among(job.arguments, ScopeAxes.model_fields)).task(job.corpus, job.vocab_size)

@@ -23,8 +23,7 @@ from mintok.files import make_folder, read_file, write_atomically
 from mintok.ownership import replace_files, run_files, tokenizer_files
 from mintok.run.folder import CHECKPOINT_NAME, RESULT_NAME, put_resumed_run
 from mintok.study.cluster import connect, describe_failure, require_version
-from mintok.study.sweep.job import LOG_NAME, POLL_SECONDS, Ended, Job, Started, run_job
-from mintok.study.sweep.machine import MACHINE_NAME
+from mintok.study.sweep.job import LOG_NAME, MACHINE_NAME, POLL_SECONDS, Ended, Job, Started, run_job
 
 # A worker looks for a new checkpoint this often.
 CHECKPOINT_SECONDS = 2

@@ -8,23 +8,32 @@ import re
 import tomllib
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from mintok.errors import InputError
 from mintok.files import read_file
 from mintok.formats.imported import Imported
 from mintok.formats.importing import HUB_PREFIX, load_tokenizer
 from mintok.formats.roles import Roles
+from mintok.run.request import given_pretokenizer
 from mintok.study.sweep.axes import Axes, ScopeAxes
-from mintok.study.sweep.places import FilePath, InputPath, TokenizerPath, short_name
-from mintok.study.sweep.validation import AnyNumberOf, Name, OneOrMore, Section, as_table, explain
+from mintok.study.sweep.validation import (
+    AnyNumberOf,
+    FilePath,
+    InputPath,
+    Name,
+    OneOrMore,
+    Section,
+    TokenizerPath,
+    explain,
+    short_name,
+    string_for,
+)
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, PRESETS, Pretokenizer
-
-FORMAT_VERSION = 1
 
 
 class Files(Section):
@@ -76,11 +85,6 @@ class Splitting(Section):
     pattern: str | None = None
     max_token_length: Annotated[int, Field(ge=1)] | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, entry: Any) -> Any:
-        return as_table(entry, "name")
-
     @model_validator(mode="after")
     def _is_preset_or_pattern(self) -> Self:
         if self.name in PRESETS and self.pattern is not None:
@@ -103,18 +107,11 @@ class GivenTokenizer(Section):
     pattern: str | None = None
     special_tokens: AnyNumberOf[str] = []
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_path(cls, entry: Any) -> Any:
-        return as_table(entry, "path")
-
     def open(self) -> Imported:
         imported = load_tokenizer(self.path)
         if not self.path.startswith(HUB_PREFIX):
             imported.name = self.name  # a cell's scope has it, and must not change when the files are moved
-        is_split_given = self.pretokenizer is not None or self.pattern is not None
-        split = Pretokenizer.choose(self.pretokenizer or DEFAULT_PRETOKENIZER, self.pattern) if is_split_given else None
-        imported.complete(split, tuple(self.special_tokens))
+        imported.complete(given_pretokenizer(self.pretokenizer, self.pattern), tuple(self.special_tokens))
         return imported
 
 
@@ -138,22 +135,15 @@ def limit_at(limit: Limit, vocab_size: int) -> float | None:
 
 
 class Config(Section):
-    format_version: int = FORMAT_VERSION
+    format_version: Literal[1] = 1
     title: str
     vocab_sizes: OneOrMore[int] = []
-    pretokenizers: OneOrMore[Splitting] = [Splitting(name=DEFAULT_PRETOKENIZER)]
-    tokenizers: AnyNumberOf[GivenTokenizer] = []
+    pretokenizers: OneOrMore[Annotated[Splitting, string_for("name")]] = [Splitting(name=DEFAULT_PRETOKENIZER)]
+    tokenizers: AnyNumberOf[Annotated[GivenTokenizer, string_for("path")]] = []
     time_limit: Limit = {}
     gap: Limit = {}
     options: Axes = Axes()
     texts: dict[Name, Text] = {}
-
-    @field_validator("format_version")
-    @classmethod
-    def _is_known(cls, version: int) -> int:
-        if version != FORMAT_VERSION:
-            raise ValueError(f"is {version}, and this mintok reads {FORMAT_VERSION}")
-        return version
 
     @model_validator(mode="after")
     def _has_cells(self) -> Self:

@@ -5,16 +5,17 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cloudpickle
 
+from mintok.run.request import Request
 from mintok.text.corpus import Corpus
 
-LOG_NAME = "log.txt"
+LOG_NAME, MACHINE_NAME = "log.txt", "machine.json"
 # The exit status of a process that was told to stop, and saved its work.
 STOPPED = 130
 OUT_OF_MEMORY = "out of memory; a max_token_length would need less"
@@ -27,9 +28,10 @@ _ONE_CORE = dict.fromkeys(("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OM
 class Job(NamedTuple):
     """All that solving a cell takes. It names no file, so it can run on any machine."""
 
+    request: Request
     corpus: Corpus
     vocab_size: int
-    arguments: dict[str, Any]
+    start: Sequence[bytes] = ()
 
     def pickled(self) -> bytes:
         return bytes(cloudpickle.dumps(self))  # a tokenizer to extend or prune holds closures

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from mintok.errors import InputError
-from mintok.files import locking_folder, make_folder, read_json_object, write_atomically
+from mintok.files import locking_folder, make_folder, read_json_object, reading_record, write_atomically
 from mintok.ownership import require_free
 from mintok.run.folder import RESULT_NAME
 from mintok.study.sweep.table import RESULTS_NAME
@@ -35,12 +35,8 @@ class Manifest(BaseModel):
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         record = read_json_object(path := folder / SWEEP_NAME)
-        if (version := record.get("format_version")) != FORMAT_VERSION:
-            raise InputError(f"{path} has format_version {version!r}, and this mintok reads {FORMAT_VERSION}")
-        try:
+        with reading_record(path, record, FORMAT_VERSION):
             return cls.model_validate(record)
-        except ValidationError as error:
-            raise InputError(f"{path} is damaged, in its {error.errors()[0]['loc'][0]}") from error
 
     def write(self, folder: Path, running: tuple[str, ...] = ()) -> None:
         record = {"format_version": FORMAT_VERSION, **self.model_dump(), "running": running}

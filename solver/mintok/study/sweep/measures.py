@@ -16,10 +16,9 @@ from mintok.run.held_out import count_tokens
 from mintok.run.result import Result
 from mintok.search.record import gap_percent
 from mintok.study.measured.gap_record import read_record, write_record
-from mintok.study.sweep.axes import settings_of
-from mintok.study.sweep.cells import Cell, Unclaimed
-from mintok.study.sweep.machine import MACHINE_NAME
-from mintok.study.sweep.table import NO_CLAIM, Row
+from mintok.study.sweep.cells import Cell
+from mintok.study.sweep.job import MACHINE_NAME
+from mintok.study.sweep.table import Row
 from mintok.tokenizer.encoders import Encoder
 from mintok_check import Rejected, check_run
 from mintok_check.limits import NO_LIMITS
@@ -27,36 +26,6 @@ from mintok_check.limits import NO_LIMITS
 FORMAT_VERSION = 1
 MEASURES_NAME = "measures.json"
 _MACHINE_COLUMNS = ("versions", "system", "processor", "cores", "memory_gib")
-
-
-def bare_row(cell: Cell, status: str, **figures: Any) -> Row:
-    return Row(
-        cell=cell.name,
-        text=cell.text_name,
-        language=show_text(cell.text.language),
-        pretokenizer=cell.task.corpus.pretokenizer.name if cell.measured else cell.splitter,
-        tokenizer=cell.splitter if cell.measured else "",
-        vocab_size=cell.task.vocab_size,
-        options=show_text(" ".join(setting.in_table for setting in settings_of(cell.options))),
-        status=status,
-        held_out=cell.held_out.name if cell.held_out else "",
-        time_limit=cell.time_limit,
-        gap_limit=cell.gap,
-        input_sha256=cell.task.corpus.input_sha256,
-        **figures,
-    )
-
-
-def unclaimed_row(entry: Unclaimed) -> Row:
-    return Row(
-        cell=f"{entry.text_name}_{entry.tokenizer}",
-        text=entry.text_name,
-        language=show_text(entry.text.language),
-        tokenizer=entry.tokenizer,
-        vocab_size=entry.vocab_size,
-        status=NO_CLAIM,
-        error=entry.reason,
-    )
 
 
 class RowMaker:
@@ -69,8 +38,7 @@ class RowMaker:
         machine = read_json_object(folder / MACHINE_NAME) if (folder / MACHINE_NAME).exists() else {}
         try:
             ordinary_tokens = result.plain_tokens - corpus.special_count
-            return bare_row(
-                cell,
+            return cell.row(
                 result.status,
                 tokens=result.tokens,
                 lower_bound=result.lower_bound,
@@ -120,7 +88,7 @@ class RowMaker:
     def _plain_bpe(self, cell: Cell) -> BpeCurve | None:
         """None where the cell's rival is another practice. The cells of a text share the training."""
         task = cell.task
-        if cell.base or task.constraints.is_constrained or not task.goal.is_plain:
+        if cell.job.request.base or task.constraints.is_constrained or not task.goal.is_plain:
             return None
         key = (cell.text_name, cell.splitter, cell.measured is None)
         if key not in self._curves:
@@ -143,7 +111,7 @@ class RowMaker:
         if curve := self._plain_bpe(cell):
             by_bpe: Encoder = curve.encoder(cell.task.budget)
         else:
-            by_bpe = nearest(task_practices(cell.task, cell.base)).encoder
+            by_bpe = nearest(task_practices(cell.task, cell.job.request.base)).encoder
         ours, bpe = (count_tokens(each, cell.held_out) for each in (result.tokenizer.encoder, by_bpe))
         return {"held_out_tokens": ours, "held_out_bpe_tokens": bpe, "held_out_bpe_gap_percent": _percent(bpe, ours)}
 

@@ -12,17 +12,14 @@ from mintok.formats.roles import Roles
 from mintok.formats.saved import Tokenizer
 from mintok.ownership import replace_files, run_files, tokenizer_files
 from mintok.progress import Progress
-from mintok.run.folder import RESULT_NAME, stored_scope
-from mintok.run.request import AUTO
-from mintok.search.options import SearchOptions
+from mintok.run.folder import RESULT_NAME, stored_outline, stored_scope
 from mintok.study.cluster import require_dask
-from mintok.study.sweep.cells import Cell, Unclaimed, plan_cells
+from mintok.study.sweep.cells import Cell, plan_cells
 from mintok.study.sweep.config import Config, Files, read_config
 from mintok.study.sweep.job import Ended, Started, run_locally
 from mintok.study.sweep.manifest import CELLS_NAME, Manifest, hold_sweep_folder, manifest_of
-from mintok.study.sweep.measures import RowMaker, bare_row, unclaimed_row
-from mintok.study.sweep.status import describe_row, describe_running
-from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv
+from mintok.study.sweep.measures import RowMaker
+from mintok.study.sweep.table import FAILED, PENDING, RESULTS_NAME, Row, results_csv, status_in_words
 from mintok.text.listing import reads_otherwise
 from mintok_check.listing import report_files
 
@@ -35,6 +32,7 @@ _SCOPE_KEYS_IN_WORDS = {
     "forbidden_hex": "set of forbidden tokens",
     "allowed_hex": "tokenizer to prune",
 }
+_MOST_CELLS_NAMED = 4
 _NO_LIMIT = (
     "A cell with no limit goes on until it has a proof, which can take very long. Ctrl-C keeps the work so far, and "
     "gap = 0.1 in the config would end each cell within 0.1% of its optimum."
@@ -70,7 +68,7 @@ def run_sweep(
             _require_same_scope(cell, folder, force)
         jobs = {folder: cell.job for folder, cell in cells.items() if not _is_finished(cell, folder)}
         say(f"Cells: {len(cells)} in all, {len(cells) - len(jobs)} finished, {len(jobs)} to run.")
-        if any(SearchOptions(cells[folder].time_limit, cells[folder].gap).is_open_ended for folder in jobs):
+        if any(job.request.search.is_open_ended for job in jobs.values()):
             say(_NO_LIMIT)
         sweep = _Sweep(out, manifest, cells, unclaimed, progress)
         sweep.enter_finished(folder for folder in cells if folder not in jobs)
@@ -87,11 +85,11 @@ class _Sweep:
     """Keeps the table, the manifest and the terminal up to date."""
 
     def __init__(
-        self, out: Path, manifest: Manifest, cells: dict[Path, Cell], unclaimed: list[Unclaimed], progress: Progress
+        self, out: Path, manifest: Manifest, cells: dict[Path, Cell], unclaimed: list[Row], progress: Progress
     ) -> None:
         self._out, self._manifest, self._cells, self._progress = out, manifest, cells, progress
-        self._rows = {folder: bare_row(cell, PENDING) for folder, cell in cells.items()}
-        self._unclaimed, self._maker = list(map(unclaimed_row, unclaimed)), RowMaker()
+        self._rows = {folder: cell.row(PENDING) for folder, cell in cells.items()}
+        self._unclaimed, self._maker = unclaimed, RowMaker()
 
     @property
     def rows(self) -> list[Row]:
@@ -115,22 +113,52 @@ class _Sweep:
                     running = [folder for folder in running if folder != event.folder]
                     write_atomically(self._out / RESULTS_NAME, results_csv(self.rows))
                     done = sum(row.status != PENDING for row in self._rows.values())
-                    self._progress.say(f"[{done}/{len(self._rows)}] {describe_row(row)}")
+                    self._progress.say(f"[{done}/{len(self._rows)}] {_describe_row(row)}")
                     self._tell_warnings(row)
                 self._manifest.write(self._out, tuple(folder.name for folder in running))
 
     def _enter(self, folder: Path, failure: str | None) -> Row:
         cell = self._cells[folder]
         try:
-            row = bare_row(cell, FAILED, error=show_text(failure)) if failure else self._maker.row(cell, folder)
+            row = cell.row(FAILED, error=show_text(failure)) if failure else self._maker.row(cell, folder)
         except InputError as error:
-            row = bare_row(cell, FAILED, error=str(error))
+            row = cell.row(FAILED, error=str(error))
         self._rows[folder] = row
         return row
 
     def _tell_warnings(self, row: Row) -> None:
         if row.warnings:
             self._progress.say(f"warning: {row.cell}: {row.warnings}")
+
+
+def _describe_row(row: Row) -> str:
+    parts = [f"{row.cell}: {status_in_words(row.status)}"]
+    if not row.has_result:
+        return parts[0]
+    count = f"objective {row.tokens:,}" if row.is_weighted else f"{row.tokens:,} tokens"
+    parts.append(count if row.verified else f"{count} (gap {row.gap_percent:.4f}%)")
+    if row.tokenizer:
+        parts.append(f"{row.tokenizer} {row.tokenizer_gap_percent:+.2f}%")
+    elif row.bpe_gap_percent is not None:
+        parts.append(f"BPE {row.bpe_gap_percent:+.2f}%")
+    if row.held_out_tokens is not None:
+        rival = "" if row.held_out_bpe_gap_percent is None else f" (BPE {row.held_out_bpe_gap_percent:+.2f}%)"
+        parts.append(f"held out {row.held_out_tokens:,}{rival}")
+    return ", ".join([*parts, f"{row.seconds:.1f} s"])
+
+
+def describe_running(running: list[Path]) -> str:
+    """Each cell, with its gap at its last checkpoint."""
+    named = [f"{folder.name}{_gap_in(folder)}" for folder in running[:_MOST_CELLS_NAMED]]
+    others = f" and {len(running) - len(named)} more" if len(running) > len(named) else ""
+    return f"running {', '.join(named)}{others}" if running else "waiting for a cell to start"
+
+
+def _gap_in(folder: Path) -> str:
+    try:
+        return f" (gap {stored_outline(folder)['rounds'][-1]['fields']['gap_percent']:.4f}%)"
+    except (LookupError, TypeError):
+        return ""  # no round yet, or none in today's format
 
 
 def _as_begun(config: Config, format: str | None, say: Say) -> Config:
@@ -165,22 +193,22 @@ def _require_same_scope(cell: Cell, folder: Path, force: bool) -> None:
 
 def _is_finished(cell: Cell, folder: Path) -> bool:
     """Whether the folder's result meets the cell's limits and has its roles, which may have changed since it ran."""
+    roles, limits = cell.job.request.roles, cell.job.request.search
     try:
         result = read_json_object(folder / RESULT_NAME)
         status, gap, ran_for = result["status"], float(result["gap_percent"]), result["options"]["time_limit"]
-        given = {key: value for key, value in cell.job.arguments.items() if key in vars(Roles())}
-        has_roles = not given or given.items() <= vars(Tokenizer.load(folder / RESULT_NAME).roles).items()
+        has_roles = roles == Roles() or roles.over(stored := Tokenizer.load(folder / RESULT_NAME).roles) == stored
     except (ValueError, KeyError, TypeError, AttributeError):
         return False  # no result yet, or a damaged one, which the solver will name
     if status == "interrupted" or result.get("checked") is False or not has_roles:
         return False
-    if status in ("optimal", "stalled") or (cell.gap is not None and gap <= cell.gap):
+    if status in ("optimal", "stalled") or (limits.gap is not None and gap <= limits.gap):
         return True
-    return status == "time_limit" and cell.time_limit is not None and cell.time_limit <= (ran_for or 0)
+    return status == "time_limit" and limits.time_limit is not None and limits.time_limit <= (ran_for or 0)
 
 
 def _changed_keys(cell: Cell, stored: dict[str, Any]) -> list[str]:
     # Another Unicode version need not change a word, and the solver compares those. With "auto", the run chose.
-    free = {"unicode", "min_count"} if cell.options.get("min_count") == AUTO else {"unicode"}
+    free = {"unicode", "min_count"} if cell.job.request.chooses_min_count else {"unicode"}
     scope = cell.task.scope()
     return [key for key in scope | stored if key not in free and scope.get(key) != stored.get(key)]

@@ -13,7 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from mintok.display import show_text, without_folders
 from mintok.errors import InputError
 from mintok.files import read_file
-from mintok.study.spreadsheet import csv_text, unguarded
+from mintok.tables import csv_text, unguarded
 
 FORMAT_VERSION = 3
 RESULTS_NAME = "results.csv"

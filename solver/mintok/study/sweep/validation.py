@@ -1,8 +1,10 @@
-"""Checking a config with pydantic, and putting its first mistake in the words of someone who writes TOML."""
+"""The types of a config's values, and its first mistake in the words of someone who writes TOML."""
 
 import difflib
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -12,11 +14,15 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
 
 from mintok.errors import InputError
+from mintok.formats.importing import HUB_PREFIX
+from mintok.text.builtin import BUILTIN_NAME
+from mintok.text.listing import STANDARD_INPUT
 
 T = TypeVar("T")
 # What follows the key's place, by pydantic's type of error.
@@ -31,6 +37,7 @@ _COMPLAINTS = {
     "model_type": "must be a table, not {input!r}",
     "list_type": "must be a list, not {input!r}",
     "greater_than_equal": "must be at least {ge:g}, not {input!r}",
+    "literal_error": "is {input!r}, and this mintok reads {expected}",
     "value_error": "{error}",
 }
 
@@ -70,11 +77,15 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def as_table(entry: Any, key: str) -> dict[str, Any]:
-    """A string stands for a table with that one key."""
-    if not isinstance(entry, str | dict):
-        raise ValueError(f"must be a string or a table, not {entry!r}")
-    return {key: entry} if isinstance(entry, str) else entry
+def string_for(key: str) -> BeforeValidator:
+    """Lets a string stand for a table with that one key."""
+
+    def as_table(entry: Any) -> Any:
+        if not isinstance(entry, str | dict):
+            raise ValueError(f"must be a string or a table, not {entry!r}")
+        return {key: entry} if isinstance(entry, str) else entry
+
+    return BeforeValidator(as_table)
 
 
 def _distinct(values: list[T]) -> list[T]:
@@ -90,7 +101,33 @@ def _suits_a_folder(name: str) -> str:
     return name
 
 
+def _file(name: str, info: ValidationInfo) -> str:
+    """A path starts from the config's folder, which is the validation's context."""
+    if name in ("", STANDARD_INPUT) or "\0" in name:
+        raise ValueError(f"must name files or folders, not {name!r}")
+    assert isinstance(info.context, Path)
+    return str(info.context / os.path.expanduser(name))
+
+
+def _input(name: str, info: ValidationInfo) -> str:
+    return name if name == BUILTIN_NAME else os.path.realpath(_file(name, info))
+
+
+def _tokenizer(name: str, info: ValidationInfo) -> str:
+    return name if name.startswith(HUB_PREFIX) else os.path.abspath(_file(name, info))
+
+
+def short_name(path: str) -> str:
+    """Of a file or a tokenizer, fit to be part of a folder's name."""
+    file = Path(path.removeprefix(HUB_PREFIX))
+    name = file.parent.name if file.name in ("tokenizer.json", "tokenizer.model", "vocab.json") else file.name
+    return re.sub(r"[^\w.-]+", "-", re.sub(r"\.(json|model|tiktoken)$", "", name)).strip(".-")[:40]
+
+
 # Lists without repeats, for which a lone value may stand.
 AnyNumberOf = Annotated[list[T], BeforeValidator(as_list), AfterValidator(_distinct)]
 OneOrMore = Annotated[list[T], Field(min_length=1), BeforeValidator(as_list), AfterValidator(_distinct)]
 Name = Annotated[str, AfterValidator(_suits_a_folder)]
+FilePath = Annotated[str, AfterValidator(_file)]
+InputPath = Annotated[str, AfterValidator(_input)]
+TokenizerPath = Annotated[str, AfterValidator(_tokenizer)]

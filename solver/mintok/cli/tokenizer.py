@@ -1,0 +1,177 @@
+"""Using a tokenizer and handing it on: `encode`, `decode`, `pack`, `export` and `bpe`."""
+
+import contextlib
+import functools
+import itertools
+import json
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mintok.cli.command import Call, Commands, show
+from mintok.cli.input_flags import add_reading_options, read_corpus
+from mintok.cli.request_flags import add_task_options, take_request
+from mintok.display import show_token
+from mintok.files import make_folder
+from mintok.formats.export import BPE_FILES, bpe_files
+from mintok.formats.saved import Tokenizer, export_folder
+from mintok.ownership import replace_files, require_free, require_no_input
+from mintok.problem.budget import learned_slots
+from mintok.progress import Progress
+from mintok.text.listing import STANDARD_INPUT, full_name, list_files
+from mintok.text.opening import read_blocks
+from mintok.tokenizer.streaming import encode_blocks, listed_ids
+
+# By the value of --to. Each takes the tokenizer, the folder that it is from, `out` and `force`.
+WRITERS = {"hf": export_folder}
+# How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.
+_COMPRESSED = re.compile(rb"\x1f\x8b|\(\xb5/\xfd|P\*M\x18|\xfd7zXZ\0|BZh[1-9]1AY&SY|PK\x03\x04|PAR1\x15")
+
+
+def register(commands: Commands) -> None:
+    encode = commands.add_parser("encode", run=_encode, help="write a file with a run's tokenizer")
+    decode = commands.add_parser("decode", run=_decode, help="turn token ids back into the bytes")
+    for parser, content in ((encode, "the text"), (decode, "the ids")):
+        parser.add_argument("directory", metavar="DIR", help="a run's folder")
+        parser.add_argument(
+            "file", metavar="FILE", nargs="?", default=STANDARD_INPUT, help=f"{content} (default: standard input)"
+        )
+    encode.add_argument("--show", action="store_true", help="print the tokens, with | between them, in place of ids")
+    encode.add_argument("--no-special", action="store_true", help="a special token's spelling stays text")
+
+    parser = commands.add_parser("pack", run=_pack, help="write documents as one file of token ids, for training")
+    parser.add_argument("directory", metavar="DIR", help="a run's folder")
+    parser.add_argument(
+        "inputs", metavar="INPUT", nargs="+", help="a file of text or records, compressed or not; a folder; or -"
+    )
+    parser.add_output("FILE", "FILE.bin for the bare ids, or FILE.npy")
+    parser.add_argument(
+        "--no-special", action="store_true", help="in a text file too, a special token's spelling stays text"
+    )
+    parser.add_argument("--threads", type=int, default=1, metavar="N", help="cores to use (default: 1)")
+    parser.add_json()
+    add_reading_options(parser.add_argument_group("reading the input, where not as the run read its own"))
+    parser.set_defaults(raw=None)
+
+    parser = commands.add_parser("export", run=_export, help="write a run's tokenizer alone, to upload or share")
+    parser.add_argument("directory", type=Path, metavar="RUN", help="a run's folder")
+    parser.add_output("PATH", "the folder to write", "another tokenizer that is there")
+    parser.add_argument("--to", choices=list(WRITERS), default="hf", help="the format: for Hugging Face's libraries")
+
+    parser = commands.add_parser("bpe", run=_bpe, help="save the BPE baseline as vocab.json and merges.txt")
+    # Two files of merges cannot hold a token that no merge makes, so the other constraints are not here.
+    add_task_options(parser, only=("forbid", "forbid_pattern", "weights", "fair"))
+    parser.add_output("DIR", "the folder for the two files", "the two files if they are there")
+    parser.add_json()
+
+
+@contextlib.contextmanager
+def _opened_tokenizer(args: Call) -> Iterator[Tokenizer]:
+    """A tokenizer to encode with. Its warning about Unicode is printed as a command's warnings are."""
+    tokenizer = Tokenizer.load(args.directory)
+    if tokenizer.unicode_warning:
+        args.tell("warning", tokenizer.unicode_warning)
+    with warnings.catch_warnings(action="ignore", category=UnicodeWarning):
+        yield tokenizer
+
+
+def _encode(args: Call) -> None:
+    """Print the token ids of a file as a JSON list. Its bytes are taken as they are."""
+    with _opened_tokenizer(args) as tokenizer:
+        blocks = read_blocks(args.file, decompress=False)
+        if _COMPRESSED.match(head := next(blocks, b"")):
+            advice = "encode takes its bytes as they are. Decompress it first, or use mintok pack"
+            args.tell("warning", f"{full_name(args.file)} looks compressed, and {advice}")
+        parts = filter(None, encode_blocks(tokenizer, itertools.chain([head], blocks), not args.no_special))
+        _write(map(str.encode, _marked_pieces(tokenizer, parts) if args.show else _json_list(tokenizer, parts)))
+
+
+def _decode(args: Call) -> None:
+    """Print the bytes that a JSON list of token ids stands for."""
+    tokenizer = Tokenizer.load(args.directory)
+    _write(map(tokenizer.decode_bytes, listed_ids(read_blocks(args.file, decompress=False), full_name(args.file))))
+
+
+def _json_list(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator[str]:
+    numerals, before = list(map(str, range(len(tokenizer)))), "["
+    for ids in parts:
+        yield before + ", ".join(map(numerals.__getitem__, ids))
+        before = ", "
+    yield "[]\n" if before == "[" else "]\n"
+
+
+def _marked_pieces(tokenizer: Tokenizer, parts: Iterable[list[int]]) -> Iterator[str]:
+    """A bar follows each token, so that trailing spaces show. A token with a line feed also ends the printed line."""
+
+    @functools.cache
+    def shown(token_id: int) -> str:
+        token = tokenizer.decode_bytes([token_id])
+        return show_token(token).replace("|", r"\x7c") + ("|\n" if b"\n" in token else "|")
+
+    text = ""
+    for ids in parts:
+        yield (text := "".join(map(shown, ids)))
+    if not text.endswith("\n"):
+        yield "\n"
+
+
+def _write(parts: Iterable[bytes]) -> None:
+    # Bytes, not text: the locale must not change what comes out.
+    sys.stdout.buffer.writelines(parts)
+    sys.stdout.buffer.flush()
+
+
+def _pack(args: Call) -> None:
+    """Write the ids of all documents as little-endian uint16, or uint32 past 65,536 tokens. Each document is followed
+    by the EOS token, if there is one. The inputs are read as the run read its own.
+    """
+    args.flags["counts"] = "solve's --counts"  # which the message about a table names
+    reading = {name: getattr(args, name) for name in ("encoding", "raw", "field", "format")}
+    options = {"special": not args.no_special, "force": args.force, "threads": args.threads, "progress": True}
+    with _opened_tokenizer(args) as tokenizer:
+        packed = tokenizer.pack(args.inputs, args.out, **reading, **options)
+    args.tell("note", *packed.notes)
+    if args.json:
+        print(json.dumps(packed._asdict(), indent=1))
+    else:
+        documents = f"{packed.documents:,} document{'' if packed.documents == 1 else 's'}"
+        separator = "" if packed.eos_id is None else f", each followed by id {packed.eos_id},"
+        show(f"Wrote {documents}{separator} to {args.out}: {packed.tokens:,} tokens as {packed.dtype}.")
+        if places := packed.special_as_text:
+            print(f"In {places:,} place{'s' * (places > 1)} a record spells a special token, which stayed text.")
+
+
+def _export(args: Call) -> None:
+    """Write the tokenizer without the certificate, which holds the words of the text."""
+    tokenizer = Tokenizer.load(args.directory)
+    WRITERS[args.to](tokenizer, args.directory, args.out, args.force)
+    show(f"Wrote a tokenizer of {len(tokenizer):,} ids to {args.out}. Of the text, it holds only its tokens.")
+
+
+def _bpe(args: Call) -> None:
+    """Train the BPE that solve compares with, and save it as vocab.json and merges.txt."""
+    from mintok.baselines.practices import goal_practices
+    from mintok.run.summary import describe_request
+
+    paths = [args.out / name for name in BPE_FILES]
+    require_no_input(paths, list_files(args.inputs, []))
+    require_free(paths, args.force)
+    request = take_request(args)
+    goal = request.goal
+    corpus = goal.prepare(read_corpus(args, goal.by_source))
+    slots = learned_slots(args.vocab_size, corpus.special_tokens)
+    make_folder(args.out)
+    with Progress(True).phase("training BPE"):
+        (bpe,) = goal_practices(corpus, goal, request.scope, slots)
+    replace_files(args.out, bpe_files(bpe.merges, corpus.special_tokens), force=args.force)
+    size = args.vocab_size - slots + len(bpe.merges)
+    scope = corpus.scope() | (request.scope.as_json() if request.scope.has_filters else {}) | goal.as_json(corpus)
+    if args.json:
+        print(json.dumps({"vocab_size": size, "tokens": bpe.tokens, "scope": scope}, indent=1))
+    else:
+        name = bpe.name[0].upper() + bpe.name[1:]
+        print(f"{name} of size {size:,} writes {corpus.name} in {bpe.tokens:,} tokens.", *describe_request(scope))
+        show(f"Saved vocab.json and merges.txt in {args.out}.")
+        print(f"The two files carry no pattern: use them with the {corpus.pretokenizer.name} pretokenizer.")
