@@ -15,7 +15,7 @@ from mintok.search.record import gap_percent
 from mintok.tables import Column, Table, table_of
 
 FORMAT_VERSION = 1
-_OVER_BEST = Column("over_best", "over the best", "{:+.1%}".format)
+_OVER_BEST = Column("over_best", "over best", "{:+.1%}".format)
 _COUNTS = {
     "tokens": "its own encoder",
     "fewest_tokens": "its vocabulary, fewest tokens",
@@ -114,7 +114,7 @@ def _with_ratios(source: dict[str, Any]) -> dict[str, Any]:
 
 
 def source_table(sources: list[dict[str, Any]], *more_keys: str | Column) -> Table:
-    counts = (Column("tokens", "its encoder"), "fewest_tokens", "best_tokens")
+    counts = (Column("tokens", "its encoder"), Column("fewest_tokens", "fewest"), Column("best_tokens", "best found"))
     caption = "The best vocabulary is for all the sources together. No vocabulary gets below a source's pretokens."
     keys = (Column("name", "source"), "characters", "pretokens", *counts, *more_keys)
     return table_of("sources", "By source", caption, keys, sources)
