@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import mintok
-from mintok.cli.result_text import summarise
+from mintok.cli.solve import summarise
 from mintok.run import checking
 from mintok.search.loop import Search
 from mintok_check import Refused, Rejected, check_bytes, check_run
@@ -54,7 +54,7 @@ def test_the_whole_run_is_on_disk_and_marked_unchecked_during_the_check(command,
 
     def check(content, threads, pause, limits):
         assert set(limits) == {math.inf}
-        seen.append((*stored(), threads, summarise(mintok.Result.load("run"), Path("run"))))
+        seen.append((*stored(), threads, summarise(mintok.Result.load("run"), Path("run"), {})))
         assert check_run("run").tokens == len(mintok.Tokenizer.load("run").encode(TEXT))
         return check_bytes(content)
 

@@ -96,7 +96,7 @@ def test_missing_paths(command):
 
 def test_encoding_loads_neither_a_compiler_nor_another_encoder(command):
     Path("file").write_text("a a")
-    heavy = "{'numba', 'tokenizers'} & set(sys.modules)"
+    heavy = "{'numpy', 'numba', 'tokenizers'} & set(sys.modules)"
     script = f"import sys; from mintok.cli import main; main(['encode', 'run', 'file']); print({heavy})"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[97, 256]\nset()\n"
 
