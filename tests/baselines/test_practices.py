@@ -48,7 +48,7 @@ def test_a_constraint_that_never_binds_leaves_plain_bpe():
     plain = train_bpe(CORPUS.words, CORPUS.counts, 40)
     for scope in (Scope(), Scope.of(forbid="absent")):
         (practice,) = practices(CORPUS.words, CORPUS.counts, 40, scope)
-        assert (practice.merges, practice.encoder.vocabulary, practice.tokens) == plain
+        assert (practice.merges, practice.encoder.vocabulary, practice.tokens) == (*plain[:2], plain.tokens)
 
 
 @pytest.mark.parametrize(

@@ -21,21 +21,18 @@ _WORDS_AT_A_TIME = 1 << 16
 
 
 class Trained(NamedTuple):
-    """The merges in order, the learned tokens that they spell, and the length of the text after them."""
+    merges: list[Merge]  # in order
+    vocabulary: list[bytes]  # the learned tokens that they spell
+    lengths: list[int]  # of the text, after each number of merges
 
-    merges: list[Merge]
-    vocabulary: list[bytes]
-    tokens: int
+    @property
+    def tokens(self) -> int:
+        return self.lengths[-1]
 
 
 def train_bpe(words: Iterable[bytes], counts: Iterable[int], size: int) -> Trained:
     """Merge the most frequent pair until there are `size` learned tokens, or every word is one token."""
-    return _train(list(words), counts, size)[0]
-
-
-def _train(words: Sequence[bytes], counts: Iterable[int], size: int) -> tuple[Trained, list[int]]:
-    """Also the length of the text after each number of merges."""
-    table, length = table_of_bytes(words, counts)
+    table, length = table_of_bytes(list(words), counts)
     spellings, merges, lengths = list(SINGLE_BYTES), [], [length]
     # No two merges spell the same token. Text between two token boundaries is merged as it would be alone, so
     # wherever a later merge would spell a token again, the first merge has already made it.
@@ -43,7 +40,7 @@ def _train(words: Sequence[bytes], counts: Iterable[int], size: int) -> tuple[Tr
         merges.append((spellings[left], spellings[right]))
         spellings.append(spellings[left] + spellings[right])
         lengths.append(length - saved)
-    return Trained(merges, spellings[256:], lengths[-1]), lengths
+    return Trained(merges, spellings[256:], lengths)
 
 
 class BpeCurve:
@@ -62,10 +59,10 @@ class BpeCurve:
         """The fewest learned tokens with which BPE writes the text in at most `tokens`, if any number will do."""
         while self._bpe.tokens > tokens and len(self._bpe.merges) == self._slots:
             self._train(max(4 * self._slots, 1024))
-        return min(bisect.bisect_left(self._lengths, -tokens, key=lambda length: -length), len(self._bpe.merges))
+        return bisect.bisect_left(self._bpe.lengths, -tokens, hi=len(self._bpe.merges), key=lambda length: -length)
 
     def _train(self, slots: int) -> None:
-        self._slots, (self._bpe, self._lengths) = slots, _train(self._words, self._counts, slots)
+        self._slots, self._bpe = slots, train_bpe(self._words, self._counts, slots)
 
 
 def continue_bpe(
@@ -75,7 +72,7 @@ def continue_bpe(
     spellings = [*SINGLE_BYTES, *sorted(token for token in set(chain.from_iterable(segmented)) if len(token) > 1)]
     ids = {spelling: token for token, spelling in enumerate(spellings)}
     table, length = _table_of_tokens(segmented, counts, ids)
-    merges = []
+    merges, lengths = [], [length]
     learned: dict[bytes, None] = {}
     while len(learned) < size and (pair := table.offer()) != GAP_PAIR:
         left, right = map(spellings.__getitem__, table.tokens_of(pair))
@@ -84,9 +81,10 @@ def continue_bpe(
                 spellings.append(spelling)
             table.merge(pair, ids[spelling])
             merges.append((left, right))
+            lengths.append(length - table.saved)
             if spelling not in known:
                 learned[spelling] = None
-    return Trained(merges, list(learned), length - table.saved)
+    return Trained(merges, list(learned), lengths)
 
 
 def _empty_cells(lengths: Int64s, counts: Iterable[int]) -> tuple[Int32s, Int64s]:
