@@ -80,3 +80,9 @@ def fingerprints(start: Ints, items: Ints, times: Ints | int = 1) -> Ints:
 def ranks(lists: Ints) -> Ints:
     """Given the sorted list number of each item, the item's place in its list."""
     return np.arange(len(lists)) - offsets(np.bincount(lists))[lists]
+
+
+def look_up(keys: Ints, values: NDArray[Any], wanted: Ints, default: int = 0) -> NDArray[Any]:
+    """The value of each wanted key, or else `default`. The keys ascend."""
+    place = np.searchsorted(keys, wanted)
+    return np.where(np.append(keys, -1)[place] == wanted, np.append(values, default)[place], default)

@@ -8,13 +8,11 @@ import pytest
 from brute_force import optimum, problem_of, tiny_corpus
 from lp_points import all_colours, cold_start, fractional_points, model_of
 from mintok.cuts.parity import pairs
-from mintok.lp.bound import prove
-from mintok.lp.charges import Charges
+from mintok.lp.bound import pack, prove
 from mintok.lp.model import Fixings, Multipliers
-from mintok.lp.pricing import Prices, price_colours
+from mintok.lp.pricing import Charges, Prices, price_colours
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.sifting import sift
-from mintok.lp.varints import pack
 from mintok.parallel import Workers
 
 

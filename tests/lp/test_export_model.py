@@ -8,16 +8,10 @@ import pytest
 import mintok
 from brute_force import optimum, tiny_case
 from experiments import baseline
-from mintok.lp.highs.library import solve_file
+from lp_points import file_optimum
 
 TEXT = "<s>abab baab aabba<s>abc cab bca abab"
 FORMATS = ["mps", "lp"]
-
-
-def solved(name):
-    outcome = solve_file(Path(name), {"mip_rel_gap": 0.0})
-    assert outcome.optimal
-    return round(outcome.objective)
 
 
 def write_counts(corpus, factor=1):
@@ -31,7 +25,7 @@ def test_the_files_optimum_is_that_of_brute_force(command, suffix):
         corpus, size = tiny_case(seed)
         write_counts(corpus)
         assert command(f"export-model counts.tsv --counts --vocab-size {size} --out m.{suffix} --force").text
-        assert solved(f"m.{suffix}") == optimum(corpus, size)
+        assert file_optimum(f"m.{suffix}") == optimum(corpus, size)
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -47,7 +41,7 @@ def test_the_files_optimum_is_that_of_brute_force(command, suffix):
 def test_special_tokens_are_counted_and_the_scope_is_kept(command, suffix, flags, scope):
     Path("text.txt").write_text(TEXT)
     assert command(f"export-model text.txt --vocab-size 260 --special <s> --out m.{suffix} {flags}").text
-    assert solved(f"m.{suffix}") == optimum(mintok.Corpus.from_text(TEXT, special_tokens=["<s>"]), 260, **scope)
+    assert file_optimum(f"m.{suffix}") == optimum(mintok.Corpus.from_text(TEXT, special_tokens=["<s>"]), 260, **scope)
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
@@ -64,7 +58,7 @@ def test_names_spell_the_tokens_and_lines_stay_short(command):
     lines = Path("m.lp").read_text().splitlines()
     assert {f" t_{b'abc'.hex()}", " t_at_0_0_40"} <= set(lines)
     assert max(map(len, lines)) <= 255
-    assert solved("m.lp") == 1
+    assert file_optimum("m.lp") == 1
 
 
 def test_bad_requests_are_refused_and_leave_nothing_behind(command):

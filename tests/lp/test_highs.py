@@ -25,6 +25,7 @@ from mintok.lp.matrix import write_out
 from mintok.lp.model import Fixings, Multipliers
 from mintok.lp.rows import Cut, Cuts
 from mintok.parallel import Workers
+from mintok.problem.task import Task
 
 
 @pytest.fixture(params=["simplex", "hipo"])
@@ -53,7 +54,10 @@ def small_problem(seed):
 
 
 def textbook_lp_value(problem):
-    return solve_program(flow_program(problem, 0)._replace(integers=0), {}).objective
+    text, spans = problem.objective.text.tobytes(), itertools.pairwise(problem.objective.word_start)
+    counts = dict(zip((text[start:end] for start, end in spans), problem.objective.counts.tolist(), strict=True))
+    program, _, _ = flow_program(Task(mintok.Corpus.from_counts(counts), 256 + problem.slots))
+    return solve_program(program, {}).objective
 
 
 def bound_of(model, multipliers):

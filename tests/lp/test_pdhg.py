@@ -8,8 +8,7 @@ from mintok.cuts.parity import pairs
 from mintok.lp.engine import Effort
 from mintok.lp.model import Fixings, Multipliers, Solution
 from mintok.lp.pdhg import operator as operator_module
-from mintok.lp.pdhg.engine import FirstOrderEngine
-from mintok.lp.pdhg.lagrangian import priced_excess
+from mintok.lp.pdhg.engine import FirstOrderEngine, priced_excess
 from mintok.lp.pdhg.operator import Operator
 from mintok.lp.pdhg.restart import Weighting
 from mintok.parallel import Workers
@@ -44,7 +43,7 @@ def after_epoch(model, x, y, threads):
     )
     start = Solution(model.columns, x.astype(link.dtype), link, Multipliers(cover, coupling[1:], coupling[0]))
     operator = Operator(model, start, Workers(threads))
-    with operator.running():
+    with operator.pool:
         operator.set_steps(Weighting(1.0, 0.0, 0.0, 4.0, 2.0), np.ones(len(coupling)))
         operator.epoch(30)
         operator.restart(True)

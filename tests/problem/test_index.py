@@ -49,7 +49,7 @@ def test_under_constraints_the_priced_colours_are_the_required_and_the_undominat
         assert index.tokens(index.colours_of([*substrings(corpus), b"zz"])) == sorted(held)
         every = index.find_tokens(substrings(corpus))
         assert (every[index.is_priced(every)] == colours).all()
-        paying = edges_of(index, np.union1d(colours[index.gains(colours) > 12], index.required), Workers())
+        paying = edges_of(index, np.union1d(colours[index.gains(colours) > 12], index.required))
         longest = np.zeros(problem.objective.positions, int)
         np.maximum.at(longest, paying.start, paying.end - paying.start)
         assert (index.longest_paying(12, Workers()) >= longest).all()
@@ -70,7 +70,7 @@ def test_the_index_finds_each_substring_at_each_place(scope, dominance):
         every = index.colours_of([*substrings(corpus), b"zz", b"", b"\0\0"])
         assert index.tokens(every) == sorted(candidates) and (every[index.is_priced(every)] == colours).all()
 
-        edges = edges_of(index, colours, Workers(2))
+        edges = edges_of(index, colours)
         places = [
             (word, start, len(token))
             for token in priced
@@ -88,7 +88,7 @@ def test_the_longest_paying_length_covers_every_colour_above_the_price():
     for seed in range(30):
         problem = problem_of(tiny_corpus(seed, lengths=(2, 8)), 260)
         colours = np.sort(all_colours(problem))
-        edges = edges_of(problem.index, colours[problem.index.gains(colours) > 12], Workers())
+        edges = edges_of(problem.index, colours[problem.index.gains(colours) > 12])
         expected = np.zeros(problem.objective.positions, int)
         np.maximum.at(expected, edges.start, edges.end - edges.start)
         assert (problem.index.longest_paying(12, Workers()) == expected).all()

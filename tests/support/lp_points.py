@@ -1,11 +1,13 @@
 """LP points for tests: solved over every candidate, or set by hand."""
 
 import contextlib
+import math
 
 import numpy as np
 
 import mintok
 from brute_force import problem_of, tiny_corpus
+from experiments.baseline import solve_file
 from mintok.blocks.block import Blocks
 from mintok.lp.engine import Effort
 from mintok.lp.highs.engine import HighsEngine
@@ -27,7 +29,7 @@ def all_colours(problem):
 
 def model_of(problem, cuts=None, colours=None, fixings=None, precision=np.float64):
     colours = np.sort(all_colours(problem) if colours is None else colours)
-    edges = edges_of(problem.index, colours, Workers())
+    edges = edges_of(problem.index, colours)
     gain = (problem.objective.count_at(edges.start) * (edges.end - edges.start - 1)).astype(precision)
     return build_model(problem, edges, gain, colours, cuts or Cuts.of(()), fixings or Fixings(), Blocks(problem.index))
 
@@ -40,6 +42,13 @@ def cold_start(model):
 
 def solved(model, engine=None):
     return Point(model, (engine or HighsEngine()).solve(model, cold_start(model), Effort(0), Workers()))
+
+
+def file_optimum(path):
+    """Of an MPS or LP file."""
+    outcome = solve_file(str(path), math.inf)
+    assert outcome["status"] == "optimal"
+    return outcome["tokens"]
 
 
 class SeenEnough(Exception):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Flags, Float64s, Floats, Int64s, Ints
+from mintok.arrays import Flags, Float64s, Floats, Int64s, Ints, look_up
 from mintok.problem.index import Index
 
 # The code of its witness, among those of the cuts.
@@ -108,11 +108,8 @@ class Blocks:
 
     def prices(self, colours: Ints) -> Int64s:
         """What the blocks that share each colour pay for it."""
-        prices = np.zeros(len(colours), np.int64)
-        for block in self.members:
-            is_shared = np.isin(colours, block.shared)
-            prices[is_shared] += block.prices[np.searchsorted(block.shared, colours[is_shared])]
-        return prices
+        paid = (look_up(block.shared, block.prices, colours) for block in self.members)
+        return sum(paid, np.zeros(len(colours), np.int64))
 
     def working_set(
         self, colours: Ints, chosen: Ints, banned: Ints, last_colours: Ints, last_choice: Floats

@@ -12,6 +12,7 @@ import numpy as np
 from mintok.arrays import Flags, Int32s, Int64s, offsets
 from mintok.kernel import kernel
 from mintok.parallel import Workers
+from mintok.tokenizer.fewest import Fewest
 
 # A bound counts no word as more tokens than a cap. A low one is the better where many colours would do the same job.
 CAPS = (2, 3, 4, 6, 9)
@@ -51,14 +52,7 @@ class Words:
         return {string for string, price in prices.items() if price <= self.counts.get(string, 0)}
 
     def tokens(self, vocabulary: set[bytes]) -> int:
-        total, sizes = 0, {len(token) for token in vocabulary}
-        for word, count in self.counts.items():
-            fewest = [0]
-            for end in range(1, len(word) + 1):
-                starts = [end - size for size in sizes if size <= end and word[end - size : end] in vocabulary]
-                fewest.append(1 + min(fewest[start] for start in [end - 1, *starts]))
-            total += count * fewest[-1]
-        return total
+        return Fewest(vocabulary).count(list(self.counts), list(self.counts.values()))
 
 
 class Table(NamedTuple):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mintok.arrays import Floats, Int64s, Ints, ranges
+from mintok.arrays import Floats, Int64s, Ints, look_up
 from mintok.blocks.block import Block, Blocks
 from mintok.blocks.coins import Words, find_best_sets
 from mintok.parallel import Workers
-from mintok.problem.index import LENGTH_BITS, Index
+from mintok.problem.index import Index
 from mintok_check.limits import MAX_BLOCK_AREA, MAX_BLOCK_BYTES
 
 # A character gets a block if it stands RUN times running in so many places. The LP and a few branches settle fewer.
@@ -42,8 +42,7 @@ class Master:
     fixed: Ints  # the colours that the node has chosen or banned
 
     def choice_of(self, colours: Ints) -> Floats:
-        place = np.searchsorted(self.colours, colours)
-        return np.append(self.choice, 0.0)[place] * (np.append(self.colours, -1)[place] == colours)
+        return look_up(self.colours, self.choice, colours)
 
 
 def revise(blocks: Blocks, master: Master, workers: Workers) -> list[Block]:
@@ -197,4 +196,4 @@ class _Maker:
 
 
 def _words_with(index: Index, colours: Ints) -> Ints:
-    return np.unique(index.objective.word_of[index.order[ranges(colours >> LENGTH_BITS, index.occurrences(colours))]])
+    return np.unique(index.objective.word_of[index.places(colours)[1]])

@@ -27,7 +27,7 @@ def load_family(name: str) -> "CutFamily":
 
 def all_rules() -> Iterator["Rule"]:
     """Lazily, so that a look-up loads no family after the one that answers it. A shared rule comes more than once."""
-    from mintok.cuts.block_rule import BLOCK
+    from mintok.cuts.names import BLOCK
 
     yield BLOCK
     for name in FAMILIES:

@@ -1,5 +1,9 @@
 """From the solver's numbers for positions, edges and colours to the names that a certificate gives them."""
 
+from typing import Any
+
+from mintok.blocks.block import BLOCK_RULE, Block
+from mintok.cuts.family import Rule
 from mintok.lp.model import Problem
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH
 
@@ -9,15 +13,14 @@ class Names:
 
     def __init__(self, problem: Problem) -> None:
         self.colours: dict[bytes, int] = {}
-        self._index, self._objective, self._pairs = problem.index, problem.objective, problem.pairs
+        self._index, self._pairs = problem.index, problem.pairs
         self._text = problem.objective.text.tobytes()
         self._edges: dict[int, tuple[int, list[int]]] = {}
         self._parities: dict[int, list[int]] = {}
 
     def position(self, position: int) -> tuple[int, int]:
         """The index of its word, and its offset there."""
-        word = self._objective.word_of.item(position)
-        return word, position - self._objective.word_start.item(word)
+        return self._index.place(position << LENGTH_BITS)[:2]
 
     def edge(self, edge: int) -> tuple[int, list[int]]:
         """The index of its word, and [offset, length]. Its colour is listed too, as the checker requires."""
@@ -38,3 +41,13 @@ class Names:
 
     def _listed(self, start: int, length: int) -> int:
         return self.colours.setdefault(self._text[start : start + length], len(self.colours))
+
+
+def _write_block(witness: list[int], names: Names) -> list[Any]:
+    block = Block.read(witness)
+    prices = [[names.colour(c), price] for c, price in zip(block.shared.tolist(), block.prices.tolist(), strict=True)]
+    return [list(map(names.colour, block.cores.tolist())), prices, block.floor, block.least.tolist(), block.steps]
+
+
+# A block belongs to no family, but a certificate lists it among the witnesses of the cuts.
+BLOCK = Rule(BLOCK_RULE, "block", _write_block)

@@ -11,11 +11,9 @@ import numpy as np
 from mintok.arrays import Bytes, Float64s, Floats, Int64s, Ints, mapped_zeros
 from mintok.blocks.block import BLOCK_RULE, Block, Blocks
 from mintok.kernel import kernel
-from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Multipliers, Problem
-from mintok.lp.pricing import Prices, price_colours
+from mintok.lp.pricing import Charges, Prices, price_colours
 from mintok.lp.rows import Cut, Cuts, Witnesses
-from mintok.lp.varints import pack
 from mintok.parallel import Workers
 from mintok.problem.objective import Objective
 from mintok.problem.paths import segment
@@ -181,3 +179,21 @@ def _round_sums(word_start: Int64s, cover: Float64s, scale: int, rounded: Int64s
             total += cover[position - word_start[low]]
             rounded[position] = max(int(total * scale + 0.5) - done, 0)
             done += rounded[position]
+
+
+def pack(numbers: Int64s) -> Bytes:
+    """As LEB128 varints: seven bits to a byte, low bits first, the top bit set on all but a number's last byte."""
+    room = np.empty(9 * len(numbers), np.uint8)  # none is negative, so each has 63 bits
+    return room[: _write_varints(np.ascontiguousarray(numbers, np.int64), room)].copy()
+
+
+@kernel
+def _write_varints(numbers: Int64s, packed: Bytes) -> int:
+    size = 0
+    for number in numbers:
+        while number > 127:
+            packed[size] = number & 127 | 128
+            number, size = number >> 7, size + 1
+        packed[size] = number
+        size += 1
+    return size

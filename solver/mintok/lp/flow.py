@@ -31,28 +31,14 @@ from mintok.problem.task import Task
 MAX_SPELLED_BYTES = 32
 
 
-def flow_problem(task: Task) -> Problem:
-    problem = Problem(task.build_index(dominance=False), task.budget)
-    return problem if task.goal.is_plain else problem.over(SourceCounts.of(task.corpus, task.goal))
-
-
-def flow_program(problem: Problem, constant: int) -> Program:
-    """`constant` is what the special tokens add to the objective."""
-    return _program(problem, constant, *_all_edges(problem))
-
-
-def named_flow_program(problem: Problem, constant: int) -> tuple[Program, list[str], list[str]]:
-    """The same, with the names of its columns and rows."""
-    candidates, places = _all_edges(problem)
+def flow_program(task: Task) -> tuple[Program, list[str], list[str]]:
+    """With the names of its columns and rows."""
+    index, constant = task.build_index(dominance=False), task.goal.constant(task.corpus)
+    candidates = np.sort(colours_by_gain(index, 0, index.priced_colours, Workers())[0])
+    problem, places = Problem(index, task.budget), edges_of(index, candidates)
+    if not task.goal.is_plain:
+        problem = problem.over(SourceCounts.of(task.corpus, task.goal))
     return _program(problem, constant, candidates, places), *_names(problem, constant, candidates, places)
-
-
-def _all_edges(problem: Problem) -> tuple[Ints, Edges]:
-    """The problem's index must leave out no dominated colour."""
-    index = problem.index
-    assert not index.has_dominance
-    colours = np.sort(colours_by_gain(index, 0, index.priced_colours, Workers())[0])
-    return colours, edges_of(index, colours, Workers())
 
 
 def _program(problem: Problem, constant: int, candidates: Ints, places: Edges) -> Program:
@@ -99,9 +85,7 @@ def _minimising_the_largest(
     """Add the column z and the sources' rows."""
     arcs_of_words = matrix_of((words, len(program.cost)), [(word_of_arc, arc, np.ones(len(arc)))])
     weighted = sources.occurrences * np.repeat(sources.weights, np.diff(sources.first_entry))
-    costs = (
-        sparse.csr_array((weighted, sources.word, sources.first_entry), (len(sources.weights), words)) @ arcs_of_words
-    )
+    costs = sparse.csr_array((weighted, sources.word, sources.first_entry)) @ arcs_of_words
     constants = sources.weights * sources.special_count
     return program._replace(
         cost=np.append(np.zeros(len(program.cost)), 1.0),

@@ -16,9 +16,9 @@ TERMS_PER_LINE = 3
 
 
 def mps_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> Iterator[str]:
-    matrix = program.matrix
+    matrix, is_equation = program.matrix, program.row_lower == program.row_upper
     yield from ("NAME mintok", "ROWS", f" N {OBJECTIVE}")
-    yield from (f" {'E' if equal else 'L'} {name}" for name, equal in zip(rows, _equations(program), strict=True))
+    yield from (f" {'E' if equal else 'L'} {name}" for name, equal in zip(rows, is_equation, strict=True))
     yield "COLUMNS"
     for column, name in enumerate(columns):
         if column < program.integers and column == 0:
@@ -52,7 +52,7 @@ def lp_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> I
     yield from terms(costly, program.cost[costly])
     yield "Subject To"
     by_row = program.matrix.tocsr()
-    for row, equal in enumerate(_equations(program)):
+    for row, equal in enumerate(program.row_lower == program.row_upper):
         entries = slice(by_row.indptr.item(row), by_row.indptr.item(row + 1))
         # The format has no way to write a row with no terms.
         if left := "\n".join(terms(by_row.indices[entries], by_row.data[entries])):
@@ -66,8 +66,3 @@ def lp_lines(program: Program, columns: Sequence[str], rows: Sequence[str]) -> I
         yield "Binary"
         yield from (f" {columns[column]}" for column in np.flatnonzero(is_binary).tolist())
     yield "End"
-
-
-def _equations(program: Program) -> list[bool]:
-    equal: list[bool] = (program.row_lower == program.row_upper).tolist()
-    return equal

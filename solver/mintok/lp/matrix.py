@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csc_array
 
-from mintok.arrays import Flags, Floats, Ints, members, offsets, owners
+from mintok.arrays import Flags, Floats, Ints, offsets, owners, ranges
 from mintok.lp.model import Model
 
 
@@ -53,13 +53,13 @@ def write_out(model: Model) -> tuple[Program, Layout]:
     needed = _needed_covers(model)
     layout = Layout(linked, np.flatnonzero(needed))
     row_at = len(linked) + offsets(needed)
-    spans = np.column_stack([row_at[model.edges.start], row_at[model.edges.end]])
-    cover_row = members(spans.ravel(), 2 * np.arange(edges))
+    covers = row_at[model.edges.end] - row_at[model.edges.start]
+    cover_row = ranges(row_at[model.edges.start], covers)
     link_row, budget_row = np.arange(len(linked)), layout.budget_row
     blocks = [
         (link_row, linked, np.ones(len(linked))),
         (link_row, edges + model.edges.colour[linked], -np.ones(len(linked))),
-        (cover_row, np.repeat(np.arange(edges), spans[:, 1] - spans[:, 0]), np.ones(len(cover_row))),
+        (cover_row, np.repeat(np.arange(edges), covers), np.ones(len(cover_row))),
         (np.full(colours, budget_row), edges + np.arange(colours), np.ones(colours)),
         (budget_row + 1 + owners(model.cut_start), model.cut_column, model.cut_coefficient),
     ]

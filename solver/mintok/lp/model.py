@@ -209,6 +209,11 @@ class Solution(NamedTuple):
         """t, by colour."""
         return self.values[self.columns.edges.size :][: len(self.columns.colours)]
 
+    @property
+    def parity(self) -> Floats:
+        """x, by pair variable."""
+        return self.values[self.columns.edges.size + len(self.columns.colours) :]
+
     def values_of(self, variables: Ints) -> Floats:
         """0 for those outside the model."""
         column = self.columns.find(variables)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Flags, Floats, Int64s, Ints
+from mintok.arrays import Flags, Floats, Int64s, Ints, look_up
 from mintok.errors import InputError
 from mintok.lp.model import Model, Solution
 from mintok.lp.variables import FIRST_COLOUR
@@ -16,6 +16,10 @@ from mintok.problem.matches import Edges, Matches, match
 
 # A first-order point is this noisy, and a value this near 0 or 1 makes no useful cut.
 NEGLIGIBLE = 0.01
+
+
+def is_fractional(values: Floats) -> Flags:
+    return (values > NEGLIGIBLE) & (values < 1 - NEGLIGIBLE)
 
 
 class Edge(NamedTuple):
@@ -61,25 +65,20 @@ class Point:
     @cached_property
     def is_fractional(self) -> Flags:
         """By colour of the working set."""
-        return (self.choice > NEGLIGIBLE) & (self.choice < 1 - NEGLIGIBLE)
+        return is_fractional(self.choice)
 
     @cached_property
     def fractional_edges(self) -> Ints:
         """Indices into `edges` and `flow`."""
-        return np.flatnonzero((self.flow > NEGLIGIBLE) & (self.flow < 1 - NEGLIGIBLE))
+        return np.flatnonzero(is_fractional(self.flow))
 
     @cached_property
     def fractional_pairs(self) -> tuple[Int64s, Int64s, Floats]:
         """The pair variables of two fractional colours; those colours, as indices into `colours`; and their x."""
-        variables = self.model.columns.pairs
-        colours = self.problem.pairs.colours(variables)
-        place = np.searchsorted(self.colours, colours)
-        is_live = (np.append(np.where(self.is_fractional, self.colours, -1), -1)[place] == colours).all(axis=1)
-        return (
-            variables[is_live],
-            place[is_live],
-            self.solution.values[self.model.columns.size - len(variables) :][is_live],
-        )
+        variables, fractional = self.model.columns.pairs, np.flatnonzero(self.is_fractional)
+        place = look_up(self.colours[fractional], fractional, self.problem.pairs.colours(variables), -1)
+        is_live = (place >= 0).all(axis=1)
+        return variables[is_live], place[is_live], self.solution.parity[is_live]
 
     @cached_property
     def matches(self) -> Matches:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, owners, ranges
+from mintok.arrays import Floats, Ints, look_up, owners, ranges
 from mintok.blocks.block import Block, Blocks
 from mintok.lp.bound import Bound
 from mintok.lp.model import Columns, Fixings, Model, Multipliers, Problem, Solution
@@ -60,17 +60,14 @@ class Relaxation(NamedTuple):
 
     def admitting(self, colours: Ints) -> "Relaxation":
         joined = np.union1d(self.colours, colours)
-        idle = np.zeros(len(joined), np.int64)
-        idle[np.searchsorted(joined, self.colours)] = self.colour_idle
-        return self._replace(colours=joined, colour_idle=idle)
+        return self._replace(colours=joined, colour_idle=look_up(self.colours, self.colour_idle, joined))
 
     def after(
         self, solution: Solution, bound: Bound, parameters: WorkingSetParameters, lifetimes: Ints, keep_colours: bool
     ) -> "Relaxation":
         """Take on a round's solution. Drop the idle colours, and the cuts that have been idle for their `lifetimes`."""
         colours = solution.columns.colours
-        idle = self.admitting(colours)
-        idle_before = idle.colour_idle[np.searchsorted(idle.colours, colours)]
+        idle_before = look_up(self.colours, self.colour_idle, colours)
         is_unprofitable = bound.reduced_gain(colours) < (parameters.leave_share - 1) * bound.proof.budget
         colour_idle = np.where(is_unprofitable & (solution.choice <= 1e-3), idle_before + 1, 0)
         cut_idle = np.where(solution.multipliers.cuts > 0, 0, self.cut_idle + 1)
@@ -116,6 +113,19 @@ def entrants(
     best = bound.colours[is_wanted][order[: max(int(share * min(problem.free_slots, 2**40)), MIN_ENTRANTS)]]
     room = ENTERING_EDGES + ENTERING_EDGES_PER_POSITION * problem.objective.positions
     return best[: np.searchsorted(np.cumsum(problem.index.occurrences(best)), room) + 1]
+
+
+def move_to_vocabulary(model: Model, solution: Solution, vocabulary: Ints, workers: Workers) -> None:
+    """Overwrite the solution's values. The multipliers stay, and so do the colours that stand in for blocks.
+
+    Once the LP's value has reached the incumbent's, the incumbent is one of its optima. The first-order point would
+    still crawl there, a little each round, and disturb the multipliers all the way.
+    """
+    used = segment(model.problem.index, vocabulary, workers).edges().ids()
+    is_plain = ~model.blocks.owns(model.colours)
+    solution.flow[:] = np.isin(model.edges.ids(), used)
+    solution.choice[is_plain] = np.isin(model.colours[is_plain], vocabulary)
+    solution.parity[:] = model.problem.pairs.values(model.columns.pairs, vocabulary, used[:0])
 
 
 def _with_prices(solution: Solution, prices: Floats) -> Solution:

@@ -12,8 +12,8 @@ import numpy as np
 from mintok.arrays import Floats, Ints, mapped_copy, mapped_zeros
 from mintok.blocks.block import Blocks
 from mintok.kernel import kernel
-from mintok.lp.charges import Charges, EdgeCharges
 from mintok.lp.model import Fixings, Model, Problem, Solution, build_model
+from mintok.lp.pricing import Charges, EdgeCharges
 from mintok.lp.rows import Cuts
 from mintok.parallel import Workers
 from mintok.problem.matches import Edges, Matches, match

@@ -14,7 +14,6 @@ Each term is laid on the positions that it concerns. Cuts that name no edge, pai
 none, so the sum over the positions can fall short of the gap.
 """
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,13 +21,12 @@ import numpy as np
 from mintok.arrays import Float64s, Floats, Ints, offsets, owners, ranges
 from mintok.blocks.block import Blocks
 from mintok.lp.bound import prove
-from mintok.lp.charges import Charges
 from mintok.lp.model import Fixings, Problem
+from mintok.lp.pricing import Charges
 from mintok.lp.relaxation import Relaxation
-from mintok.lp.rows import Cuts
-from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR
+from mintok.lp.variables import FIRST_COLOUR
 from mintok.parallel import Workers
-from mintok.problem.index import LENGTH_BITS, Index, edge_ids, length_of, start_of
+from mintok.problem.index import Index, edge_ids, length_of, start_of
 from mintok.problem.paths import segment
 
 EDGES_AT_ONCE = 1 << 20
@@ -46,7 +44,7 @@ def locate_gap(
     gap = np.diff(cover_before)
     gap[ranges(used.start, used.end - used.start)] = 0.0
 
-    slack = -cuts.violation(_values(problem, cuts, vocabulary, used.ids())).clip(max=0)
+    slack = -cuts.violation(problem.pairs.values(cuts.variable, vocabulary, used.ids())).clip(max=0)
     on_edge = cuts.variable < FIRST_COLOUR
     _spread(gap, cut_prices * slack, owners(cuts.start)[on_edge], start_of(cuts.variable[on_edge]), 1.0)
 
@@ -73,23 +71,12 @@ def locate_gap(
     return gap / problem.divisor, tokens - bound.value
 
 
-def _values(problem: Problem, cuts: Cuts, vocabulary: Ints, used_edges: Ints) -> Floats:
-    """Of each term's variable."""
-    values = np.isin(cuts.variable, np.concatenate([used_edges, FIRST_COLOUR + vocabulary]))
-    is_pair = cuts.variable >= FIRST_PAIR
-    values[is_pair] = problem.pairs.values(cuts.variable[is_pair], vocabulary)
-    return values
-
-
 def _edges_of(index: Index, colours: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """For some whole colours at a time: each edge's colour, as an index into `colours`, and its start."""
-    sizes = index.occurrences(colours)
-    firsts = np.flatnonzero(np.diff(offsets(sizes)[:-1] // EDGES_AT_ONCE, prepend=-1))
-    for low, high in itertools.pairwise([*firsts.tolist(), len(colours)]):
-        yield (
-            np.repeat(np.arange(low, high), sizes[low:high]),
-            index.order[ranges(colours[low:high] >> LENGTH_BITS, sizes[low:high])],
-        )
+    """`Index.places`, for some whole colours at a time."""
+    batch = offsets(index.occurrences(colours))[:-1] // EDGES_AT_ONCE
+    for some in np.split(np.arange(len(colours)), np.flatnonzero(np.diff(batch)) + 1):
+        colour, start = index.places(colours[some])
+        yield some[colour], start
 
 
 def _spread(gap: Float64s, amounts: Floats, owner: Ints, positions: Ints, weights: Floats | float) -> None:

@@ -28,10 +28,11 @@ class Pairs:
         places = np.column_stack(np.divmod(variables - FIRST_PAIR, 1 << _MEMBER_BITS))
         return np.sort(self.members[places], axis=1)
 
-    def values(self, variables: Ints, vocabulary: Ints) -> Flags:
-        """Each x under a vocabulary: whether it holds just one of the two colours."""
-        is_held = np.isin(self.colours(variables), vocabulary)
-        return is_held[:, 0] != is_held[:, 1]
+    def values(self, variables: Ints, vocabulary: Ints, used_edges: Ints) -> Flags:
+        """Of any variables, at a whole solution. An x is 1 if the vocabulary holds just one of its two colours."""
+        values, is_pair = np.isin(variables, np.append(used_edges, FIRST_COLOUR + vocabulary)), variables >= FIRST_PAIR
+        values[is_pair] = np.isin(self.colours(variables[is_pair]), vocabulary).sum(axis=1) == 1
+        return values
 
     def has(self, variable: int) -> bool:
         """Whether `variables` could have given this number."""

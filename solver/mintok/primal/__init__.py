@@ -10,16 +10,10 @@ if TYPE_CHECKING:
 
 Rounding = Callable[["Point"], "Ints"]
 
-# By name, the module and function of each heuristic.
-ROUNDINGS = {
-    "det": ("schemes", "largest"),
-    "bias": ("schemes", "largest_by_length"),
-    "int": ("schemes", "integral"),
-    "bpe": ("merges", "fill_by_merges"),
-}
+# By name, the function in roundings.py. That loads on demand, so that listing the names loads no compiler.
+ROUNDINGS = {"det": "largest", "bias": "largest_by_length", "int": "integral", "bpe": "fill_by_merges"}
 
 
 def load_rounding(name: str) -> Rounding:
-    module, function = ROUNDINGS[name]
-    rounding: Rounding = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    rounding: Rounding = getattr(importlib.import_module(f"{__name__}.roundings"), ROUNDINGS[name])
     return rounding

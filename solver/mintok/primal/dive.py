@@ -11,11 +11,11 @@ import numpy as np
 from mintok.arrays import Ints
 from mintok.lp.engine import Effort, Engine
 from mintok.lp.model import Model, Solution
-from mintok.lp.point import NEGLIGIBLE, Point
+from mintok.lp.point import Point, is_fractional
 from mintok.lp.sifting import sift
 from mintok.parallel import Workers
 from mintok.parameters import DiveParameters
-from mintok.primal.schemes import largest
+from mintok.primal.roundings import largest
 
 # The point hardly leaves its edges during a dive, so fewer need a column than in a round.
 SIFTING_MARGIN = 0.1
@@ -32,7 +32,7 @@ def dive(
     problem, cuts, blocks, fixings = model.problem, model.cuts, model.blocks, model.fixings
     solution = solution._replace(tuning=None)
     price, penalty = solution.multipliers.budget, parameters.first_penalty
-    at_first = fractional = _count_fractional(solution)
+    at_first = fractional = is_fractional(solution.choice).sum()
     while penalty < parameters.last_penalty and fractional > MIN_FRACTIONAL_SHARE * at_first:
         colours = solution.columns.colours[solution.choice > MIN_CHOICE]
         model, solution = sift(problem, colours, cuts, blocks, fixings, solution, SIFTING_MARGIN, np.float32, workers)
@@ -41,8 +41,4 @@ def dive(
         workers.check()
         yield largest(Point(model, solution))
         del model  # before the next one is made
-        penalty, fractional = penalty * growth, _count_fractional(solution)
-
-
-def _count_fractional(solution: Solution) -> int:
-    return int(((solution.choice > NEGLIGIBLE) & (solution.choice < 1 - NEGLIGIBLE)).sum())
+        penalty, fractional = penalty * growth, is_fractional(solution.choice).sum()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mintok.arrays import Bytes, Flags, Int32s, Int64s, UInt16s, offsets, ranges
+from mintok.arrays import Flags, Int32s, Int64s, UInt16s, offsets, ranges
 from mintok.errors import InputError
 from mintok.kernel import kernel
 from mintok.parallel import Workers
@@ -35,10 +35,8 @@ def build_index(objective: Objective, scope: Scope, dominance: bool, workers: Wo
     within_limits, priced, whole = (np.zeros(len(order), np.uint16) for _ in range(3))
     first_ranks = np.union1d(cuts, [len(order)])
     index = Index(objective, scope, order, shared, within_limits, priced, whole, first_ranks, longest, dominance)
-    patterns = _Patterns(scope, objective)
-    dominates = (
-        _words_in_scope(index, longest_candidate, patterns) if dominance else np.zeros(len(objective.counts), bool)
-    )
+    filters, words = _Filters(scope, objective), len(objective.counts)
+    dominates = _words_in_scope(index, longest_candidate, filters) if dominance else np.zeros(words, bool)
 
     def apply_lengths(part: tuple[int, int]) -> None:
         _apply_lengths(objective, order, shared, dominates, longest_candidate, within_limits, priced, whole, *part)
@@ -49,20 +47,28 @@ def build_index(objective: Objective, scope: Scope, dominance: bool, workers: Wo
     np.minimum(priced, within_limits, out=priced)
     count = np.count_nonzero(whole) + sum(_new_prefixes(index, *part).sum() for part in index.parts())
     index = index._replace(priced_colours=int(count))
-    return _constrained(index, patterns) if scope.is_constrained else index
+    return _constrained(index, filters) if scope.is_constrained else index
 
 
-class _Patterns:
-    """The forbidden patterns, searched for in stretches of the text within one allowance of time."""
+class _Filters:
+    """The filters that read a token's spelling, held against stretches of the text. Patterns share one allowance."""
 
     def __init__(self, scope: Scope, objective: Objective) -> None:
-        self.patterns = scope.forbidden_patterns
-        self.text = objective.text.tobytes() if self.patterns else b""
+        self.patterns, self.whole_characters = scope.forbidden_patterns, scope.whole_characters
+        self.text = objective.text.tobytes() if scope.is_constrained else b""
         self.allowance = self.seconds_left = PATTERN_SECONDS + PATTERN_SECONDS_PER_POSITION * objective.positions
+        if self.whole_characters:
+            # Each stray byte becomes one question mark, so all positions stay as they are.
+            clean = np.frombuffer(self.text.decode("utf-8", "surrogateescape").encode("utf-8", "replace"), np.uint8)
+            self.is_boundary = np.append(clean & 0xC0 != 0x80, True)
+            self.strays = np.flatnonzero(clean != objective.text)
 
     def passing(self, start: Int64s, end: Int64s) -> Int64s:
-        """The indices of the stretches in which no pattern finds a match."""
+        """The indices of those that pass. Valid UTF-8 starts and ends between characters, and holds no stray byte."""
         kept = np.arange(len(start))
+        if self.whole_characters:
+            has_no_stray = np.searchsorted(self.strays, start) == np.searchsorted(self.strays, end)
+            kept = kept[self.is_boundary[start] & self.is_boundary[end] & has_no_stray]
         for pattern in self.patterns:
             spans, matched = zip(start[kept].tolist(), end[kept].tolist(), strict=True), list[bool]()
             while batch := list(itertools.islice(spans, SEARCHES_AT_ONCE)):
@@ -78,7 +84,7 @@ class _Patterns:
         return kept
 
 
-def _words_in_scope(index: Index, longest_candidate: int, patterns: _Patterns) -> Flags:
+def _words_in_scope(index: Index, longest_candidate: int, filters: _Filters) -> Flags:
     """By word: whether a vocabulary may hold it as one token. Only then does it dominate its substrings."""
     objective, scope = index.objective, index.scope
     start, end = objective.word_start[:-1], objective.word_start[1:]
@@ -89,33 +95,26 @@ def _words_in_scope(index: Index, longest_candidate: int, patterns: _Patterns) -
     def is_among(tokens: frozenset[bytes]) -> Flags:
         if not tokens:
             return np.zeros(len(start), bool)
-        text = objective.text.tobytes()
-        return np.array([text[low:high] in tokens for low, high in itertools.pairwise(objective.word_start.tolist())])
+        spans = itertools.pairwise(objective.word_start.tolist())
+        return np.array([filters.text[low:high] in tokens for low, high in spans])
 
     is_in_scope &= ~is_among(scope.forbidden)
     if scope.allowed is not None:
         is_in_scope &= is_among(scope.allowed)
-    if scope.whole_characters:
-        is_in_scope &= _Characters(objective.text).are_whole(start, end)
     left, words = np.flatnonzero(is_in_scope), is_among(scope.required)
-    words[left[patterns.passing(start[left], end[left])]] = True
+    words[left[filters.passing(start[left], end[left])]] = True
     return words
 
 
-def _constrained(index: Index, patterns: _Patterns) -> Index:
+def _constrained(index: Index, filters: _Filters) -> Index:
     """List the colours that pass the filters, of those that the limits and dominance leave, and the required ones."""
     scope = index.scope
     required, forbidden = index.find_tokens(scope.required), index.find_tokens(scope.forbidden)
-    characters = _Characters(index.objective.text) if scope.whole_characters else None
     passed = [required]
     for colours in _unfiltered(index):
         colours = colours[~np.isin(colours, forbidden)]
         start = index.order[colours >> LENGTH_BITS].astype(np.int64)
-        end = start + length_of(colours)
-        if characters:
-            is_whole = characters.are_whole(start, end)
-            colours, start, end = colours[is_whole], start[is_whole], end[is_whole]
-        passed.append(colours[patterns.passing(start, end)])
+        passed.append(colours[filters.passing(start, start + length_of(colours))])
     listed = np.concatenate(passed)
     del passed
     listed.sort(kind="stable")  # which merges the sorted runs
@@ -149,20 +148,6 @@ def _unfiltered(index: Index) -> Iterator[Int64s]:
 def _new_prefixes(index: Index, low: int, high: int) -> Int64s:
     """By rank: how many of its priced prefixes no earlier suffix has."""
     return np.maximum(index.priced[low:high].astype(np.int64) - np.maximum(index.shared[low:high], 1), 0)
-
-
-class _Characters:
-    """A stretch is valid UTF-8 if it starts and ends between characters, and holds no stray byte."""
-
-    def __init__(self, text: Bytes) -> None:
-        # Each stray byte becomes one question mark, so all positions stay as they are.
-        clean = np.frombuffer(str(text.data, "utf-8", "surrogateescape").encode("utf-8", "replace"), np.uint8)
-        self.is_boundary = np.append(clean & 0xC0 != 0x80, True)
-        self.strays = np.flatnonzero(clean != text)
-
-    def are_whole(self, start: Int64s, end: Int64s) -> Flags:
-        has_no_stray = np.searchsorted(self.strays, start) == np.searchsorted(self.strays, end)
-        return self.is_boundary[start] & self.is_boundary[end] & has_no_stray
 
 
 @kernel

@@ -117,11 +117,15 @@ class Index(NamedTuple):
         _count_edges(self.shared, colours, edges)
         return edges
 
+    def places(self, colours: Ints) -> tuple[Int32s, Int32s]:
+        """For every edge of these colours, one colour after another: its index in `colours`, and its start."""
+        edges = self.occurrences(colours)
+        return owners(offsets(edges)), self.order[ranges(colours >> LENGTH_BITS, edges)]
+
     def gains(self, colours: Ints) -> Floats:
         """The tokens that each colour would save if every edge of it were used."""
-        edges = self.occurrences(colours)
-        copies = self.objective.count_at(self.order[ranges(colours >> LENGTH_BITS, edges)])
-        return np.bincount(owners(offsets(edges)), copies, len(colours)) * (length_of(colours) - 1)
+        colour, start = self.places(colours)
+        return np.bincount(colour, self.objective.count_at(start), len(colours)) * (length_of(colours) - 1)
 
     def longest_paying(self, price: float, workers: Workers) -> UInt16s:
         """By position: the longest priced colour there that could save more than `price` tokens, or less than 2.

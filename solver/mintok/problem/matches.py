@@ -59,12 +59,11 @@ def match(index: Index, colours: Ints, workers: Workers) -> Matches:
     return matches
 
 
-def edges_of(index: Index, colours: Ints, workers: Workers) -> Edges:
+def edges_of(index: Index, colours: Ints) -> Edges:
     """Every edge of the sorted `colours`."""
-    matches = match(index, colours, workers)
-    edges = Edges.empty(int(matches.occurrences.sum()))
-    _list_edges(matches, edges)
-    return edges
+    colour, start = index.places(colours)
+    # The colours at one start are prefixes of one another, so they are in order of length already.
+    return Edges(start, start + length_of(colours).astype(np.int32)[colour], colour).take(start.argsort(kind="stable"))
 
 
 def colour_among(matches: Matches, start: Ints, length: Ints) -> Int32s:
@@ -96,14 +95,3 @@ def _walk(order: Int32s, shared: UInt16s, matches: Matches, next_colour: int, lo
                 innermost = next_colour
                 next_colour += 1
             matches.longest_at[order[rank]] = innermost
-
-
-@kernel
-def _list_edges(matches: Matches, edges: Edges) -> None:
-    edge = len(edges.start)
-    for position in range(len(matches.longest_at) - 1, -1, -1):
-        colour = matches.longest_at[position]
-        while colour >= 0:
-            edge -= 1
-            edges.start[edge], edges.end[edge], edges.colour[edge] = position, position + matches.length[colour], colour
-            colour = matches.shorter[colour]

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from mintok.display import show_token
 from mintok.errors import InputError, require_whole
 from mintok.options import Kind, check_options, option
-from mintok.problem.budget import learned_slots
 from mintok.problem.patterns import compile_pattern, find_matches
 
 MAX_TOKEN_LENGTH = 65_535
@@ -176,6 +175,15 @@ class Scope:
             stored.get("whole_characters", False),
             allowed if "allowed_hex" in stored else None,
         )
+
+
+def learned_slots(vocab_size: int, special_tokens: Sequence[str]) -> int:
+    """What a vocabulary's size leaves after the bytes and the special tokens."""
+    least = 256 + len(special_tokens)
+    if vocab_size < least:
+        held = "the 256 bytes" + (" and the special tokens" if special_tokens else "")
+        raise InputError(f"a vocabulary holds {held}, so its size must be at least {least}, not {vocab_size}")
+    return vocab_size - least
 
 
 def _read_tokens(argument: str, given: Tokens | None) -> frozenset[bytes]:

@@ -6,13 +6,12 @@ from typing import Any
 
 from mintok.errors import InputError
 from mintok.parallel import Workers
-from mintok.problem.budget import learned_slots
 from mintok.problem.candidates import build_index
 from mintok.problem.goal import Goal
 from mintok.problem.index import Index
 from mintok.problem.limits import Size, require_room
 from mintok.problem.objective import Objective
-from mintok.problem.scope import Scope
+from mintok.problem.scope import Scope, learned_slots
 from mintok.text.corpus import Corpus
 
 

@@ -15,7 +15,7 @@ from mintok.arrays import Flags, Float64s, Int32s, Int64s, Ints, UInt16s
 from mintok.cuts.family import Rule
 from mintok.cuts.names import Names
 from mintok.kernel import kernel
-from mintok.lp.point import NEGLIGIBLE, Point
+from mintok.lp.point import Point, is_fractional
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH
@@ -91,7 +91,7 @@ def _support(point: Point) -> tuple[Support, Ints]:
     gap_position, gaps = np.unique(np.concatenate([start, end]), return_inverse=True)
     first_gap, end_gap = gaps[: len(start)], gaps[len(start) :]
     covered = np.cumsum(np.bincount(first_gap, f, len(gap_position)) - np.bincount(end_gap, f, len(gap_position)))
-    discount = np.where((t > NEGLIGIBLE) & (t < 1 - NEGLIGIBLE), np.minimum(2 * f - t, f), -1.0)
+    discount = np.where(is_fractional(t), np.minimum(2 * f - t, f), -1.0)
     return Support(first_gap, end_gap, f, discount, np.maximum(1.0 - covered, 0.0)), gap_position
 
 

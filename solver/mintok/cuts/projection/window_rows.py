@@ -38,32 +38,6 @@ def projection_cuts(point: Point, windows: Windows, first_window: Ints, colours:
 
     Group g has the windows from first_window[g] up to first_window[g + 1].
     """
-    return _deepest_rows(point, *_stretches(point, windows, first_window, colours), min_depth)
-
-
-def colour_cuts(point: Point, named: Ints, min_depth: float) -> Cuts:
-    """At most one cut for each row of colours, over their t and their pair variables. Rows are padded with -1."""
-    terms = _parity_terms(point, named)
-    order = np.argsort(terms.group, kind="stable")
-    terms, count = _Terms(*(column[order] for column in terms)), np.bincount(terms.group, minlength=len(named))
-    sizes = np.column_stack([count, count, 1 << (named >= 0).sum(axis=1), np.ones_like(count)])
-    value = point.solution.values_of(terms.variable).astype(np.float64)
-    return _deepest_rows(
-        point, terms, Batch(offsets(count), sizes, value, terms.mask, terms.start, terms.end), min_depth
-    )
-
-
-def _deepest_rows(point: Point, terms: _Terms, batch: Batch, min_depth: float) -> Cuts:
-    found = deepest_cuts(batch, min_depth, point.workers)
-    is_cut = found.depth > 0
-    kept = np.flatnonzero(is_cut[terms.group] & (found.coefficient != 0))
-    start = offsets(np.bincount(terms.group[kept], minlength=len(is_cut))[is_cut])
-    coefficient, rhs = found.coefficient[kept].astype(np.int64), found.rhs[is_cut].astype(np.int64)
-    return hull_cuts(start, terms.variable[kept], coefficient, rhs)
-
-
-def _stretches(point: Point, windows: Windows, first_window: Ints, colours: int) -> tuple[_Terms, Batch]:
-    """Each group as one stretch to project onto, and the terms in the batch's order."""
     groups, group_of = len(first_window) - 1, owners(first_window).astype(np.int64)
     window = owners(windows.first_edge)
     named = _name_colours(point, windows, group_of[window], groups, colours)
@@ -76,19 +50,32 @@ def _stretches(point: Point, windows: Windows, first_window: Ints, colours: int)
         mask = (named[group_of[window]] == edges.colour[:, None]) @ (1 << np.arange(colours))
         return _Terms(group_of[window], edges.ids(), mask, start + shift[window], end + shift[window])
 
-    parts = [
-        _parity_terms(point, named),
-        edge_terms(point.edges.take(windows.edge), window),
-        edge_terms(*_edges_to_lift(point, windows, group_of)),
-    ]
-    terms = _Terms(*map(np.concatenate, zip(*parts, strict=True)))
-    order = np.argsort(terms.group, kind="stable")
-    terms = _Terms(*(column[order] for column in terms))
-    parities, flowing, lifted = (np.bincount(part.group, minlength=groups) for part in parts)
-    choices, lengths = 1 << (named >= 0).sum(axis=1), np.diff(laid_at[first_window])
-    sizes = np.column_stack([parities, parities + flowing, choices, lengths])
-    value = point.solution.values_of(terms.variable).astype(np.float64)
-    return terms, Batch(offsets(parities + flowing + lifted), sizes, value, terms.mask, terms.start, terms.end)
+    flowing = edge_terms(point.edges.take(windows.edge), window)
+    lifted = edge_terms(*_edges_to_lift(point, windows, group_of))
+    return _deepest_rows(point, named, np.diff(laid_at[first_window]), flowing, lifted, min_depth)
+
+
+def colour_cuts(point: Point, named: Ints, min_depth: float) -> Cuts:
+    """At most one cut for each row of colours, over their t and their pair variables. Rows are padded with -1."""
+    no_edges = _Terms(*np.empty((5, 0), np.int64))
+    return _deepest_rows(point, named, np.ones(len(named), np.int64), no_edges, no_edges, min_depth)
+
+
+def _deepest_rows(point: Point, named: Ints, lengths: Ints, flowing: _Terms, lifted: _Terms, min_depth: float) -> Cuts:
+    """Project onto each group as one stretch. `named` has its colours, and `lengths` its number of bytes."""
+    parts = _parity_terms(point, named), flowing, lifted
+    order = np.argsort(np.concatenate([part.group for part in parts]), kind="stable")
+    group, variable, mask, start, end = (np.concatenate(column)[order] for column in zip(*parts, strict=True))
+    parities, projected, terms = np.cumsum([np.bincount(part.group, minlength=len(named)) for part in parts], axis=0)
+    sizes = np.column_stack([parities, projected, 1 << (named >= 0).sum(axis=1), lengths])
+    value = point.solution.values_of(variable).astype(np.float64)
+    found = deepest_cuts(Batch(offsets(terms), sizes, value, mask, start, end), min_depth, point.workers)
+
+    is_cut = found.depth > 0
+    kept = np.flatnonzero(is_cut[group] & (found.coefficient != 0))
+    first_term = offsets(np.bincount(group[kept], minlength=len(named))[is_cut])
+    coefficient, rhs = found.coefficient[kept].astype(np.int64), found.rhs[is_cut].astype(np.int64)
+    return hull_cuts(first_term, variable[kept], coefficient, rhs)
 
 
 def _name_colours(point: Point, windows: Windows, group: Ints, groups: int, colours: int) -> Ints:

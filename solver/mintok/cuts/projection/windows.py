@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Flags, Floats, Int64s, Ints, members, offsets, ranges, ranks
-from mintok.lp.point import NEGLIGIBLE, Point
+from mintok.arrays import Floats, Int64s, Ints, members, offsets, ranges, ranks
+from mintok.lp.point import NEGLIGIBLE, Point, is_fractional
 from mintok.problem.matches import overlapping_runs
 
 # An edge has flow if its f is at least this far from 0 and 1.
@@ -45,7 +45,7 @@ def find_windows(point: Point, random: np.random.Generator, max_windows: int) ->
     # A window's edges are among the `nearby` ones from `first` on.
     first = np.searchsorted(reach, start, side="right")
     nearby = np.searchsorted(edge_start, end) - first
-    tightness_before = np.append(0, np.cumsum(_tightness(point, flowing)[0], dtype=np.float64))
+    tightness_before = np.append(0, np.cumsum(_tightness(point, flowing), dtype=np.float64))
     priority = np.sqrt(point.objective.count_at(start)) * (tightness_before[first + nearby] - tightness_before[first])
     priority *= random.exponential(size=len(start)) * (nearby >= 3)
     sample = np.argsort(-priority * (nearby <= 2 * MAX_EDGES), kind="stable")[:max_windows]
@@ -55,17 +55,15 @@ def find_windows(point: Point, random: np.random.Generator, max_windows: int) ->
     edge, window = ranges(first[sample], nearby[sample]), np.repeat(np.arange(len(sample)), nearby[sample])
     inside = edge_end[edge] > start[window]
     edge, window = flowing[edge[inside]], window[inside]
-    tightness, is_fractional = _tightness(point, edge)
     sizes = np.bincount(window, minlength=len(sample))
-    windows = Windows(start, end, offsets(sizes), edge, tightness * random.uniform(0.3, 1, len(edge)))
-    return windows.take(np.flatnonzero((np.bincount(window, is_fractional, len(sample)) >= 2) & (sizes <= MAX_EDGES)))
+    fractional = np.bincount(window, is_fractional(point.edge_choice[edge]), len(sample))
+    windows = Windows(start, end, offsets(sizes), edge, _tightness(point, edge) * random.uniform(0.3, 1, len(edge)))
+    return windows.take(np.flatnonzero((fractional >= 2) & (sizes <= MAX_EDGES)))
 
 
-def _tightness(point: Point, edges: Ints) -> tuple[Floats, Flags]:
-    """Also whether each edge's colour is fractional."""
+def _tightness(point: Point, edges: Ints) -> Floats:
     f, t = point.flow[edges], point.edge_choice[edges]
-    is_fractional = (t > NEGLIGIBLE) & (t < 1 - NEGLIGIBLE)
-    return is_fractional * np.minimum(f, 1 - t) * f / np.maximum(t, NEGLIGIBLE), is_fractional
+    return is_fractional(t) * np.minimum(f, 1 - t) * f / np.maximum(t, NEGLIGIBLE)
 
 
 def _split_runs(edge_start: Ints, reach: Ints, first_edge: Ints, random: np.random.Generator) -> tuple[Ints, Ints]:

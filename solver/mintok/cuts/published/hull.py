@@ -23,6 +23,7 @@ from mintok.lp.point import Point
 from mintok.lp.rows import Cut, Cuts
 from mintok.lp.variables import FIRST_COLOUR
 from mintok.parameters import CutParameters
+from mintok.problem.matches import overlapping_runs
 
 # Enumeration doubles with each colour, and nearly so with each edge. The checker allows more of both.
 MAX_COLOURS = 7
@@ -75,8 +76,7 @@ def _components(point: Point) -> list[_Component]:
     chosen, fractional = point.fractional_edges, set(point.colours[point.is_fractional].tolist())
     start, end, place = point.edges.take(chosen)
     ids, colour = point.edges.ids(chosen), point.colours[place]
-    apart = np.flatnonzero(start[1:] >= np.maximum.accumulate(end)[:-1]) + 1
-    bounds = np.concatenate([[0], apart, [len(chosen)]])
+    bounds = overlapping_runs(start, end)
     sizes = np.diff(bounds)
     first, sizes = (array[(sizes > 1) & (sizes <= MAX_COMPONENT_EDGES)] for array in (bounds[:-1], sizes))
     counts = point.objective.count_at(start[first])

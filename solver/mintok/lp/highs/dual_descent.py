@@ -14,10 +14,9 @@ import numpy as np
 
 from mintok.arrays import Float64s, Floats, Int32s, Int64s, Ints
 from mintok.kernel import kernel
-from mintok.lp.charges import Charges
 from mintok.lp.model import Model, Multipliers, Solution
 from mintok.lp.point import Point
-from mintok.lp.pricing import colours_by_gain
+from mintok.lp.pricing import Charges, colours_by_gain
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR
 from mintok.parallel import Workers
 from mintok.problem.matches import edges_of
@@ -73,7 +72,7 @@ class _DualFunction:
         self.constant += np.maximum(-charges.pair_amount, 0).sum() - self.price[fixed].sum()
         self.price[fixed] = 0.0
 
-        start, end, colour = in_reach = edges_of(problem.index, self.colours, Workers())
+        start, end, colour = in_reach = edges_of(problem.index, self.colours)
         self.start, self.ids, count = start, in_reach.ids(), model.blocks.index.objective.count_at(start)
         odds = WORDS_SHARE * count / np.maximum(np.bincount(colour, count, len(self.colours)), 1)[colour]
         first = np.searchsorted(start, np.arange(problem.objective.positions + 1))

@@ -3,7 +3,6 @@
 import math
 import threading
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import highspy
@@ -17,7 +16,7 @@ Settings = Mapping[str, str | int | float | bool]
 
 AT_LOWER, BASIC, AT_UPPER = range(3)
 _STATUSES = np.array([getattr(highspy.HighsBasisStatus, name) for name in ("kLower", "kBasic", "kUpper")], object)
-_INTERRUPTS = ("kCallbackSimplexInterrupt", "kCallbackIpmInterrupt", "kCallbackMipInterrupt")
+_INTERRUPTS = ("kCallbackSimplexInterrupt", "kCallbackIpmInterrupt")
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.3
 
@@ -35,7 +34,6 @@ class Outcome(NamedTuple):
     duals: Floats = np.empty(0)
     basis: Basis | None = None
     objective: float = math.inf
-    mip_bound: float = -math.inf
 
     @property
     def optimal(self) -> bool:
@@ -43,9 +41,9 @@ class Outcome(NamedTuple):
 
 
 def solve_program(
-    program: Program, settings: Settings, basis: Basis | None = None, stop: Callable[[], bool] | None = None
+    program: Program, settings: Settings, basis: Basis | None = None, stop: Callable[[], bool] = bool
 ) -> Outcome:
-    """A `basis` may be singular or of the wrong size: HiGHS repairs it. After `stop()` the outcome is empty."""
+    """Solve it as an LP. HiGHS repairs a `basis` that is singular. After `stop()` the outcome is empty."""
     highs = _load(program, settings)
     if basis is not None:
         given = highspy.HighsBasis()
@@ -61,47 +59,34 @@ def solve_program(
     solution, info = highs.getSolution(), highs.getInfo()
     values = np.array(solution.col_value if solution.value_valid else [])
     duals = np.array(solution.row_dual if solution.dual_valid else [])
-    outcome = Outcome(words, values, duals, None, info.objective_function_value, info.mip_dual_bound)
+    outcome = Outcome(words, values, duals, None, info.objective_function_value)
     if outcome.optimal and info.basis_validity and program.matrix.nnz:
         return outcome._replace(basis=_read_basis(highs, program, values))
     return outcome
 
 
-def solve_file(path: Path, settings: Settings) -> Outcome:
-    """Solve an MPS or LP file, for its status and objective alone."""
-    highs = _configured(settings)
-    _check(highs.readModel(str(path)), f"read {path}")
-    _check(_run_until(highs, None), f"solve {path}")
-    return Outcome(highs.modelStatusToString(highs.getModelStatus()), objective=highs.getObjectiveValue())
-
-
-def _configured(settings: Settings) -> Any:
+def _load(program: Program, settings: Settings) -> Any:
     # The plain class, since the modelling layer over it is slow to set up.
-    highs = highspy._core._Highs()
+    highs, matrix, columns = highspy._core._Highs(), program.matrix, len(program.cost)
     for name, value in {"output_flag": False, "threads": 1, **settings}.items():
         _check(highs.setOptionValue(name, value), f"set {name} to {value}")
-    return highs
-
-
-def _load(program: Program, settings: Settings) -> Any:
-    highs, matrix, columns = _configured(settings), program.matrix, len(program.cost)
     shape = (columns, len(program.row_upper), matrix.nnz)
     form = (int(highspy.MatrixFormat.kColwise), int(highspy.ObjSense.kMinimize), 0.0)
     bounds = (program.lower, program.upper, program.row_lower, program.row_upper)
     entries = (matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data)
-    integrality = (np.arange(columns) < program.integers).astype(np.int32)
+    integrality = np.zeros(columns, np.int32)
     _check(highs.passModel(*shape, *form, program.cost, *bounds, *entries, integrality), "load the model")
     return highs
 
 
-def _run_until(highs: Any, stop: Callable[[], bool] | None) -> Any:
+def _run_until(highs: Any, stop: Callable[[], bool]) -> Any:
     """The status of the run, or None if it was stopped.
 
     HiGHS runs in a thread of its own, for two reasons. Python handles signals only in the main thread, and HiGHS calls
     back neither from its presolve nor from a factorisation. And its thread count is fixed per calling thread, so the
     user's own use of HiGHS cannot clash with this one.
     """
-    if stop is not None and stop():
+    if stop():
         return None
     cancelled = False
     statuses = []
@@ -118,7 +103,7 @@ def _run_until(highs: Any, stop: Callable[[], bool] | None) -> Any:
     try:
         while worker.is_alive():
             worker.join(POLL_SECONDS)
-            if stop is not None and worker.is_alive() and stop():
+            if worker.is_alive() and stop():
                 return None
     finally:
         # A run that is still going ends at its next callback, and nothing reads it again.

@@ -18,12 +18,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Float64s, Floats, Int64s, UInt32s
+from mintok.arrays import Float32s, Float64s, Floats, Int64s, UInt32s, UInt64s
 from mintok.kernel import kernel
-from mintok.lp.pdhg.slices import Slices
 
 # In single precision, so that they do not widen what they meet.
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
+LANES = 4
 
 
 class Tiles(NamedTuple):
@@ -56,6 +56,18 @@ class Vector(NamedTuple):
     link: Floats  # by edge
     cover: Floats  # by position
     coupling: Floats  # the budget, and then the cuts
+
+
+class Slices(NamedTuple):
+    """A sparse matrix laid out for fast products: rows of like length go four abreast, so four sums run at once.
+
+    Entry k of a slice's row i is at start[slice] + 4 * k + i. Padding has the coefficient 0.
+    """
+
+    start: UInt64s
+    row: UInt32s  # by slice and lane; padding names the row after the last
+    column: UInt32s
+    coefficient: Float32s
 
 
 class Workspace(NamedTuple):

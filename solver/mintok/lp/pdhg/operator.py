@@ -1,19 +1,18 @@
 """A model as the first-order method sees it, and epochs of the inner loop on one thread or several."""
 
-import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from mintok.arrays import Floats, Ints, mapped_copy, mapped_zeros, owners
+from mintok.arrays import Floats, Int32s, Int64s, Ints, mapped_copy, mapped_zeros, offsets, owners
+from mintok.kernel import kernel
 from mintok.lp.model import Model, Solution
 from mintok.lp.pdhg import halpern, restart
-from mintok.lp.pdhg.halpern import Vector
-from mintok.lp.pdhg.slices import Slices, slice_rows
+from mintok.lp.pdhg.halpern import LANES, Slices, Vector
 from mintok.parallel import Workers
 
 TILE_POSITIONS = 2048
@@ -34,7 +33,7 @@ class Operator:
         self.model, self.workers = model, workers
         self.load = model.load + model.problem.objective.positions
         self.threads = max(1, min(workers.threads, model.load // MIN_THREAD_LOAD))
-        self._pool: ThreadPoolExecutor | None = None
+        self.pool = ThreadPoolExecutor(max(self.threads - 1, 1))  # starts a thread only when it is given work
         named, self.cuts = _cut_matrix(model)
         self.tiles, self.shared = _tiles(model, named), _shared(model)
         self.work = _workspace(model, self.tiles, self.threads)
@@ -45,11 +44,6 @@ class Operator:
         self.now = Vector(*map(mapped_copy, self.anchor))
         self.step = Vector(*(mapped_zeros(len(part), precision) for part in self.anchor))
         self.moves = Vector(*(mapped_zeros(len(part), precision) for part in self.anchor))
-
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        with ThreadPoolExecutor(self.threads - 1) if self.threads > 1 else contextlib.nullcontext() as self._pool:
-            yield
 
     def set_steps(self, weighting: restart.Weighting, coupling_scale: Floats) -> None:
         """By the formula of `restart.py`: the words' steps in a kernel, and the shared and coupling ones here."""
@@ -141,7 +135,7 @@ class Operator:
         self._on_threads(take_tiles)
 
     def _on_threads(self, task: Callable[[int], None]) -> None:
-        others = [self._pool.submit(task, thread) for thread in range(1, self.threads)] if self._pool else []
+        others = [self.pool.submit(task, thread) for thread in range(1, self.threads)]
         task(0)
         for other in others:
             other.result()
@@ -158,8 +152,37 @@ def _cut_matrix(model: Model) -> tuple[Ints, tuple[Slices, Slices]]:
     number = mapped_zeros(len(is_named), np.int32)
     number[named] = np.arange(len(named))
     row, column = owners(model.cut_start) + 1, number[model.cut_column]
-    by_row = slice_rows(model.cuts.size + 1, row, column, model.cut_coefficient)
-    return named, (by_row, slice_rows(len(named), column, row, model.cut_coefficient))
+    by_row = _slice_rows(model.cuts.size + 1, row, column, model.cut_coefficient)
+    return named, (by_row, _slice_rows(len(named), column, row, model.cut_coefficient))
+
+
+def _slice_rows(rows: int, row: Int32s, column: Int32s, coefficient: Int32s) -> Slices:
+    """From the entries of a matrix. Empty rows are left out."""
+    sizes = np.append(np.bincount(row, minlength=rows), 0)
+    filled = np.flatnonzero(sizes)
+    # NumPy sorts 16-bit keys by radix, many times faster.
+    filled = filled[np.argsort(np.minimum(sizes[filled], 2**15 - 1).astype(np.int16), kind="stable")]
+    order = np.concatenate([np.full(-len(filled) % LANES, rows), filled])
+    start = offsets(LANES * sizes[order].reshape(-1, LANES).max(axis=1, initial=0))
+    next_entry = np.zeros(rows + 1, np.int64)
+    next_entry[order] = (start[:-1, None] + np.arange(LANES)).ravel()
+    slices = Slices(
+        start.astype(np.uint64),
+        order.astype(np.uint32),
+        np.zeros(start[-1], np.uint32),
+        np.zeros(start[-1], np.float32),
+    )
+    _fill(slices, next_entry, row, column, coefficient)
+    return slices
+
+
+@kernel
+def _fill(slices: Slices, next_entry: Int64s, row: Int32s, column: Int32s, coefficient: Int32s) -> None:
+    for entry in range(len(row)):
+        place = next_entry[row[entry]]
+        next_entry[row[entry]] += LANES
+        slices.column[place] = column[entry]
+        slices.coefficient[place] = coefficient[entry]
 
 
 def _tiles(model: Model, named: Ints) -> halpern.Tiles:
