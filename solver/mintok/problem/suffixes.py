@@ -7,7 +7,7 @@ import itertools
 
 import numpy as np
 
-from mintok.arrays import Int32s, Int64s, UInt16s, offsets
+from mintok.arrays import Bytes, Int32s, Int64s, UInt16s, offsets
 from mintok.kernel import kernel
 from mintok.parallel import Workers
 from mintok.problem.objective import PART_POSITIONS, Objective
@@ -23,7 +23,8 @@ def sort_suffixes(objective: Objective, longest: int, workers: Workers) -> tuple
     np.add(text[1:], 1, out=following[:-1], dtype=np.uint16)
     following[objective.word_start[1:] - 1] = 0
     first_rank = offsets(np.bincount(text, minlength=256))
-    order, shared = text.argsort(kind="stable").astype(np.int32), np.zeros(len(text) + 1, np.uint16)
+    order, shared = np.empty(len(text), np.int32), np.zeros(len(text) + 1, np.uint16)
+    _sort_by_first_byte(text, first_rank.copy(), order)
 
     def sort(part: tuple[int, int]) -> None:
         groups = first_rank[part[0] : part[1] + 1]
@@ -34,6 +35,13 @@ def sort_suffixes(objective: Objective, longest: int, workers: Workers) -> tuple
     first_bytes = np.searchsorted(first_rank, np.arange(0, len(text), PART_POSITIONS))
     workers.map(sort, itertools.pairwise(np.union1d(first_bytes, [256]).tolist()))
     return order, shared
+
+
+@kernel
+def _sort_by_first_byte(text: Bytes, next_rank: Int64s, order: Int32s) -> None:
+    for position in range(len(text)):
+        order[next_rank[text[position]]] = position
+        next_rank[text[position]] += 1
 
 
 @kernel
