@@ -52,6 +52,13 @@ def test_large_counts_keep_every_digit(command, suffix):
     assert f" {corpus.counts[0] * (10**11 + 1)}" in Path(f"m.{suffix}").read_text()
 
 
+def test_a_required_token_takes_its_slot_though_only_a_source_of_no_weight_has_it(command):
+    Path("one.txt").write_text("abab")
+    Path("other.txt").write_text("xy")
+    assert command("export-model one.txt other.txt --vocab-size 257 --weights 1,0 --require xy --out m.lp").text
+    assert file_optimum("m.lp") == 4
+
+
 def test_names_spell_the_tokens_and_lines_stay_short(command):
     Path("text.txt").write_text("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN")
     assert command("export-model text.txt --vocab-size 257 --out m.lp").text
