@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mintok
-from mintok.lp.highs.library import solve_file
+from lp_points import file_optimum
 from mintok.run.request import read_token_list
 
 TEXTS = {"a": "abab abab baba aab\n", "b": "cdcd dcd cdc é ééé\n", "unseen": "abab cdcd dada\n"}
@@ -49,7 +49,7 @@ def test_every_command_and_python_solve_the_same_problem(command, flags, argumen
     assert command(f"gap measured a b {flags} --json").json["best_tokens"] == result.tokens
     for name in ("model.mps", "model.lp"):
         assert command(f"export-model a b --vocab-size 259 {flags} --out {name}").text
-        assert round(solve_file(Path(name), {"mip_rel_gap": 0.0}).objective) == result.tokens
+        assert file_optimum(name) == result.tokens
 
 
 @pytest.mark.parametrize("flags", ["--forbid ab --forbid-pattern c", "--weights 1,9", "--fair"])

@@ -15,10 +15,10 @@ from mintok.lp.engine import Effort
 from mintok.lp.model import Fixings
 from mintok.lp.pdhg.engine import FirstOrderEngine
 from mintok.lp.point import Point
+from mintok.lp.relaxation import move_to_vocabulary
 from mintok.parallel import Workers
 from mintok.parameters import BranchingParameters, Parameters
-from mintok.primal.move_point import move_to_vocabulary
-from mintok.primal.schemes import largest
+from mintok.primal.roundings import largest
 from mintok.progress import Progress
 from mintok.search import probing
 from mintok.search.branching import Branching

@@ -11,7 +11,7 @@ import pytest
 
 import mintok
 from brute_force import KINDS, as_arguments, constrained_case, count, optimum, random_scope, required_by, substrings
-from mintok.lp.highs.library import solve_file
+from lp_points import file_optimum
 from several_sources import cost, least_cost, tiny_sources
 
 ENGINES = ["highs", "first-order"]
@@ -146,7 +146,7 @@ def test_an_exported_model_has_the_constrained_optimum(command, suffix):
     Path("counts.tsv").write_text("abc\t4\nbca\t4\ncab\t4\nxy\t6\npq\t1\nmnmn\t9\n")
     flags = "--max-token-length 2 --require pq --require absent --forbid mn --forbid-pattern ^nm"
     assert command(f"export-model counts.tsv --counts --vocab-size 260 {flags} --out m.{suffix}").text
-    assert round(solve_file(Path(f"m.{suffix}"), {}).objective) == optimum(TRIANGLES, 260, **NARROWED)
+    assert file_optimum(f"m.{suffix}") == optimum(TRIANGLES, 260, **NARROWED)
 
 
 def test_the_how_to_prints_what_it_says(capsys):

@@ -10,9 +10,8 @@ from mintok.display import show_text
 from mintok.files import make_folder
 from mintok.formats.export import BPE_FILES, bpe_files
 from mintok.ownership import replace_files, require_free, require_no_input
-from mintok.problem.budget import learned_slots
 from mintok.problem.goal import Goal
-from mintok.problem.scope import ScopeOptions
+from mintok.problem.scope import ScopeOptions, learned_slots
 from mintok.progress import Progress
 from mintok.text.listing import list_files
 

@@ -30,12 +30,12 @@ def _run(args: argparse.Namespace) -> int:
     require_no_input([path], args.inputs)
     require_free([path], args.force)
     task = read_task(args)
-    from mintok.lp.flow import flow_problem, named_flow_program
+    from mintok.lp.flow import flow_program
     from mintok.lp.formats import lp_lines, mps_lines
     from mintok.problem.limits import require_room_for_matrix
 
     require_room_for_matrix(task.size, "a whole model")
-    program, columns, rows = named_flow_program(flow_problem(task), task.goal.constant(task.corpus))
+    program, columns, rows = flow_program(task)
     lines = (mps_lines if suffix == ".mps" else lp_lines)(program, columns, rows)
     with writing_new(path, args.force) as file:
         file.writelines(f"{line}\n".encode() for line in lines)

@@ -12,9 +12,8 @@ import numpy as np
 from mintok.arrays import Bytes, Int64s, Ints
 from mintok.cuts import find_rule
 from mintok.cuts.names import Names
-from mintok.lp.bound import Proof
+from mintok.lp.bound import Proof, pack
 from mintok.lp.model import Problem
-from mintok.lp.varints import pack
 from mintok.parallel import Workers
 from mintok.problem.index import ONE_WORD_RULE
 from mintok.problem.source_counts import SourceCounts

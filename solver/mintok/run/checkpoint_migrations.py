@@ -7,12 +7,11 @@ import numpy as np
 from mintok.arrays import Bytes, Float64s, Int32s, Int64s, Ints, owners
 from mintok.blocks.block import BLOCK_RULE, Block
 from mintok.kernel import kernel
-from mintok.lp.bound import Proof
+from mintok.lp.bound import Proof, pack
 from mintok.lp.model import Columns, Fixings, Multipliers, Solution
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR, Pairs
-from mintok.lp.varints import pack
 from mintok.problem.index import LENGTH_BITS, Index, length_of, start_of
 from mintok.problem.matches import Edges
 from mintok.search.pool import PooledRelaxation

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from mintok.lp.point import Point
 from mintok.primal import load_rounding
-from mintok.primal.schemes import largest
+from mintok.primal.roundings import largest
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.starting import first_state

@@ -11,11 +11,10 @@ from mintok.lp.bound import Bound, prove, prove_by_paths, scale_for
 from mintok.lp.engine import Engine
 from mintok.lp.model import Multipliers, Problem
 from mintok.lp.point import Point
-from mintok.lp.relaxation import entrants
+from mintok.lp.relaxation import entrants, move_to_vocabulary
 from mintok.lp.rows import NO_RULE, Cuts
 from mintok.parallel import Workers
 from mintok.parameters import WorkingSetParameters
-from mintok.primal.move_point import move_to_vocabulary
 from mintok.progress import Progress
 from mintok.search.stages import PRICING, Schedule
 from mintok.search.state import SearchState

@@ -6,9 +6,8 @@ from pathlib import Path
 from mintok.baselines.practices import nearest, practices
 from mintok.display import show_text
 from mintok.errors import InputError
-from mintok.problem.budget import learned_slots
 from mintok.problem.goal import Goal
-from mintok.problem.scope import Scope
+from mintok.problem.scope import Scope, learned_slots
 from mintok.progress import Progress
 from mintok.run.folder import CERTIFICATE_NAME, GAP_NAME
 from mintok.run.result import Result
