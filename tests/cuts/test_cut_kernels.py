@@ -10,8 +10,8 @@ from scipy.optimize import linprog
 
 import mintok
 from lp_points import fractional_points
-from mintok.cuts.odd_cycles import shortest_odd_cycles
 from mintok.cuts.parity import links
+from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
 from mintok.cuts.projection import wolfe as projection
 from mintok.lp.rows import Cuts
 from mintok.parallel import Workers

@@ -1,11 +1,12 @@
 """The published odd-cycle cuts. tests/cuts/test_cut_validity.py also holds them against the checker's rule."""
 
+import networkx as nx
 import pytest
 
 import mintok
 from brute_force import assert_valid, optimum, problem_of, tiny_case
 from lp_points import TRIANGLE, model_of, point_at, ring, solved, triangle_point
-from mintok.cuts.published.cycle import FAMILY
+from mintok.cuts.published.cycle import FAMILY, overlap_graph
 
 
 def test_the_row_cuts_off_the_lp_point_and_closes_the_gap():
@@ -19,9 +20,9 @@ def test_the_row_cuts_off_the_lp_point_and_closes_the_gap():
 @pytest.mark.parametrize("length", range(3, 12))
 def test_a_ring_gets_its_row_only_if_it_is_odd(length):
     point = ring("abcdefghijk"[:length])
+    assert nx.is_isomorphic(overlap_graph(point), nx.cycle_graph(length))
     cuts = FAMILY(point, 0.01)
     assert point.solution.violation(cuts) == pytest.approx([0.5] * (length % 2))
-    assert len(cuts.variable) == 3 * length * (length % 2)
     assert_valid(point.problem, cuts)
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from mintok.arrays import Floats, Ints, offsets
 from mintok.cuts.family import CutFamily, Rule
 from mintok.cuts.names import Names
-from mintok.cuts.odd_cycles import shortest_odd_cycles
 from mintok.cuts.parity.links import PAIR_LINK, PairLinks, find_pair_links, pair_link_rows
+from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
 from mintok.lp.point import Point
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
