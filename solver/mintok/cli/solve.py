@@ -137,12 +137,12 @@ def _export_model(args: Call) -> None:
     if request.chooses_min_count:
         raise InputError("--min-count auto takes a search, and this command makes none: give the N that solve chose")
     task = request.task(read_corpus(args, request.goal.by_source), args.vocab_size)
-    from mintok.lp.flow import flow_problem, named_flow_program
+    from mintok.lp.flow import flow_program
     from mintok.lp.formats import lp_lines, mps_lines
     from mintok.problem.limits import require_room_for_matrix
 
     require_room_for_matrix(task.size, "a whole model")
-    program, columns, rows = named_flow_program(flow_problem(task), task.goal.constant(task.corpus))
+    program, columns, rows = flow_program(task)
     lines = (mps_lines if suffix == ".mps" else lp_lines)(program, columns, rows)
     with writing_new(path, args.force) as file:
         file.writelines(f"{line}\n".encode() for line in lines)

@@ -18,7 +18,7 @@ from mintok.files import make_folder
 from mintok.formats.export import BPE_FILES, bpe_files
 from mintok.formats.saved import Tokenizer, export_folder
 from mintok.ownership import replace_files, require_free, require_no_input
-from mintok.problem.budget import learned_slots
+from mintok.problem.scope import learned_slots
 from mintok.progress import Progress
 from mintok.text.listing import STANDARD_INPUT, full_name, list_files
 from mintok.text.opening import read_blocks

@@ -8,7 +8,7 @@ from mintok.formats.lineage import EXTEND
 from mintok.lp.point import Point
 from mintok.primal import load_rounding
 from mintok.primal.greedy import select_greedily
-from mintok.primal.schemes import largest
+from mintok.primal.roundings import largest
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.starting import first_state
