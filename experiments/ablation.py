@@ -33,13 +33,13 @@ TABLES = {
         {
             "default": "",
             **{f"no `{family}`": without(family) for family in DEFAULT_CUTS},
-            "none of those last three": without(*DEFAULT_CUTS[-3:]),
+            "neither of those two": without("cluster", "clique"),
             "no slow dives": f"--parameter dive.slow_min_fractional={NEVER}",
         },
     ),
     "projections": (
         [Row(PRIDE, 2048, "--time-limit 100"), Row(PRIDE, 4096, "--time-limit 60")],
-        {"default": "", **{f"no `{family}`": without(family) for family in DEFAULT_CUTS[-3:]}},
+        {"default": "", **{f"no `{family}`": without(family) for family in ("cluster", "clique")}},
     ),
     "dives": (
         [Row("dictionary", 32768, "--gap 0.05"), Row("ntrex_10_percent", 32768, "--gap 0.25")],

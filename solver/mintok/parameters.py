@@ -84,7 +84,6 @@ class CutParameters(ParameterGroup):
     )
     cycles_per_colour: int = parameter(6, 0, 1e6, "the most new `pair` cycles in a round, for each fractional token")
     arc_penalty: float = parameter(2.0, 0, 100, "what each arc adds to such a cycle's length, in tolerances")
-    max_stretches: int = parameter(4000, 1, MANY, "the windows of text that `stretch` tries in a round")
     max_windows: int = parameter(20_000, 1, MANY, "the windows from which `cluster` draws its groups")
     max_clusters: int = parameter(2000, 1, MANY, "the groups of windows that `cluster` tries in a round")
     max_cliques: int = parameter(3000, 1, MANY, "the groups of tokens that `clique` tries in a round")

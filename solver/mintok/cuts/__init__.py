@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 FAMILIES = {
     "same-colour": "same_colour",
     "pair": "parity.pairs",
-    "stretch": "projection.stretches",
     "cluster": "projection.clusters",
     "clique": "projection.cliques",
     "cycle": "published.cycle",

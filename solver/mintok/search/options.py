@@ -22,7 +22,7 @@ OwnRounding = Callable[["Point"], Iterable[bytes]]
 ENGINES = ("auto", "highs", "first-order")
 # Among the `cuts`, this name turns on the decomposition into blocks.
 BLOCKS = "block"
-DEFAULT_CUTS = ("same-colour", BLOCKS, "pair", "stretch", "cluster", "clique")
+DEFAULT_CUTS = ("same-colour", BLOCKS, "pair", "cluster", "clique")
 
 
 @dataclass(frozen=True)
