@@ -42,7 +42,11 @@ TABLES = {
         {"default": "", **{f"no `{family}`": without(family) for family in ("cluster", "clique")}},
     ),
     "dives": (
-        [Row("dictionary", 32768, "--gap 0.05"), Row("ntrex_10_percent", 32768, "--gap 0.25")],
+        [
+            Row("dictionary", 32768, "--gap 0.05"),
+            Row("ntrex_10_percent", 32768, "--gap 0.25"),
+            Row("ntrex", 32768, "--gap 0.25 --time-limit 130"),
+        ],
         # A dive ends at its last penalty, so this one takes no step.
         {"default": "", "no dives": "--parameter dive.first_penalty=1.2 --parameter dive.slow_max_load=0"},
     ),
