@@ -15,7 +15,7 @@ from mintok.formats.byte_pattern import NotExportable, exported_pattern
 from mintok.formats.lineage import TOKEN_COST
 from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
 from mintok.tokenizer.core import CoreTokenizer
-from mintok.tokenizer.encoders import Merge
+from mintok.tokenizer.encoders import Bpe, Merge, PlainBpe
 from mintok.tokenizer.fewest import Fewest
 
 BPE_FILES = ("vocab.json", "merges.txt")
@@ -75,6 +75,13 @@ def _layout(tokenizer: CoreTokenizer, pattern: str | None) -> dict[str, Any]:
 def _model(tokenizer: CoreTokenizer) -> dict[str, Any]:
     """The library's form of the encoder."""
     encoder = tokenizer.encoder
+    if isinstance(encoder, PlainBpe):
+        return {
+            "type": "BPE",
+            "ignore_merges": isinstance(encoder, Bpe),
+            "vocab": {spell(token): token_id for token, token_id in tokenizer.ordinary_ids.items()},
+            "merges": [[spell(left), spell(right)] for left, right in encoder.merges],
+        }
     if not isinstance(encoder, Fewest):
         raise NotExportable(f"mintok writes no model for the {encoder.name} encoder")
     scored = zip(encoder.tokens, encoder.scores, strict=True)

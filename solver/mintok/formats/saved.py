@@ -35,6 +35,7 @@ from mintok.text.listing import PathName, path_names
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
 from mintok.text.specials import checked_special_tokens
 from mintok.tokenizer.core import CoreTokenizer
+from mintok.tokenizer.encoders import FEWEST, MERGING
 from mintok.tokenizer.fewest import Fewest
 from mintok_check.listing import RUN_MARKS, report_files
 
@@ -80,6 +81,8 @@ class Tokenizer(CoreTokenizer):
         pretokenizer: str | Pretokenizer = DEFAULT_PRETOKENIZER,
         special_tokens: Iterable[str] = (),
         *,
+        encoder: str = FEWEST,
+        unmerged: Iterable[bytes] = (),
         bos: str | None = None,
         eos: str | None = None,
         pad: str | None = None,
@@ -91,18 +94,20 @@ class Tokenizer(CoreTokenizer):
         given = list(vocabulary)
         if not all(isinstance(token, bytes) and token for token in given):
             raise InputError("each token of `vocabulary` must be a bytes object that is not empty")
-        self.vocabulary = tuple(sorted({token for token in given if len(token) > 1}))
+        learned = dict.fromkeys(token for token in given if len(token) > 1)
+        self.vocabulary = tuple(sorted(learned) if encoder == FEWEST else learned)
         self.bos, self.eos, self.pad, self.chat_template, self.lineage = bos, eos, pad, chat_template, lineage
         # How a count table was saved says nothing of a text.
         self.reading = Reading() if reading is None or reading.counts else reading
         split = Pretokenizer.choose(pretokenizer)
         specials = checked_special_tokens([*checked_special_tokens(special_tokens), *self.roles.tokens])
         if lineage is None:
-            super().__init__(split, Fewest(self.vocabulary), specials, unicode=unicode)
+            own = Fewest(self.vocabulary) if encoder == FEWEST else MERGING[encoder](self.vocabulary, unmerged)
+            super().__init__(split, own, specials, unicode=unicode)
         else:
             lineage.check(self.vocabulary, specials)
-            encoder = Fewest(self.vocabulary, lineage.scores)
-            super().__init__(split, encoder, specials, lineage.ids, lineage.plain_tokens, unicode)
+            own = Fewest(self.vocabulary, lineage.scores)
+            super().__init__(split, own, specials, lineage.ids, lineage.plain_tokens, unicode)
 
     @property
     def roles(self) -> Roles:
@@ -257,6 +262,8 @@ def _record(tokenizer: Tokenizer) -> dict[str, Any]:
     scope = {"pretokenizer": split.name, "pattern": split.pattern, "special_tokens": list(tokenizer.special_tokens)}
     if split.pattern is not None:
         scope["unicode"] = tokenizer.unicode or unicode_version()
+    if tokenizer.encoder.name != FEWEST:
+        scope["encoder"] = tokenizer.encoder.name
     vocabulary = [token.hex() for token in tokenizer.vocabulary]
     record: dict[str, Any] = {"format_version": FORMAT_VERSION, "scope": scope, "vocabulary_hex": vocabulary}
     if tokenizer.reading != Reading():
@@ -280,6 +287,7 @@ def _arguments(record: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]
         "vocabulary": map(bytes.fromhex, record["vocabulary_hex"]),
         "pretokenizer": FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"]),
         "special_tokens": scope["special_tokens"],
+        "encoder": scope.get("encoder", FEWEST),
         **{role: token for role, token in roles.items() if token in scope["special_tokens"]},
         "chat_template": template if isinstance(template, str) else None,
         "unicode": scope.get("unicode"),

@@ -71,10 +71,46 @@ class Encoder(ABC):
         return uses
 
 
-class Bpe(Encoder):
-    """A word that is a token stays whole, and any other is merged as by `PlainBpe`. This is tiktoken's encoder."""
+class PlainBpe(Encoder):
+    """Merges the two neighbours whose join comes first in `vocabulary`, until no join is a token.
+
+    No merge makes a token of `unmerged`. Only a base has those: they are its entries that its own merges do not reach.
+    """
+
+    name = "plain-bpe"
+
+    def __init__(self, vocabulary: Iterable[bytes], unmerged: Iterable[bytes] = ()) -> None:
+        super().__init__(vocabulary)
+        self.unmerged = frozenset(unmerged)
+
+    @functools.cached_property
+    def _ranks(self) -> dict[bytes, int]:
+        return {token: rank for token, rank in self._index.items() if token not in self.unmerged}
+
+    def segment(self, word: bytes) -> list[bytes]:
+        return self._merged(word)
+
+    def _merged(self, word: bytes, but: bytes = b"") -> list[bytes]:
+        ranks, split = self._ranks, [SINGLE_BYTES[byte] for byte in word]
+        return _merged(split, lambda left, right, _: None if left + right == but else ranks.get(left + right))
+
+    @functools.cached_property
+    def merges(self) -> list[Merge]:
+        """The last merge of each token that merging reaches, by rank.
+
+        Text between two token boundaries is merged as it would be alone, so a token only ever arises from that pair.
+        """
+        splits = (self._merged(token, but=token) for token in self.vocabulary if token not in self.unmerged)
+        return [(split[0], split[1]) for split in splits if len(split) == 2]
+
+
+class Bpe(PlainBpe):
+    """A word that is a token stays whole, and any other is merged. This is tiktoken's encoder."""
 
     name = "bpe"
+
+    def segment(self, word: bytes) -> list[bytes]:
+        return [word] if word in self._index else self._merged(word)
 
     def in_tiktoken(self, pattern: str | None = None) -> "tiktoken.Encoding":
         """Its ids are indices into `tokens`. Without a pattern, a text is one word."""
@@ -82,27 +118,9 @@ class Bpe(Encoder):
 
         return tiktoken.Encoding("mintok", pat_str=pattern or r"(?s).+", mergeable_ranks=self._index, special_tokens={})
 
-    @functools.cached_property
-    def _encoding(self) -> "tiktoken.Encoding":
-        return self.in_tiktoken()
 
-    def segment(self, word: bytes) -> list[bytes]:
-        # No public method takes bytes, or one word without splitting it again.
-        return [self.tokens[rank] for rank in self._encoding._encode_single_piece(word)] if word else []
-
-
-class PlainBpe(Encoder):
-    """Merges the two neighbours whose join comes first in `vocabulary`, until no join is a token.
-
-    On the tokens of a trained BPE, this makes its merges in order. Text between two token boundaries is merged as it
-    would be alone, so each token only ever arises from one pair.
-    """
-
-    name = "plain-bpe"
-
-    def segment(self, word: bytes) -> list[bytes]:
-        ranks = self._index
-        return _merged([SINGLE_BYTES[byte] for byte in word], lambda left, right, _: ranks.get(left + right))
+FEWEST = "fewest"
+MERGING = {kind.name: kind for kind in (Bpe, PlainBpe)}
 
 
 class ContinuedBpe(Encoder):
