@@ -15,6 +15,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
+from heapq import heappop, heappush
 from itertools import accumulate, combinations, pairwise, product
 from typing import Any, NamedTuple
 
@@ -100,6 +101,7 @@ SCOPE = {
     "min_count": POSITIVE,
     **{f"{kind}_hex?": [token] for kind in ("required", "forbidden", "allowed")},
     **{"forbidden_patterns?": [str], "whole_characters?": bool, "weights?": [WHOLE], "fair?": bool},
+    "encoder?": str,
     # These say how the words were made, and have no part in the proof.
     **{f"{key}?": object for key in ("input_sha256", "reading", "pretokenizer", "pattern", "unicode", "split_by")},
 }
@@ -114,6 +116,7 @@ FORMATS = {
     1: COMMON | {"words": [(bytes.fromhex, WHOLE)]},
     2: COMMON | {"words": WORDS, "dominance": [str]},
     3: COMMON | {"words": WORDS | {"sources?": SOURCES}, "dominance": [str]},
+    4: COMMON | {"words": WORDS | {"sources?": SOURCES}, "dominance": [str], "unmerged_hex": [token]},
 }
 
 
@@ -147,6 +150,47 @@ def token_counter(vocabulary: Iterable[bytes]) -> Callable[[bytes], int]:
         return fewest[-1]
 
     return count
+
+
+def merge_counter(vocabulary: list[bytes], unmerged: set[bytes], looks_up: bool) -> Callable[[bytes], int]:
+    """The function that gives the number of tokens to which a string is merged. `vocabulary` is in rank order."""
+    ranks = {token: rank for rank, token in enumerate(vocabulary)}
+
+    def count(string: bytes) -> int:
+        if looks_up and string in ranks:
+            return 1
+        end_of = {at: at + 1 for at in range(len(string))}  # each token's end by its start, and the reverse
+        start_of = {end: start for start, end in end_of.items()}
+        queue: list[tuple[int, int, int, int]] = []  # neighbours whose join is a token: by its rank, then leftmost
+
+        def offer(middle: int) -> None:
+            if middle in start_of and middle in end_of:
+                join = string[start_of[middle] : end_of[middle]]
+                if join in ranks and join not in unmerged:
+                    heappush(queue, (ranks[join], start_of[middle], middle, end_of[middle]))
+
+        for middle in range(len(string)):
+            offer(middle)
+        while queue:
+            _, start, middle, end = heappop(queue)
+            if (start_of.get(middle), end_of.get(middle)) == (start, end):
+                del start_of[middle], end_of[middle]
+                end_of[start], start_of[end] = end, start
+                offer(start)
+                offer(end)
+        return len(end_of)
+
+    return count
+
+
+def encoder_of(certificate: dict[str, Any]) -> Callable[[bytes], int]:
+    vocabulary, unmerged = certificate["vocabulary_hex"], set(certificate.get("unmerged_hex", ()))
+    if (name := certificate["scope"].get("encoder")) is None:
+        require(not unmerged, "there are unmerged tokens and no merges")
+        return token_counter(vocabulary)
+    require(name in ("bpe", "plain-bpe") and certificate["format_version"] > 3, "the encoder is not known")
+    require(unmerged <= set(vocabulary), "an unmerged token is not in the vocabulary")
+    return merge_counter(vocabulary, unmerged, looks_up=name == "bpe")
 
 
 class Problem:
@@ -562,7 +606,7 @@ def check(content: bytes) -> tuple[int, int]:
         require(is_distinct(vocabulary) and len(vocabulary) <= problem.slots, "the vocabulary does not fit")
         require(problem.required <= set(vocabulary), "the vocabulary lacks a required token")
         require(all(map(problem.is_in_scope, vocabulary)), "the vocabulary has a token that is out of scope")
-        tokens, bound = problem.objective(token_counter(vocabulary)), lower_bound(problem, certificate)
+        tokens, bound = problem.objective(encoder_of(certificate)), lower_bound(problem, certificate)
     except (LookupError, TypeError, ValueError, EOFError, OSError, zlib.error, RecursionError) as error:
         # Such as an index past its list, or two lists that should have one length.
         raise NotProved(f"the certificate is damaged: {error!r:.200}") from error

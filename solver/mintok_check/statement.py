@@ -13,6 +13,12 @@ from mintok_check.text import BUILTIN_NAME, unicode_version
 from mintok_check.ties import Ties
 
 SPELLED_TOKENS = 8
+_MERGING = "the two neighbours whose join ranks first are merged, again and again"
+_ENCODERS = {
+    "fewest": "each word is written in the fewest tokens",
+    "bpe": f"a word that is a token stays whole, and in any other {_MERGING}",
+    "plain-bpe": f"in each word {_MERGING}",
+}
 _FORMAT_NAMES = {"parquet": "Parquet", "arrow": "Arrow"}
 
 
@@ -46,6 +52,7 @@ class Proved:
             "optimal": verdict.tokens == verdict.lower_bound,
             "text_checked": self.is_recounted,
             "reference": self.by_reference,
+            "encoder": self.claim.scope.encoder,
             "tokens": verdict.tokens,
             "lower_bound": verdict.lower_bound,
             "vocab_size": verdict.vocab_size,
@@ -69,7 +76,9 @@ class Proved:
     def _claim(self) -> Iterator[str]:
         (tokens, bound, size, scope), slots = self.claim.verdict, self.claim.slots
         outcome = " is optimal" if tokens == bound else f", and no vocabulary has fewer than {bound:,}"
-        yield f"valid: at size {size:,}, {tokens:,} tokens{outcome}."
+        encoder = self.claim.scope.encoder
+        yield f"valid: at size {size:,}{f' under the {encoder} encoder' * ('encoder' in scope)}, {tokens:,} tokens{outcome}."
+        yield f"The encoder is {encoder}: {_ENCODERS[encoder]}. The bound holds under any encoder."
         learned = f"{slots:,} learned token{'s' * (slots != 1)}"
         yield f"A vocabulary is the 256 bytes, up to {learned}, and {self._specials()}."
         length = f" of at most {scope['max_token_length']} bytes" * (scope["max_token_length"] is not None)

@@ -9,6 +9,7 @@ from mintok_check.integers import Array
 from mintok_check.limits import watched
 from mintok_check.proof.bound import Pricing
 from mintok_check.proof.cuts import Cuts
+from mintok_check.proof.merging import merged_tokens
 from mintok_check.proof.objective import Objective
 from mintok_check.proof.rules import Rules
 from mintok_check.proof.scope import Scope
@@ -18,7 +19,12 @@ from mintok_check.proof.tree import Tree
 from mintok_check.proof.words import Words, read_words
 
 _CLAIM = ("format_version", "vocab_size", "tokens", "lower_bound", "scope", "special_count", "vocabulary_hex")
-CLAIM_KEYS = {1: _CLAIM, 2: (*_CLAIM, "dominance"), 3: (*_CLAIM, "dominance")}  # by version
+CLAIM_KEYS = {
+    1: _CLAIM,
+    2: (*_CLAIM, "dominance"),
+    3: (*_CLAIM, "dominance"),
+    4: (*_CLAIM, "dominance", "unmerged_hex"),
+}
 TABLE_KEYS = ("words", "colours")
 
 
@@ -32,7 +38,7 @@ class Verdict(NamedTuple):
 
 
 class Claim:
-    """`vocabulary` is in scope and gives `tokens`, and no vocabulary in scope gives fewer than `lower_bound`."""
+    """`vocabulary` is in scope and gives `tokens` under its encoder, and none gives fewer than `lower_bound`."""
 
     def __init__(self, certificate: Any) -> None:
         self.version = version_of(certificate)
@@ -48,6 +54,10 @@ class Claim:
         require(len(vocabulary) <= slots, f"the vocabulary has {len(vocabulary)} learned tokens, and room for {slots}")
         require(len(set(vocabulary)) == len(vocabulary), "the vocabulary has a token twice")
         require(scope.required.issubset(vocabulary), "the vocabulary lacks a required token")
+        require(self.version > 3 or scope.encoder == "fewest", "an encoder that merges needs format version 4")
+        unmerged = field(certificate, "unmerged_hex") if self.version > 3 else []
+        self.unmerged = frozenset(byte_strings(unmerged, "unmerged_hex"))
+        require(self.unmerged.issubset(vocabulary * (scope.encoder != "fewest")), "an unmerged token is in no list")
 
         specials = integer(field(certificate, "special_count"), "the count of special tokens")
         require(scope.special_tokens or not specials, f"it counts {specials:,} special tokens, and has none")
@@ -57,7 +67,7 @@ class Claim:
 
 def version_of(certificate: Any) -> int:
     version = integer(field(certificate, "format_version"), "the format version")
-    require(version in CLAIM_KEYS, f"unknown format version {version}: this checker reads 1 to 3")
+    require(version in CLAIM_KEYS, f"unknown format version {version}: this checker reads 1 to 4")
     return version
 
 
@@ -71,7 +81,10 @@ def prove(claim: Claim, certificate: dict[str, Any]) -> Array:
     bound = _bound_of_tree(claim, certificate, substrings, colours)
 
     require(substrings.in_scope[substrings.is_token[:-1]].all(), "the vocabulary has a token that is out of scope")
-    word_tokens = fewest_tokens(substrings)
+    if claim.scope.encoder == "fewest":
+        word_tokens = fewest_tokens(substrings)
+    else:
+        word_tokens = merged_tokens(claim.words, claim.vocabulary, claim.unmerged, claim.scope.encoder == "bpe")
     tokens, stated = claim.objective.value(word_tokens), claim.lower_bound
     require(tokens == claim.tokens, f"the vocabulary gives {tokens:,} tokens, not the {claim.tokens:,} claimed")
     require(bound == stated, f"the multipliers prove a lower bound of {bound:,}, not the {stated:,} claimed")

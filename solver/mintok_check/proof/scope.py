@@ -11,7 +11,7 @@ from mintok_check.limits import MAX_POSITIONS
 from mintok_check.patterns import CLEAN, Patterns
 
 CONSTRAINTS = ("required_hex", "forbidden_hex", "forbidden_patterns", "whole_characters", "allowed_hex")
-PROVED_KEYS = ("special_tokens", "max_token_length", "min_count", *CONSTRAINTS, "weights", "fair")
+PROVED_KEYS = ("special_tokens", "max_token_length", "min_count", *CONSTRAINTS, "weights", "fair", "encoder")
 # These say how the words were made, and have no part in the proof.
 ORIGIN_KEYS = ("input_sha256", "pretokenizer", "pattern", "unicode", "reading", "split_by")
 
@@ -25,6 +25,8 @@ class Scope:
         distinct = {token for token in self.special_tokens if type(token) is str and token}
         require(len(distinct) == len(self.special_tokens), "the special tokens must be distinct strings")
         self.min_count = integer(field(stated, "min_count"), "the minimum count", 1)
+        self.encoder = stated.get("encoder", "fewest")
+        require("encoder" not in stated or self.encoder in ("bpe", "plain-bpe"), "the encoder is not known")
 
         self.required, self.forbidden = self._tokens("required_hex"), self._tokens("forbidden_hex")
         require(self.required.isdisjoint(self.forbidden), "a token is both required and forbidden")
