@@ -20,6 +20,7 @@ from mintok.formats.alphabet import spell
 from mintok.formats.roles import Roles
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.encoders import SINGLE_BYTES
+from mintok.tokenizer.fewest import Fewest
 
 NEW_TOKENS = [" мир".encode(), b"he truth", b"\x04 ", b"said"]
 TEXTS = [OLD_TEXT, NEW_TEXT, "a<|end|> 12   b<s>", *awkward_strings(seed=2, count=40)]
@@ -29,7 +30,7 @@ KINDS = [like_gpt2, like_roberta, like_smollm, like_pythia]
 def derived(base, vocabulary, special_tokens=()):
     corpus = Corpus.from_text(NEW_TEXT, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
     roles = base.roles_under(Roles(*special_tokens))
-    return base.derive(vocabulary, roles.add_to(base.adopt(corpus)), roles)
+    return base.derive(Fewest(vocabulary), roles.add_to(base.adopt(corpus)), roles)
 
 
 def extended(source, **options):
@@ -109,7 +110,7 @@ def test_the_shares_of_changed_pretokens(tmp_path):
     ranks = [*SINGLE_BYTES, b"bc", b"ab", b"cd"]
     base = Base.choose(save_ranks_at(tmp_path, enumerate(ranks)), None, "gpt2")
     corpus = Corpus.from_counts({"abcd": 1, "xy": 2, "abc": 7}, pretokenizer="gpt2")
-    described = base.describe(base.derive([*base.learned, b"xy"], corpus, Roles()), corpus)
+    described = base.describe(base.derive(Fewest([*base.learned, b"xy"]), corpus, Roles()), corpus)
     expected = {"tokens": 3 + 4 + 14, "new_ids": 1, "changed_share": 0.3, "resplit_share": 0.1}
     assert {key: described[key] for key in expected} == expected
 

@@ -50,7 +50,7 @@ def test_the_stored_sample_opens_and_is_saved_the_same(tmp_path):
     config = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
     # The sample is older than these two optional keys.
     del config["mintok"]["split_sha256"], config["mintok"]["scope"]["unicode"]
-    assert config["mintok"]["format_version"] == 2
+    assert config["mintok"]["format_version"] == 3
     config["mintok"]["format_version"] = 1
     assert config == json.loads((SAMPLE / "tokenizer_config.json").read_bytes())
 

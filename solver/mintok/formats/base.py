@@ -15,9 +15,10 @@ from mintok.formats.lineage import BONUS_PER_BYTE, EXTEND, PRUNE, Lineage
 from mintok.formats.roles import Roles, with_special_tokens
 from mintok.formats.saved import Tokenizer
 from mintok.text.corpus import Corpus
+from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.text.specials import checked_special_tokens
-from mintok.tokenizer.encoders import SINGLE_BYTES, Encoder
+from mintok.text.specials import checked_special_tokens, split_at_specials
+from mintok.tokenizer.encoders import SINGLE_BYTES, Encoder, PlainBpe
 
 # Each unused id becomes a special token, which every text is searched for.
 MOST_UNUSED_IDS = 4096
@@ -107,6 +108,23 @@ class Base:
         """Its own way of writing a pretoken, with any byte that it lacks as a token."""
         return self.parts.encoder(self.learned)
 
+    @functools.cached_property
+    def ranked(self) -> PlainBpe | None:
+        """`encoder` as a list in rank order, with the tokens that no merge reaches last. None unless it merges."""
+        return self.parts.ranked(self.learned) if self.parts.ranked else None
+
+    @functools.cached_property
+    def template_tokens(self) -> frozenset[bytes]:
+        """The learned tokens in which it writes the fixed text of its chat templates."""
+        if self.parts.roles.chat_template is None:
+            return frozenset()
+        from mintok.formats.chat_templates import fixed_texts
+
+        texts = fixed_texts(self.parts.roles.chat_template)
+        stretches = (stretch for text in texts for stretch in split_at_specials(text, self.special_tokens)[::2])
+        words = {text_bytes(word) for stretch in stretches for word in self.pretokenizer.split(stretch)}
+        return frozenset(token for word in words for token in self.encoder.segment(word) if len(token) > 1)
+
     @property
     def notes(self) -> list[str]:
         """Where the new tokenizer will behave otherwise than a user of this one may expect."""
@@ -168,10 +186,11 @@ class Base:
             if token not in self._special_ids and token.encode() in self.parts.ordinary:
                 raise InputError(f"{token!r} is an ordinary token of {self.name}, so it cannot be a special token too")
 
-    def derive(self, vocabulary: Iterable[bytes], corpus: Corpus, roles: Roles) -> Tokenizer:
-        """The tokenizer with these learned tokens. The base's tokens come first, in the order of their old ids."""
+    def derive(self, encoder: Encoder, corpus: Corpus, roles: Roles) -> Tokenizer:
+        """The tokenizer with this encoder. The base's tokens come first, in the order of their old ids."""
         assert self.mode is not None
-        learned = sorted(vocabulary)
+        merges = isinstance(encoder, PlainBpe)
+        learned = encoder.vocabulary if merges else sorted(encoder.vocabulary)
         old_id: dict[Any, int] = {**self.parts.ordinary, **self._special_ids}
         tokens: list[bytes | str] = [*SINGLE_BYTES, *learned, *corpus.special_tokens]
         kept = sorted((token for token in tokens if token in old_id), key=old_id.__getitem__)
@@ -183,16 +202,18 @@ class Base:
         else:
             old_ids = [[old_id[token]] if token in old_id else [] for token in kept + new]
         # A new token is used only where it saves one.
-        bonuses = self.parts.bonuses or _bonuses_of_merges(self.parts.merge_order)
+        own = {} if merges else self.parts.bonuses or _bonuses_of_merges(self.parts.merge_order)
+        bonuses = [] if merges else [own.get(t, 0) if t in old_id else -BONUS_PER_BYTE * len(t) for t in learned]
         lineage = Lineage(
             self.mode,
             ids=[id_of[token] for token in tokens],
-            bonuses=[bonuses.get(t, 0) if t in old_id else -BONUS_PER_BYTE * len(t) for t in learned],
+            bonuses=bonuses,
             old_ids=old_ids,
             plain_tokens=list(self.parts.plain_tokens),
             config=dict(self.parts.config),
         )
         made_under: dict[str, Any] = {"unicode": corpus.unicode, "reading": corpus.reading, "lineage": lineage}
+        made_under |= {"encoder": encoder.name, "unmerged": getattr(encoder, "unmerged", ())}
         return Tokenizer(learned, corpus.pretokenizer, corpus.special_tokens, **made_under, **vars(roles))
 
     def _old_ids(self, word: bytes) -> list[int]:

@@ -1,6 +1,8 @@
 """A model of Hugging Face's tokenizers library: the bytes that each entry stands for, and how it writes a word."""
 
 import contextlib
+import itertools
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
@@ -14,7 +16,7 @@ from mintok.formats.imported import ANYWHERE, FIRST, LAST, MIDDLE, WHOLE, ByteLe
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens
-from mintok.tokenizer.encoders import SINGLE_BYTES, Encoder
+from mintok.tokenizer.encoders import SINGLE_BYTES, Bpe, Encoder, PlainBpe
 
 # A BPE with no unknown token drops what it cannot write. Given this one, it shows where.
 _STAND_IN = "\0mintok's unknown token\0"
@@ -70,6 +72,9 @@ class ImportedModel(Imported):
             if token and not (self._is_byte_level and unspell(entry) is None):
                 self.places[token] = self.places.get(token, 0) | where
 
+    def merge_order(self) -> list[bytes]:
+        return list(dict.fromkeys(self._bytes(left + right) for left, right in self._settings.get("merges", ())))
+
     def _parts(self, pretokenizer: Pretokenizer) -> ByteLevel:
         kind = self._settings["type"]
         if self._has_marks:
@@ -78,8 +83,7 @@ class ImportedModel(Imported):
         ordinary = {token: number for number, entry in entries.items() if (token := unspell(entry))}
         parts = ByteLevel(ordinary, {}, max(entries, default=-1) + 1, pretokenizer, self._bpe_encoder)
         if kind == "BPE":
-            merged = (unspell(left + right) for left, right in self._settings["merges"])
-            return parts._replace(merge_order=list(dict.fromkeys(filter(None, merged))))
+            return parts._replace(merge_order=self.merge_order(), ranked=self._ranked)
         if kind != "Unigram" or any(byte not in ordinary for byte in SINGLE_BYTES):
             raise NoClaim(f"its {kind} model writes some words as an unknown token")
         return parts._replace(encoder=lambda learned: ModelEncoder(learned, self._model, self._token_by_id))
@@ -90,6 +94,17 @@ class ImportedModel(Imported):
         merges = [(a, b) for a, b in self._settings["merges"] if a + b in ids and a in ids and b in ids]
         model = tokenizers.models.BPE(ids, merges, ignore_merges=self._settings.get("ignore_merges", False))
         return ModelEncoder(learned, model, tokens)
+
+    def _ranked(self, learned: Collection[bytes]) -> PlainBpe:
+        """Text between two token boundaries is merged as it would be alone, so only a token's last merge ever makes it.
+
+        Merging by the ranks of those is therefore the same as merging by the list of pairs.
+        """
+        tokens = {spell(token): token for token in learned}
+        ranks = {(a, b): rank for rank, (a, b) in enumerate(self._settings["merges"]) if a + b in tokens}
+        last = {token: _last_rank(spelling, ranks) for spelling, token in tokens.items()}
+        kind = Bpe if self._settings.get("ignore_merges") else PlainBpe
+        return kind(sorted(last, key=last.__getitem__), (token for token, rank in last.items() if rank == math.inf))
 
     def _ids(self, text: str) -> list[int]:
         try:
@@ -163,6 +178,16 @@ class VocabularyAndMerges(ImportedModel):
     def write(self, span: Span) -> Written:
         assert isinstance(span, str)
         return super().write(spell(text_bytes(span)))
+
+
+def _last_rank(spelling: str, ranks: Mapping[tuple[str, str], int]) -> float:
+    """That of the merge which makes this token out of its own bytes, or infinity if the merges stop short of it."""
+    parts, rank = list(spelling), 0.0
+    while len(parts) > 1 and rank < math.inf:
+        found = [ranks.get(pair, math.inf) for pair in itertools.pairwise(parts)]
+        place = found.index(rank := min(found))
+        parts[place : place + 2] = [parts[place] + parts[place + 1]]
+    return rank
 
 
 def reveal_dropping(model: dict[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from mintok.formats.roles import Roles
 from mintok.text.decoding import bytes_text
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 from mintok.text.specials import checked_special_tokens, split_at_specials
-from mintok.tokenizer.encoders import Encoder
+from mintok.tokenizer.encoders import Encoder, PlainBpe
 
 # A library's own form of a pretoken, which `write` takes. An int is an index into `special_tokens` instead.
 Span = Hashable
@@ -46,6 +46,7 @@ class ByteLevel(NamedTuple):
         pretokenizer: Its split.
         encoder: Makes its encoder for all 256 bytes and, if it is a BPE, only the given learned tokens.
         merge_order: The learned tokens in the order in which merges make them. Empty unless it is a BPE.
+        ranked: If it merges, makes its encoder as a list in rank order, of the given learned tokens alone.
         lists_added: Whether the format has a list of added tokens.
         plain_tokens: Those of `added` that are not marked special.
         bonuses: As in `Lineage`, if it has its own.
@@ -60,6 +61,7 @@ class ByteLevel(NamedTuple):
     pretokenizer: Pretokenizer
     encoder: Callable[[Collection[bytes]], Encoder]
     merge_order: Sequence[bytes] = ()
+    ranked: Callable[[Collection[bytes]], PlainBpe] | None = None
     lists_added: bool = True
     plain_tokens: tuple[str, ...] = ()
     bonuses: Mapping[bytes, int] = {}
@@ -107,6 +109,10 @@ class Imported(ABC):
     def learned_tokens(self) -> list[bytes]:
         return sorted(token for token in self.places if len(token) > 1)
 
+    def merge_order(self) -> Sequence[bytes]:
+        """The tokens that its merges make, earliest first. Empty unless it is a BPE."""
+        return ()
+
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
         """Fill in what the format leaves out, ready to split text. By default it leaves out nothing."""
         if pretokenizer is not None and pretokenizer != self.pretokenizer:
@@ -150,6 +156,15 @@ class Imported(ABC):
         if self.splits_by_pretokenizer:
             return bytes_text(word)
         raise NoClaim(f"{self.name} rewrites text as it splits it, so it needs running text, and these are counts")
+
+
+def reached_first(encoder: PlainBpe, learned: Collection[bytes]) -> PlainBpe:
+    """The encoder with only these tokens. Those that merging does not reach come last, and stay out of its reach."""
+    held = set(learned)
+    own = type(encoder)([token for token in encoder.vocabulary if token in held], encoder.unmerged & held)
+    reached = [left + right for left, right in own.merges]
+    unmerged = held.difference(reached)
+    return type(encoder)([*reached, *(token for token in own.vocabulary if token in unmerged)], unmerged)
 
 
 def spans_between(text: str, special_tokens: tuple[str, ...], split: Callable[[str], Iterable[Span]]) -> list[Span]:

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import functools
 import hashlib
 import itertools
 import json
@@ -16,12 +17,13 @@ from mintok.errors import InputError
 from mintok.files import read_file, read_json_object
 from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import tokenizer_json
-from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, NoClaim, Span, Written
+from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, NoClaim, Span, Written, reached_first
 from mintok.formats.saved import Tokenizer, find_record
 from mintok.formats.transformers_config import CONFIG_NAMES, with_config
 from mintok.text.decoding import text_bytes
 from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import Pretokenizer
+from mintok.tokenizer.encoders import PlainBpe
 
 HUB_PREFIX = "hf:"
 FORMATS = (
@@ -53,7 +55,12 @@ class OwnTokenizer(Imported):
         # For want of a file, this is what is hashed.
         parts: list[Any] = [[token.hex() for token in own.vocabulary], own.pretokenizer.pattern, own.special_tokens]
         parts += [own.lineage.ids, own.lineage.bonuses] if own.lineage else []
+        if isinstance(own.encoder, PlainBpe):
+            parts += [own.encoder.name, sorted(token.hex() for token in own.unmerged)]
         _hashed(self, json.dumps(parts).encode())
+
+    def merge_order(self) -> Sequence[bytes]:
+        return self._own.vocabulary if isinstance(self._own.encoder, PlainBpe) else ()
 
     def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
         own, lineage = self._own, self._own.lineage
@@ -65,8 +72,10 @@ class OwnTokenizer(Imported):
             size=own.vocab_size,
             pretokenizer=own.pretokenizer,
             encoder=lambda _: own.encoder,
+            merge_order=self.merge_order(),
+            ranked=functools.partial(reached_first, own.encoder) if isinstance(own.encoder, PlainBpe) else None,
             plain_tokens=own.plain_tokens,
-            bonuses=dict(zip(own.vocabulary, lineage.bonuses, strict=True)) if lineage else {},
+            bonuses=dict(zip(own.vocabulary, lineage.bonuses, strict=False)) if lineage else {},
             roles=own.roles,
             config=lineage.config if lineage else {},
         )
@@ -78,10 +87,16 @@ class OwnTokenizer(Imported):
 
 def load_vocabulary(path: TokenizerSource) -> list[bytes]:
     """The learned tokens, sorted, without marks such as ##. How the tokenizer splits text makes no difference."""
+    return sorted(load_ranked_vocabulary(path))
+
+
+def load_ranked_vocabulary(path: TokenizerSource) -> list[bytes]:
+    """As `load_vocabulary`, but in rank order if the tokenizer merges. Tokens that no merge makes then come last."""
     imported = load_tokenizer(path)
     if not imported.places:
         raise InputError(f"no tokens can be taken from {imported.name}: its vocabulary is empty")
-    return imported.learned_tokens
+    ranks = {token: rank for rank, token in enumerate(imported.merge_order())}
+    return sorted(imported.learned_tokens, key=lambda token: ranks.get(token, len(ranks)))
 
 
 def load_tokenizer(source: TokenizerSource) -> Imported:

@@ -19,14 +19,14 @@ BONUS_PER_BYTE = 2**22
 
 @dataclass(frozen=True)
 class Lineage:
-    """Tokens are listed in mintok's own order: the 256 bytes, the learned tokens sorted, then the special tokens.
+    """Tokens are listed in mintok's own order: the 256 bytes, `vocabulary`, then the special tokens.
 
     The fields are the keys of its JSON.
 
     Attributes:
         mode: "extend" or "prune".
         ids: The id of each token.
-        bonuses: For each learned token, what it earns among equally short splits.
+        bonuses: For each learned token, what it earns among equally short splits. Empty under an encoder that merges.
         old_ids: For each of the last ids, the base's ids for the same bytes. The ids before those are the base's own.
         plain_tokens: The special tokens that the base adds as ordinary text, such as runs of spaces.
         config: Further entries of the base's tokenizer_config.json, such as its mask token.
@@ -42,14 +42,14 @@ class Lineage:
     def as_json(self) -> dict[str, Any]:
         return {key: copy.copy(value) for key, value in vars(self).items()}
 
-    def check(self, learned: Sequence[bytes], special_tokens: Sequence[str]) -> None:
+    def check(self, learned: Sequence[bytes], special_tokens: Sequence[str], merges: bool) -> None:
         size = 256 + len(learned) + len(special_tokens)
         fits = (
             self.mode in MAP_NAMES
             and sorted(self.ids) == list(range(size))
             and len(self.old_ids) <= size
-            and len(self.bonuses) == len(learned)
-            and all(abs(b) <= BONUS_PER_BYTE * len(token) for b, token in zip(self.bonuses, learned, strict=True))
+            and len(self.bonuses) == (0 if merges else len(learned))
+            and all(abs(b) <= BONUS_PER_BYTE * len(token) for b, token in zip(self.bonuses, learned, strict=False))
             and all(isinstance(row, list) for row in self.old_ids)
             and isinstance(self.config, dict)
             and set(self.plain_tokens) <= set(special_tokens)

@@ -1,6 +1,7 @@
 """A file of `base64 rank` rows, in the tiktoken library. The user gives the pattern and the special tokens."""
 
 import base64
+import functools
 import importlib.metadata
 import re
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mintok.errors import InputError
-from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, Span, Written, spans_between
+from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, Span, Written, reached_first, spans_between
 from mintok.formats.pieces import grouped
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
@@ -46,6 +47,9 @@ class Ranks(Imported):
     def _encoder_of(self, learned: Iterable[bytes]) -> Bpe:
         return Bpe(sorted(learned, key=self._ranks.__getitem__))
 
+    def merge_order(self) -> list[bytes]:
+        return self._encoder.vocabulary
+
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
         pretokenizer = self.take_pattern(pretokenizer)
         self.special_tokens = checked_special_tokens(special_tokens)
@@ -63,7 +67,8 @@ class Ranks(Imported):
 
     def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
         split, order = self.take_pattern(pretokenizer), self._encoder.vocabulary
-        return ByteLevel(self._ranks, {}, self._size, split, self._encoder_of, order, lists_added=False)
+        ranked = functools.partial(reached_first, self._encoder)
+        return ByteLevel(self._ranks, {}, self._size, split, self._encoder_of, order, ranked, lists_added=False)
 
     def split(self, text: str) -> list[Span]:
         return spans_between(text, self.special_tokens, self._words)

@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import operator
 import os
 import warnings
 from collections.abc import Iterable
@@ -43,8 +44,8 @@ if TYPE_CHECKING:
     from mintok.tokenizer.packing import Packed
 
 RESULT, EXPORT = "result.json", "tokenizer.json"
-# Version 1 is the same, but never has a lineage.
-FORMAT_VERSION = 2
+# Version 2 is the same, but never has an encoder that merges, or a base's files. Version 1 has no lineage either.
+FORMAT_VERSION = 3
 _DEFAULT_CONFIG = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
 # The members of tokenizer.json that may be set in `transformers`, since they change no token's id.
 _SETTINGS = ("truncation", "padding", "post_processor", "decoder")
@@ -57,15 +58,18 @@ class ChangedExport(InputError):
 
 
 class Tokenizer(CoreTokenizer):
-    """Writes each pretoken with the fewest tokens, and gives any bytes back unchanged.
+    """A vocabulary with its encoder, its pretokenizer and its special tokens.
 
-    Ids 0 to 255 are the bytes. The learned tokens follow in sorted order, then the special tokens. One that extends
-    or prunes a base has its ids from that base instead.
+    Ids 0 to 255 are the bytes. The learned tokens follow, sorted under `fewest` and otherwise by rank, and then the
+    special tokens. One that extends or prunes a base has its ids from that base instead.
 
     Args:
-        vocabulary: The learned tokens.
+        vocabulary: The learned tokens, in rank order if the encoder merges.
         pretokenizer: The name of a preset, or a `Pretokenizer`.
         special_tokens: Strings that are cut out of a text first, in the order of their ids.
+        encoder: How a pretoken is written. "fewest" takes the fewest tokens, "plain-bpe" merges the neighbours of
+            lowest rank, and "bpe" does so unless the pretoken is a token.
+        unmerged: Tokens of `vocabulary` that no merge may make. A base can have such entries.
         bos: The token that begins a document. Like `eos` and `pad`, it becomes a special token if it is none yet.
         eos: The token that ends a document.
         pad: The token that pads a batch.
@@ -94,19 +98,23 @@ class Tokenizer(CoreTokenizer):
         given = list(vocabulary)
         if not all(isinstance(token, bytes) and token for token in given):
             raise InputError("each token of `vocabulary` must be a bytes object that is not empty")
-        learned = dict.fromkeys(token for token in given if len(token) > 1)
-        self.vocabulary = tuple(sorted(learned) if encoder == FEWEST else learned)
+        if encoder not in (names := (FEWEST, *MERGING)):
+            raise InputError(f"`encoder` must be one of {', '.join(names)}, not {encoder!r}")
+        learned, merges = dict.fromkeys(token for token in given if len(token) > 1), encoder != FEWEST
+        self.vocabulary, self.unmerged = tuple(learned if merges else sorted(learned)), frozenset(unmerged)
+        if self.unmerged and not (merges and self.unmerged <= learned.keys()):
+            raise InputError("`unmerged` needs an encoder that merges, and takes only learned tokens of `vocabulary`")
         self.bos, self.eos, self.pad, self.chat_template, self.lineage = bos, eos, pad, chat_template, lineage
         # How a count table was saved says nothing of a text.
         self.reading = Reading() if reading is None or reading.counts else reading
         split = Pretokenizer.choose(pretokenizer)
         specials = checked_special_tokens([*checked_special_tokens(special_tokens), *self.roles.tokens])
+        own = MERGING[encoder](self.vocabulary, self.unmerged) if merges else Fewest(self.vocabulary)
         if lineage is None:
-            own = Fewest(self.vocabulary) if encoder == FEWEST else MERGING[encoder](self.vocabulary, unmerged)
             super().__init__(split, own, specials, unicode=unicode)
         else:
-            lineage.check(self.vocabulary, specials)
-            own = Fewest(self.vocabulary, lineage.scores)
+            lineage.check(self.vocabulary, specials, merges)
+            own = own if merges else Fewest(self.vocabulary, lineage.scores)
             super().__init__(split, own, specials, lineage.ids, lineage.plain_tokens, unicode)
 
     @property
@@ -222,8 +230,8 @@ def _is_solved_in(tokenizer: Tokenizer, folder: Path) -> bool:
         solved = tokenizer.load(folder / RESULT)
     except InputError:
         return False
-    parts = ("vocabulary", "pretokenizer", "special_tokens", "lineage")
-    return all(getattr(solved, part) == getattr(tokenizer, part) for part in parts)
+    parts = operator.attrgetter("vocabulary", "encoder.name", "unmerged", "pretokenizer", "special_tokens", "lineage")
+    return parts(solved) == parts(tokenizer)
 
 
 def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[dict[str, bytes], list[str]]:
@@ -266,6 +274,8 @@ def _record(tokenizer: Tokenizer) -> dict[str, Any]:
         scope["encoder"] = tokenizer.encoder.name
     vocabulary = [token.hex() for token in tokenizer.vocabulary]
     record: dict[str, Any] = {"format_version": FORMAT_VERSION, "scope": scope, "vocabulary_hex": vocabulary}
+    if tokenizer.unmerged:
+        record["unmerged_hex"] = sorted(token.hex() for token in tokenizer.unmerged)
     if tokenizer.reading != Reading():
         record["reading"] = dataclasses.asdict(tokenizer.reading)
     if tokenizer.lineage:
@@ -288,6 +298,7 @@ def _arguments(record: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]
         "pretokenizer": FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"]),
         "special_tokens": scope["special_tokens"],
         "encoder": scope.get("encoder", FEWEST),
+        "unmerged": map(bytes.fromhex, record.get("unmerged_hex", ())),
         **{role: token for role, token in roles.items() if token in scope["special_tokens"]},
         "chat_template": template if isinstance(template, str) else None,
         "unicode": scope.get("unicode"),

@@ -21,6 +21,7 @@ from mintok.run.request import Request
 from mintok.run.result import Result
 from mintok.search.incumbent import Incumbent
 from mintok.search.state import SearchState
+from mintok.tokenizer.fewest import Fewest
 
 
 def final_tokenizer(
@@ -39,7 +40,7 @@ def final_tokenizer(
             incumbent.offer(colours)
     roles = request.roles if earlier is None else request.roles.over(earlier.roles)
     if base:
-        return base.derive(vocabulary, corpus, base.roles_under(roles))
+        return base.derive(Fewest(vocabulary), corpus, base.roles_under(roles))
     made_under: dict[str, Any] = {"unicode": corpus.unicode, "reading": corpus.reading}
     return Tokenizer(vocabulary, corpus.pretokenizer, corpus.special_tokens, **made_under, **vars(roles))
 

@@ -47,7 +47,7 @@ def tie_folder(folder: Path, claim: Claim, word_tokens: Array) -> Ties:
 
 def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tuple[list[str], list[str]]:
     scope, words = claim.scope.stated, claim.words
-    require(field(result, "format_version") in (1, 2), f"{RESULT} has an unknown format version")
+    require(field(result, "format_version") in (1, 2, 3), f"{RESULT} has an unknown format version")
     derived = claim.verdict._asdict() | {"vocabulary_hex": sorted(token.hex() for token in claim.vocabulary)}
     for key in derived:
         require(key in result, f"{RESULT} has no {key}")
@@ -115,7 +115,7 @@ def _characters(claim: Claim) -> Array:
 def _tie_record(config: dict[str, Any], claim: Claim) -> tuple[list[str], list[str]]:
     """The record is what `mintok.Tokenizer.load` and `mintok encode` go by."""
     record, scope = config["mintok"], claim.scope.stated
-    require(field(record, "format_version") in (1, 2), f"{RECORD} has an unknown format version")
+    require(field(record, "format_version") in (1, 2, 3), f"{RECORD} has an unknown format version")
     vocabulary = sorted(token.hex() for token in claim.vocabulary)
     _require_same(field(record, "vocabulary_hex"), vocabulary, RECORD, "the vocabulary")
     own = field(record, "scope")

@@ -29,7 +29,7 @@ class Lineage(NamedTuple):
 def read_lineage(records: list[dict[str, Any]], claim: Claim) -> Lineage | None:
     """`records` are result.json and the tokenizer's record, as far as they exist."""
     for record in records:
-        require("lineage" not in record or record["format_version"] == 2, "only a record of version 2 has a lineage")
+        require("lineage" not in record or record["format_version"] > 1, "a record of version 1 has no lineage")
         require(record.get("lineage") == records[0].get("lineage"), "the run's two records disagree on the lineage")
     if not records or "lineage" not in records[0]:
         return None
