@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import random
 from collections import Counter
 
 import numpy as np
@@ -10,8 +11,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import plain_bpe
-from mintok.tokenizer.encoders import Bpe, ContinuedBpe, PlainBpe
-from mintok.tokenizer.fewest import MANY_WORDS, Fewest
+from mintok.tokenizer.encoders import MANY_BYTES, Bpe, ContinuedBpe, PlainBpe, end_to_end
+from mintok.tokenizer.fewest import Fewest
 from token_strategies import with_tokens, words
 
 
@@ -55,9 +56,34 @@ def test_many_words_are_written_and_counted_as_each_alone(kind, text, vocabulary
     assert (encoder.uses(text, counts), encoder.count(text, counts)) == (uses, uses.total())
 
 
-def test_a_large_corpus_is_counted_exactly():
-    encoder, copies = Fewest([b"ab", b"bcd"]), MANY_WORDS // 2
-    assert encoder.count([b"abcd", b"", b"abab"] * copies, [2**62, 1, 1] * copies) == (2**63 + 2) * copies
+@each_encoder
+@pytest.mark.parametrize("often", [5, 2**62])
+def test_a_large_corpus_is_counted_exactly(kind, often):
+    encoder, copies = kind([b"cd", b"bcd", b"ab"]), MANY_BYTES // 8 + 1
+    text, counts = [b"abcd", b"", b"abab"] * copies, [often, 1, 1] * copies
+    assert encoder.count(text, counts) == (2 * often + 2) * copies
+    assert encoder.uses(text, counts) == {b"a": often * copies, b"bcd": often * copies, b"ab": 2 * copies}
+
+
+@pytest.mark.parametrize("kind", [PlainBpe, Bpe])
+@pytest.mark.parametrize("seed", range(30))
+def test_any_list_merges_as_by_the_twin_when_compiled(kind, seed):
+    """The lists are in no order, and some of their tokens are never merged into."""
+    draw = random.Random(seed)
+    text = [bytes(draw.choices(b"ab\0"[: 2 + seed % 2], k=draw.randrange(40))) for _ in range(60)]
+    ranked = list(dict.fromkeys(word[: draw.randrange(2, 7)] for word in text if len(word) > 1))
+    unmerged = draw.sample(ranked, seed % 3)
+    mergeable = [token for token in ranked if token not in unmerged]
+    encoder, text = kind(ranked, unmerged), text + ranked
+    expected = [[word] if kind is Bpe and word in ranked else plain_bpe.by_ranks(word, mergeable) for word in text]
+    tokens, starts = encoder.in_bulk()(*end_to_end(text))
+    assert [[encoder.tokens[n] for n in tokens[start:end]] for start, end in itertools.pairwise(starts)] == expected
+    assert list(map(encoder.segment, text)) == expected
+    reached = [token for token in ranked if plain_bpe.by_ranks(token, mergeable) == [token]]
+    merges = [tuple(plain_bpe.by_ranks(token, [other for other in mergeable if other != token])) for token in reached]
+    # A token of this length makes the list one for the kernel.
+    assert encoder.merges == merges == kind([*ranked, b"z" * MANY_BYTES], unmerged).merges
+    assert encoder.unreached == [token for token in ranked if token not in reached]
 
 
 @given(with_tokens(words()), st.data())
@@ -73,5 +99,6 @@ def test_continued_bpe_makes_each_merge_in_turn(case, data):
 
 
 @each_encoder
-def test_a_very_long_word(kind):
-    assert kind([b"a" * 2**n for n in range(1, 11)]).segment(b"a" * 2**15) == [b"a" * 1024] * 32
+@pytest.mark.parametrize("tokens", [32, MANY_BYTES // 1024 + 1])
+def test_a_very_long_word(kind, tokens):
+    assert kind([b"a" * 2**n for n in range(1, 11)]).segment(b"a" * 1024 * tokens) == [b"a" * 1024] * tokens

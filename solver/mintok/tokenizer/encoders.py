@@ -7,17 +7,20 @@ import operator
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     import tiktoken
 
     from mintok.arrays import Bytes, Int32s, Int64s
+    from mintok.tokenizer.merge_table import MergeTable
 
 SINGLE_BYTES = tuple(bytes([byte]) for byte in range(256))
 Merge: TypeAlias = tuple[bytes, bytes]
 # Takes the words `data[starts[w]:starts[w + 1]]`. Gives their tokens in the same form, as indices into `tokens`.
 BulkEncoder: TypeAlias = "Callable[[Bytes, Int64s], tuple[Int32s, Int64s]]"
+# Fewer bytes than this are written in Python before a kernel would have loaded.
+MANY_BYTES = 250_000
 
 
 class Encoder(ABC):
@@ -56,7 +59,10 @@ class Encoder(ABC):
 
     def lengths(self, words: Sequence[bytes]) -> list[int]:
         """The number of tokens in each word."""
-        return [len(self.segment(word)) for word in words]
+        if sum(map(len, words)) < MANY_BYTES:
+            return [len(self.indices(word)) for word in words]
+        starts = self.in_bulk()(*end_to_end(words))[1]
+        return list((starts[1:] - starts[:-1]).tolist())
 
     def count(self, words: Sequence[bytes], counts: Sequence[int]) -> int:
         """The number of tokens in a text that has these words this often."""
@@ -64,11 +70,30 @@ class Encoder(ABC):
 
     def uses(self, words: Sequence[bytes], counts: Sequence[int]) -> Counter[bytes]:
         """How often each token stands in such a text."""
-        uses: Counter[bytes] = Counter()
-        for word, count in zip(words, counts, strict=True):
-            for token in self.segment(word):
-                uses[token] += count
-        return uses
+        if sum(map(len, words)) < MANY_BYTES:
+            uses: Counter[bytes] = Counter()
+            for word, count in zip(words, counts, strict=True):
+                for token in self.segment(word):
+                    uses[token] += count
+            return uses
+        import numpy as np
+
+        found, starts = self.in_bulk()(*end_to_end(words))
+        kind = np.int64 if int(max(counts)) * len(found) < 2**63 else object
+        totals = np.zeros(len(self.tokens), kind)
+        np.add.at(totals, found, np.repeat(np.array(counts, kind), np.diff(starts)))
+        return Counter({token: total for token, total in zip(self.tokens, totals.tolist(), strict=True) if total})
+
+
+def end_to_end(words: Sequence[bytes]) -> "tuple[Bytes, Int64s]":
+    """The words as a `BulkEncoder` takes them."""
+    import numpy as np
+
+    from mintok.arrays import offsets
+
+    # Unlike `bytes.join`, this takes no memory for each word.
+    data = functools.reduce(operator.iadd, words, bytearray())
+    return np.frombuffer(data, np.uint8), offsets(np.fromiter(map(len, words), np.int64, len(words)))
 
 
 class PlainBpe(Encoder):
@@ -78,21 +103,44 @@ class PlainBpe(Encoder):
     """
 
     name = "plain-bpe"
+    # Whether a word that is a token stays whole.
+    looks_up = False
 
     def __init__(self, vocabulary: Iterable[bytes], unmerged: Iterable[bytes] = ()) -> None:
         super().__init__(vocabulary)
         self.unmerged = frozenset(unmerged)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.vocabulary, self.unmerged)
+
     @functools.cached_property
     def _ranks(self) -> dict[bytes, int]:
+        if not self.unmerged:
+            return self._index
         return {token: rank for token, rank in self._index.items() if token not in self.unmerged}
 
+    @functools.cached_property
+    def _table(self) -> "MergeTable":
+        import numpy as np
+
+        from mintok.tokenizer.merge_table import MergeTable
+
+        mergeable = np.array([token not in self.unmerged for token in self.tokens])
+        return MergeTable.of(*end_to_end(self.tokens), mergeable, self.looks_up)
+
     def segment(self, word: bytes) -> list[bytes]:
-        return self._merged(word)
+        if self.looks_up and word in self._index:
+            return [word]
+        if len(word) < MANY_BYTES:
+            return self._merged(word)
+        return [self.tokens[token] for token in self.in_bulk()(*end_to_end([word]))[0].tolist()]
 
     def _merged(self, word: bytes, but: bytes = b"") -> list[bytes]:
         ranks, split = self._ranks, [SINGLE_BYTES[byte] for byte in word]
         return _merged(split, lambda left, right, _: None if left + right == but else ranks.get(left + right))
+
+    def in_bulk(self) -> BulkEncoder:
+        return self._table.segment_all
 
     @functools.cached_property
     def merges(self) -> list[Merge]:
@@ -100,17 +148,23 @@ class PlainBpe(Encoder):
 
         Text between two token boundaries is merged as it would be alone, so a token only ever arises from that pair.
         """
+        if sum(map(len, self.vocabulary)) >= MANY_BYTES:
+            return [(self.tokens[left], self.tokens[right]) for left, right in self._table.last_merges()]
         splits = (self._merged(token, but=token) for token in self.vocabulary if token not in self.unmerged)
         return [(split[0], split[1]) for split in splits if len(split) == 2]
+
+    @functools.cached_property
+    def unreached(self) -> list[bytes]:
+        """The tokens that no merge makes, by rank. Only the look-up of a whole word can give them."""
+        made = set(map(b"".join, self.merges))
+        return [token for token in self.vocabulary if token not in made]
 
 
 class Bpe(PlainBpe):
     """A word that is a token stays whole, and any other is merged. This is tiktoken's encoder."""
 
     name = "bpe"
-
-    def segment(self, word: bytes) -> list[bytes]:
-        return [word] if word in self._index else self._merged(word)
+    looks_up = True
 
     def in_tiktoken(self, pattern: str | None = None) -> "tiktoken.Encoding":
         """Its ids are indices into `tokens`. Without a pattern, a text is one word."""

@@ -11,8 +11,6 @@ from typing import Any
 from mintok.tokenizer.encoders import BulkEncoder, Encoder
 
 NO_TOKEN = -1
-# Fewer words than this are counted before the kernel would have loaded.
-MANY_WORDS = 30_000
 
 
 class Fewest(Encoder):
@@ -59,14 +57,6 @@ class Fewest(Encoder):
             return found[: found_starts[-1]], found_starts
 
         return segment_all
-
-    def lengths(self, words: Sequence[bytes]) -> list[int]:
-        if len(words) < MANY_WORDS:
-            return [len(self.indices(word)) for word in words]
-        import numpy as np
-
-        data, starts = np.frombuffer(bytearray().join(words), np.uint8), np.cumsum([0, *map(len, words)])
-        return list(np.diff(self.in_bulk()(data, starts)[1]).tolist())
 
 
 def _automaton_of(tokens: Sequence[bytes]) -> tuple[dict[int, int], list[int], list[int], list[int]]:
