@@ -19,7 +19,7 @@ from mintok.text.decoding import bytes_text, text_bytes
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.scanner import word_ends
 
-PRESETS = ["nanochat", "gpt2", "gpt4", "o200k"]
+PRESETS = ["nanochat", "gpt2", "gpt4", "llama3", "o200k"]
 PIECES = (st.sampled_from(SYMBOLS) | st.characters(codec="utf-8")).map(str.encode) | st.binary(max_size=2)
 # The sort takes seven bytes at a time, so these agree up to the end of one step or two.
 TAILS = st.lists(st.sampled_from(b"\0a\xff"), min_size=1, max_size=5).map(bytes)

@@ -25,6 +25,7 @@ AWKWARD = st.lists(st.sampled_from(SYMBOLS) | st.characters(codec="utf-8"), min_
         ("nanochat", "He|'S| |12|34|5| camelCase|!\n\n| | x| \n"),
         ("gpt2", "He|'|S| 12345| camelCase|!|\n\n | x| \n"),
         ("gpt4", "He|'S| |123|45| camelCase|!\n\n| | x| \n"),
+        ("llama3", "He|'S| |123|45| camelCase|!\n\n| | x| \n"),
         ("o200k", "He'S| |123|45| camel|Case|!\n\n| | x| \n"),
         ("none", SAMPLE),
     ],

@@ -17,7 +17,8 @@ O200K_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 O200K_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _O200K_SUFFIX = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 
-# The gpt2, gpt4 and o200k patterns are those of tiktoken's r50k_base, cl100k_base and o200k_base.
+# The gpt2, gpt4 and o200k patterns are those of tiktoken's r50k_base, cl100k_base and o200k_base. llama3 is
+# Llama 3's, which llama.cpp calls llama-bpe.
 PRESETS: dict[str, str | None] = {
     "nanochat": (
         r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*"
@@ -27,6 +28,10 @@ PRESETS: dict[str, str | None] = {
     "gpt4": (
         r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
         r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+    ),
+    "llama3": (
+        r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+        r"|\s*[\r\n]+|\s+(?!\S)|\s+"
     ),
     "o200k": (
         f"{_O200K_PREFIX}{O200K_UPPER}*{O200K_LOWER}+{_O200K_SUFFIX}"

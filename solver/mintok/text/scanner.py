@@ -18,8 +18,8 @@ CONTINUES = _BITS[7]  # not the first byte of its character
 # The letters of the contractions, in any case.
 S, D, M, T, L, V, E, R = _BITS[8:]
 
-NANOCHAT, GPT2, GPT4, O200K = range(4)
-_PRESETS = {"nanochat": NANOCHAT, "gpt2": GPT2, "gpt4": GPT4, "o200k": O200K}
+NANOCHAT, GPT2, GPT4, LLAMA3, O200K = range(5)
+_PRESETS = {"nanochat": NANOCHAT, "gpt2": GPT2, "gpt4": GPT4, "llama3": LLAMA3, "o200k": O200K}
 _APOSTROPHE, _BLANK, _SLASH = b"' /"
 
 
