@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import random
 import subprocess
 
 import pytest
@@ -31,13 +32,23 @@ json.dump([batch, [tokenizer.decode(ids, skip_special_tokens=False) for ids in b
 """
 
 
-@pytest.fixture(scope="module", params=[*PRESETS, *PATTERNS])
-def exported(request, tmp_path_factory):
-    """A folder, and our ids for TEXTS. The vocabulary is learned unsplit, so a wrong split shows in the ids."""
+@pytest.fixture(scope="module")
+def ranked():
+    """It is learned unsplit, so a wrong split shows in the ids. Shuffled, it has tokens that no merge reaches."""
     corpus = Corpus.from_text("".join(TEXTS), pretokenizer="none", special_tokens=["<|end|>"], raw=True)
-    is_preset = request.param in PRESETS
-    splitter = Pretokenizer.choose(request.param) if is_preset else Pretokenizer.choose(pattern=request.param)
-    tokenizer = Tokenizer(train_bpe(corpus.words, corpus.counts, 900).vocabulary, splitter, ["<|end|>"])
+    return random.Random(0).sample(train_bpe(corpus.words, corpus.counts, 900).vocabulary, 900)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[*itertools.product([*PRESETS, *PATTERNS], ["fewest", "bpe"]), ("gpt2", "plain-bpe")],
+    ids="-".join,
+)
+def exported(request, ranked, tmp_path_factory):
+    """A folder, and our ids for TEXTS."""
+    split, encoder = request.param
+    splitter = Pretokenizer.choose(split) if split in PRESETS else Pretokenizer.choose(pattern=split)
+    tokenizer = Tokenizer(ranked, splitter, ["<|end|>"], encoder=encoder)
     folder = tmp_path_factory.mktemp("exported")
     assert tokenizer.save(folder) == []
     return folder, tokenizer.encode_batch(TEXTS)
@@ -50,24 +61,27 @@ def test_tokenizers(exported):
     assert [theirs.decode(row, skip_special_tokens=False) for row in ids] == TEXTS
 
 
+@pytest.mark.parametrize("encoder", ["fewest", "bpe", "plain-bpe"])
 @settings(max_examples=40)
 @given(with_tokens(texts("<|end|>", "<|end")), st.sampled_from([*filter(None, PRESETS.values()), *PATTERNS, None]))
-def test_tokenizers_on_any_vocabulary_and_text(tmp_path_factory, case, pattern):
+def test_tokenizers_on_any_vocabulary_and_text(tmp_path_factory, encoder, case, pattern):
     (text, vocabulary), folder = case, tmp_path_factory.mktemp("any")
-    ours = Tokenizer(vocabulary, Pretokenizer.choose("none", pattern), ["<|end|>"])
+    ours = Tokenizer(vocabulary, Pretokenizer.choose("none", pattern), ["<|end|>"], encoder=encoder)
     assert ours.save(folder) == []
     theirs = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert theirs.encode(text).ids == ours.encode(text)
     assert theirs.decode(ours.encode(text), skip_special_tokens=False) == text
 
 
-def test_transformers(exported):
+def test_transformers(exported, tmp_path):
     from transformers import AutoTokenizer
 
     folder, ids = exported
     theirs = AutoTokenizer.from_pretrained(folder, local_files_only=True)
     assert [theirs(text)["input_ids"] for text in TEXTS] == ids
     assert [theirs.decode(row) for row in ids] == TEXTS
+    theirs.save_pretrained(tmp_path)
+    assert Tokenizer.load(tmp_path).encode_batch(TEXTS[:3]) == ids[:3]
 
 
 def test_tokenizers_1(exported):
@@ -84,9 +98,10 @@ def test_tokenizers_1(exported):
     ("pattern", "special"),
     [(r"(a)\1", "<s>"), (r"\bx", "<s>"), (r"(?<=a)b", "<s>"), (r"a*", "<s>"), (r"\w+", "a"), (r"\w+", "<é>")],
 )
-def test_what_cannot_be_carried_over_leaves_no_wrong_file(tmp_path, pattern, special):
+@pytest.mark.parametrize("encoder", ["fewest", "bpe"])
+def test_what_cannot_be_carried_over_leaves_no_wrong_file(tmp_path, encoder, pattern, special):
     Tokenizer([b"old"], "none").save(tmp_path)
-    tokenizer = Tokenizer([b"aa"], Pretokenizer.choose(pattern=pattern), [special])
+    tokenizer = Tokenizer([b"aa"], Pretokenizer.choose(pattern=pattern), [special], encoder=encoder)
     (warning,) = tokenizer.save(tmp_path, force=True)
     assert "tokenizer.json was not written" in warning
     assert not (tmp_path / "tokenizer.json").exists()

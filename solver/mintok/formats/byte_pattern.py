@@ -39,8 +39,7 @@ _LEADING_FLAGS = re.compile(r"\(\?([isu]+)\)")
 _QUANTIFIER = re.compile(r"(?:(?P<sign>[*+?])|\{(?P<least>[0-9]+|(?=,))(?P<most>,[0-9]*)?\})(?P<mode>[?+]?)")
 _SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MOST_REPEATS = 1000
-# "$" also matches before a final line feed, which the byte alphabet spells Ċ.
-_ANCHORS = {"^": r"\A", r"\A": r"\A", r"\Z": r"\z", r"\z": r"\z", "$": r"(?=Ċ?\z)"}
+_ANCHORS = {"^": r"\A", r"\A": r"\A", r"\Z": r"\z", r"\z": r"\z"}
 
 Ranges = tuple[tuple[int, int], ...]
 
@@ -57,10 +56,10 @@ _UTF8_SPANS = (
 
 
 class NotExportable(Exception):
-    """The message says what Hugging Face's format cannot express."""
+    """The message says what another library's format cannot express."""
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     text: str
     can_be_empty: bool
 
@@ -70,27 +69,29 @@ def exported_pattern(pretokenizer: Pretokenizer) -> str | None:
     if pretokenizer.pattern is None:
         return None
     pattern = O200K_IN_ONE_PASS if pretokenizer.pattern == _O200K else pretokenizer.pattern
-    rewritten = _Rewriter(pattern, pretokenizer.is_preset_pattern).whole()
-    # No preset matches an empty string, though in one it is only a look-ahead that prevents it.
-    if rewritten.can_be_empty and not pretokenizer.is_preset_pattern:
-        raise NotExportable("the pattern can match an empty string, where engines differ")
-    return rewritten.text
+    return Rewriter(pattern, pretokenizer.is_preset_pattern).whole()
 
 
-class _Rewriter:
+class Rewriter:
     """Recursive descent over a pattern that `regex` has already accepted."""
 
-    def __init__(self, pattern: str, is_preset: bool) -> None:
+    # As the byte alphabet spells it.
+    line_feed = "Ċ"
+
+    def __init__(self, pattern: str, is_preset: bool = False) -> None:
         self._pattern, self._is_preset, self._position = pattern, is_preset, 0
 
-    def whole(self) -> _Part:
+    def whole(self) -> str:
         if regex.compile(self._pattern).flags & (regex.V1 | regex.FULLCASE):
             raise NotExportable("the pattern uses nested sets or full case folding")
         leading = self._take(_LEADING_FLAGS)
         part = self._alternatives(leading[1].replace("u", "") if leading else "")
         if self._position < len(self._pattern):
             raise self._unsupported()
-        return part
+        # No preset matches an empty string, though in one it is only a look-ahead that prevents it.
+        if part.can_be_empty and not self._is_preset:
+            raise NotExportable("the pattern can match an empty string, where engines differ")
+        return part.text
 
     def _take(self, syntax: re.Pattern[str]) -> re.Match[str] | None:
         match = syntax.match(self._pattern, self._position)
@@ -107,41 +108,45 @@ class _Rewriter:
         rest = self._pattern[self._position : self._position + 8]
         return NotExportable(f"the pattern's construct at position {self._position} ({rest!r}) has no exact equivalent")
 
-    def _alternatives(self, flags: str) -> _Part:
+    def _alternatives(self, flags: str) -> Part:
         options = [self._sequence(flags)]
         while self._take_text("|"):
             options.append(self._sequence(flags))
-        return _Part("|".join(option.text for option in options), any(option.can_be_empty for option in options))
+        return Part("|".join(option.text for option in options), any(option.can_be_empty for option in options))
 
-    def _sequence(self, flags: str) -> _Part:
+    def _sequence(self, flags: str) -> Part:
         parts = []
         while self._position < len(self._pattern) and self._pattern[self._position] not in "|)":
             parts.append(self._repeated(self._item(flags)))
-        return _Part("".join(part.text for part in parts), all(part.can_be_empty for part in parts))
+        return Part("".join(part.text for part in parts), all(part.can_be_empty for part in parts))
 
-    def _item(self, flags: str) -> _Part:
+    def _item(self, flags: str) -> Part:
         if group := self._take(_GROUP):
             inner = self._alternatives(flags + (group["flags"] or ""))
             if not self._take_text(")"):
                 raise self._unsupported()
             kind = group["kind"] or ":"
-            return _Part(f"(?{kind}{inner.text})", inner.can_be_empty or kind in "=!")
-        for anchor, equivalent in _ANCHORS.items():
+            return Part(f"(?{kind}{inner.text})", inner.can_be_empty or kind in "=!")
+        # "$" also matches before a final line feed.
+        for anchor, equivalent in (_ANCHORS | {"$": rf"(?={self.line_feed}?\z)"}).items():
             if self._take_text(anchor):
-                return _Part(equivalent, True)
+                return Part(equivalent, True)
         atom = self._take(_ONE_CHARACTER)
         if atom is None:
             raise self._unsupported()
         try:
-            expression = _class_over_bytes(f"(?{flags}:{atom[0]})" if flags else atom[0], self._is_preset)
+            expression = self._one_character(f"(?{flags}:{atom[0]})" if flags else atom[0])
         except regex.error:
             expression = None
         if expression is None:
             self._position = atom.start()
             raise self._unsupported()
-        return _Part(expression, False)
+        return Part(expression, False)
 
-    def _repeated(self, item: _Part) -> _Part:
+    def _one_character(self, atom: str) -> str | None:
+        return _class_over_bytes(atom, self._is_preset)
+
+    def _repeated(self, item: Part) -> Part:
         quantifier = self._take(_QUANTIFIER)
         if quantifier is None:
             return item
@@ -156,7 +161,7 @@ class _Rewriter:
             text = f"(?>{text})"
         elif quantifier["mode"] == "?" and least != most:
             text += "?"
-        return _Part(text, least == 0)
+        return Part(text, least == 0)
 
 
 def _counted_range(quantifier: re.Match[str]) -> tuple[int, int | None]:
@@ -169,7 +174,7 @@ def _counted_range(quantifier: re.Match[str]) -> tuple[int, int | None]:
 @functools.lru_cache(maxsize=256)
 def _class_over_bytes(atom: str, is_preset: bool) -> str | None:
     """An expression that a quantifier can follow, for `atom`, which matches one character. None if it matches none."""
-    members = ((ord(atom), ord(atom)),) if len(atom) == 1 and atom != "." else _members(atom, is_preset)
+    members = ((ord(atom), ord(atom)),) if len(atom) == 1 and atom != "." else members_of(atom, is_preset)
     by_length = []
     for spans, first_byte, following in _UTF8_SPANS:
         inside = [(max(low, start), min(high, end)) for start, end in spans for low, high in members]
@@ -189,7 +194,7 @@ def _plane_text(plane: int) -> str:
     return units.decode("utf-32-le", "surrogatepass")
 
 
-def _members(atom: str, is_preset: bool) -> Ranges:
+def members_of(atom: str, is_preset: bool) -> Ranges:
     runs = regex.compile(f"(?:{atom})+")
     ranges = []
     for plane in range(17):
@@ -206,6 +211,10 @@ def _escaped(code: int) -> str:
     return f"\\x{code:02x}" if character.isascii() and not character.isalnum() else character
 
 
+def class_range(low: int, high: int) -> str:
+    return _escaped(low) + (f"-{_escaped(high)}" if high > low else "")
+
+
 def _one_byte_of(values: Iterable[int]) -> str:
     runs: list[list[int]] = []
     for code in sorted(ord(BYTE_ALPHABET[value]) for value in values):
@@ -215,7 +224,7 @@ def _one_byte_of(values: Iterable[int]) -> str:
             runs.append([code, code])
     if len(runs) == 1 and runs[0][0] == runs[0][1]:
         return _escaped(runs[0][0])
-    return "[" + "".join(_escaped(low) + (f"-{_escaped(high)}" if high > low else "") for low, high in runs) + "]"
+    return "[" + "".join(class_range(low, high) for low, high in runs) + "]"
 
 
 def _branches(ranges: Iterable[tuple[int, int]], first_byte: int, following: int) -> list[str]:

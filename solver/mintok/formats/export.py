@@ -1,8 +1,8 @@
-"""Writing a tokenizer in the formats of other libraries.
+"""Writing a tokenizer in Hugging Face's formats.
 
-In Hugging Face's tokenizer.json, a Unigram model whose pieces all score the same finds the fewest tokens, and tiny
-differences break its ties. tokenizers 1.0 refuses Unigram behind a ByteLevel pre-tokenizer, so the bytes are mapped by
-a normalizer, and the pattern is rewritten to match after it.
+One that merges is an ordinary byte-level BPE. For any other, a Unigram model whose pieces all score the same finds the
+fewest tokens, and tiny differences break its ties. tokenizers 1.0 refuses Unigram behind a ByteLevel pre-tokenizer, so
+the bytes are then mapped by a normalizer, and the pattern is rewritten to match after it.
 """
 
 import json
@@ -13,9 +13,10 @@ from mintok.errors import InputError
 from mintok.formats.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.formats.byte_pattern import NotExportable, exported_pattern
 from mintok.formats.lineage import TOKEN_COST
+from mintok.formats.portable_pattern import portable_pattern
 from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
 from mintok.tokenizer.core import CoreTokenizer
-from mintok.tokenizer.encoders import Bpe, Merge, PlainBpe
+from mintok.tokenizer.encoders import Merge, PlainBpe
 from mintok.tokenizer.fewest import Fewest
 
 BPE_FILES = ("vocab.json", "merges.txt")
@@ -30,12 +31,14 @@ def tokenizer_json(tokenizer: CoreTokenizer) -> dict[str, Any]:
             raise NotExportable(f"they would give the special token {token!r} the id of an ordinary token")
         if spelt not in (None, token.encode()):
             raise NotExportable(f"they would decode the accented letters of the special token {token!r} as bytes")
-    return _layout(tokenizer, exported_pattern(tokenizer.pretokenizer))
+    rewritten = portable_pattern if isinstance(tokenizer.encoder, PlainBpe) else exported_pattern
+    return _layout(tokenizer, rewritten(tokenizer.pretokenizer))
 
 
 def first_difference(exported: dict[str, Any], tokenizer: CoreTokenizer) -> str | None:
     """How a tokenizer.json departs from this tokenizer's in what decides the ids, the text of its pattern aside."""
     split = exported["pre_tokenizer"] or {}
+    split = next(iter(split.get("pretokenizers", ())), split)
     pattern = None if tokenizer.pretokenizer.pattern is None else split.get("pattern", {}).get("Regex", "")
     expected = _layout(tokenizer, pattern)
     for token in exported["added_tokens"]:
@@ -54,7 +57,6 @@ def first_difference(exported: dict[str, Any], tokenizer: CoreTokenizer) -> str 
 
 
 def _layout(tokenizer: CoreTokenizer, pattern: str | None) -> dict[str, Any]:
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
     verbatim = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
     return {
         "version": "1.0",
@@ -64,22 +66,37 @@ def _layout(tokenizer: CoreTokenizer, pattern: str | None) -> dict[str, Any]:
             {"id": token_id, "content": token, **verbatim, "special": token not in tokenizer.plain_tokens}
             for token, token_id in sorted(tokenizer.special_ids.items(), key=lambda entry: entry[1])
         ],
-        "normalizer": {"type": "ByteLevel"},
-        "pre_tokenizer": None if pattern is None else split,
+        **_splitting(tokenizer, pattern),
         "post_processor": None,
         "decoder": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False},
         "model": _model(tokenizer),
     }
 
 
+def _splitting(tokenizer: CoreTokenizer, pattern: str | None) -> dict[str, Any]:
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    if not isinstance(tokenizer.encoder, PlainBpe):
+        return {"normalizer": {"type": "ByteLevel"}, "pre_tokenizer": None if pattern is None else split}
+    # ByteLevel has GPT-2's pattern built in.
+    is_gpt2 = tokenizer.pretokenizer.name == "gpt2"
+    step = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": is_gpt2}
+    both = {"type": "Sequence", "pretokenizers": [split, step]}
+    return {"normalizer": None, "pre_tokenizer": step if is_gpt2 or pattern is None else both}
+
+
 def _model(tokenizer: CoreTokenizer) -> dict[str, Any]:
     """The library's form of the encoder."""
     encoder = tokenizer.encoder
     if isinstance(encoder, PlainBpe):
+        ids = {spell(token): token_id for token, token_id in tokenizer.ordinary_ids.items()}
         return {
             "type": "BPE",
-            "ignore_merges": isinstance(encoder, Bpe),
-            "vocab": {spell(token): token_id for token, token_id in tokenizer.ordinary_ids.items()},
+            **dict.fromkeys(("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix")),
+            "fuse_unk": False,
+            "byte_fallback": False,
+            "ignore_merges": encoder.looks_up,
+            # An added token that the model lacks would get the next free id, and a base's stand among the others.
+            "vocab": ids | tokenizer.special_ids if tokenizer.has_given_ids else ids,
             "merges": [[spell(left), spell(right)] for left, right in encoder.merges],
         }
     if not isinstance(encoder, Fewest):
