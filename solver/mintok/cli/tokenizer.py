@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import hashlib
 import itertools
 import json
+import os
 import re
 import sys
 import warnings
@@ -12,20 +14,23 @@ from pathlib import Path
 
 from mintok.cli.command import Call, Commands, show
 from mintok.cli.input_flags import add_reading_options, read_corpus
-from mintok.cli.request_flags import add_task_options, take_request
+from mintok.cli.request_flags import add_flags, add_task_options, take_request
 from mintok.display import show_token
+from mintok.errors import InputError
 from mintok.files import make_folder
-from mintok.formats.export import BPE_FILES, bpe_files
-from mintok.formats.saved import Tokenizer, export_folder
-from mintok.ownership import replace_files, require_free, require_no_input
+from mintok.formats.export import bpe_files
+from mintok.formats.roles import Roles
+from mintok.formats.saved import Tokenizer, export_folder, find_record, tokenizer_contents
+from mintok.formats.tiktoken_export import encoding_arguments, rank_file
+from mintok.formats.transformers_config import require_no_model
+from mintok.ownership import replace_files, require_free, require_no_input, run_files, tokenizer_files
 from mintok.problem.scope import learned_slots
 from mintok.progress import Progress
 from mintok.text.listing import STANDARD_INPUT, full_name, list_files
 from mintok.text.opening import read_blocks
+from mintok.tokenizer.encoders import PlainBpe
 from mintok.tokenizer.streaming import encode_blocks, listed_ids
 
-# By the value of --to. Each takes the tokenizer, the folder that it is from, `out` and `force`.
-WRITERS = {"hf": export_folder}
 # How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\(\xb5/\xfd|P\*M\x18|\xfd7zXZ\0|BZh[1-9]1AY&SY|PK\x03\x04|PAR1\x15")
 
@@ -57,13 +62,15 @@ def register(commands: Commands) -> None:
 
     parser = commands.add_parser("export", run=_export, help="write a run's tokenizer alone, to upload or share")
     parser.add_argument("directory", type=Path, metavar="RUN", help="a run's folder")
-    parser.add_output("PATH", "the folder to write", "another tokenizer that is there")
-    parser.add_argument("--to", choices=list(WRITERS), default="hf", help="the format: for Hugging Face's libraries")
+    parser.add_output("PATH", "the folder or the file to write", "another tokenizer or file that is there")
+    formats = "a folder for Hugging Face's libraries (default), tiktoken's rank file, or a vocabulary for llama.cpp"
+    parser.add_argument("--to", choices=list(_WRITERS), default="hf", help=formats)
 
-    parser = commands.add_parser("bpe", run=_bpe, help="save the BPE baseline as vocab.json and merges.txt")
+    parser = commands.add_parser("bpe", run=_bpe, help="save the greedy BPE that solve compares with")
     # Two files of merges cannot hold a token that no merge makes, so the other constraints are not here.
     add_task_options(parser, only=("forbid", "forbid_pattern", "weights", "fair"))
-    parser.add_output("DIR", "the folder for the two files", "the two files if they are there")
+    add_flags(parser, Roles)
+    parser.add_output("DIR", "the folder for the tokenizer", "a tokenizer that is there")
     parser.add_json()
 
 
@@ -146,32 +153,84 @@ def _pack(args: Call) -> None:
 def _export(args: Call) -> None:
     """Write the tokenizer without the certificate, which holds the words of the text."""
     tokenizer = Tokenizer.load(args.directory)
-    WRITERS[args.to](tokenizer, args.directory, args.out, args.force)
+    usage = _WRITERS[args.to](tokenizer, args)
     show(f"Wrote a tokenizer of {len(tokenizer):,} ids to {args.out}. Of the text, it holds only its tokens.")
+    print(usage, end="")
+
+
+def _to_hugging_face(tokenizer: Tokenizer, args: Call) -> str:
+    export_folder(tokenizer, args.directory, args.out, args.force)
+    return ""
+
+
+def _to_tiktoken(tokenizer: Tokenizer, args: Call) -> str:
+    arguments = encoding_arguments(tokenizer)
+    _write_file(content := rank_file(arguments["mergeable_ranks"]), args)
+    # Without the hash, tiktoken would go on reading its copy of an earlier file at that path.
+    return f"""The file has neither the pattern nor the special tokens, so load it like this:
+
+import tiktoken
+from tiktoken.load import load_tiktoken_bpe
+
+encoding = tiktoken.Encoding(
+    "mintok",
+    pat_str={arguments["pat_str"]!r},
+    mergeable_ranks=load_tiktoken_bpe({str(args.out)!r}, {hashlib.sha256(content).hexdigest()!r}),
+    special_tokens={arguments["special_tokens"]!r},
+)
+"""
+
+
+def _to_gguf(tokenizer: Tokenizer, args: Call) -> str:
+    from mintok.formats.gguf_export import gguf_file
+
+    content, name = gguf_file(tokenizer)
+    _write_file(content, args)
+    return f"llama.cpp calls its pre-tokenizer {name}.\n"
+
+
+# By the value of --to. Each gives what the user must know besides.
+_WRITERS = {"hf": _to_hugging_face, "tiktoken": _to_tiktoken, "gguf": _to_gguf}
+
+
+def _write_file(content: bytes, args: Call) -> None:
+    if os.path.isdir(args.out):
+        raise InputError(f"{args.out} is a folder, and --to {args.to} writes one file: name that file as `out`")
+    source = find_record(args.directory)[0].parent
+    require_no_input([args.out], [str(source / name) for name in (*run_files(source), *tokenizer_files(source))])
+    replace_files(args.out.parent, {args.out.name: content}, force=args.force)
 
 
 def _bpe(args: Call) -> None:
-    """Train the BPE that solve compares with, and save it as vocab.json and merges.txt."""
+    """Train the greedy BPE that solve compares with. Save it as a tokenizer, and as vocab.json and merges.txt."""
     from mintok.baselines.practices import goal_practices
     from mintok.run.summary import describe_request
 
-    paths = [args.out / name for name in BPE_FILES]
+    if run_files(args.out):
+        raise InputError(f"{args.out} holds a run, which has a tokenizer of its own: choose another `out`")
+    paths = [args.out / name for name in tokenizer_files(args.out)]
     require_no_input(paths, list_files(args.inputs, []))
     require_free(paths, args.force)
+    require_no_model(args.out, args.force)
     request = take_request(args)
     goal = request.goal
-    corpus = goal.prepare(read_corpus(args, goal.by_source))
+    corpus = goal.prepare(request.roles.add_to(read_corpus(args, goal.by_source)))
     slots = learned_slots(args.vocab_size, corpus.special_tokens)
     make_folder(args.out)
     with Progress(True).phase("training BPE"):
         (bpe,) = goal_practices(corpus, goal, request.scope, slots)
-    replace_files(args.out, bpe_files(bpe.merges, corpus.special_tokens), force=args.force)
-    size = args.vocab_size - slots + len(bpe.merges)
+    ranked = [left + right for left, right in bpe.merges]
+    made_under = {"unicode": corpus.unicode, "reading": corpus.reading, **vars(request.roles)}
+    tokenizer = Tokenizer(ranked, corpus.pretokenizer, corpus.special_tokens, encoder=PlainBpe.name, **made_under)
+    contents, problems = tokenizer_contents(tokenizer)
+    contents = bpe_files(bpe.merges, corpus.special_tokens) | contents
+    replace_files(args.out, contents, tokenizer_files(args.out), force=args.force)
+    args.tell("warning", *problems)
+    size = len(tokenizer)
     scope = corpus.scope() | (request.scope.as_json() if request.scope.has_filters else {}) | goal.as_json(corpus)
     if args.json:
         print(json.dumps({"vocab_size": size, "tokens": bpe.tokens, "scope": scope}, indent=1))
     else:
         name = bpe.name[0].upper() + bpe.name[1:]
         print(f"{name} of size {size:,} writes {corpus.name} in {bpe.tokens:,} tokens.", *describe_request(scope))
-        show(f"Saved vocab.json and merges.txt in {args.out}.")
-        print(f"The two files carry no pattern: use them with the {corpus.pretokenizer.name} pretokenizer.")
+        show(f"Saved it in {args.out}, also as vocab.json and merges.txt, which carry no pattern.")

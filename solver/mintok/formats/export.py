@@ -26,13 +26,18 @@ def tokenizer_json(tokenizer: CoreTokenizer) -> dict[str, Any]:
     """Raises NotExportable if the file would give other ids than ours, or other text back."""
     if tokenizer.pretokenizer == FOREIGN:
         raise NotExportable(CANNOT_SPLIT)
-    for token in tokenizer.special_tokens:
-        if (spelt := unspell(token)) in tokenizer.ordinary_ids:
-            raise NotExportable(f"they would give the special token {token!r} the id of an ordinary token")
-        if spelt not in (None, token.encode()):
-            raise NotExportable(f"they would decode the accented letters of the special token {token!r} as bytes")
+    require_distinct_special_tokens(tokenizer)
     rewritten = portable_pattern if isinstance(tokenizer.encoder, PlainBpe) else exported_pattern
     return _layout(tokenizer, rewritten(tokenizer.pretokenizer))
+
+
+def require_distinct_special_tokens(tokenizer: CoreTokenizer) -> None:
+    """A file spells them as they are, beside the ordinary tokens in the byte alphabet."""
+    for token in tokenizer.special_tokens:
+        if (spelt := unspell(token)) in tokenizer.ordinary_ids:
+            raise NotExportable(f"the special token {token!r} would get the id of an ordinary token")
+        if spelt not in (None, token.encode()):
+            raise NotExportable(f"the accented letters of the special token {token!r} would be decoded as bytes")
 
 
 def first_difference(exported: dict[str, Any], tokenizer: CoreTokenizer) -> str | None:
