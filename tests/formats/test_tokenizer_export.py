@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from languages import LANGUAGES, awkward_strings
-from mintok import Tokenizer
+from mintok import InputError, Tokenizer
 from mintok.baselines.bpe import train_bpe
 from mintok.formats.byte_pattern import O200K_IN_ONE_PASS
 from mintok.text.corpus import Corpus
@@ -118,3 +118,16 @@ def test_the_exported_form_of_o200k_has_the_same_matches():
 def test_a_long_run_of_capitals_passes_the_engine_of_tokenizers(tmp_path):
     Tokenizer([b"AA"], "o200k").save(tmp_path)
     assert tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json")).encode("A" * 200_000).ids == [256] * 100_000
+
+
+@pytest.mark.parametrize("pattern", [PRESETS["nanochat"], PRESETS["o200k"], PRESETS["llama3"].replace("{1,3}", "")])
+def test_one_that_merges_is_an_ordinary_bpe_with_the_pattern_as_it_is_written(tmp_path, pattern):
+    Tokenizer([b"abc", b" d", b"bc", b"xyz"], Pretokenizer.choose(pattern=pattern), encoder="bpe").save(tmp_path)
+    saved = json.loads((tmp_path / "tokenizer.json").read_bytes())
+    split, to_bytes = saved["pre_tokenizer"]["pretokenizers"]
+    assert (saved["normalizer"], split["pattern"], to_bytes["type"]) == (None, {"Regex": pattern}, "ByteLevel")
+    assert (saved["model"]["merges"], saved["model"]["ignore_merges"]) == ([["a", "bc"], ["Ġ", "d"], ["b", "c"]], True)
+    saved["model"]["merges"].reverse()
+    (tmp_path / "tokenizer.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="differs in its model"):
+        Tokenizer.load(tmp_path)

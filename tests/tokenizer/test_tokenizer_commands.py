@@ -10,8 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import tokenizers
 
-from languages import ENGLISH, awkward_strings
+from languages import ENGLISH, RUSSIAN, awkward_strings
 from mintok import Tokenizer
 from mintok.text import batches
 from mintok.text.pretokenizer import Pretokenizer
@@ -64,13 +65,15 @@ def test_bad_ids(command, content, message):
     "splitter", ["nanochat", "o200k", "none", Pretokenizer.choose(pattern=r"\w+|(?<=a) ")], ids=str
 )
 @pytest.mark.parametrize("compiled_from", [600, 10**9])
-def test_a_stream_has_the_ids_of_the_whole(command, monkeypatch, splitter, compiled_from):
+@pytest.mark.parametrize("encoder", ["fewest", "bpe"])
+def test_a_stream_has_the_ids_of_the_whole(command, monkeypatch, splitter, compiled_from, encoder):
     for module in (batches, streaming):
         monkeypatch.setattr(module, "BATCH_CHARACTERS", 100)
     monkeypatch.setattr(streaming, "SCANNER_CHARACTERS", compiled_from)
     monkeypatch.setattr("mintok.text.opening.BLOCK_BYTES", 37)
     data = b"\xff\r\n<s>".join(text.encode() for text in awkward_strings(1, 200))
-    tokenizer = Tokenizer([data[first : first + 3] for first in range(0, 900, 5)], splitter, ["<s>"])
+    vocabulary = [data[first : first + 2 + first % 2] for first in range(0, 900, 5)]
+    tokenizer = Tokenizer(vocabulary, splitter, ["<s>"], encoder=encoder)
     tokenizer.save("run", force=True)
     Path("file").write_bytes(data)
     assert command("encode run file --no-special").json == tokenizer.encode(data, special=False)
@@ -111,3 +114,28 @@ def test_bpe_saves_the_baseline_of_solve(command):
     assert "--force" in command(f"bpe {options} --out bpe").refusal
     assert command(f"bpe {options} --out bpe --force").json == saved
     assert "at least 257" in command("bpe text --vocab-size 256 --special <s> --out other").refusal
+
+
+@pytest.mark.parametrize(
+    ("flags", "value"),
+    [("", sum), ("--forbid th --forbid-pattern ль", sum), ("--weights 1,9", lambda n: n[0] + 9 * n[1]), ("--fair", max)],
+)
+def test_the_saved_bpe_is_a_whole_tokenizer_with_the_printed_count(command, flags, value):
+    for name, text in (("a", ENGLISH + "<e>"), ("b", RUSSIAN)):
+        Path(name).write_text(text)
+    saved = command(f"bpe a b --vocab-size 330 --pretokenizer gpt2 --eos <e> {flags} --out bpe --json").json
+    ids = [command(f"encode bpe {name}").json for name in "ab"]
+    assert value(list(map(len, ids))) == saved["tokens"]
+    assert command("pack bpe a --out a.bin --json").json["eos_id"] == ids[0][-1] == saved["vocab_size"] - 1
+    two_files = tokenizers.ByteLevelBPETokenizer("bpe/vocab.json", "bpe/merges.txt")
+    assert two_files.encode(RUSSIAN).ids == ids[1]
+
+
+def test_bpe_leaves_a_run_and_another_tokenizer_alone(command):
+    Path("text").write_text(ENGLISH)
+    command("solve text --vocab-size 260 --time-limit 0 --out solved")
+    assert "holds a run" in command("bpe text --vocab-size 260 --out solved --force").refusal
+    assert "--force" in command("bpe text --vocab-size 260 --out run").refusal
+    Path("run/chat_template.jinja").write_text("{{ older }}")
+    assert command("bpe text --vocab-size 260 --out run --force").status == 0
+    assert (len(Tokenizer.load("run")), Tokenizer.load("run").chat_template) == (260, None)

@@ -11,7 +11,7 @@ from mintok.errors import InputError
 from mintok.text.decoding import bytes_text, text_bytes
 from mintok.text.pretokenizer import Pretokenizer, unicode_version
 from mintok.text.specials import split_at_specials
-from mintok.tokenizer.encoders import Encoder
+from mintok.tokenizer.encoders import Encoder, PlainBpe
 
 _CACHED_WORDS = 200_000
 _LONGEST_CACHED_WORD = 256
@@ -86,14 +86,16 @@ class CoreTokenizer:
         """What to tell a user whose `regex` may split a text otherwise than the run's did."""
         if self.pretokenizer.pattern is None or self.unicode is None or self.unicode == unicode_version():
             return None
+        # The file of an encoder that merges has an ordinary pattern, which its reader's version of Unicode decides.
+        or_else = "" if isinstance(self.encoder, PlainBpe) else ", or use its tokenizer.json, which depends on neither"
         return (
             f"this tokenizer was made under Unicode {self.unicode}, and the regex package here has Unicode "
             f"{unicode_version()}: text with characters on which they differ gets other ids. Install a release of "
-            "regex with the tokenizer's version, or use its tokenizer.json, which depends on neither"
+            f"regex with the tokenizer's version{or_else}"
         )
 
     def segment(self, word: bytes) -> list[bytes]:
-        """The fewest tokens that spell `word`, taken as one pretoken."""
+        """The tokens in which the encoder writes `word`, taken as one pretoken."""
         return self.encoder.segment(word)
 
     def encode(self, text: str | bytes, special: bool = True) -> list[int]:
