@@ -118,7 +118,12 @@ def test_bpe_saves_the_baseline_of_solve(command):
 
 @pytest.mark.parametrize(
     ("flags", "value"),
-    [("", sum), ("--forbid th --forbid-pattern ль", sum), ("--weights 1,9", lambda n: n[0] + 9 * n[1]), ("--fair", max)],
+    [
+        ("", sum),
+        ("--forbid th --forbid-pattern ль", sum),
+        ("--weights 1,9", lambda n: n[0] + 9 * n[1]),
+        ("--fair", max),
+    ],
 )
 def test_the_saved_bpe_is_a_whole_tokenizer_with_the_printed_count(command, flags, value):
     for name, text in (("a", ENGLISH + "<e>"), ("b", RUSSIAN)):
