@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,14 +11,18 @@ from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import tokenizer_json
 from mintok.formats.imported import ByteLevel, NoClaim
 from mintok.formats.importing import TokenizerSource, load_byte_level
+from mintok.formats.keeping import keeping_model, require_added_tokens_apart, without_model
+from mintok.formats.layout import named_tokens, with_merges_for
 from mintok.formats.lineage import BONUS_PER_BYTE, EXTEND, PRUNE, Lineage
 from mintok.formats.roles import Roles, with_special_tokens
 from mintok.formats.saved import Tokenizer
+from mintok.formats.transformers_config import templates_of
+from mintok.text.alphabet import unspell
 from mintok.text.corpus import Corpus
-from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
-from mintok.text.specials import checked_special_tokens, split_at_specials
-from mintok.tokenizer.encoders import SINGLE_BYTES, Encoder, PlainBpe
+from mintok.text.specials import checked_special_tokens
+from mintok.text.steps import Stepped, with_steps
+from mintok.tokenizer.encoders import FEWEST, MANY_BYTES, SINGLE_BYTES, Encoder, PlainBpe, end_to_end
 
 # Each unused id becomes a special token, which every text is searched for.
 MOST_UNUSED_IDS = 4096
@@ -60,6 +64,7 @@ class Base:
             imported, parts = load_byte_level(tokenizer, given, checked_special_tokens(special_tokens))
             if (unused := parts.size - len(parts.ordinary) - len(parts.added)) > MOST_UNUSED_IDS:
                 raise NoClaim(f"{unused:,} of its ids have no token, and the limit is {MOST_UNUSED_IDS:,}")
+            parts = keeping_model(parts)
         except NoClaim as error:
             raise InputError(f"cannot extend or prune {tokenizer}: {error}") from error
         base = cls(imported.name, imported.sha256, parts)
@@ -83,15 +88,39 @@ class Base:
                 return base if base.mode == mode else dataclasses.replace(base, mode=mode)
         return None
 
+    def under(self, encoder: str) -> "Base":
+        """The base for a run under this encoder. Under "fewest", a text is taken as it is, with no normaliser."""
+        if "model" not in self.parts.layout:
+            return self
+        try:
+            if encoder == FEWEST:
+                return dataclasses.replace(self, parts=without_model(self.parts))
+            require_added_tokens_apart(self.parts)
+        except NoClaim as error:
+            raise InputError(f'cannot extend or prune {self.name} under `encoder="{encoder}"`: {error}') from error
+        return self
+
+    def as_stored(self, special_tokens: Collection[str]) -> "Base":
+        """The base of a stored run with these special tokens. Release 0.1 missed those that only a config names."""
+        parts = self.parts
+        if not (missed := parts.implied.keys() - set(special_tokens)):
+            return self
+        ordinary = parts.ordinary | {token.encode(): parts.added[token] for token in missed if parts.implied[token]}
+        added = {token: token_id for token, token_id in parts.added.items() if token not in missed}
+        size = 1 + max(*ordinary.values(), *added.values())
+        return dataclasses.replace(self, parts=parts._replace(ordinary=ordinary, added=added, size=size, implied={}))
+
     @property
     def vocab_size(self) -> int:
         """Its highest id, plus one."""
         return self.parts.size
 
-    @property
+    @functools.cached_property
     def pretokenizer(self) -> Pretokenizer:
-        """How it splits text."""
-        return self.parts.pretokenizer
+        """How it normalises and splits text."""
+        layout, own = self.parts.layout, self.parts.pretokenizer
+        split = with_steps(layout, own) if "model" in layout else own
+        return dataclasses.replace(split, origin=(self.name, self.sha256)) if isinstance(split, Stepped) else split
 
     @property
     def special_tokens(self) -> tuple[str, ...]:
@@ -115,15 +144,19 @@ class Base:
 
     @functools.cached_property
     def template_tokens(self) -> frozenset[bytes]:
-        """The learned tokens in which it writes the fixed text of its chat templates."""
-        if self.parts.roles.chat_template is None:
-            return frozenset()
-        from mintok.formats.chat_templates import fixed_texts
+        """The learned tokens in which it writes the fixed text of its chat templates, or which it adds to a text."""
+        parts = self.parts
+        templates = {parts.roles.chat_template, *templates_of(parts.config).values()}
+        templates |= {text for name, text in parts.files.items() if name.endswith(".jinja")}
+        tokens = {unspell(token) for token, _, _ in named_tokens(parts.layout)}
+        for template in filter(None, templates):
+            from mintok.formats.chat_templates import fixed_texts
 
-        texts = fixed_texts(self.parts.roles.chat_template)
-        stretches = (stretch for text in texts for stretch in split_at_specials(text, self.special_tokens)[::2])
-        words = {text_bytes(word) for stretch in stretches for word in self.pretokenizer.split(stretch)}
-        return frozenset(token for word in words for token in self.encoder.segment(word) if len(token) > 1)
+            texts = Corpus.from_iterator(
+                fixed_texts(template), pretokenizer=self.pretokenizer, special_tokens=self.special_tokens, raw=True
+            )
+            tokens.update(*map(self.encoder.segment, texts.words))
+        return frozenset(tokens).intersection(self.learned)
 
     @property
     def notes(self) -> list[str]:
@@ -134,7 +167,8 @@ class Base:
         if unused := len(self._special_ids) - len(self.parts.added):
             notes.append(f"has no token for {unused:,} of its ids. Special tokens named <|unused_ID|> hold them")
         try:
-            tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens))
+            if "model" not in self.parts.layout:
+                tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens))
         except NotExportable as reason:
             notes.append(f"will give no tokenizer.json, since Hugging Face's libraries would differ: {reason}")
         return [f"{self.name} {note}" for note in notes]
@@ -151,9 +185,13 @@ class Base:
     def _lacking_bytes(self) -> list[bytes]:
         return [byte for byte in SINGLE_BYTES if byte not in self.parts.ordinary]
 
+    def least_size(self, special_tokens: Iterable[str] = ()) -> int:
+        """That of an extension with these special tokens, and no new learned one."""
+        return self.vocab_size + len(self._lacking_bytes) + len(set(special_tokens).difference(self._special_ids))
+
     def check_size(self, vocab_size: int, special_tokens: Iterable[str] = ()) -> None:
         """Refuse a size that cannot hold an extension with these special tokens."""
-        new = len(self._lacking_bytes) + len(set(special_tokens).difference(self._special_ids))
+        new = self.least_size(special_tokens) - self.vocab_size
         if self.mode == EXTEND and isinstance(vocab_size, int) and vocab_size < self.vocab_size + new:
             besides = f", and needs {new:,} more for single bytes and new special tokens" if new else ""
             raise InputError(
@@ -165,7 +203,7 @@ class Base:
         """The corpus with this tokenizer's special tokens, if it was split as this tokenizer splits."""
         self._require_split(corpus.pretokenizer)
         self._require_not_ordinary(corpus.special_tokens)
-        return with_special_tokens(corpus, self.special_tokens)
+        return with_special_tokens(corpus.as_split_by(self.pretokenizer), self.special_tokens)
 
     def roles_under(self, given: Roles) -> Roles:
         """The given roles, and its own for the rest."""
@@ -174,8 +212,10 @@ class Base:
 
     def _require_split(self, used: Pretokenizer) -> None:
         own = self.pretokenizer
-        if used.pattern != own.pattern:
+        if (used.name, used.pattern) != (own.name, own.pattern):
             argument = f"`pattern` {own.pattern}" if own.name == "custom" else f'`pretokenizer="{own.name}"`'
+            if isinstance(own, Stepped) and own.pattern is None:
+                argument = "the base's `pretokenizer`, which a command does unless it is given a pattern or counts"
             raise InputError(
                 f"{self.name} has its own pretokenizer, and the text must be split by that one, not by {used.name}: "
                 f"count the text with {argument}"
@@ -189,7 +229,9 @@ class Base:
     def derive(self, encoder: Encoder, corpus: Corpus, roles: Roles) -> Tokenizer:
         """The tokenizer with this encoder. The base's tokens come first, in the order of their old ids."""
         assert self.mode is not None
-        merges = isinstance(encoder, PlainBpe)
+        if (base := self.under(encoder.name)) is not self:
+            return base.derive(encoder, corpus, roles)
+        merges, parts = isinstance(encoder, PlainBpe), self.parts
         learned = encoder.vocabulary if merges else sorted(encoder.vocabulary)
         old_id: dict[Any, int] = {**self.parts.ordinary, **self._special_ids}
         tokens: list[bytes | str] = [*SINGLE_BYTES, *learned, *corpus.special_tokens]
@@ -204,43 +246,58 @@ class Base:
         # A new token is used only where it saves one.
         own = {} if merges else self.parts.bonuses or _bonuses_of_merges(self.parts.merge_order)
         bonuses = [] if merges else [own.get(t, 0) if t in old_id else -BONUS_PER_BYTE * len(t) for t in learned]
+        layout, pattern = dict(parts.layout), None
+        if "model" in layout:
+            assert isinstance(encoder, PlainBpe)
+            layout = with_merges_for(layout, encoder, parts.ordinary, is_pruned=self.mode == PRUNE)
+            pattern = parts.pretokenizer.pattern
         lineage = Lineage(
             self.mode,
             ids=[id_of[token] for token in tokens],
             bonuses=bonuses,
             old_ids=old_ids,
             plain_tokens=list(self.parts.plain_tokens),
-            config=dict(self.parts.config),
+            config=dict(parts.config),
+            layout=layout,
+            pattern=pattern,
+            files=dict(parts.files),
         )
         made_under: dict[str, Any] = {"unicode": corpus.unicode, "reading": corpus.reading, "lineage": lineage}
         made_under |= {"encoder": encoder.name, "unmerged": getattr(encoder, "unmerged", ())}
-        return Tokenizer(learned, corpus.pretokenizer, corpus.special_tokens, **made_under, **vars(roles))
+        split = corpus.as_split_by(self.pretokenizer).pretokenizer
+        return Tokenizer(learned, split, corpus.special_tokens, **made_under, **vars(roles))
 
     def _old_ids(self, word: bytes) -> list[int]:
         return [self.parts.ordinary[token] for token in self.encoder.segment(word) if token in self.parts.ordinary]
 
     def describe(self, tokenizer: Tokenizer, corpus: Corpus) -> dict[str, Any]:
         """What became of the base in `tokenizer`, on this text, as JSON data. docs/files.md explains the keys."""
-        held = set(tokenizer.ordinary_ids)
-        tokens = changed = resplit = 0
-        for word, count in zip(corpus.words, corpus.counts, strict=True):
-            before = self.encoder.segment(word)
-            tokens += count * len(before)
-            after = tokenizer.segment(word)
-            if after != before:
-                changed += count
-                is_by_old_tokens = all(len(token) == 1 or token in self.parts.ordinary for token in after)
-                resplit += count * (is_by_old_tokens and held.issuperset(before))
-        old_tokens = sum(token in self.parts.ordinary for token in held) + len(self._special_ids)
+        import numpy as np
+
+        old, held, counts = self.parts.ordinary, tokenizer.ordinary_ids, np.array(corpus.counts, np.int64)
+        own = self.ranked if self.ranked and sum(map(len, corpus.words)) >= MANY_BYTES else self.encoder
+        words = end_to_end(corpus.words)
+        (before, starts), (after, new_starts) = own.in_bulk()(*words), tokenizer.encoder.in_bulk()(*words)
+        # Two splits of a word are the same if their tokens end at the same bytes.
+        ends = np.zeros(len(words[0]), np.bool_)
+        for encoder, found in ((own, before), (tokenizer.encoder, after)):
+            ends[np.cumsum(np.array(list(map(len, encoder.tokens)))[found]) - 1] ^= True
+        is_changed = np.logical_or.reduceat(ends, words[1][:-1])
+        is_dropped = np.array([token not in held for token in own.tokens])
+        is_new = np.array([len(token) > 1 and token not in old for token in tokenizer.encoder.tokens])
+        is_explained = np.logical_or.reduceat(is_dropped[before], starts[:-1])
+        is_explained |= np.logical_or.reduceat(is_new[after], new_starts[:-1])
         return {
             "mode": self.mode,
             "name": self.name,
             "sha256": self.sha256,
             "vocab_size": self.vocab_size,
-            "tokens": tokens + corpus.special_count,
-            "new_ids": tokenizer.vocab_size - old_tokens,
-            "changed_share": changed / sum(corpus.counts),
-            "resplit_share": resplit / sum(corpus.counts),
+            "tokens": int(counts @ np.diff(starts)) + corpus.special_count,
+            "new_ids": tokenizer.vocab_size - sum(token in old for token in held) - len(self._special_ids),
+            "new_ascii_tokens": sum(token not in old and token.isascii() for token in tokenizer.vocabulary),
+            "dropped_tokens": int(is_dropped.sum()),
+            "changed_share": float(counts[is_changed].sum() / counts.sum()),
+            "resplit_share": float(counts[is_changed & ~is_explained].sum() / counts.sum()),
         }
 
 

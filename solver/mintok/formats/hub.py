@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError, OfflineModeIsEnabled
 
 from mintok.errors import InputError
+from mintok_check.listing import NAMED_TEMPLATES
 
 # The first that a repository has is its tokenizer. A vocab.json needs merges.txt too.
 _CHOICES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "vocab.json")
@@ -44,7 +45,9 @@ def fetch(address: str, companions: Iterable[str] = ()) -> Path:
             raise
     if file is None:
         raise InputError(f"hf:{address} has none of {', '.join(_CHOICES)}")
-    for name in companions:
+    found = [name for name in companions if download(name)]
+    # `transformers` saves named templates beside the default one.
+    for name in _named_templates(repository, revision, address) if "chat_template.jinja" in found else ():
         download(name)
     # For use offline, in the cache's own way. The library does this only for the hub's 404, not for a mirror's.
     for name in absent if file.parents[1].name == "snapshots" else ():
@@ -52,6 +55,17 @@ def fetch(address: str, companions: Iterable[str] = ()) -> Path:
             (marks := file.parents[2] / ".no_exist" / file.parent.name).mkdir(parents=True, exist_ok=True)
             (marks / name).touch()
     return file
+
+
+def _named_templates(repository: str, revision: str, address: str) -> list[str]:
+    """Offline, the cache has those that an earlier call fetched."""
+    try:
+        entries = huggingface_hub.list_repo_tree(repository, NAMED_TEMPLATES, revision=revision or None)
+        return [entry.path for entry in entries if entry.path.endswith(".jinja")]
+    except (EntryNotFoundError, OfflineModeIsEnabled):
+        return []
+    except Exception as error:
+        raise InputError(f"cannot fetch hf:{address}: {' '.join(str(error).split())} ({NAMED_TEMPLATES})") from error
 
 
 def _first_of(names: Iterable[str], find: Callable[[str], object]) -> Path | None:

@@ -5,20 +5,19 @@ import json
 import random
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import tokenizers
 
 from mintok.errors import InputError
 from mintok.formats import pieces
-from mintok.formats.alphabet import spell, unspell
 from mintok.formats.byte_pattern import exported_pattern
 from mintok.formats.hugging_face_model import ImportedModel, loading, reveal_dropping
-from mintok.formats.imported import ADDS_SPACE, ByteLevel, NoClaim, Span
+from mintok.formats.imported import ByteLevel, NoClaim, Span
+from mintok.text.alphabet import spell, unspell
 from mintok.text.decoding import bytes_text, text_bytes
+from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
-
-Step = dict[str, Any]
+from mintok.text.steps import Recorder, Step, flattened
 
 # A Digits step before GPT-2's pattern, as in SmolLM2 and StarCoder. To that pattern, a digit then ends the text.
 _GPT2_BETWEEN_DIGITS = r"|'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s"
@@ -32,33 +31,6 @@ _REPLACEMENT = "\ufffd"
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
-class _Recorder:
-    """A last pre-tokenizer step. It keeps what the library is about to hand to its model, and ends the call there.
-
-    No other call shows the words together with the added tokens. The model then sees each distinct word only once.
-    """
-
-    def __init__(self) -> None:
-        self._splits: list[tuple[str, Any, Any]] | None = None
-
-    def pre_tokenize(self, text: Any) -> None:
-        self._splits = text.get_splits("normalized", "byte")
-        raise StopIteration
-
-    def splits(self, tokenizer: tokenizers.Tokenizer, text: str) -> list[tuple[str, Any, Any]]:
-        """Each word or added token, its offsets, and for an added token its Token in a list."""
-        try:
-            tokenizer.encode(text, add_special_tokens=False)
-        except BaseException as error:  # a panic in Rust is no Exception
-            # The library passes on only the message of what is raised in a step.
-            if isinstance(error, KeyboardInterrupt) or str(error).startswith("KeyboardInterrupt"):
-                raise KeyboardInterrupt from None
-            if self._splits is None:
-                raise InputError(f"the tokenizers library failed on this text: {error}") from error
-        splits, self._splits = self._splits or [], None
-        return splits
-
-
 class TokenizerJson(ImportedModel):
     def __init__(self, content: str, recorded: Pretokenizer | None = None) -> None:
         """`recorded` is the pattern that a file of mintok's own was exported with."""
@@ -68,9 +40,9 @@ class TokenizerJson(ImportedModel):
             data = json.loads(self._tokenizer.to_str())
             if reveal_dropping(data["model"]):
                 self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps(data))
-        normalisers = _flattened(data["normalizer"], "normalizers")
-        splitters = _flattened(data["pre_tokenizer"], "pretokenizers")
-        self._data, self._normalisers, self._splitters = data, normalisers, splitters
+        normalisers = flattened(data["normalizer"])
+        splitters = flattened(data["pre_tokenizer"])
+        self._content, self._data, self._splitters = content, data, splitters
         self.kind = f"Hugging Face {data['model']['type']}"
         self.steps = tuple(step["type"] for step in normalisers + splitters)
         super().__init__(self._tokenizer.model, data["model"], is_byte_level="ByteLevel" in self.steps)
@@ -86,7 +58,6 @@ class TokenizerJson(ImportedModel):
         self._lacks_pattern = self._is_byte_level and not splitters and not is_exported
         if self._is_byte_level and not self._lacks_pattern:
             self.pretokenizer = recorded or _likely_pattern(splitters, is_exported)
-        self._recorder = _Recorder()
         self._cuts: pieces.WhiteSpaceCuts | None = None
 
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
@@ -96,8 +67,7 @@ class TokenizerJson(ImportedModel):
             self.take_pattern(pretokenizer)
             self.steps += ("the given pattern",)
         super().complete(pretokenizer, special_tokens)
-        own, last = self._tokenizer.pre_tokenizer, tokenizers.pre_tokenizers.PreTokenizer.custom(self._recorder)
-        normaliser = self._tokenizer.normalizer
+        own, normaliser = self._tokenizer.pre_tokenizer, self._tokenizer.normalizer
         marks_spaces = normaliser is not None and " " not in normaliser.normalize_str("a b")
         splits_at_spaces = own is not None and len(own.pre_tokenize_str("a▁b▁c" if marks_spaces else "a b c")) > 1
         writes_any_stretch = self._settings["type"] in ("BPE", "Unigram")
@@ -105,7 +75,7 @@ class TokenizerJson(ImportedModel):
             ids = range(max(self._entries, default=-1) + 1)
             self._cuts = pieces.WhiteSpaceCuts([self._token_by_id.get(number, b"") for number in ids])
             self.steps += (pieces.STEP,)
-        self._tokenizer.pre_tokenizer = last if own is None else tokenizers.pre_tokenizers.Sequence([own, last])
+        self._recorder = Recorder.ending(self._tokenizer)
 
     def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
         if not self._is_byte_level:
@@ -113,35 +83,29 @@ class TokenizerJson(ImportedModel):
         added = self._data["added_tokens"]
         if self._has_dropout:
             raise NoClaim("it drops merges at random (dropout)")
-        if any(step.get("add_prefix_space") for step in self._splitters):
-            raise NoClaim(ADDS_SPACE)
-        if others := [step["type"] for step in self._normalisers if step["type"] not in ("NFC", "ByteLevel")]:
-            raise NoClaim(f"it normalises text ({', '.join(others)}), and mintok's tokenizers never change a text")
-        if whole := [token["content"] for token in added if token["single_word"]]:
-            raise NoClaim(f"it takes {whole[0]!r} only as a whole word (single_word), which mintok's tokenizers cannot")
         parts = self._parts(self._probed_pattern(pretokenizer))
+        # The file as it was written, but for the ids that the library gives its added tokens.
+        layout = dict.fromkeys(("normalizer", "pre_tokenizer")) | json.loads(self._content) | {"added_tokens": added}
+        layout["model"] = {"type": self._settings["type"], **layout["model"], "vocab": None}
+        if self._lacks_pattern:
+            layout["pre_tokenizer"] = None
         return parts.with_added({token["content"]: token["id"] for token in added})._replace(
-            plain_tokens=tuple(token["content"] for token in added if not token["special"]),
-            notes=tuple(_text_changes(self._data)),
+            plain_tokens=tuple(token["content"] for token in added if not token["special"]), layout=layout
         )
 
     def _probed_pattern(self, given: Pretokenizer | None) -> Pretokenizer:
-        """Our pattern for its steps. The two libraries' regex engines differ, so it is tried on awkward texts."""
+        """Our pattern for its splitting steps. The libraries' regex engines differ, so it is tried on awkward texts."""
         if self._lacks_pattern:
             return self.take_pattern(given)
-        ours, normaliser = self.pretokenizer or _joined_pattern(self._splitters), self._tokenizer.normalizer
-        if ours is None:
-            raise NoClaim(f"mintok has no one pattern that splits text as its steps do ({', '.join(self.steps)})")
+        ours = self.pretokenizer or _joined_pattern(self._splitters)
+        is_spelt_first = any(step["type"] == "ByteLevel" for step in flattened(self._data["normalizer"]))
         choices = random.Random(0).choices
-        for _ in range(_PROBES if self._splitters else 0):
+        for _ in range(_PROBES if ours and self._splitters else 0):
             text = "".join(choices(_PROBE_PARTS, k=12))
-            normalised = normaliser.normalize_str(text) if normaliser else text
-            theirs = [word for word, _ in self._tokenizer.pre_tokenizer.pre_tokenize_str(normalised)]
-            if theirs != [spell(word.encode()) for word in ours.split(text)]:
-                raise NoClaim(
-                    f"its steps ({', '.join(self.steps)}) split {text!r} otherwise than its pattern in mintok"
-                )
-        return ours
+            theirs = self._tokenizer.pre_tokenizer.pre_tokenize_str(spell(text.encode()) if is_spelt_first else text)
+            if ours and [word for word, _ in theirs] != [spell(word.encode()) for word in ours.split(text)]:
+                return FOREIGN
+        return ours or FOREIGN
 
     def split(self, text: str) -> list[Span]:
         if _NOT_UTF8.search(text):
@@ -183,14 +147,6 @@ class TokenizerJson(ImportedModel):
         return spell(word)
 
 
-def _flattened(component: Step | None, members: str) -> list[Step]:
-    if component is None:
-        return []
-    if component["type"] == "Sequence":
-        return [step for member in component[members] for step in _flattened(member, members)]
-    return [component]
-
-
 def _likely_pattern(splitters: list[Step], is_exported: bool) -> Pretokenizer | None:
     """The pattern of ours that a lone splitting step seems to be."""
     if not splitters:
@@ -214,29 +170,3 @@ def _joined_pattern(splitters: list[Step]) -> Pretokenizer | None:
         return None
     digits = r"\p{N}" if splitters[0]["individual_digits"] else r"\p{N}+"
     return Pretokenizer.choose(pattern=digits + _GPT2_BETWEEN_DIGITS)
-
-
-def _text_changes(data: dict[str, Any]) -> list[str]:
-    """What a tokenizer.json does to a text that a mintok tokenizer, which gives every byte back, will not."""
-    notes = []
-    if any(step["type"] == "NFC" for step in _flattened(data["normalizer"], "normalizers")):
-        notes.append(
-            "puts text in Unicode's form NFC, and the new tokenizer will not: normalise text that is not in it"
-        )
-    if stripping := [token["content"] for token in data["added_tokens"] if token["lstrip"] or token["rstrip"]]:
-        notes.append(
-            f"drops white space beside {', '.join(stripping[:3])}{' and others' * (len(stripping) > 3)}, and the new "
-            "tokenizer will not: leave that space out"
-        )
-    if any(map(_adds_tokens, _flattened(data["post_processor"], "processors"))):
-        notes.append(
-            "adds BOS or EOS to each text, and the new tokenizer will not: load it in transformers with "
-            "add_bos_token=True or add_eos_token=True"
-        )
-    return notes
-
-
-def _adds_tokens(processor: Step) -> bool:
-    if processor["type"] == "TemplateProcessing":
-        return len(processor["single"]) > 1
-    return bool(processor["type"] != "ByteLevel")

@@ -11,8 +11,8 @@ import tokenizers
 
 from mintok.errors import InputError
 from mintok.formats import pieces
-from mintok.formats.alphabet import spell, unspell
 from mintok.formats.imported import ANYWHERE, FIRST, LAST, MIDDLE, WHOLE, ByteLevel, Imported, NoClaim, Span, Written
+from mintok.text.alphabet import spell, unspell
 from mintok.text.decoding import text_bytes
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens

@@ -18,8 +18,6 @@ Span = Hashable
 WHOLE, FIRST, MIDDLE, LAST = 1, 2, 4, 8
 ANYWHERE = WHOLE | FIRST | MIDDLE | LAST
 
-ADDS_SPACE = "it puts a space before each text (add_prefix_space), and mintok's tokenizers never change a text"
-
 
 class NoClaim(InputError):
     """The tokenizer and the text are in order, but no bound covers the one on the other."""
@@ -37,21 +35,22 @@ class Written(NamedTuple):
 
 
 class ByteLevel(NamedTuple):
-    """A tokenizer whose tokens are plain bytes and whose split is a pattern: all that a new one can take over.
+    """A tokenizer whose tokens are plain bytes: all that a new one can take over.
 
     Attributes:
         ordinary: The ids of the tokens that its model writes.
         added: The ids of the tokens that are cut out of a text first.
         size: The highest id, plus one.
-        pretokenizer: Its split.
+        pretokenizer: Our pattern for its split, or FOREIGN.
         encoder: Makes its encoder for all 256 bytes and, if it is a BPE, only the given learned tokens.
         merge_order: The learned tokens in the order in which merges make them. Empty unless it is a BPE.
         ranked: If it merges, makes its encoder as a list in rank order, of the given learned tokens alone.
         lists_added: Whether the format has a list of added tokens.
         plain_tokens: Those of `added` that are not marked special.
+        implied: Those of `added` to which no file gives an id, and whether each is an entry of the model.
         bonuses: As in `Lineage`, if it has its own.
         roles: Its BOS, EOS and pad tokens and its chat template.
-        config: As in `Lineage`.
+        layout: As in `Lineage`. So are `config` and `files`.
         notes: What will not be taken over. Each follows the tokenizer's name in a sentence.
     """
 
@@ -64,9 +63,12 @@ class ByteLevel(NamedTuple):
     ranked: Callable[[Collection[bytes]], PlainBpe] | None = None
     lists_added: bool = True
     plain_tokens: tuple[str, ...] = ()
+    implied: Mapping[str, bool] = {}
     bonuses: Mapping[bytes, int] = {}
     roles: Roles = Roles()
+    layout: Mapping[str, Any] = {}
     config: Mapping[str, Any] = {}
+    files: Mapping[str, str] = {}
     notes: tuple[str, ...] = ()
 
     def with_added(self, tokens: Mapping[str, int]) -> "ByteLevel":
@@ -162,9 +164,8 @@ def reached_first(encoder: PlainBpe, learned: Collection[bytes]) -> PlainBpe:
     """The encoder with only these tokens. Those that merging does not reach come last, and stay out of its reach."""
     held = set(learned)
     own = type(encoder)([token for token in encoder.vocabulary if token in held], encoder.unmerged & held)
-    reached = [left + right for left, right in own.merges]
-    unmerged = held.difference(reached)
-    return type(encoder)([*reached, *(token for token in own.vocabulary if token in unmerged)], unmerged)
+    unmerged = frozenset(own.unreached)
+    return type(encoder)(sorted(own.vocabulary, key=unmerged.__contains__), unmerged)
 
 
 def spans_between(text: str, special_tokens: tuple[str, ...], split: Callable[[str], Iterable[Span]]) -> list[Span]:

@@ -18,11 +18,15 @@ from mintok.files import read_file, read_json_object
 from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import tokenizer_json
 from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, NoClaim, Span, Written, reached_first
-from mintok.formats.saved import Tokenizer, find_record
-from mintok.formats.transformers_config import CONFIG_NAMES, with_config
+from mintok.formats.layout import filled, settings_of
+from mintok.formats.saved import EXPORT, Tokenizer, find_record
+from mintok.formats.transformers_config import CONFIG_NAMES, read_if_there, with_config
+from mintok.text.batches import in_batches
 from mintok.text.decoding import text_bytes
+from mintok.text.documents import Document
 from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.steps import Stepped
 from mintok.tokenizer.encoders import PlainBpe
 
 HUB_PREFIX = "hf:"
@@ -38,7 +42,7 @@ _FOLDER_SEARCH = ("tokenizer.json", "*vocab.json", "encoder.json", "*.tiktoken",
 # Only a file with one of these names is what a tokenizer_config.json beside it describes.
 _CONFIGURED = ("tokenizer.json", "vocab.json", "merges.txt", "tokenizer.model")
 # The members of a tokenizer.json that decide its count.
-_COUNTING_MEMBERS = ("added_tokens", "normalizer", "pre_tokenizer", "model")
+_COUNTING = ("added_tokens", "normalizer", "pre_tokenizer", "model")
 
 
 class OwnTokenizer(Imported):
@@ -51,6 +55,8 @@ class OwnTokenizer(Imported):
         self._own, self.places = own, dict.fromkeys(own.ordinary_ids, ANYWHERE)
         self.learned_slots, self.vocab_size = len(own.vocabulary), own.vocab_size
         self.special_tokens, self.pretokenizer = own.special_tokens, own.pretokenizer
+        if isinstance(own.pretokenizer, Stepped):
+            self.pretokenizer, self.splits_by_pretokenizer, self.steps = None, False, (own.pretokenizer.what,)
         self.warnings = (own.unicode_warning,) if own.unicode_warning else ()
         # For want of a file, this is what is hashed.
         parts: list[Any] = [[token.hex() for token in own.vocabulary], own.pretokenizer.pattern, own.special_tokens]
@@ -66,19 +72,34 @@ class OwnTokenizer(Imported):
         own, lineage = self._own, self._own.lineage
         if own.pretokenizer == FOREIGN:
             raise NoClaim("it was found for another tokenizer's words, and has no pattern that gives them")
+        layout, split = lineage.layout if lineage else {}, own.pretokenizer
+        if lineage and lineage.keeps_model:
+            layout = filled(layout, own)
+            layout["model"]["vocab"] = None
+            split = Pretokenizer.choose(pattern=lineage.pattern) if lineage.pattern else FOREIGN
         return ByteLevel(
             ordinary=own.ordinary_ids,
             added=own.special_ids,
             size=own.vocab_size,
-            pretokenizer=own.pretokenizer,
+            pretokenizer=split,
             encoder=lambda _: own.encoder,
             merge_order=self.merge_order(),
             ranked=functools.partial(reached_first, own.encoder) if isinstance(own.encoder, PlainBpe) else None,
             plain_tokens=own.plain_tokens,
             bonuses=dict(zip(own.vocabulary, lineage.bonuses, strict=False)) if lineage else {},
             roles=own.roles,
+            layout=layout,
             config=lineage.config if lineage else {},
+            files=lineage.files if lineage else {},
         )
+
+    def split(self, text: str) -> list[Span]:
+        own = self._own
+        spans: list[Span] = []
+        for batch in in_batches([Document("the text", (text,))], own.pretokenizer, own.special_tokens):
+            for stretch, closer in zip(batch.stretches, batch.closers, strict=True):
+                spans += [*own.pretokenizer.split(stretch), *[closer] * (closer >= 0)]
+        return spans
 
     def write(self, span: Span) -> Written:
         assert isinstance(span, str)
@@ -132,16 +153,18 @@ def load_byte_level(
     """The pretokenizer and the special tokens fill in what the format leaves out. NoClaim says why it will not do."""
     imported = load_tokenizer(source)
     parts = imported.byte_level(pretokenizer)
-    if not isinstance(imported, OwnTokenizer):
-        assert not isinstance(source, Tokenizer)
+    if not isinstance(source, Tokenizer):
         path = _fetched(os.fspath(source), CONFIG_NAMES)
+        folder = path if path.is_dir() else path.parent
         try:
             if path.is_dir() or path.name in _CONFIGURED:
-                parts = with_config(parts, path if path.is_dir() else path.parent)
+                if isinstance(imported, OwnTokenizer):  # with what was set in `transformers`
+                    parts = parts._replace(layout={**parts.layout, **settings_of(read_if_there(folder / EXPORT))})
+                parts = with_config(parts, folder)
         except InputError:
             raise
         except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise NoClaim(f"the added tokens in its config files are damaged ({error!r})") from error
+            raise NoClaim(f"its config files are damaged ({error!r})") from error
     if parts.lists_added:
         return imported, parts
     # As in OpenAI's encodings, a special token that has no entry takes the first id that is free.
@@ -213,8 +236,9 @@ def _open_tokenizer_json(file: Path, content: str, data: dict[str, Any]) -> Impo
     with contextlib.suppress(InputError, NotExportable):
         if file.name == "tokenizer.json" and _holds_mintok_record(file):
             recorded = Tokenizer.load(file)
-            fresh = tokenizer_json(recorded)
-            if all(fresh[member] == data.get(member) for member in _COUNTING_MEMBERS):
+            if recorded.lineage and recorded.lineage.keeps_model:
+                recorded = None  # the file is of its base's kind
+            elif all(part == data.get(key) for key, part in tokenizer_json(recorded).items() if key in _COUNTING):
                 return OwnTokenizer(recorded)
     from mintok.formats.hugging_face import TokenizerJson
 

@@ -63,7 +63,8 @@ def with_special_tokens(corpus: Corpus, tokens: Iterable[str]) -> Corpus:
     """The corpus as if it had been counted with these special tokens too, which holds if it spells none."""
     missing = tuple(token for token in tokens if token not in corpus.special_tokens)
     for token in missing:
-        if _may_spell(corpus, token.encode()):
+        # Words that a base's steps gave need not join up to the text.
+        if (corpus.is_rewritten and corpus.pretokenizer.pattern is None) or _may_spell(corpus, token.encode()):
             raise InputError(
                 f"{corpus.name} was counted without the special token {token!r}, and may spell it. Count the "
                 "text again with that token in `special_tokens`, or choose another spelling"

@@ -7,6 +7,7 @@ has the pattern only in a rewritten form. Roles and the chat template are kept o
 import contextlib
 import dataclasses
 import hashlib
+import itertools
 import json
 import operator
 import os
@@ -19,36 +20,45 @@ from mintok.errors import InputError, warn
 from mintok.files import read_json_object, reading_record
 from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import first_difference, tokenizer_json
+from mintok.formats.layout import SETTINGS, departure, filled, merges_digest, renumbered, settings_of
 from mintok.formats.lineage import MAP_NAMES, Lineage
 from mintok.formats.roles import ROLES, Roles
+from mintok.formats.tiktoken_export import tiktoken_encoding
 from mintok.formats.transformers_config import (
+    CLASS,
     CONFIG,
+    DECODER,
+    GENERIC,
+    TEMPLATE,
     read_config,
     read_if_there,
     require_no_model,
     setting_that_changes_ids,
+    templates_of,
     token_content,
 )
 from mintok.ownership import Contents, replace_files, run_files, tokenizer_files
-from mintok.text.decoding import Reading
+from mintok.text.decoding import Reading, text_bytes
 from mintok.text.foreign import FOREIGN
 from mintok.text.listing import PathName, path_names
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
 from mintok.text.specials import checked_special_tokens
+from mintok.text.steps import Stepped, with_steps
 from mintok.tokenizer.core import CoreTokenizer
 from mintok.tokenizer.encoders import FEWEST, MERGING
 from mintok.tokenizer.fewest import Fewest
+from mintok.tokenizer.streaming import encode_blocks
 from mintok_check.listing import RUN_MARKS, report_files
 
 if TYPE_CHECKING:
+    import tiktoken
+
     from mintok.tokenizer.packing import Packed
 
 RESULT, EXPORT = "result.json", "tokenizer.json"
 # Version 2 is the same, but never has an encoder that merges, or a base's files. Version 1 has no lineage either.
 FORMAT_VERSION = 3
-_DEFAULT_CONFIG = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
-# The members of tokenizer.json that may be set in `transformers`, since they change no token's id.
-_SETTINGS = ("truncation", "padding", "post_processor", "decoder")
+_DEFAULT_CONFIG = {CLASS: GENERIC, "clean_up_tokenization_spaces": False}
 
 
 class ChangedExport(InputError):
@@ -121,6 +131,20 @@ class Tokenizer(CoreTokenizer):
     def roles(self) -> Roles:
         return Roles(self.bos, self.eos, self.pad, self.chat_template)
 
+    def encode(self, text: str | bytes, special: bool = True) -> list[int]:
+        """The ids of `text`, with no BOS or EOS added. Unless `special`, a special token's spelling stays text."""
+        split = self.pretokenizer
+        if not isinstance(split, Stepped) or not isinstance(text, str | bytes | bytearray):
+            return super().encode(text, special)
+        if isinstance(text, str) and split.spares(text):
+            return super().encode(text, special)
+        data = text_bytes(text) if isinstance(text, str) else bytes(text)
+        return list(itertools.chain.from_iterable(encode_blocks(self, [data], special)))
+
+    def to_tiktoken(self) -> "tiktoken.Encoding":
+        """The same tokenizer in tiktoken, with its pattern and special tokens. One that would differ is refused."""
+        return tiktoken_encoding(self)
+
     def pack(
         self,
         paths: PathName | Iterable[PathName],
@@ -170,8 +194,9 @@ class Tokenizer(CoreTokenizer):
     def save(self, directory: str | os.PathLike[str], *, force: bool = False) -> list[str]:
         """Write tokenizer.json and tokenizer_config.json for Hugging Face's libraries, and return any warnings.
 
-        One that extends or prunes a base also writes new_tokens.json or id_map.json. The files hold nothing of the text
-        but the tokens. Another tokenizer in the folder stays, unless `force`; that also removes its run.
+        One that extends or prunes a base also writes its templates, and new_tokens.json or id_map.json. The files hold
+        nothing of the text but the tokens. Another tokenizer in the folder stays, unless `force`; that also removes its
+        run.
         """
         contents, found = tokenizer_contents(self)
         _replace_tokenizer(self, Path(directory), contents, force)
@@ -212,7 +237,8 @@ def export_folder(tokenizer: Tokenizer, source: Path, folder: Path, force: bool)
     contents, problems = tokenizer_contents(tokenizer)
     if problems:
         raise InputError(problems[0])
-    copies = {name: source / name for name in tokenizer_files(source, of_others=False)}
+    names = [*(name for name in contents if os.path.isfile(source / name)), *tokenizer_files(source, of_others=False)]
+    copies = {name: source / name for name in names}
     _replace_tokenizer(tokenizer, folder, copies if {EXPORT, CONFIG} <= copies.keys() else contents, force)
 
 
@@ -237,16 +263,27 @@ def _is_solved_in(tokenizer: Tokenizer, folder: Path) -> bool:
 def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[dict[str, bytes], list[str]]:
     """Its files by name, and any warnings. They keep what was set in `transformers` in the folder `over`."""
     record, lineage = _record(tokenizer), tokenizer.lineage
-    roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES} | {"chat_template": tokenizer.chat_template}
     config = (lineage.config if lineage else {}) | (read_config(over) if over else {})
-    config |= {key: value for key, value in roles.items() if value is not None}
-    config.pop("added_tokens_decoder", None)  # it repeats ids, which may have moved
-    texts, problems = {}, []
+    roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES}
+    config |= {key: token for key, token in roles.items() if token not in (None, token_content(config.get(key)))}
+    texts, problems = dict(lineage.files) if lineage else {}, []
+    if (template := tokenizer.chat_template) is None:
+        pass
+    elif any(name.endswith(".jinja") for name in texts):  # such files take the place of the config's templates
+        texts[TEMPLATE] = template
+        config.pop("chat_template", None)
+    else:
+        named = templates_of(config) | {"default": template}
+        listed = [{"name": name, "template": text} for name, text in named.items()]
+        config["chat_template"] = listed if len(listed) > 1 else template
+    if "vocab_size" in config:
+        config["vocab_size"] = tokenizer.vocab_size
     if lineage:
         entries = (json.dumps(entry, ensure_ascii=False) for entry in lineage.map_json(tokenizer.token_by_id))
-        texts[MAP_NAMES[lineage.mode]] = "[\n" + ",\n".join(entries) + "\n]"
+        texts[MAP_NAMES[lineage.mode]] = "[\n" + ",\n".join(entries) + "\n]\n"
+    lists_added = config.pop(DECODER, None) is not None
     try:
-        exported = tokenizer_json(tokenizer)
+        exported = _exported(tokenizer, over)
     except NotExportable as reason:
         still = ". mintok encode and mintok.Tokenizer.load still read the folder" * (tokenizer.pretokenizer != FOREIGN)
         problems.append(
@@ -254,15 +291,27 @@ def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[
             f"{reason}{still}"
         )
     else:
-        if over:
-            exported |= {key: value for key, value in read_if_there(over / EXPORT).items() if key in _SETTINGS}
-        if (padding := exported["padding"]) and padding.get("pad_token") in tokenizer.special_ids:
-            padding["pad_id"] = tokenizer.special_ids[padding["pad_token"]]
-        texts[EXPORT] = json.dumps(exported, ensure_ascii=False)
-        config = _DEFAULT_CONFIG | config
-        record["split_sha256"] = _split_digest(exported)
-    texts[CONFIG] = json.dumps(config | {"mintok": record}, indent=1)
-    return {name: f"{text}\n".encode() for name, text in texts.items()}, problems
+        texts[EXPORT] = json.dumps(exported, ensure_ascii=False) + "\n"
+        if lists_added:
+            added = map(dict, exported["added_tokens"])
+            config[DECODER] = {str(token.pop("id")): token for token in added}
+        if lineage and lineage.keeps_model:
+            record["merges_sha256"] = merges_digest(exported)
+        else:
+            config = _DEFAULT_CONFIG | config
+            record["split_sha256"] = _split_digest(exported)
+    texts[CONFIG] = json.dumps(config | {"mintok": record}, indent=1) + "\n"
+    return {name: text.encode() for name, text in texts.items()}, problems
+
+
+def _exported(tokenizer: Tokenizer, over: Path | None) -> dict[str, Any]:
+    """Its tokenizer.json."""
+    lineage = tokenizer.lineage
+    exported = filled(lineage.layout, tokenizer) if lineage and lineage.keeps_model else tokenizer_json(tokenizer)
+    settings = settings_of(lineage.layout) if lineage else {}
+    if over:
+        settings |= {key: value for key, value in read_if_there(over / EXPORT).items() if key in (*SETTINGS, "decoder")}
+    return exported | renumbered(settings, tokenizer)
 
 
 def _record(tokenizer: Tokenizer) -> dict[str, Any]:
@@ -285,8 +334,11 @@ def _record(tokenizer: Tokenizer) -> dict[str, Any]:
 
 def _arguments(record: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
     """Those of `Tokenizer`."""
-    scope, template = record["scope"], config.get("chat_template")
+    scope, lineage = record["scope"], Lineage(**record["lineage"]) if "lineage" in record else None
     is_foreign = scope["pattern"] is None and scope.get("pretokenizer") == FOREIGN.name
+    split = FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"])
+    if lineage and lineage.keeps_model:
+        split = with_steps(lineage.layout, Pretokenizer.choose(pattern=lineage.pattern) if lineage.pattern else FOREIGN)
     roles = {role: token_content(config.get(f"{role}_token")) for role in ROLES}
     # A run of release 0.1 has only its scope, which does not tell `format="text"` from no format.
     reading = config.get("mintok", {}).get("reading") or scope.get("reading")
@@ -295,14 +347,14 @@ def _arguments(record: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]
         reading = Reading.choose(reading["encoding"], reading["raw"], reading["counts"], reading.get("field"), format)
     return {
         "vocabulary": map(bytes.fromhex, record["vocabulary_hex"]),
-        "pretokenizer": FOREIGN if is_foreign else Pretokenizer.choose("none", scope["pattern"]),
+        "pretokenizer": split,
         "special_tokens": scope["special_tokens"],
         "encoder": scope.get("encoder", FEWEST),
         "unmerged": map(bytes.fromhex, record.get("unmerged_hex", ())),
         **{role: token for role, token in roles.items() if token in scope["special_tokens"]},
-        "chat_template": template if isinstance(template, str) else None,
+        "chat_template": templates_of(config).get("default"),
         "unicode": scope.get("unicode"),
-        "lineage": Lineage(**record["lineage"]) if "lineage" in record else None,
+        "lineage": lineage,
         "reading": reading or None,
     }
 
@@ -326,14 +378,23 @@ def _split_digest(exported: dict[str, Any]) -> str:
 
 def _first_change(tokenizer: Tokenizer, folder: Path, config: dict[str, Any]) -> str | None:
     """What would make `transformers` give other ids than `tokenizer`."""
+    lineage = tokenizer.lineage
     if os.path.isfile(folder / EXPORT):
         exported = read_json_object(folder / EXPORT)
         try:
-            if change := first_difference(exported, tokenizer):
+            if change := _change_in(exported, tokenizer, config.get("mintok", {})):
                 return f"{EXPORT} {change}"
-            digest = config.get("mintok", {}).get("split_sha256")
         except (KeyError, TypeError, AttributeError):
             return f"{EXPORT} is no longer in the form that mintok writes"
-        if digest not in (None, _split_digest(exported)):
-            return f"{EXPORT} has another pattern"
-    return setting_that_changes_ids(config, tokenizer.special_tokens)
+    return setting_that_changes_ids(config, tokenizer.special_tokens, lineage.config if lineage else {})
+
+
+def _change_in(exported: dict[str, Any], tokenizer: Tokenizer, record: dict[str, Any]) -> str | None:
+    layout = tokenizer.lineage.layout if tokenizer.lineage else {}
+    if "model" in layout:
+        is_same = record.get("merges_sha256") in (None, merges_digest(exported))
+        return departure(exported, layout, tokenizer) or (None if is_same else "has other merges")
+    if "post_processor" in layout:  # the base added tokens to a text too
+        exported = exported | {"post_processor": None}
+    is_same = record.get("split_sha256") in (None, _split_digest(exported))
+    return first_difference(exported, tokenizer) or (None if is_same else "has another pattern")

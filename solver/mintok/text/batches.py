@@ -12,6 +12,7 @@ from mintok.text.decoding import text_bytes
 from mintok.text.documents import Document
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import mark_specials, split_at_specials
+from mintok.text.steps import Stepped
 
 if TYPE_CHECKING:
     from mintok.arrays import Bytes, Int64s
@@ -29,13 +30,15 @@ class Batch:
     """Stretches of text, each to be split on its own.
 
     A stretch's closer says what follows it: CUT (nothing), END_OF_DOCUMENT, or the index of a special token. Its
-    place is its document's, with the line on which it starts, or with 0 in a record.
+    place is its document's, with the line on which it starts, or with 0 in a record. `is_rewritten` says that a
+    base's steps have changed the text so far.
     """
 
     stretches: list[str] = field(default_factory=list)
     closers: list[int] = field(default_factory=list)
     places: list[tuple[str, int]] = field(default_factory=list)
     characters: int = 0
+    is_rewritten: bool = False
 
     @property
     def size(self) -> int:
@@ -67,10 +70,11 @@ def in_batches(
     in_records: int | None = None,
 ) -> Iterator[Batch]:
     """If `in_records` is given, only that many of the first special tokens are cut out of a record."""
-    batch, record_tokens = Batch(), special_tokens[:in_records]
+    batch, record_tokens, changes = Batch(), special_tokens[:in_records], set[bool]()
     for place, chunks, is_record in documents:
-        line = 0 if is_record else 1
-        for stretch, closer in _stretches(chunks, pretokenizer, record_tokens if is_record else special_tokens):
+        line, tokens = 0 if is_record else 1, record_tokens if is_record else special_tokens
+        for stretch, closer in _stretches(chunks, pretokenizer, tokens, changes):
+            batch.is_rewritten = True in changes
             batch.stretches.append(stretch)
             batch.closers.append(closer)
             batch.places.append((place, line))
@@ -98,29 +102,37 @@ def map_ahead(task: Callable[[Batch], Outcome], batches: Iterable[Batch], thread
         yield from (future.result() for future in running)
 
 
-def _stretches(chunks: Iterable[str], pretokenizer: Pretokenizer, tokens: tuple[str, ...]) -> Iterable[tuple[str, int]]:
+def _stretches(
+    chunks: Iterable[str], pretokenizer: Pretokenizer, tokens: tuple[str, ...], changes: set[bool]
+) -> Iterable[tuple[str, int]]:
     """With their closers. Most records are short, and take the quick way."""
-    if not isinstance(chunks, tuple) or len(chunks) != 1 or len(chunks[0]) > BATCH_CHARACTERS:
-        return _streamed_stretches(chunks, pretokenizer, tokens)
-    parts = split_at_specials(chunks[0], tokens)
-    if len(parts) == 1:
-        return ((parts[0], END_OF_DOCUMENT),)
-    return zip(parts[::2], [*map(tokens.index, parts[1::2]), END_OF_DOCUMENT], strict=True)
+    steps = pretokenizer if isinstance(pretokenizer, Stepped) else None
+    whole = chunks[0] if isinstance(chunks, tuple) and len(chunks) == 1 else None
+    if whole is not None and len(whole) <= BATCH_CHARACTERS and (not steps or steps.spares(whole)):
+        parts = split_at_specials(whole, tokens)
+        if len(parts) == 1:
+            return ((parts[0], END_OF_DOCUMENT),)
+        return zip(parts[::2], [*map(tokens.index, parts[1::2]), END_OF_DOCUMENT], strict=True)
+    size = BATCH_CHARACTERS
+    slices = (chunk[first : first + size] for chunk in chunks for first in range(0, len(chunk), size))
+    marked = steps.marked(slices, tokens, changes) if steps else mark_specials(slices, tokens)
+    if steps and steps.pattern is None:  # each pretoken is a stretch, which nothing splits further
+        words = (("", tokens.index(text)) if is_special else (text, CUT) for is_special, text in marked)
+        return itertools.chain(words, [("", END_OF_DOCUMENT)])
+    return _streamed_stretches(marked, pretokenizer, tokens)
 
 
 def _streamed_stretches(
-    chunks: Iterable[str], pretokenizer: Pretokenizer, tokens: tuple[str, ...]
+    marked: Iterable[tuple[bool, str]], pretokenizer: Pretokenizer, tokens: tuple[str, ...]
 ) -> Iterator[tuple[str, int]]:
-    size = BATCH_CHARACTERS
-    slices = (chunk[first : first + size] for chunk in chunks for first in range(0, len(chunk), size))
     pending: list[str] = []
     held = 0
-    for is_special, text in mark_specials(slices, tokens):
+    for is_special, text in marked:
         if is_special:
             yield "".join(pending), tokens.index(text)
             pending, held = [], 0
             continue
-        if held + len(text) >= size // 2 and (cut := pretokenizer.last_safe_cut(text)):
+        if held + len(text) >= BATCH_CHARACTERS // 2 and (cut := pretokenizer.last_safe_cut(text)):
             yield "".join([*pending, text[:cut]]), CUT
             pending, held, text = [], 0, text[cut:]
         pending.append(text)

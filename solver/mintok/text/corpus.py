@@ -27,6 +27,7 @@ from mintok.text.listing import (
 )
 from mintok.text.opening import STANDARD_INPUT, full_name
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
+from mintok.text.steps import Stepped
 from mintok.text.tally import Digest, Tally
 from mintok_check.listing import RECORD_FORMATS
 
@@ -70,6 +71,7 @@ class Corpus:
     has_records: bool = field(default=False, repr=False)
     unicode: str = field(default_factory=unicode_version, repr=False)
     sources: tuple["Corpus", ...] = field(default=(), repr=False)
+    is_rewritten: bool = field(default=False, repr=False)  # by a base's steps, so that no pattern gives these words
     _digest: Digest = field(default_factory=Digest, repr=False, compare=False)
     # Where several inputs were counted as one, this counts them apart.
     _again: Callable[[], "Corpus"] | None = field(default=None, repr=False, compare=False)
@@ -146,6 +148,7 @@ class Corpus:
         total = Tally(model.pretokenizer, model.special_tokens, model.reading, model.unicode)
         for source in given:
             require_alike(total, source, source.name)
+        given = [source.as_split_by(model.pretokenizer) for source in given]
         return _joined(total, given, name_of([source.name for source in given], str))
 
     def by_source(self) -> "Corpus":
@@ -267,6 +270,7 @@ class Corpus:
             count_by_special=tuple(tally.special_counts[token] for token in tally.special_tokens),
             has_records=tally.has_records,
             unicode=tally.unicode,
+            is_rewritten=tally.is_rewritten,
             _digest=tally.digest,
         )
 
@@ -276,14 +280,27 @@ class Corpus:
         if self.has_records:
             format = self.reading.format if self.reading.format in RECORD_FORMATS else "extension"
             reading |= {"format": format, "field": self.reading.text_field}
-        return {
-            "input_sha256": self.input_sha256,
-            "pretokenizer": self.pretokenizer.name,
-            "pattern": self.pretokenizer.pattern,
-            **({} if self.pretokenizer.pattern is None else {"unicode": self.unicode}),
-            "reading": reading,
-            "special_tokens": list(self.special_tokens),
-        }
+        split = self.pretokenizer
+        splitting = {"pretokenizer": split.name, "pattern": split.pattern}
+        if isinstance(split, Stepped) and (self.is_rewritten or split.pattern is None):
+            splitting = split.scope()
+        elif split.pattern is not None:
+            splitting["unicode"] = self.unicode
+        special_tokens = list(self.special_tokens)
+        return {"input_sha256": self.input_sha256, **splitting, "reading": reading, "special_tokens": special_tokens}
+
+    def as_split_by(self, split: Pretokenizer) -> "Corpus":
+        """The same counts, under a pretokenizer with the same pattern. It is refused if that may give others."""
+        if split == self.pretokenizer:
+            return self
+        if isinstance(self.pretokenizer, Stepped) and (self.is_rewritten or self.pretokenizer.pattern is None):
+            raise InputError(
+                f"{self.name} was counted with {self.pretokenizer.what}, and this run is without: count it with "
+                "the `pretokenizer` of `Base.load(...).under(encoder)`, or as the training text was counted"
+            )
+        if isinstance(split, Stepped) and not self.reading.counts:
+            split.require_spared(self.words, zip(self.special_tokens, self.count_by_special, strict=True), self.name)
+        return replace(self, pretokenizer=split, sources=tuple(source.as_split_by(split) for source in self.sources))
 
 
 def _count_apart(total: Tally, names: list[str], inputs: list[list[str]], threads: int, progress: bool) -> Corpus:
@@ -317,6 +334,7 @@ def _joined(total: Tally, sources: Iterable[Corpus], name: str) -> Corpus:
         total.add_words(words, source.counts, source.longest_place)
         special_counts = zip(source.special_tokens, source.count_by_special, strict=True)
         total.add_totals(special_counts, source.characters, source._digest)
+        total.is_rewritten |= source.is_rewritten
     return replace(Corpus.from_tally(total, name), sources=tuple(kept))
 
 

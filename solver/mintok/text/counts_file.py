@@ -12,6 +12,7 @@ from typing import BinaryIO
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.text.decoding import Reading, split_lines
+from mintok.text.foreign import FOREIGN
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.specials import checked_special_tokens
 from mintok.text.tally import Digest, Tally
@@ -37,6 +38,7 @@ def write_counts(tally: Tally, file: BinaryIO) -> tuple[int, int]:
         "characters": tally.characters,
         "longest_place": tally.longest_place,
         "words": distinct,
+        **({"is_rewritten": True} if tally.is_rewritten else {}),  # only in what a cluster's worker sends back
     }
     with gzip.GzipFile("", "wb", 3, file, mtime=0) as zipped:
         zipped.write(json.dumps(header).encode() + b"\n")
@@ -56,7 +58,9 @@ def read_counts(blocks: Iterable[bytes], name: str, with_words: bool = True) -> 
         if (version := header["format_version"]) != FORMAT_VERSION:
             raise InputError(f"{name} has format version {version!r}, and this mintok reads {FORMAT_VERSION}")
         tokens, reading = checked_special_tokens(header["special_tokens"]), Reading.choose(**header["reading"])
-        tally = Tally(Pretokenizer.choose("none", header["pattern"]), tokens, reading, show_text(header["unicode"]))
+        split = FOREIGN if header["pretokenizer"] == FOREIGN.name else Pretokenizer.choose("none", header["pattern"])
+        tally = Tally(split, tokens, reading, show_text(header["unicode"]))
+        tally.is_rewritten = "is_rewritten" in header
         characters, special_counts = header["characters"], header["special_counts"]
         if not all(type(number) is int and number >= 0 for number in (characters, *special_counts)):
             raise ValueError("a count is out of range")

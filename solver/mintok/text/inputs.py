@@ -16,6 +16,7 @@ from mintok.text.listing import short_name
 from mintok.text.opening import full_name, is_counts_file, read_blocks
 from mintok.text.pretokenizer import DEFAULT_PRETOKENIZER, Pretokenizer, unicode_version
 from mintok.text.specials import checked_special_tokens
+from mintok.text.steps import Stepped
 from mintok.text.tally import Tally
 from mintok_check.listing import FIRST_RULES, format_of
 
@@ -94,7 +95,10 @@ def add_files(tally: Tally, files: Sequence[str], threads: int = 1, advance: Adv
             elif file == BUILTIN_NAME:
                 add_builtin(tally)
             else:
-                tally.add_tally(read_counts(read_blocks(file, advance), full_name(file)))
+                counted = read_counts(read_blocks(file, advance), full_name(file))
+                if isinstance(split := tally.pretokenizer, Stepped):
+                    split.require_spared(counted.sorted_counts()[0], counted.special_counts.items(), full_name(file))
+                tally.add_tally(counted)
 
 
 def reading_notes(tally: Tally) -> list[str]:

@@ -71,6 +71,7 @@ class Tally:
         self.characters = 0
         self.longest_bytes, self.longest_place = 0, ""  # of the first of the longest pretokens
         self.digest = Digest()
+        self.is_rewritten = False  # by a base's steps
         self.notes: list[str] = []
         self._words: dict[bytes, int] = {}
         self._distinct_bytes = 0
@@ -152,6 +153,7 @@ class Tally:
     def _measure(self, batch: Batch, longest: bytes) -> None:
         """Add all of a batch but its words."""
         self.characters += batch.characters
+        self.is_rewritten |= batch.is_rewritten
         if self.special_tokens:
             self.special_counts.update(self.special_tokens[closer] for closer in batch.closers if closer >= 0)
         if len(longest) > self.longest_bytes:
@@ -194,6 +196,7 @@ class Tally:
         self.add_words(*other.sorted_counts(), other.longest_place)
         self.add_totals(other.special_counts.items(), other.characters, other.digest)
         self.notes += other.notes
+        self.is_rewritten |= other.is_rewritten
 
     def sorted_counts(self) -> tuple[tuple[bytes, ...], tuple[int, ...]]:
         """The words in ascending order, and their counts."""
