@@ -15,6 +15,7 @@ from mintok.formats.portable_pattern import portable_pattern
 from mintok.text.decoding import bytes_text
 from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
 from mintok.text.pretokenizer import Pretokenizer
+from mintok.text.steps import Stepped
 from mintok.tokenizer.core import CoreTokenizer
 from mintok.tokenizer.encoders import Bpe, PlainBpe
 
@@ -34,6 +35,8 @@ def merging_encoder(tokenizer: CoreTokenizer) -> PlainBpe:
     """Raises NotExportable unless the tokenizer does nothing but split a text and merge."""
     if not isinstance(tokenizer.encoder, PlainBpe):
         raise NotExportable(f"it merges by rank, and the tokenizer's encoder is {tokenizer.encoder.name}")
+    if isinstance(tokenizer.pretokenizer, Stepped):
+        raise NotExportable(f"it cannot apply {tokenizer.pretokenizer.what} of the base")
     if tokenizer.pretokenizer == FOREIGN:
         raise NotExportable(CANNOT_SPLIT)
     return tokenizer.encoder
