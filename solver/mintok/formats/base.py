@@ -148,7 +148,7 @@ class Base:
         parts = self.parts
         templates = {parts.roles.chat_template, *templates_of(parts.config).values()}
         templates |= {text for name, text in parts.files.items() if name.endswith(".jinja")}
-        tokens = {unspell(token) for token, _, _ in named_tokens(parts.layout)}
+        tokens = {unspell(token) or b"" for token, _, _ in named_tokens(parts.layout)}
         for template in filter(None, templates):
             from mintok.formats.chat_templates import fixed_texts
 

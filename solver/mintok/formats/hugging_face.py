@@ -13,6 +13,7 @@ from mintok.formats import pieces
 from mintok.formats.byte_pattern import exported_pattern
 from mintok.formats.hugging_face_model import ImportedModel, loading, reveal_dropping
 from mintok.formats.imported import ByteLevel, NoClaim, Span
+from mintok.formats.keeping import without_model
 from mintok.text.alphabet import spell, unspell
 from mintok.text.decoding import bytes_text, text_bytes
 from mintok.text.foreign import FOREIGN
@@ -87,11 +88,10 @@ class TokenizerJson(ImportedModel):
         # The file as it was written, but for the ids that the library gives its added tokens.
         layout = dict.fromkeys(("normalizer", "pre_tokenizer")) | json.loads(self._content) | {"added_tokens": added}
         layout["model"] = {"type": self._settings["type"], **layout["model"], "vocab": None}
-        if self._lacks_pattern:
-            layout["pre_tokenizer"] = None
-        return parts.with_added({token["content"]: token["id"] for token in added})._replace(
+        parts = parts.with_added({token["content"]: token["id"] for token in added})._replace(
             plain_tokens=tuple(token["content"] for token in added if not token["special"]), layout=layout
         )
+        return without_model(parts) if self._lacks_pattern else parts  # the new file must hold the given pattern
 
     def _probed_pattern(self, given: Pretokenizer | None) -> Pretokenizer:
         """Our pattern for its splitting steps. The libraries' regex engines differ, so it is tried on awkward texts."""

@@ -11,14 +11,12 @@ from mintok.text.steps import flattened
 
 def keeping_model(parts: ByteLevel) -> ByteLevel:
     """The base with its layout whole, if it is a BPE whose file says how to split text."""
-    layout = parts.layout
-    if "model" not in layout:
-        adds = parts.config.get("add_bos_token") or "Roberta" in parts.config.get(CLASS, "")
-        notes = ("has no tokenizer.json, so the new one adds no BOS or EOS to a text",) if adds else ()
-        return _generic(parts)._replace(notes=() if "post_processor" in layout else notes)
-    if parts.ranked is None or layout["pre_tokenizer"] is None:
-        return without_model(parts)
-    return parts
+    if "model" in parts.layout:
+        return parts if parts.ranked else without_model(parts)
+    adds = parts.config.get("add_bos_token") or "Roberta" in parts.config.get(CLASS, "")
+    if adds and "post_processor" not in parts.layout:
+        parts = parts._replace(notes=(*parts.notes, "has no tokenizer.json, so the new one will add no BOS to a text"))
+    return _generic(parts)
 
 
 def without_model(parts: ByteLevel) -> ByteLevel:
@@ -58,9 +56,8 @@ def require_added_tokens_apart(parts: ByteLevel) -> None:
         content, spelt = token["content"], unspell(token["content"])
         if spelt is None or spelt[0] in NOT_IN_UTF8:
             continue
-        is_cut_out = (
-            spelt == content.encode() and not token["single_word"] and (token["normalized"] or not is_rewritten)
-        )
+        may_stay = token["single_word"] or (is_rewritten and not token["normalized"])
+        is_cut_out = spelt == content.encode() and not may_stay
         text = spelt.decode("utf-8", "ignore")
         is_word = text.encode() == spelt and (parts.pretokenizer == FOREIGN or len(parts.pretokenizer.split(text)) == 1)
         if not is_cut_out and (len(spelt) == 1 or content in made or (model.get("ignore_merges") and is_word)):

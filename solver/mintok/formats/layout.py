@@ -35,10 +35,8 @@ def pairs_of(merges: list[Any]) -> list[tuple[str, ...]]:
 def with_merges_for(layout: Layout, encoder: PlainBpe, old: Collection[bytes], is_pruned: bool) -> dict[str, Any]:
     """The base's merges for the tokens that stay. If they are just their last merges, the first stands for all."""
     merges = layout["model"]["merges"]
-    parts = {
-        *map(spell, encoder.tokens),
-        *(() if is_pruned else (token["content"] for token in layout["added_tokens"])),
-    }
+    added = () if is_pruned else (token["content"] for token in layout["added_tokens"])
+    parts = {*map(spell, encoder.tokens), *added}
     # Without the tokens that are gone, a merge that never applied might.
     made = parts.difference(map(spell, encoder.unmerged)) if is_pruned else parts
     rows = zip(merges, pairs_of(merges), strict=True)

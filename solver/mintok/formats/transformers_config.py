@@ -167,7 +167,7 @@ def _with_added_tokens(parts: ByteLevel, config: Mapping[str, Any], legacy: Mapp
         if token not in parts.added:
             listed[token_id] = {"content": token, "normalized": token not in named, "special": token in named}
     stated = {entry["content"]: token_id for token_id, entry in sorted(listed.items())}
-    ids, size, plain, implied = dict(parts.added), parts.size, set(parts.plain_tokens), {}
+    ids, size, plain, implied = dict(parts.added), parts.size, set(parts.plain_tokens), dict[str, bool]()
     for token in dict.fromkeys([*stated, *named]):
         own_id = parts.ordinary.get(unspell(token) or b"")
         if token not in ids:

@@ -47,7 +47,7 @@ def flattened(component: Step | None) -> list[Step]:
 def with_steps(layout: Mapping[str, Any], own: Pretokenizer) -> Pretokenizer:
     """How the tokenizer.json `layout` splits text. `own` is our pattern for its splitting steps, if we have one."""
     normalisers, splitters = flattened(layout["normalizer"]), flattened(layout["pre_tokenizer"])
-    awkward = _awkward_tokens(layout["added_tokens"])
+    awkward = _awkward_tokens(added := layout["added_tokens"])
     what = [f"the normaliser {step['type']}" for step in normalisers]
     has_pattern = own.pattern is not None and all(step["type"] == "NFC" for step in normalisers)
     if any(step.get("add_prefix_space") for step in splitters):
@@ -57,9 +57,7 @@ def with_steps(layout: Mapping[str, Any], own: Pretokenizer) -> Pretokenizer:
     what += [f"the options of the added token {token!r}" for token in awkward[:1]]
     if not what:
         return own
-    habits = {
-        token["content"]: {key: token[key] for key in (*HABITS, "normalized")} for token in layout["added_tokens"]
-    }
+    habits = {token["content"]: {key: token[key] for key in (*HABITS, "normalized")} for token in added}
     steps = json.dumps([layout["normalizer"], None if has_pattern else layout["pre_tokenizer"], habits])
     split = own if has_pattern else FOREIGN
     return Stepped(split.name, split.pattern, " and ".join(what), steps, bool(normalisers), awkward)
@@ -186,7 +184,7 @@ def _splitter(steps: str, tokens: tuple[str, ...]) -> "tuple[tokenizers.Tokenize
     layout = {"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "model": model}
     tokenizer = tokenizers.Tokenizer.from_str(json.dumps(layout))
     tokenizer.add_tokens([tokenizers.AddedToken(token, **habits.get(token, {"normalized": False})) for token in tokens])
-    return tokenizer, Recorder.ending(tokenizer), {tokenizer.token_to_id(token): token for token in tokens}
+    return tokenizer, Recorder.ending(tokenizer), {number: token for token, number in tokenizer.get_vocab().items()}
 
 
 class Recorder(threading.local):

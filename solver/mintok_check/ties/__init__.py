@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from mintok_check.integers import Array, as_array, exact_dot, exact_sum
 from mintok_check.proof.claim import Claim
 from mintok_check.reading import read_json
 from mintok_check.ties.export import tie_export
-from mintok_check.ties.lineage import read_lineage, tie_map
+from mintok_check.ties.lineage import learned_tokens, read_lineage, tie_map
 
 RESULT, RECORD, EXPORT = "result.json", "tokenizer_config.json", "tokenizer.json"
 NEVER_CHECKED = ("gap.json", "rounds.csv")
@@ -48,11 +49,13 @@ def tie_folder(folder: Path, claim: Claim, word_tokens: Array) -> Ties:
 def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tuple[list[str], list[str]]:
     scope, words = claim.scope.stated, claim.words
     require(field(result, "format_version") in (1, 2, 3), f"{RESULT} has an unknown format version")
-    derived = claim.verdict._asdict() | {"vocabulary_hex": sorted(token.hex() for token in claim.vocabulary)}
+    derived = claim.verdict._asdict() | {"vocabulary_hex": _hex(learned_tokens(claim))}
     for key in derived:
         require(key in result, f"{RESULT} has no {key}")
     # The text's measures are figures of their own.
     stated = {key: value for key, value in result.items() if key not in ("format_version", "lineage")}
+    _require_same(stated.get("encoder", "fewest"), claim.scope.encoder, RESULT, "the encoder")
+    _require_same(stated.get("unmerged_hex", []), _hex(sorted(claim.unmerged)), RESULT, "the unmerged tokens")
     if type(stated.get("text")) is dict:
         stated |= {f"text.{key}": value for key, value in stated.pop("text").items()}
     derived |= {
@@ -68,6 +71,7 @@ def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tup
     checked = [key for key in derived if key in stated]
     for key in checked:
         _require_same(stated[key], derived[key], RESULT, key)
+    checked += [key for key in ("encoder", "unmerged_hex") if key in stated]
 
     if words.sources or stated.get("sources") is not None:
         for key, is_tied in _tie_sources(stated.pop("sources", None), claim, word_tokens).items():
@@ -116,21 +120,30 @@ def _tie_record(config: dict[str, Any], claim: Claim) -> tuple[list[str], list[s
     """The record is what `mintok.Tokenizer.load` and `mintok encode` go by."""
     record, scope = config["mintok"], claim.scope.stated
     require(field(record, "format_version") in (1, 2, 3), f"{RECORD} has an unknown format version")
-    vocabulary = sorted(token.hex() for token in claim.vocabulary)
-    _require_same(field(record, "vocabulary_hex"), vocabulary, RECORD, "the vocabulary")
+    _require_same(field(record, "vocabulary_hex"), _hex(learned_tokens(claim)), RECORD, "the vocabulary")
+    _require_same(record.get("unmerged_hex", []), _hex(sorted(claim.unmerged)), RECORD, "the unmerged tokens")
     own = field(record, "scope")
+    require(type(own) is dict, f"the scope of {RECORD} is no object")
+    _require_same(own.get("encoder", "fewest"), claim.scope.encoder, RECORD, "the encoder")
     _require_same(field(own, "special_tokens"), scope["special_tokens"], RECORD, "the special tokens")
-    checked, not_checked = ["vocabulary", "special tokens"], []
+    checked, not_checked = ["vocabulary", "special tokens", *["encoder"] * ("encoder" in own)], []
     for key in ("pretokenizer", "pattern", "unicode"):
-        if key in own and key in scope:
+        # Where a base's steps changed the text, the record's pattern splits what they give.
+        if key in own and key in scope and not ("split_by" in scope and "lineage" in record):
             _require_same(own[key], scope[key], RECORD, f"the {key}" if key != "unicode" else "the Unicode version")
             checked.append(key)
         elif key in own:
             not_checked.append(key)
+    of_base = field(record["lineage"], "config") if "lineage" in record else {}
+    require(type(of_base) is dict, "the lineage's config is no object")
     for role in ("bos_token", "eos_token", "pad_token"):
-        if type(config.get(role)) is str:
+        if type(config.get(role)) is str and config[role] != of_base.get(role):
             require(config[role] in scope["special_tokens"], f"the {role} of {RECORD} is no special token of the claim")
     return checked, not_checked + ["reading"] * ("reading" in record) + ["chat_template"] * ("chat_template" in config)
+
+
+def _hex(tokens: Iterable[bytes]) -> list[str]:
+    return [token.hex() for token in tokens]
 
 
 def _require_same(stated: Any, derived: Any, name: str, what: str) -> None:

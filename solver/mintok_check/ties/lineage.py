@@ -17,13 +17,20 @@ TOKEN_COST, BONUS_PER_BYTE = 2**42, 2**22
 
 
 class Lineage(NamedTuple):
-    """Tokens are listed as the bytes, the learned tokens sorted, and the special tokens."""
+    """Tokens are listed as the bytes, `learned_tokens`, and the special tokens."""
 
     mode: str
     tokens: list[bytes]
     ids: list[int]
     bonuses: list[int]  # of the learned tokens
     old_ids: list[list[int]]  # of the last ids
+    layout: dict[str, Any]  # what is kept of the base's tokenizer.json
+    pattern: Any  # mintok's own, for the layout's splitting steps
+
+
+def learned_tokens(claim: Claim) -> list[bytes]:
+    """In the order that a run's files list them in: by rank if they merge."""
+    return sorted(claim.vocabulary) if claim.scope.encoder == "fewest" else claim.vocabulary
 
 
 def read_lineage(records: list[dict[str, Any]], claim: Claim) -> Lineage | None:
@@ -33,19 +40,22 @@ def read_lineage(records: list[dict[str, Any]], claim: Claim) -> Lineage | None:
         require(record.get("lineage") == records[0].get("lineage"), "the run's two records disagree on the lineage")
     if not records or "lineage" not in records[0]:
         return None
-    stated, scope, learned = records[0]["lineage"], claim.scope.stated, sorted(claim.vocabulary)
+    stated, scope, learned = records[0]["lineage"], claim.scope.stated, learned_tokens(claim)
     specials = [token.encode("utf-8", "surrogatepass") for token in scope["special_tokens"]]
     tokens = [*(bytes([byte]) for byte in range(256)), *learned, *specials]
     mode = field(stated, "mode")
     require(mode == ("prune" if "allowed_hex" in scope else "extend"), "the lineage's mode is not the certificate's")
     ids = [integer(entry, "an id") for entry in listed(field(stated, "ids"), "the ids")]
     require(sorted(ids) == list(range(len(tokens))), "the lineage does not give each token an id of its own")
-    bonuses = listed(field(stated, "bonuses"), "the bonuses", len(learned))
-    for bonus, token in zip(bonuses, learned, strict=True):
+    bonuses = listed(field(stated, "bonuses"), "the bonuses", len(learned) * (claim.scope.encoder == "fewest"))
+    for bonus, token in zip(bonuses, learned, strict=False):
         integer(bonus, "a bonus", -BONUS_PER_BYTE * len(token), BONUS_PER_BYTE * len(token))
     rows = listed(field(stated, "old_ids"), "the old ids")
     old_ids = [[integer(entry, "an old id") for entry in listed(row, "the old ids")] for row in rows]
-    lineage = Lineage(mode, tokens, ids, bonuses, old_ids)
+    lineage = Lineage(mode, tokens, ids, bonuses, old_ids, stated.get("layout", {}), stated.get("pattern"))
+    require(type(lineage.layout) is dict, "the lineage's layout is no object")
+    if "model" in lineage.layout and "split_by" not in scope:
+        require(lineage.pattern == scope.get("pattern"), "the lineage and the certificate disagree on the pattern")
     if mode == "extend":
         _require_extension(lineage, learned, set(scope.get("required_hex", ())))
     else:
