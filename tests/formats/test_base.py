@@ -1,4 +1,4 @@
-"""A tokenizer that extends or prunes a base has the base's ids, here and in Hugging Face's libraries."""
+"""Under fewest, a tokenizer that extends or prunes a base has the base's ids, here and in other libraries."""
 
 import base64
 import json
@@ -16,8 +16,8 @@ from bases import NEW_TEXT, OLD_TEXT, like_gpt2, like_pythia, like_roberta, like
 from foreign import split_by, then_bytes, with_characters
 from languages import awkward_strings
 from mintok import Base, Corpus, InputError, Tokenizer, solve
-from mintok.formats.alphabet import spell
 from mintok.formats.roles import Roles
+from mintok.text.alphabet import spell
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.encoders import SINGLE_BYTES
 from mintok.tokenizer.fewest import Fewest
@@ -28,6 +28,7 @@ KINDS = [like_gpt2, like_roberta, like_smollm, like_pythia]
 
 
 def derived(base, vocabulary, special_tokens=()):
+    base = base.under("fewest")
     corpus = Corpus.from_text(NEW_TEXT, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
     roles = base.roles_under(Roles(*special_tokens))
     return base.derive(Fewest(vocabulary), roles.add_to(base.adopt(corpus)), roles)
@@ -42,7 +43,8 @@ def exported(tokenizer, folder):
     """The export, once it is seen to give the ids that the saved tokenizer gives."""
     assert tokenizer.save(folder) == []
     theirs, ids = tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json"), tokenizer.encode_batch(TEXTS)
-    assert [theirs.encode(text).ids for text in TEXTS] == ids == Tokenizer.load(folder).encode_batch(TEXTS)
+    encoded = [theirs.encode(text, add_special_tokens=False).ids for text in TEXTS]
+    assert encoded == ids == Tokenizer.load(folder).encode_batch(TEXTS)
     assert [theirs.decode(row, skip_special_tokens=False) for row in ids] == TEXTS == tokenizer.decode_batch(ids)
     return theirs
 
@@ -53,7 +55,7 @@ def test_extending_keeps_every_id_and_gives_each_new_token_its_old_ids(kind, tmp
     ours = extended(save_base(old, tmp_path / "base"))
     new = exported(ours, tmp_path / "new")
     assert old.get_vocab().items() <= new.get_vocab().items()
-    assert new.encode(OLD_TEXT).ids == old.encode(OLD_TEXT, add_special_tokens=False).ids
+    assert new.encode(OLD_TEXT).ids == old.encode(OLD_TEXT).ids
     entries = json.loads((tmp_path / "new/new_tokens.json").read_bytes())
     assert [entry["id"] for entry in entries] == list(range(old.get_vocab_size(), ours.vocab_size))
     for entry in entries:
@@ -111,7 +113,7 @@ def test_the_shares_of_changed_pretokens(tmp_path):
     base = Base.choose(save_ranks_at(tmp_path, enumerate(ranks)), None, "gpt2")
     corpus = Corpus.from_counts({"abcd": 1, "xy": 2, "abc": 7}, pretokenizer="gpt2")
     described = base.describe(base.derive(Fewest([*base.learned, b"xy"]), corpus, Roles()), corpus)
-    expected = {"tokens": 3 + 4 + 14, "new_ids": 1, "changed_share": 0.3, "resplit_share": 0.1}
+    expected = {"tokens": 3 + 4 + 14, "new_ids": 1, "changed_share": 0.3, "resplit_share": 0.1, "new_ascii_tokens": 1}
     assert {key: described[key] for key in expected} == expected
 
 
@@ -145,7 +147,7 @@ def test_a_vocabulary_with_merges_takes_its_added_tokens_from_the_files_beside_i
 def test_roles_and_ids_reach_transformers_and_a_later_generation(tmp_path):
     from transformers import AutoTokenizer
 
-    model = {"model_type": "roberta", "bos_token_id": 0, "eos_token_id": 2, "pad_token_id": 1}
+    model = {"model_type": "roberta"}
     config = {"pad_token": {"content": "<|end|>"}, "chat_template": "{{ bos_token }}", "model_max_length": 512}
     old = like_roberta()
     first = extended(save_base(old, tmp_path / "base", config=model, tokenizer_config=config))
@@ -154,7 +156,7 @@ def test_roles_and_ids_reach_transformers_and_a_later_generation(tmp_path):
     base = Base.choose(tmp_path / "saved", None)
     second = derived(base, [*base.learned, b"zz"])
     second.save(tmp_path / "second")
-    theirs = AutoTokenizer.from_pretrained(tmp_path / "second", add_bos_token=True, add_eos_token=True)
+    theirs = AutoTokenizer.from_pretrained(tmp_path / "second")
     roles = (theirs.bos_token_id, theirs.eos_token_id, theirs.pad_token, theirs.mask_token_id, theirs.chat_template)
     assert roles == (0, 2, "<|end|>", old.token_to_id("<mask>"), "{{ bos_token }}")
     assert theirs(OLD_TEXT)["input_ids"] == old.encode(OLD_TEXT).ids
@@ -175,10 +177,10 @@ def test_added_tokens_that_are_not_special_stay_part_of_the_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "notes"),
-    [(like_gpt2, []), (like_roberta, ["beside <mask>", "adds BOS or EOS"]), (like_pythia, ["NFC", "lacks 2 of"])],
+    [(like_gpt2, []), (like_roberta, ["beside <mask>"]), (like_pythia, ["NFC", "lacks 2 of"])],
 )
 def test_what_is_not_carried_over_is_named(kind, notes, tmp_path):
-    found = Base.load(save_base(kind(), tmp_path / "base")).notes
+    found = Base.load(save_base(kind(), tmp_path / "base")).under("fewest").notes
     assert all(part in note for part, note in zip(notes, found, strict=True))
 
 
@@ -203,7 +205,10 @@ def test_an_export_that_was_given_a_token_is_a_base(tmp_path):
         (lambda old: setattr(old, "normalizer", normalizers.Lowercase()), r"normalises text \(Lowercase\)"),
         (lambda old: setattr(old, "pre_tokenizer", steps.ByteLevel(add_prefix_space=True)), "add_prefix_space"),
         (lambda old: setattr(old, "pre_tokenizer", then_bytes(steps.Punctuation())), "no one pattern.*Punctuation"),
-        (lambda old: setattr(old, "pre_tokenizer", then_bytes(split_by(" ", "merged_with_next"))), "otherwise than"),
+        (
+            lambda old: setattr(old, "pre_tokenizer", then_bytes(split_by(" ", "merged_with_next"))),
+            "no one pattern.*Split",
+        ),
         (lambda old: setattr(old.model, "dropout", 0.1), "dropout"),
         (lambda old: setattr(old.model, "end_of_word_suffix", "</w>"), "</w>"),
         (lambda old: old.add_tokens([AddedToken("cat", single_word=True)]), "'cat' only as a whole word"),
@@ -214,8 +219,8 @@ def test_a_base_that_cannot_be_carried_over_is_refused_by_its_cause(change, mess
     old = like_gpt2() if change else with_characters(text=OLD_TEXT)
     if change:
         change(old)
-    with pytest.raises(InputError, match=f"cannot extend or prune .*base: .*{message}"):
-        Base.load(save_base(old, tmp_path / "base"))
+    with pytest.raises(InputError, match=f"cannot extend or prune .*base.*: .*{message}"):
+        Base.load(save_base(old, tmp_path / "base")).under("fewest")
 
 
 def test_arguments_that_contradict_the_base_are_refused(tmp_path):

@@ -1,6 +1,7 @@
 """Small byte-level tokenizers with the habits of well-known ones, for the tests that extend and prune them."""
 
 import functools
+import itertools
 import json
 from pathlib import Path
 
@@ -8,7 +9,10 @@ import tokenizers
 from tokenizers import AddedToken, normalizers, processors
 from tokenizers import pre_tokenizers as steps
 
-from foreign import trained
+from foreign import split_by, then_bytes, trained
+from mintok import Corpus
+from mintok.formats.roles import Roles
+from mintok.text.pretokenizer import PRESETS
 
 OLD_TEXT = (
     "It is a truth universally acknowledged, that a single man in possession of a good fortune, must be in want of "
@@ -53,10 +57,50 @@ def like_pythia():
     return tokenizer
 
 
-def save_base(tokenizer, folder, **files):
-    """Each keyword is a JSON file to put beside tokenizer.json."""
+def like_llama3():
+    """It looks a word up, lists every split of each token, has a token that no merge makes, and adds BOS."""
+    data = json.loads(_gpt2_json())
+    vocab = data["model"]["vocab"]
+    vocab["Ġneighbour"] = len(vocab)
+    splits = [[entry[:cut], entry[cut:]] for entry in vocab for cut in range(1, len(entry))]
+    data["model"] |= {"ignore_merges": True, "merges": [pair for pair in splits if set(pair) <= vocab.keys()]}
+    tokenizer = tokenizers.Tokenizer.from_str(json.dumps(data))
+    tokenizer.pre_tokenizer = then_bytes(split_by(PRESETS["llama3"]))
+    tokenizer.add_special_tokens(["<s>", "<|end|>"])
+    adding = processors.TemplateProcessing(
+        "<s> $A", "<s> $A <s>:1 $B:1", special_tokens=[("<s>", tokenizer.token_to_id("<s>"))]
+    )
+    tokenizer.post_processor = processors.Sequence([processors.ByteLevel(trim_offsets=False), adding])
+    return tokenizer
+
+
+def save_base(tokenizer, folder, templates=(), **files):
+    """Each keyword is a JSON file to put beside tokenizer.json, but `templates` has texts by file name."""
     Path(folder).mkdir()
     tokenizer.save(f"{folder}/tokenizer.json")
     for name, content in files.items():
         Path(folder, f"{name}.json").write_text(json.dumps(content))
+    for name in templates:
+        Path(folder, name).parent.mkdir(exist_ok=True)
+        Path(folder, name).write_text(templates[name])
     return str(folder)
+
+
+def derived(base, text=NEW_TEXT, roles=None):
+    """What a run under the base's own encoder might give, with no search: a dozen joins more, or fewer tokens."""
+    roles = base.roles_under(roles or Roles())
+    specials = (*base.special_tokens, *roles.tokens)
+    corpus = base.adopt(Corpus.from_text(text, pretokenizer=base.pretokenizer, special_tokens=specials))
+    encoder, kind = base.ranked, type(base.ranked)
+    if base.mode == "extend":
+        for _ in range(12):
+            joins = [a + b for word in corpus.words for a, b in itertools.pairwise(encoder.segment(word))]
+            new = [join for join in joins if join not in encoder.vocabulary][-1:]
+            encoder = kind([*encoder.vocabulary, *new], encoder.unmerged)
+    else:
+        kept = {*encoder.vocabulary[::4], *base.template_tokens}
+        parts = {left + right: {left, right} for left, right in encoder.merges}
+        while lacking := set().union(*(parts.get(token, ()) for token in kept)) - kept:
+            kept |= lacking
+        encoder = kind([token for token in encoder.vocabulary if token in kept], encoder.unmerged & kept)
+    return base.derive(encoder, corpus, roles)

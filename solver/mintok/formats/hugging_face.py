@@ -87,7 +87,7 @@ class TokenizerJson(ImportedModel):
         parts = self._parts(self._probed_pattern(pretokenizer))
         # The file as it was written, but for the ids that the library gives its added tokens.
         layout = dict.fromkeys(("normalizer", "pre_tokenizer")) | json.loads(self._content) | {"added_tokens": added}
-        layout["model"] = {"type": self._settings["type"], **layout["model"], "vocab": None}
+        layout["model"] = {"type": self._settings["type"], **layout["model"], "vocab": {}}
         parts = parts.with_added({token["content"]: token["id"] for token in added})._replace(
             plain_tokens=tuple(token["content"] for token in added if not token["special"]), layout=layout
         )

@@ -81,7 +81,9 @@ class ImportedModel(Imported):
             raise NoClaim(f"it marks a token's place in a word with {self._prefix or self._suffix}")
         entries = {number: entry for number, entry in self._entries.items() if entry != _STAND_IN}
         ordinary = {token: number for number, entry in entries.items() if (token := unspell(entry))}
-        parts = ByteLevel(ordinary, {}, max(entries, default=-1) + 1, pretokenizer, self._bpe_encoder)
+        unusable = {entry: number for number, entry in entries.items() if not unspell(entry)}
+        size = max(entries, default=-1) + 1
+        parts = ByteLevel(ordinary, {}, size, pretokenizer, self._bpe_encoder, unusable=unusable)
         if kind == "BPE":
             return parts._replace(merge_order=self.merge_order(), ranked=self._ranked)
         if kind != "Unigram" or any(byte not in ordinary for byte in SINGLE_BYTES):

@@ -47,6 +47,7 @@ class ByteLevel(NamedTuple):
         ranked: If it merges, makes its encoder as a list in rank order, of the given learned tokens alone.
         lists_added: Whether the format has a list of added tokens.
         plain_tokens: Those of `added` that are not marked special.
+        unusable: The ids of its model's entries that spell no bytes, such as Whisper's empty one.
         implied: Those of `added` to which no file gives an id, and whether each is an entry of the model.
         bonuses: As in `Lineage`, if it has its own.
         roles: Its BOS, EOS and pad tokens and its chat template.
@@ -63,6 +64,7 @@ class ByteLevel(NamedTuple):
     ranked: Callable[[Collection[bytes]], PlainBpe] | None = None
     lists_added: bool = True
     plain_tokens: tuple[str, ...] = ()
+    unusable: Mapping[str, int] = {}
     implied: Mapping[str, bool] = {}
     bonuses: Mapping[bytes, int] = {}
     roles: Roles = Roles()

@@ -75,7 +75,7 @@ class OwnTokenizer(Imported):
         layout, split = lineage.layout if lineage else {}, own.pretokenizer
         if lineage and lineage.keeps_model:
             layout = filled(layout, own)
-            layout["model"]["vocab"] = None
+            layout["model"]["vocab"] = lineage.layout["model"]["vocab"]
             split = Pretokenizer.choose(pattern=lineage.pattern) if lineage.pattern else FOREIGN
         return ByteLevel(
             ordinary=own.ordinary_ids,

@@ -3,7 +3,7 @@
 from mintok.formats.imported import ByteLevel, NoClaim
 from mintok.formats.layout import NOT_IN_UTF8, pairs_of, settings_of
 from mintok.formats.transformers_config import CLASS, GENERIC
-from mintok.text.alphabet import unspell
+from mintok.text.alphabet import spell, unspell
 from mintok.text.decoding import bytes_text
 from mintok.text.foreign import FOREIGN
 from mintok.text.steps import flattened
@@ -12,11 +12,22 @@ from mintok.text.steps import flattened
 def keeping_model(parts: ByteLevel) -> ByteLevel:
     """The base with its layout whole, if it is a BPE whose file says how to split text."""
     if "model" in parts.layout:
-        return parts if parts.ranked else without_model(parts)
+        return _holding_unusable(parts) if parts.ranked else without_model(parts)
     adds = parts.config.get("add_bos_token") or "Roberta" in parts.config.get(CLASS, "")
     if adds and "post_processor" not in parts.layout:
         parts = parts._replace(notes=(*parts.notes, "has no tokenizer.json, so the new one will add no BOS to a text"))
     return _generic(parts)
+
+
+def _holding_unusable(parts: ByteLevel) -> ByteLevel:
+    """An entry that spells no bytes keeps its id as a token that no merge makes and no UTF-8 holds."""
+    entries = {b"\xff%d" % number: entry for entry, number in parts.unusable.items() if entry not in parts.added}
+    model = parts.layout["model"]
+    vocab = model["vocab"] | {spell(token): entry for token, entry in entries.items()}
+    return parts._replace(
+        ordinary=parts.ordinary | {token: parts.unusable[entry] for token, entry in entries.items()},
+        layout={**parts.layout, "model": model | {"vocab": vocab}},
+    )
 
 
 def without_model(parts: ByteLevel) -> ByteLevel:
@@ -39,7 +50,9 @@ def without_model(parts: ByteLevel) -> ByteLevel:
             f"drops white space beside {', '.join(stripping[:3])}{' and others' * (len(stripping) > 3)}, and the new "
             "tokenizer will not: leave that space out"
         )
-    return _generic(parts)._replace(layout=settings_of(layout), notes=tuple(notes))
+    holders = set(map(unspell, layout["model"]["vocab"]))
+    ordinary = {token: token_id for token, token_id in parts.ordinary.items() if token not in holders}
+    return _generic(parts)._replace(ordinary=ordinary, layout=settings_of(layout), notes=tuple(notes))
 
 
 def _generic(parts: ByteLevel) -> ByteLevel:

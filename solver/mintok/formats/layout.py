@@ -1,7 +1,7 @@
 """A base's own tokenizer.json, with only its vocabulary and its merges changed.
 
-A *layout* is that file without its model's vocabulary. Its merges are those to come first, and the others follow from
-the list. Where the model cannot be kept, the layout has only the members that are named in `SETTINGS`.
+A *layout* is that file, less all that follows from the list of tokens. Its merges are those to come first. Its vocab
+maps a few tokens to the entries that they stand in for. Where the model cannot be kept, a layout has only `SETTINGS`.
 """
 
 import copy
@@ -48,7 +48,7 @@ def with_merges_for(layout: Layout, encoder: PlainBpe, old: Collection[bytes], i
 def filled(layout: Layout, tokenizer: CoreTokenizer) -> dict[str, Any]:
     """The whole file."""
     assert isinstance(tokenizer.encoder, PlainBpe)
-    first, vocab = layout["model"]["merges"], _vocab(tokenizer)
+    first, vocab = layout["model"]["merges"], _vocab(layout, tokenizer)
     made, as_text = set(map("".join, pairs_of(first))), bool(first) and isinstance(first[0], str)
     pairs = ([spell(left), spell(right)] for left, right in tokenizer.encoder.merges)
     merges = [*first, *(" ".join(pair) if as_text else pair for pair in pairs if "".join(pair) not in made)]
@@ -58,7 +58,7 @@ def filled(layout: Layout, tokenizer: CoreTokenizer) -> dict[str, Any]:
     return {**layout, "added_tokens": _added_tokens(layout, tokenizer), "model": model}
 
 
-def _vocab(tokenizer: CoreTokenizer) -> dict[str, int]:
+def _vocab(layout: Layout, tokenizer: CoreTokenizer) -> dict[str, int]:
     """The library numbers an added token that the model lacks after the model's own, so the model has them all."""
     vocab = dict(tokenizer.special_ids)
     for token, token_id in tokenizer.ordinary_ids.items():
@@ -67,7 +67,7 @@ def _vocab(tokenizer: CoreTokenizer) -> dict[str, int]:
             if len(token) > 1 or (entry.encode() != token and token[0] not in NOT_IN_UTF8):
                 raise NotExportable(f"the special token {entry!r} would get the id of an ordinary token")
             entry = f"<0x{token.hex().upper()}>"
-        vocab[entry] = token_id
+        vocab[layout["model"]["vocab"].get(entry, entry)] = token_id
     return dict(sorted(vocab.items(), key=lambda item: item[1]))
 
 
@@ -115,7 +115,8 @@ def departure(exported: Layout, layout: Layout, tokenizer: CoreTokenizer) -> str
         if _acting(exported[part]) != _acting(layout[part]):
             return f"differs in its {part}"
     model, options = exported["model"], ("ignore_merges", "dropout", "continuing_subword_prefix", "end_of_word_suffix")
-    if model["vocab"] != _vocab(tokenizer) or any(bool(model.get(k)) != bool(layout["model"].get(k)) for k in options):
+    is_set = [bool(model.get(key)) for key in options]
+    if model["vocab"] != _vocab(layout, tokenizer) or is_set != [bool(layout["model"].get(key)) for key in options]:
         return "differs in its model"
     return None
 

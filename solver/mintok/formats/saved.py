@@ -265,7 +265,7 @@ def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[
     record, lineage = _record(tokenizer), tokenizer.lineage
     config = (lineage.config if lineage else {}) | (read_config(over) if over else {})
     roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES}
-    config |= {key: token for key, token in roles.items() if token not in (None, token_content(config.get(key)))}
+    config |= {key: token for key, token in roles.items() if token is not None}
     texts, problems = dict(lineage.files) if lineage else {}, []
     if (template := tokenizer.chat_template) is None:
         pass

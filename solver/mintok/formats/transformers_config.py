@@ -143,19 +143,16 @@ def _with_class(config: dict[str, Any], model: Mapping[str, Any], parts: ByteLev
     """The config with its class and its roles spelt out, which GPT-2's and RoBERTa's leave to the model's type."""
     model_type = model.get("model_type")
     of_type = next((name for name, (_, types) in _CLASSES.items() if model_type in types.split()), GENERIC)
-    name = config.get(CLASS) or model.get(CLASS) or of_type
-    if model_type in _GENERIC_MODELS or "auto_map" in config:
-        name = GENERIC
+    named = config.get(CLASS) or model.get(CLASS)
+    name = GENERIC if model_type in _GENERIC_MODELS or "auto_map" in config else named or of_type
     family = name.removesuffix("Fast").replace("Bart", "Roberta").replace("Longformer", "Roberta")
-    if family in _CLASSES:
-        defaults = zip(_ROLE_KEYS, _CLASSES[family][0], strict=False)
-    else:
+    defaults = dict(zip(_ROLE_KEYS, _CLASSES[family][0] if family in _CLASSES else (), strict=False))
+    if not named and not defaults:  # the class of some other type of model has roles, which its config gives by id
         by_id = {token_id: token for token, token_id in parts.added.items()}
         if not parts.lists_added:
             by_id |= {token_id: spell(token) for token, token_id in parts.ordinary.items()}
-        ids = {key: model.get(f"{key}_id") for key in _ROLE_KEYS}
-        defaults = zip(ids, (by_id.get(each) if isinstance(each, int) else None for each in ids.values()), strict=True)
-    return config | {key: token for key, token in defaults if token and key not in config} | {CLASS: name}
+        defaults = {key: by_id.get(number) for key in _ROLE_KEYS if isinstance(number := model.get(f"{key}_id"), int)}
+    return config | {key: token for key, token in defaults.items() if token and key not in config} | {CLASS: name}
 
 
 def _with_added_tokens(parts: ByteLevel, config: Mapping[str, Any], legacy: Mapping[str, int]) -> ByteLevel:
@@ -169,14 +166,14 @@ def _with_added_tokens(parts: ByteLevel, config: Mapping[str, Any], legacy: Mapp
     stated = {entry["content"]: token_id for token_id, entry in sorted(listed.items())}
     ids, size, plain, implied = dict(parts.added), parts.size, set(parts.plain_tokens), dict[str, bool]()
     for token in dict.fromkeys([*stated, *named]):
-        own_id = parts.ordinary.get(unspell(token) or b"")
+        own_id = parts.ordinary.get(unspell(token) or b"", parts.unusable.get(token))
         if token not in ids:
             if token not in stated and own_id is not None and len(token) == 1:
                 continue  # a byte cannot be a special token too
             # A file of ranks leaves gaps for its added tokens.
             ids[token] = own_id if own_id is not None else size if parts.lists_added else stated.get(token, size)
             size = max(size, ids[token] + 1)
-            implied |= {} if token in stated else {token: own_id is not None}
+            implied |= {} if token in stated else {token: token.encode() in parts.ordinary}
         elif token not in stated:
             continue
         entry = {"id": ids[token], "content": token, **VERBATIM, "special": True}

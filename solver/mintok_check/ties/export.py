@@ -16,6 +16,7 @@ _HIDDEN = [byte for byte in range(256) if byte <= 0x20 or 0x7F <= byte <= 0xA0 o
 _STAND_INS = {byte: 0x100 + index for index, byte in enumerate(_HIDDEN)}
 _VERBATIM = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
 _BYTES = [bytes([byte]) for byte in range(256)]
+_ALPHABET = {chr(_STAND_INS.get(byte, byte)) for byte in range(256)}
 _BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
 
 Found = tuple[list[str], list[str]]
@@ -31,7 +32,7 @@ def tie_export(export: dict[str, Any], record: dict[str, Any], claim: Claim, lin
     model, merges = field(export, "model"), claim.scope.encoder != "fewest"
     _agree(field(model, "type") == ("BPE" if merges else "Unigram"), "the model")
     if merges:
-        _tie_vocab(field(model, "vocab"), claim, ids, special_ids, has_specials=lineage is not None)
+        _tie_vocab(field(model, "vocab"), claim, ids, special_ids, lineage)
         _tie_merges(model, claim)
     else:
         _agree(field(model, "vocab") == _pieces(claim, lineage), "the vocabulary")
@@ -72,15 +73,22 @@ def _pieces(claim: Claim, lineage: Lineage | None) -> list[list[Any]]:
     return [piece for _, piece in sorted(zip(lineage.ids, pieces, strict=True))]
 
 
-def _tie_vocab(vocab: Any, claim: Claim, ids: list[int], special_ids: dict[str, int], has_specials: bool) -> None:
+def _tie_vocab(vocab: Any, claim: Claim, ids: list[int], special_ids: dict[str, int], lineage: Lineage | None) -> None:
     """The library numbers the special tokens after the model's entries, unless they are among them."""
-    expected = dict(special_ids) if has_specials else {}
+    expected = dict(special_ids) if lineage else {}
+    renamed = field(lineage.layout["model"], "vocab") if lineage and "model" in lineage.layout else {}
+    require(type(renamed) is dict, "the vocab of the lineage's layout is no object")
     for token, token_id in zip([*_BYTES, *claim.vocabulary], ids, strict=False):
         if (entry := _spelt(token)) in special_ids:
             # A byte may give up its spelling if the model never meets it: it is cut out first, or is in no UTF-8.
             is_never_met = len(token) == 1 and (entry.encode() == token or token[0] in (0xC0, 0xC1) or token[0] >= 0xF5)
             _agree(is_never_met, "the special tokens")
             entry = f"<0x{token.hex().upper()}>"
+        elif entry in renamed:
+            # A token that no UTF-8 holds may stand in for a base's entry that spells no bytes.
+            entry = renamed[entry]
+            is_unusable = type(entry) is str and not (entry and _ALPHABET.issuperset(entry))
+            _agree(is_unusable and token in claim.unmerged and 0xFF in token, "the vocabulary")
         expected[entry] = token_id
     _agree(vocab == expected, "the vocabulary")
 
