@@ -147,6 +147,13 @@ class FairnessParameters(ParameterGroup):
 
 
 @dataclass(frozen=True)
+class AnnealingParameters(ParameterGroup):
+    name = "annealing"
+    effort: float = parameter(1.0, 0.001, 1000, "multiplies the work on a list of merges, where there is no time limit")
+    temperature: float = parameter(0.15, 0, 10, "where that search starts, as a share of the price")
+
+
+@dataclass(frozen=True)
 class Parameters:
     """The numbers that steer the search, in a group for each part. None of them changes what a result claims.
 
@@ -161,6 +168,7 @@ class Parameters:
     local_search: LocalSearchParameters = field(default_factory=LocalSearchParameters)
     branching: BranchingParameters = field(default_factory=BranchingParameters)
     fairness: FairnessParameters = field(default_factory=FairnessParameters)
+    annealing: AnnealingParameters = field(default_factory=AnnealingParameters)
 
     def __post_init__(self) -> None:
         """A group may be given as a mapping of the fields to change."""

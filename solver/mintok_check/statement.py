@@ -77,7 +77,8 @@ class Proved:
         (tokens, bound, size, scope), slots = self.claim.verdict, self.claim.slots
         outcome = " is optimal" if tokens == bound else f", and no vocabulary has fewer than {bound:,}"
         encoder = self.claim.scope.encoder
-        yield f"valid: at size {size:,}{f' under the {encoder} encoder' * ('encoder' in scope)}, {tokens:,} tokens{outcome}."
+        under = f" under the {encoder} encoder" * ("encoder" in scope)
+        yield f"valid: at size {size:,}{under}, {tokens:,} tokens{outcome}."
         yield f"The encoder is {encoder}: {_ENCODERS[encoder]}. The bound holds under any encoder."
         learned = f"{slots:,} learned token{'s' * (slots != 1)}"
         yield f"A vocabulary is the 256 bytes, up to {learned}, and {self._specials()}."

@@ -33,7 +33,7 @@ def run_page(page, command, names):
 def test_using_a_tokenizer(command):
     Path("chapter.txt").write_text(OLD_TEXT)
     page = (DOCS / "tokenizers.md").read_text().replace("pride-and-prejudice", "chapter.txt")
-    _, _, _, decoded, shown, _ = run_page(page, command, {})
+    _, _, _, decoded, shown, *_ = run_page(page, command, {})
     assert decoded == OLD_TEXT == shown.replace("|", "").rstrip("\n")
     assert len(json.loads(Path("bpe-300/vocab.json").read_bytes())) == 300
 

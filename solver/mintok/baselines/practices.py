@@ -11,6 +11,7 @@ import numpy as np
 
 from mintok.baselines.bpe import continue_bpe, train_bpe
 from mintok.baselines.parity_bpe import train_parity_bpe
+from mintok.baselines.pruning import first_merges, without_leaves
 from mintok.formats.base import Base
 from mintok.formats.lineage import PRUNE
 from mintok.problem.goal import Goal
@@ -19,7 +20,7 @@ from mintok.problem.source_counts import SourceCounts
 from mintok.problem.task import Task
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import bytes_text, text_bytes
-from mintok.tokenizer.encoders import ContinuedBpe, Encoder, Merge, PlainBpe
+from mintok.tokenizer.encoders import MERGING, ContinuedBpe, Encoder, Merge, PlainBpe
 from mintok.tokenizer.fewest import Fewest
 
 # The default of SentencePiece's setting of that name. Rarer characters are left to their bytes.
@@ -67,12 +68,38 @@ def practices(
     words: Sequence[bytes], counts: Sequence[int], slots: int, scope: Scope, base: Base | None = None
 ) -> list[Baseline]:
     """Each has at most `slots` learned tokens, and its `tokens` are the plain count of these words."""
+    if scope.merges and (base or scope.is_constrained):
+        return _lists(words, counts, slots, scope, base)
     if base is not None and base.mode == PRUNE:
         return _prunings(words, counts, slots, scope, base)
     if base is not None or scope.is_constrained:
         return [_merging_on(words, counts, slots, scope, base)]
     bpe = train_bpe(words, counts, slots)
     return [Baseline("BPE", PlainBpe(bpe.vocabulary), bpe.tokens, bpe.merges)]
+
+
+def _lists(
+    words: Sequence[bytes], counts: Sequence[int], slots: int, scope: Scope, base: Base | None
+) -> list[Baseline]:
+    """The practices whose outcome is a list of merges. Required tokens that BPE does not come to are appended."""
+    start = (base and base.ranked) or MERGING[scope.encoder](())
+    if base and base.mode == PRUNE:
+        allowed = set(scope.passing(start.vocabulary))
+        lists = {
+            "first merges": first_merges(start, scope.required, allowed, slots),
+            "most used leaves": without_leaves(start, start.uses(words, counts), scope.required, allowed, slots),
+        }
+    else:
+        inherited, free = set(start.vocabulary), slots - len(scope.required)
+        given = set(scope.required - inherited)
+
+        def is_allowed(token: bytes) -> bool:
+            return token not in inherited and scope.permits(token)
+
+        made = map(b"".join, continue_bpe(list(map(start.segment, words)), counts, given, free, is_allowed).merges)
+        tokens = dict.fromkeys([*start.vocabulary, *made, *sorted(given, key=lambda token: (len(token), token))])
+        lists = {"continued BPE" if base else "constrained BPE": type(start)(tokens, start.unmerged)}
+    return [Baseline(name, encoder, encoder.count(words, counts)) for name, encoder in lists.items()]
 
 
 def _merging_on(words: Sequence[bytes], counts: Sequence[int], slots: int, scope: Scope, base: Base | None) -> Baseline:

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,8 @@ from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
 
 
-def add_task_options(parser: argparse.ArgumentParser, only: Collection[str] = ()) -> None:
-    """The inputs, the size, and the options of the scope and the goal: all of them, or `only` some."""
+def add_task_options(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
+    """The inputs, the size, and the options of the scope and the goal."""
 
     def size(text: str) -> int:
         if len(text.replace(",", " ").split()) > 1:
@@ -30,9 +30,9 @@ def add_task_options(parser: argparse.ArgumentParser, only: Collection[str] = ()
 
     add_inputs(parser)
     parser.add_argument(
-        "--vocab-size", type=size, required=True, metavar="N", help="with the 256 bytes and any specials"
+        "--vocab-size", type=size, required="add" in without, metavar="N", help="with the 256 bytes and any specials"
     )
-    add_flags(parser, ScopeOptions, Goal, only=only)
+    add_flags(parser, ScopeOptions, Goal, without=without)
 
 
 def add_folder_options(parser: argparse.ArgumentParser, out_is: str) -> None:
@@ -42,12 +42,12 @@ def add_folder_options(parser: argparse.ArgumentParser, out_is: str) -> None:
     again.add_argument("--force", action="store_true", help="replace a run or a tokenizer that is in the folder")
 
 
-def add_flags(parser: argparse.ArgumentParser, *groups: type, only: Collection[str] = (), **defaults: Any) -> None:
-    """For all the options of these groups, or `only` for some. `defaults` stand in for their own."""
+def add_flags(parser: argparse.ArgumentParser, *groups: type, without: Collection[str] = (), **defaults: Any) -> None:
+    """For the options of these groups. `defaults` stand in for their own."""
     for group in groups:
         section = parser.add_argument_group(GROUPS[group])
         for name, option in options_of(group).items():
-            if name in only or not only:
+            if name not in without:
                 _add_flag(section, name, option._replace(default=defaults.get(name, option.default)))
 
 
@@ -109,22 +109,22 @@ def _setting(setting: str) -> tuple[str, Any]:
         raise InputError(f"--parameter takes NAME=VALUE with a number, not {setting!r}") from None
 
 
-def take_request(args: Call) -> Request:
+def take_request(args: Call, stored: Mapping[str, Any] | None = None) -> Request:
     """Call this before reading the inputs. It refuses a contradiction, and has them split as the base and roles need.
 
-    A .counts file is split already. `Request.task` then sees whether that suits.
+    A .counts file is split already. `Request.task` then sees whether that suits. `stored` is as for `Request.of`.
     """
     given, options = given_pretokenizer(args.pretokenizer, args.pattern), given_options(args)
     roles = [options[role] for role in ROLES if options.get(role) is not None]
     is_split = (bool(roles) or any(map(options.get, ("extend", "prune")))) and _has_counts_file(args)
     if not is_split:
         args.special = list(dict.fromkeys([*args.special, *roles]))
-    request = Request.of(given, args.special, **options)
+    request = Request.of(given, args.special, stored, **options)
     request.goal.require_sources(len(args.inputs))
     if request.base and not is_split:
         args.pretokenizer, args.pattern = request.base.pretokenizer, None
         args.special = [*request.base.special_tokens, *args.special]
-    request.require_size(args.vocab_size, args.special)
+    request.size(args.vocab_size, args.special)
     args.tell("warning", *(request.base.notes if request.base else ()))
     return request
 

@@ -13,6 +13,7 @@ from mintok.display import show_text
 from mintok.errors import InputError, require_whole
 from mintok.formats.roles import Roles
 from mintok.ownership import require_free, require_no_input, writing_new
+from mintok.problem.scope import FEWEST
 from mintok.progress import Progress
 from mintok.run.folder import default_folder, replaced_paths, require_nothing_to_lose, stored_scope
 from mintok.search.options import SearchOptions
@@ -49,22 +50,24 @@ def register(commands: Commands) -> None:
     parser = commands.add_parser(
         "export-model", run=_export_model, help="write the integer program as an MPS or LP file"
     )
-    add_task_options(parser)
+    add_task_options(parser, without=["encoder"])
+    parser.set_defaults(encoder=FEWEST)
     parser.add_output("FILE", "its name ends in .mps or .lp")
 
 
 def _solve(args: Call) -> int:
     with exiting_on_signals():
-        from mintok.formats.importing import load_vocabulary
+        from mintok.formats.importing import load_ranked_vocabulary
 
         # Reading a corpus can take minutes, so what else can be wrong is found first.
-        request = take_request(args)
+        stored = stored_scope(_folder(args)) if args.resume else None
+        request = take_request(args, stored)
         if args.out or args.resume:
             require_nothing_to_lose(_folder(args), args.resume, args.force, request.roles.chat_template)
             if replaced := replaced_paths(_folder(args)):
                 require_no_input(replaced, list_files([*args.inputs, *(args.held_out or ())], []))
-        start = [] if args.start is None else load_vocabulary(args.start)
-        corpus = read_corpus(args, request.goal.by_source, stored_scope(_folder(args)) if args.resume else None)
+        start = [] if args.start is None else load_ranked_vocabulary(args.start)
+        corpus = read_corpus(args, request.goal.by_source, stored)
         held_out = read_held_out(args, request.adopt(corpus))
         from mintok.run.solving import Run
 
@@ -78,7 +81,8 @@ def _solve(args: Call) -> int:
 
 
 def _folder(args: Call) -> Path:
-    return Path(args.out) if args.out else default_folder(name_of(args.inputs), args.vocab_size, args.resume)
+    size = f"plus-{args.add}" if args.vocab_size is None else args.vocab_size
+    return Path(args.out) if args.out else default_folder(name_of(args.inputs), size, args.resume)
 
 
 def summarise(result: "Result", folder: Path, flags: Mapping[str, str]) -> str:

@@ -35,7 +35,7 @@ def register(commands: Commands) -> None:
     add_held_out_option(parser)
     parser.add_json()
     add_folder_options(parser, "keep the search as a run's folder, with its certificate")
-    add_flags(parser, ScopeOptions, Goal, SearchOptions, time_limit=DEFAULT_SECONDS)
+    add_flags(parser, ScopeOptions, Goal, SearchOptions, without=["add", "encoder"], time_limit=DEFAULT_SECONDS)
 
     parser = commands.add_parser(
         "compare", run=_compare, help="set the optimum beside BPE, WordPiece, Unigram and others"
@@ -43,7 +43,7 @@ def register(commands: Commands) -> None:
     add_task_options(parser)
     add_held_out_option(parser)
     parser.add_json()
-    add_flags(parser, SearchOptions, time_limit=DEFAULT_SECONDS)
+    add_flags(parser, SearchOptions)
 
     parser = commands.add_parser("sweep", run=_sweep, help="solve a grid of texts, sizes, pretokenizers and options")
     parser.add_argument("config", type=Path, metavar="CONFIG.toml", help="the grid; docs/sweeps.md lists its keys")
@@ -75,7 +75,7 @@ def _gap(args: Call) -> int:
 
 def _compare(args: Call) -> int:
     """Train each method on the same pretokens at the same size, and measure it against the bound. The time limit holds
-    for each of the plain LP, the search and the held-out bound.
+    for each of the plain LP, the search and the held-out bound. Under the fewest-tokens encoder it is 300 s by default.
     """
     with exiting_on_signals():
         from mintok.formats.importing import tokenizers_among
@@ -84,8 +84,9 @@ def _compare(args: Call) -> int:
         request = take_request(args)
         corpus = read_corpus(args, request.goal.by_source)
         held_out = read_held_out(args, request.adopt(corpus))
-        from mintok.study.compare import compare_under
+        from mintok.study.compare import compare_under, with_default_limit
 
+        request = with_default_limit(request) if args.time_limit is None else request
         comparison = compare_under(request, corpus, args.vocab_size, held_out, CommandProgress(args))
     return args.conclude(comparison, str(comparison))
 

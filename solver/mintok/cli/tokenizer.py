@@ -23,8 +23,10 @@ from mintok.formats.roles import Roles
 from mintok.formats.saved import Tokenizer, export_folder, find_record, tokenizer_contents
 from mintok.formats.tiktoken_export import encoding_arguments, rank_file
 from mintok.formats.transformers_config import require_no_model
+from mintok.options import options_of
 from mintok.ownership import replace_files, require_free, require_no_input, run_files, tokenizer_files
-from mintok.problem.scope import learned_slots
+from mintok.problem.goal import Goal
+from mintok.problem.scope import ScopeOptions, learned_slots
 from mintok.progress import Progress
 from mintok.text.listing import STANDARD_INPUT, full_name, list_files
 from mintok.text.opening import read_blocks
@@ -68,7 +70,9 @@ def register(commands: Commands) -> None:
 
     parser = commands.add_parser("bpe", run=_bpe, help="save the greedy BPE that solve compares with")
     # Two files of merges cannot hold a token that no merge makes, so the other constraints are not here.
-    add_task_options(parser, only=("forbid", "forbid_pattern", "weights", "fair"))
+    add_task_options(
+        parser, without=options_of(ScopeOptions, Goal).keys() - {"forbid", "forbid_pattern", "weights", "fair"}
+    )
     add_flags(parser, Roles)
     parser.add_output("DIR", "the folder for the tokenizer", "a tokenizer that is there")
     parser.add_json()

@@ -39,12 +39,12 @@ def filled(index: Index, colours: Ints, budget: int, usual: Sequence[bytes]) -> 
 def _new(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]) -> list[bytes]:
     """BPE's tokens serve other text's frequent words, and the strings that most words hold its new ones: in turn."""
     spare, known = budget - len(held), set(held)
-    new = (token for token in _commonest(index) if token not in known and index.scope.permits(token))
+    new = (token for token in commonest(index) if token not in known and index.scope.permits(token))
     common = sorted(itertools.islice(new, _CHOICES_FOR_A_SLOT * spare), key=_is_unlikely)
     if len(common) < spare:
         candidates = index.find_tokens(token for token in common if len(token) <= LONGEST_USEFUL)
         return held + index.tokens(candidates[index.occurrences(candidates) >= _LEAST_EDGES])
-    turns = itertools.zip_longest([token for token in _in_scope(index, usual) if token not in known], common)
+    turns = itertools.zip_longest([token for token in in_scope(index, usual) if token not in known], common)
     return _first(budget, held, filter(None, itertools.chain.from_iterable(turns)))
 
 
@@ -55,7 +55,7 @@ def _is_unlikely(token: bytes) -> tuple[bool, bool]:
 def _pruned(index: Index, held: list[bytes], budget: int, usual: Sequence[bytes]) -> list[bytes]:
     """The base's first tokens. A late one, which the search took where an early one does as well, then makes room."""
     scope, objective = index.scope, index.objective
-    ranked = _in_scope(index, [*usual, *sorted(scope.allowed or (), key=lambda token: (len(token), token))])
+    ranked = in_scope(index, [*usual, *sorted(scope.allowed or (), key=lambda token: (len(token), token))])
     vocabulary = _first(budget, held, ranked)
     early = set(itertools.takewhile(set(vocabulary).__contains__, ranked))
     # No word has enough tokens for these handicaps to add up to one more.
@@ -70,7 +70,7 @@ def _first(budget: int, *tokens: Iterable[bytes]) -> list[bytes]:
     return list(dict.fromkeys(itertools.chain(*tokens)))[:budget]
 
 
-def _in_scope(index: Index, tokens: Sequence[bytes]) -> list[bytes]:
+def in_scope(index: Index, tokens: Sequence[bytes]) -> list[bytes]:
     """In their order. An allowed token need not stand in the text, unless there is a minimum count."""
     scope = index.scope
     if scope.allowed is not None and scope.min_count == 1:
@@ -79,7 +79,7 @@ def _in_scope(index: Index, tokens: Sequence[bytes]) -> list[bytes]:
     return [token for token in tokens if token in candidates]
 
 
-def _commonest(index: Index) -> Iterator[bytes]:
+def commonest(index: Index) -> Iterator[bytes]:
     """The substrings within the limits, by their number of edges and then shortest first. The long ones come last.
 
     The suffixes that begin with a string are a range of ranks, and its extensions divide that range. So a heap of

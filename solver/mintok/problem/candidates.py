@@ -45,9 +45,19 @@ def build_index(objective: Objective, scope: Scope, dominance: bool, workers: Wo
     if index.min_count > 1:
         within_limits[:] = index.longest_above(within_limits, index.min_count, False, workers)
     np.minimum(priced, within_limits, out=priced)
-    count = np.count_nonzero(whole) + sum(_new_prefixes(index, *part).sum() for part in index.parts())
-    index = index._replace(priced_colours=int(count))
-    return _constrained(index, filters) if scope.is_constrained else index
+    return _constrained(_counted(index), filters) if scope.is_constrained else _counted(index)
+
+
+def common_candidates(index: Index, least_count: int) -> Int64s:
+    """The required colours, and each candidate whose edges count this much in the objective, dominated or not."""
+    longest = index.longest_above(index.within_limits, least_count, False, Workers())
+    prefixes = _counted(index._replace(priced=longest, whole=np.zeros_like(longest)))
+    return _constrained(prefixes, _Filters(index.scope, index.objective)).listed
+
+
+def _counted(index: Index) -> Index:
+    count = np.count_nonzero(index.whole) + sum(_new_prefixes(index, *part).sum() for part in index.parts())
+    return index._replace(priced_colours=int(count))
 
 
 class _Filters:

@@ -12,6 +12,9 @@ from mintok.problem.patterns import compile_pattern, find_matches
 
 MAX_TOKEN_LENGTH = 65_535
 
+FEWEST = "fewest"
+ENCODERS = (FEWEST, "bpe", "plain-bpe")
+
 Tokens = str | bytes | Iterable[str | bytes]
 
 
@@ -31,9 +34,15 @@ class ScopeOptions:
     whole_characters: bool = option(False, Kind.SWITCH, "learn only tokens that are valid UTF-8")
     extend: Any = option(None, Kind.TOKENIZER, "keep this tokenizer's tokens and ids, and add more", "TOKENIZER")
     prune: Any = option(None, Kind.TOKENIZER, "choose among this tokenizer's tokens alone", "TOKENIZER")
+    add: int | None = option(None, Kind.WHOLE, "in place of a size: the slots for an extension's new tokens", "N")
+    encoder: str | None = option(
+        None, Kind.TEXT, "how a pretoken is written; by default fewest, or as its base does", choices=ENCODERS
+    )
 
     def __post_init__(self) -> None:
         check_options(self)
+        if self.encoder not in (None, *ENCODERS):
+            raise InputError(f"unknown `encoder` {self.encoder!r}: choose from {', '.join(ENCODERS)}")
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,7 @@ class Scope:
     allowed: frozenset[bytes] | None = field(default=None, repr=False)  # None allows any token
     # Those of `required` that a base brings. Each has an id of its own, even beside a special token of its spelling.
     inherited: frozenset[bytes] = field(default=frozenset(), repr=False, compare=False)
+    encoder: str = FEWEST
 
     @staticmethod
     def of(**options: Any) -> "Scope":
@@ -93,6 +103,7 @@ class Scope:
             whole_characters=bool(asked.whole_characters),
             allowed=allowed,
             inherited=base,
+            encoder=asked.encoder or FEWEST,
         )
 
     def beside(self, special_tokens: Sequence[str]) -> "Scope":
@@ -101,8 +112,8 @@ class Scope:
         _refuse(self.forbidden & specials, "`forbid` has {}, but a special token is in every vocabulary")
         return dataclasses.replace(self, required=self.required - (specials - self.inherited))
 
-    def require_slots(self, vocab_size: int, special_tokens: Sequence[str]) -> None:
-        """A command asks this before it reads its inputs."""
+    def require_slots(self, vocab_size: int, special_tokens: Sequence[str], why: str = "") -> None:
+        """A command asks this before it reads its inputs. `why` explains required tokens that the user did not name."""
         if isinstance(vocab_size, list | tuple | range):
             raise InputError("`vocab_size` takes one size. For several, call this in a loop, or use mintok sweep")
         require_whole("vocab_size", vocab_size, -(2**63))
@@ -110,8 +121,13 @@ class Scope:
         if required > slots:
             raise InputError(
                 f"{required:,} learned token{' is' if required == 1 else 's are'} required, and a `vocab_size` of "
-                f"{vocab_size:,} has room for {slots:,}: it must be at least {vocab_size - slots + required:,}"
+                f"{vocab_size:,} has room for {slots:,}: it must be at least {vocab_size - slots + required:,}{why}"
             )
+
+    @property
+    def merges(self) -> bool:
+        """Whether a vocabulary is a list in rank order."""
+        return self.encoder != FEWEST
 
     @property
     def has_filters(self) -> bool:
@@ -146,13 +162,14 @@ class Scope:
         return max(self.longest_candidate(longest_word), min(max(map(len, self.required), default=1), longest_word))
 
     def as_json(self) -> dict[str, Any]:
-        """A constraint that is not used has no key."""
+        """A constraint that is not used has no key, nor has the fewest-tokens encoder."""
         longest = None if self.max_token_length is None else int(self.max_token_length)
         constraints = {
             "required_hex": _in_hex(self.required),
             "forbidden_hex": _in_hex(self.forbidden),
             "forbidden_patterns": list(self.forbidden_patterns),
             "whole_characters": self.whole_characters,
+            "encoder": self.merges and self.encoder,
         }
         used = {key: value for key, value in constraints.items() if value}
         if self.allowed is not None:
@@ -174,6 +191,7 @@ class Scope:
             tuple(stored.get("forbidden_patterns", ())),
             stored.get("whole_characters", False),
             allowed if "allowed_hex" in stored else None,
+            encoder=stored.get("encoder", FEWEST),
         )
 
 

@@ -4,7 +4,7 @@ import base64
 import gzip
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -23,15 +23,17 @@ from mintok.search.state import SearchState
 from mintok.search.tree import Node
 from mintok_check.reading import without_collection
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # A string of a packed list holds at most this many bytes, and so at most this many numbers.
 CHUNK_BYTES = 1 << 20
 MEMBER_BYTES = 1 << 22
 
 
 @without_collection()
-def make_certificate(task: Task, state: SearchState, vocabulary: list[bytes], workers: Workers) -> bytes:
-    """`vocabulary` is the incumbent's, with its spare slots filled."""
+def make_certificate(
+    task: Task, state: SearchState, vocabulary: Sequence[bytes], workers: Workers, unmerged: Iterable[bytes] = ()
+) -> bytes:
+    """`vocabulary` is the best one, with its spare slots filled, and in rank order if its encoder merges."""
     corpus, index, objective = task.corpus, state.problem.index, state.problem.objective
     tables = Tables(state.problem, state.tree.pool)
     tree = list(_nodes(state, tables))
@@ -39,12 +41,13 @@ def make_certificate(task: Task, state: SearchState, vocabulary: list[bytes], wo
     claim = {
         "format_version": FORMAT_VERSION,
         "vocab_size": int(task.vocab_size),
-        "tokens": state.incumbent.tokens + constant,
+        "tokens": state.tokens + constant,
         "lower_bound": state.lower_bound + constant,
         "scope": task.scope(),
         "special_count": corpus.special_count,
         "dominance": [ONE_WORD_RULE] * index.has_dominance,
         "vocabulary_hex": [token.hex() for token in vocabulary],
+        "unmerged_hex": sorted(token.hex() for token in unmerged),
         "words": {
             "bytes": [_base64(text[first : first + CHUNK_BYTES]) for first in range(0, len(text), CHUNK_BYTES)],
             "lengths": _packed(pack(np.diff(objective.word_start))),

@@ -14,6 +14,7 @@ from mintok.files import writing_atomically
 from mintok.lp.model import Problem
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.variables import Pairs
+from mintok.problem.scope import FEWEST
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.checkpoint_records import RecordReader, RecordWriter
@@ -25,7 +26,7 @@ from mintok.search.state import SearchState
 from mintok.search.tree import Node, Tree
 
 # The arrays hold the numbers of edges and colours, so a change to those in `problem.index` needs a new version.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 # Checkpoints come as often as keeps their cost to this share of the time, within these limits in seconds.
 TIME_SHARE = 0.02
 LEAST_PAUSE, MOST_PAUSE = 0.5, 20.0
@@ -138,9 +139,13 @@ class Checkpoint:
         if (stored_size := self._outline.get("vocab_size")) != vocab_size:
             yield f"has another vocabulary size: {stored_size!r} there, and {vocab_size!r} here"
         stored = self._outline.get("scope", {})
+        if stored.get("pretokenizer") == "custom":  # its pattern decides, and may have become a preset since
+            stored = stored | {"pretokenizer": scope.get("pretokenizer")}
         # Another way of reading gives another text, so the text's hash comes last.
         for key in sorted(stored | scope, key=lambda key: key == "input_sha256"):
             then, now, name = stored.get(key), scope.get(key), _SCOPE_NAMES.get(key, f"`{key}`")
+            if key == "encoder":
+                then, now = then or FEWEST, now or FEWEST
             if then != now and key.endswith(("_hex", "_patterns")):  # too long to show
                 yield f"differs from this one in {name}"
             elif then != now and key not in _MAY_DIFFER:

@@ -13,13 +13,14 @@ from mintok.lp.rows import Cuts, Witnesses
 from mintok.problem.matches import Edges
 from mintok.search.pool import Compressed, Pool, PooledProof, PooledRelaxation
 from mintok.search.record import Round
-from mintok.search.state import SearchState
+from mintok.search.state import ListState, SearchState
 from mintok.search.tree import Node
 
 # The stored name of each class, and of its fields. These never change: where the code has another name for a field,
 # it follows a colon. A new field comes last, since versions 2 and 3 go by this order, and needs a default.
 RECORDS: dict[str, tuple[type, str]] = {
-    "SearchState": (SearchState, "rounds lp_value rounding_tokens branch_gains rounds_per_node"),
+    "SearchState": (SearchState, "rounds lp_value rounding_tokens branch_gains rounds_per_node merge_list"),
+    "ListState": (ListState, "best tokens current price done"),
     "Round": (
         Round,
         "round nodes open_nodes lower_bound tokens gap_percent lp_value fractional_colours colours cuts seconds",

@@ -137,7 +137,7 @@ def stored_scope(folder: Path) -> dict[str, Any] | None:
     return scope if isinstance(scope, dict) else None
 
 
-def default_folder(text_name: str, vocab_size: int, resume: bool) -> Path:
+def default_folder(text_name: str, vocab_size: int | str, resume: bool) -> Path:
     """The first of runs/NAME-SIZE, runs/NAME-SIZE-2 and so on that is free; to resume, the last that is taken."""
     # macOS gives one file's name composed (NFC) or decomposed (NFD), depending on who is asked.
     composed = functools.partial(unicodedata.normalize, "NFC")

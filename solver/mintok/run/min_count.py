@@ -1,6 +1,7 @@
 """`min_count="auto"`: the minimum count under which a vocabulary does best on text that it has not seen.
 
-A corpus keeps no order, so each occurrence of a word is set aside at random. Trial vocabularies are found on the rest.
+A corpus keeps no order, so each occurrence of a word is set aside at random. Trial vocabularies are found on the rest,
+for the fewest tokens whatever the encoder.
 What makes rare tokens pay in training is how little text there is for each slot, so a trial keeps the same share of
 the slots as of the text. That also lets a small sample stand for a large corpus.
 """
@@ -15,6 +16,7 @@ import numpy as np
 
 from mintok.arrays import Int64s
 from mintok.primal.spare_slots import filled
+from mintok.problem.scope import FEWEST
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.starting import first_state
@@ -53,11 +55,8 @@ class Split(NamedTuple):
 
 def choose_min_count(task: Task, options: SearchOptions, clock: Clock, progress: Progress) -> int:
     """The trials' time comes out of `clock`."""
-    reserved = (1 - TIME_SHARE) * (options.time_limit or 0) if math.isfinite(clock.deadline) else 0
-    clock.deadline -= reserved
-    with progress.phase("Choosing the minimum count"):
+    with clock.keeping_to(TIME_SHARE), progress.phase("Choosing the minimum count"):
         min_count = _choose(task, options, clock, progress)
-    clock.deadline += reserved
     progress.say(f"The minimum count is {min_count}.")
     return min_count
 
@@ -130,7 +129,7 @@ def _sample(pieces: Counter[bytes], counts: Int64s) -> Corpus:
 
 def _trial(task: Task, split: Split, min_count: int, options: SearchOptions, clock: Clock) -> float:
     """The objective on the text set aside, or infinity if the time ran out."""
-    scope = dataclasses.replace(task.constraints, min_count=min_count)
+    scope = dataclasses.replace(task.constraints, min_count=min_count, encoder=FEWEST)
     goal = task.goal if task.goal.is_plain else dataclasses.replace(task.goal, weights=tuple(split.weights))
     size = 256 + len(scope.required) + math.ceil(split.share * task.free_slots)
     trial = Task(Corpus.from_sources(split.kept), size, scope, goal=goal)

@@ -23,8 +23,8 @@ from mintok.run.folder import (
 )
 from mintok.search.record import Round, gap_percent
 
-# Version 1 is the same, but never has a lineage.
-FORMAT_VERSION = 2
+# Version 2 is the same, but never has an encoder that merges, and version 1 never has a lineage either.
+FORMAT_VERSION = 3
 # The fields that have files of their own. result.json holds the others, and leaves out those that are empty by default.
 _APART = ("tokenizer", "rounds", "certificate", "_checkpoint")
 _NO_CHECKPOINT = "this result's checkpoint is gone or was replaced, so the saved run verifies but cannot be resumed"
@@ -55,7 +55,7 @@ class Result:
     Under `weights` or `fair`, `tokens`, `lower_bound` and `bpe_tokens` are values of that objective.
 
     Attributes:
-        status: How the search ended, such as "optimal", "gap_reached" or "time_limit".
+        status: How the search ended, such as "optimal", "gap_reached", "time_limit" or "annealed".
         vocab_size: The size that was asked for.
         tokens: The text's count under the best vocabulary found.
         lower_bound: No vocabulary in scope does better.
@@ -107,8 +107,13 @@ class Result:
 
     @property
     def vocabulary(self) -> tuple[bytes, ...]:
-        """The learned tokens, sorted."""
+        """The learned tokens: sorted, or in rank order if the encoder merges."""
         return self.tokenizer.vocabulary
+
+    @property
+    def encoder(self) -> str:
+        """Its name: "fewest", "bpe" or "plain-bpe". The counts are under that encoder."""
+        return self.tokenizer.encoder.name
 
     @property
     def gap_percent(self) -> float:
@@ -129,15 +134,17 @@ class Result:
         """The content of result.json."""
         figures = {each.name: getattr(self, each.name) for each in _figure_fields()} | {"warnings": [*self.warnings]}
         empty = {each.name for each in _figure_fields() if each.default is not MISSING and not figures[each.name]}
-        lineage = self.tokenizer.lineage
+        lineage, unmerged = self.tokenizer.lineage, sorted(token.hex() for token in self.tokenizer.unmerged)
         return {
             "format_version": FORMAT_VERSION,
             **{name: value for name, value in figures.items() if name not in empty},
+            "encoder": self.encoder,
             "gap_percent": self.gap_percent,
             "unused_slots": self.unused_slots,
             "rounds": len(self.rounds),
             "nodes": self.rounds[-1].nodes if self.rounds else 1,
             "vocabulary_hex": [token.hex() for token in self.vocabulary],
+            **({"unmerged_hex": unmerged} if unmerged else {}),
             **({"lineage": lineage.as_json()} if lineage else {}),
         }
 

@@ -18,7 +18,13 @@ _STATUS = {
     "time_limit": "not proved optimal; `resume=True` carries on",
     "interrupted": "not proved optimal; `resume=True` carries on, and mintok verify checks the bound",
     "stalled": "the cuts gain no more, and branching is off or the tree is full",
+    "annealed": "the best list of merges found with the default effort; `time_limit` gives the search longer",
     "unverified": "the bounds met, but on cuts that the checker does not know",
+}
+_ANY_ENCODER = "The bound holds for any encoder, so even the best list may lie above it"
+_ENCODERS = {
+    "bpe": f"bpe: merges by rank, and takes a pretoken that is a token whole. {_ANY_ENCODER}",
+    "plain-bpe": f"plain-bpe: merges by rank. {_ANY_ENCODER}",
 }
 
 
@@ -33,6 +39,7 @@ def facts(result: Result, flags: Mapping[str, str]) -> dict[str, str]:
     is_rounded = not result.options["branch"] and result.rounding_tokens is not None
     lines = {
         "status": f"{result.status}: {advice(_STATUS[result.status])}",
+        "encoder": _ENCODERS.get(result.encoder),
         "tokens": f"{tokens:,}" + (f", {objective}; the whole text has {result.plain_tokens:,}" if objective else ""),
         "lower bound": f"{bound:,} (gap {tokens - bound:,}, {result.gap_percent:.4f}%){unchecked}",
         "bytes per token": f"{result.text['bytes'] / (result.plain_tokens - result.text['special_count']):.4f}",
@@ -71,7 +78,7 @@ def _held_out(held_out: Mapping[str, Any], practice: str) -> str:
     if held_out["bpe_tokens"] is None:
         return line
     own, fewest = (_beside(held_out[key], ours) for key in ("bpe_tokens", "bpe_fewest_tokens"))
-    return f"{line} {practice.removesuffix(' tokens')}: {own}; its vocabulary under our encoder: {fewest}"
+    return f"{line} {practice.removesuffix(' tokens')}: {own}; its vocabulary in the fewest tokens: {fewest}"
 
 
 def _beside(theirs: int, ours: int) -> str:

@@ -35,7 +35,7 @@ def assemble(
     is_exact, is_fair = options.lp == "highs", state.problem.is_fair
     engine = _engine(options)
 
-    criteria = [*([] if options.gap is None else [GapReached(options.gap)]), Deadline(clock), *also_stop]
+    criteria = [*stopping_criteria(options, clock), *also_stop]
     urgent = [criterion for criterion in criteria if criterion.is_urgent]
     workers = Workers(options.threads, lambda: any(criterion.status(state) for criterion in urgent))
 
@@ -78,6 +78,10 @@ def assemble(
         clock=clock,
         progress=progress,
     )
+
+
+def stopping_criteria(options: SearchOptions, clock: Clock) -> list[StoppingCriterion]:
+    return [*([] if options.gap is None else [GapReached(options.gap)]), Deadline(clock)]
 
 
 def _engine(options: SearchOptions) -> Engine:

@@ -31,6 +31,20 @@ class Clock(event.Listener):
         """Wall time, with that of the runs which this one resumes."""
         return time.monotonic() - self._started
 
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0.0)
+
+    @contextlib.contextmanager
+    def keeping_to(self, share: float) -> Iterator[None]:
+        """Within this, the limit comes after that share of the time that is left."""
+        reserved = (1 - share) * self.seconds_left if math.isfinite(self.deadline) else 0
+        self.deadline -= reserved
+        try:
+            yield
+        finally:
+            self.deadline += reserved
+
     def stop(self) -> bool:
         """Any thread may ask. While one thread compiles, the limit stands still for all."""
         return self.interrupted or (not self._compilations and time.monotonic() >= self.deadline)

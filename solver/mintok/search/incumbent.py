@@ -33,14 +33,6 @@ class Incumbent:
             self.colours, self.tokens = colours[is_kept], tokens
         return tokens
 
-    def source_tokens(self, vocabulary: list[bytes]) -> list[int]:
-        """Each source's plain count under a vocabulary, special tokens included, if they are counted apart."""
-        if self.problem.sources is None:
-            return []
-        colours = self.index.colours_of(vocabulary)
-        word_tokens = segment(self.index, colours, self.workers).word_tokens(self.index.objective)
-        return list(map(int, self.problem.sources.tokens(word_tokens)))
-
     def offer_trimmed(self, colours: Ints) -> None:
         """Offer a vocabulary that may be too large, less its least used tokens."""
         required = self.index.required

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mintok.arrays import Ints
 from mintok.lp.bound import prove, scale_for
@@ -12,6 +13,16 @@ from mintok.parallel import Stopped, Workers
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round, gap_percent
 from mintok.search.tree import Node, Tree
+
+
+class ListState(NamedTuple):
+    """How far the search for a list of merges has come. A list is its colours in rank order."""
+
+    best: Ints
+    tokens: int  # under `best`
+    current: Ints
+    price: float  # of a token
+    done: float  # the share of the annealing
 
 
 @dataclass
@@ -27,6 +38,7 @@ class SearchState:
     rounding_tokens: int | None = None  # the rounding's own count in the root's last round
     branch_gains: list[float] = field(default_factory=list)  # by how many tokens each branch raised the LP's value
     rounds_per_node: list[int] = field(default_factory=list)  # how many rounds each finished node took
+    merge_list: ListState | None = None  # under an encoder that merges; `incumbent` then serves only the bound
 
     @staticmethod
     def starting_from(problem: Problem, vocabulary: Ints, workers: Workers) -> "SearchState":
@@ -45,25 +57,31 @@ class SearchState:
         return SearchState(problem, incumbent, Tree(root))
 
     @property
+    def tokens(self) -> int:
+        """The best count under the run's encoder."""
+        return (self.merge_list or self.incumbent).tokens
+
+    @property
     def lower_bound(self) -> int:
         return self.tree.lower_bound(self.incumbent.tokens)
 
     @property
     def gap_percent(self) -> float:
-        return gap_percent(self.incumbent.tokens + self.constant, self.lower_bound + self.constant)
+        return gap_percent(self.tokens + self.constant, self.lower_bound + self.constant)
 
-    def record_round(self, point: Point, seconds: float) -> Round:
+    def record_round(self, point: Point | None, seconds: float) -> Round:
+        """A round of annealing has no point."""
         record = Round(
             round=len(self.rounds) + 1,
             nodes=self.tree.size,
             open_nodes=len(self.tree.open),
             lower_bound=self.lower_bound + self.constant,
-            tokens=self.incumbent.tokens + self.constant,
+            tokens=self.tokens + self.constant,
             gap_percent=round(self.gap_percent, 6),
-            lp_value=round(point.value + self.constant, 3),
-            fractional_colours=int(point.is_fractional.sum()),
-            colours=len(point.colours),
-            cuts=point.model.cuts.size,
+            lp_value=round((point.value if point else self.tree.root.value) + self.constant, 3),
+            fractional_colours=int(point.is_fractional.sum()) if point else 0,
+            colours=len(point.colours) if point else 0,
+            cuts=point.model.cuts.size if point else 0,
             seconds=round(seconds, 3),
         )
         self.rounds.append(record)

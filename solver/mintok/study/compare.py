@@ -142,7 +142,7 @@ class Comparison:
 
 def compare(
     corpus: Corpus,
-    vocab_size: int,
+    vocab_size: int | None = None,
     held_out: HeldOut | None = None,
     *,
     progress: bool = False,
@@ -155,17 +155,30 @@ def compare(
         vocab_size: The size for every method, with the 256 bytes and the special tokens.
         held_out: More text to measure the same vocabularies on: a `Corpus`, or paths to read as `corpus` was.
         progress: Report on standard error.
-        **options: Those of `solve`. The constraints also decide which methods take part. `time_limit` is 300 unless
-            given, for each of the plain LP, the search and the held-out bound.
+        **options: Those of `solve`. The encoder and the constraints also decide which methods take part.
+            `time_limit` is for each of the plain LP, the search and the held-out bound. It is 300 unless it is given
+            or the encoder merges.
     """
-    request = Request.on(corpus, **{"time_limit": DEFAULT_SECONDS} | options)
-    comparison = compare_under(request, corpus, vocab_size, held_out, Progress(progress))
+    request = Request.on(corpus, **options)
+    comparison = compare_under(
+        request if "time_limit" in options else with_default_limit(request),
+        corpus,
+        vocab_size,
+        held_out,
+        Progress(progress),
+    )
     warn(comparison.warnings)
     return comparison
 
 
+def with_default_limit(request: Request) -> Request:
+    """A search for a list ends by itself, and would use all of a limit."""
+    limit = None if request.scope.merges else DEFAULT_SECONDS
+    return dataclasses.replace(request, search=dataclasses.replace(request.search, time_limit=limit))
+
+
 def compare_under(
-    request: Request, corpus: Corpus, vocab_size: int, held_out: HeldOut | None, progress: Progress
+    request: Request, corpus: Corpus, vocab_size: int | None, held_out: HeldOut | None, progress: Progress
 ) -> Comparison:
     task, time_limit = request.task(corpus, vocab_size), request.search.time_limit
     unseen = None if held_out is None else request.adopt(read_held_out(held_out, task.corpus, progress.enabled))
@@ -177,26 +190,28 @@ def compare_under(
     warnings = small_text_warnings(corpus, task.budget)
     with progress.phase("training the baselines"):
         rivals = baselines(task, request.base, warnings)
-    with progress.phase("solving the plain LP"):
-        rivals |= roundings(task, time_limit, warnings)
+    merges = task.constraints.merges
+    if not merges:
+        with progress.phase("solving the plain LP"):
+            rivals |= roundings(task, time_limit, warnings)
     if limits := describe_limits(task.constraints.as_json()):
         warnings.append(
             f"the bound covers only vocabularies in which each learned token {limits}. BPE, WordPiece "
             "and Unigram are not held to that, so they can lie below it"
         )
 
-    progress.say("Searching for the optimum.")
+    progress.say("Searching for the best list." if merges else "Searching for the optimum.")
     with progress.phase("choosing a start"):
-        start = _best_start(task, rivals)
+        start = [] if merges else _best_start(task, rivals)
     settled = dataclasses.replace(request, scope=task.constraints)
     result = Run(settled, progress).solve(task.corpus, vocab_size, start)
     warnings += result.warnings
-    methods = rivals | {OURS: Fewest(result.vocabulary)}
+    methods = rivals | {OURS: result.tokenizer.encoder}
 
     status, unseen_table = result.status, None
     if unseen is not None:
         # A token's count in the training text says nothing of its count in this one, which has no sources.
-        relaxation = dataclasses.replace(request.search, cuts=(), branch=False)
+        relaxation = dataclasses.replace(request.search, cuts=(), branch=False, local_search=not merges)
         plain = dataclasses.replace(settled.with_min_count(1), goal=Goal(), search=relaxation)
         bound = None
         if status != "interrupted":
@@ -209,7 +224,7 @@ def compare_under(
                 bound, status = bounded.lower_bound, "interrupted" if bounded.status == "interrupted" else status
         unseen_table = _table(methods, unseen, plain, bound, progress)
     training = _table(methods, task.corpus, settled, result.lower_bound, progress)
-    return Comparison(vocab_size, status, training, unseen_table, warnings)
+    return Comparison(task.vocab_size, status, training, unseen_table, warnings)
 
 
 def _best_start(task: Task, rivals: dict[str, Encoder]) -> list[bytes]:

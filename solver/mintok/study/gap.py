@@ -9,6 +9,7 @@ from mintok.errors import InputError, warn
 from mintok.formats.importing import TokenizerSource, load_tokenizer, tokenizers_among
 from mintok.ownership import require_no_input
 from mintok.problem.goal import Goal
+from mintok.problem.scope import FEWEST
 from mintok.progress import Progress
 from mintok.run.folder import hold_folder, replaced_paths
 from mintok.run.request import Request, given_pretokenizer
@@ -72,7 +73,9 @@ def gap(
     # Counting can take minutes, so whatever can be refused without it is refused first.
     reading = Reading.choose(encoding, raw, counts, field, format)
     given = given_pretokenizer(pretokenizer, pattern)
-    request = Request.of(given, specials, **{"time_limit": DEFAULT_SECONDS} | options)
+    if options.get("add") is not None or options.get("encoder") not in (None, FEWEST):
+        raise InputError("gap sets a tokenizer beside the fewest tokens at its own size: leave out `add` and `encoder`")
+    request = Request.of(given, specials, **{"time_limit": DEFAULT_SECONDS} | options | {"encoder": FEWEST})
     request.goal.require_sources(len(names))
     run = Run(request, reporter, None if out is None else Path(out), resume, force)
     files = list_files([*names, *held_out_names], [], reading)

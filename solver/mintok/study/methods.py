@@ -22,7 +22,7 @@ LP_ROUNDINGS = ("det", "bias", "int", "bpe")
 
 
 def baselines(task: Task, base: Base | None, warnings: list[str]) -> dict[str, Encoder]:
-    """Each obeys the task's constraints, but only greedy its limits."""
+    """Each obeys the task's constraints, but only greedy its limits. A list of merges meets only trained rivals."""
     corpus, scope, goal = task.corpus, task.constraints, task.goal
     methods: dict[str, Encoder] = {}
     if base and base.mode == EXTEND:
@@ -33,10 +33,10 @@ def baselines(task: Task, base: Base | None, warnings: list[str]) -> dict[str, E
     for unaware in [] if goal.is_plain else practices(corpus.words, corpus.counts, task.budget, scope, base):
         methods[f"{unaware.name}, unweighted"] = unaware.encoder
     for name, encoder, *_ in task_practices(task, base):
-        methods |= {name: encoder, f"{name}, fewest tokens": Fewest(encoder.vocabulary)}
+        methods |= {name: encoder} | ({} if scope.merges else {f"{name}, fewest tokens": Fewest(encoder.vocabulary)})
     if goal.is_plain:
         methods |= {} if scope.is_constrained else _library_baselines(task, warnings)
-        methods["greedy"] = Fewest(select_greedily(task))
+        methods |= {} if scope.merges else {"greedy": Fewest(select_greedily(task))}
     return methods
 
 

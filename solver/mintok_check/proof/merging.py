@@ -1,4 +1,4 @@
-"""Each word's token count under an encoder that merges: the two neighbours whose join ranks first, the leftmost first."""
+"""Each word's token count under an encoder that merges the neighbours whose join ranks first, leftmost on a tie."""
 
 import heapq
 from collections.abc import Collection, Mapping, Sequence

@@ -6,6 +6,7 @@ import itertools
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mintok.display import show_text
@@ -15,7 +16,8 @@ from mintok.formats.imported import Imported, NoClaim
 from mintok.options import options_of
 from mintok.problem.goal import Goal
 from mintok.progress import Progress
-from mintok.run.request import Request, read_token_list
+from mintok.run.folder import stored_scope
+from mintok.run.request import Request, base_for, choose_encoder, read_token_list
 from mintok.study.measured.measuring import Measured
 from mintok.study.measured.reader import count_text
 from mintok.study.sweep.axes import SearchAxes, option_sets, settings_of, short_hash
@@ -69,15 +71,15 @@ class Cell:
         )
 
 
-def plan_cells(config: Config, progress: Progress) -> tuple[list[Cell], list[Row]]:
-    """Also a row for each tokenizer that no bound covers on a text."""
+def plan_cells(config: Config, folder: Path, progress: Progress) -> tuple[list[Cell], list[Row]]:
+    """Also a row for each tokenizer that no bound covers on a text. `folder` has the cells that were begun."""
     cells: list[Cell] = []
     unclaimed = []
     planners = []
     for name, text in config.texts.items():
         with _placing_errors(f"texts.{name}"):
-            planners.append(_TextPlanner(config, name, text, progress))
-    for planner, splitting in itertools.product(planners, config.pretokenizers if config.vocab_sizes else ()):
+            planners.append(_TextPlanner(config, name, text, folder, progress))
+    for planner, splitting in itertools.product(planners, config.pretokenizers):
         with _placing_errors(f"texts.{planner.name} with {splitting.name}"):
             cells += planner.cells(splitting)
     for given in config.tokenizers:
@@ -113,9 +115,10 @@ def _placing_errors(place: str) -> Iterator[None]:
 class _TextPlanner:
     """Makes the cells of one text. Those that split it alike share one reading of it."""
 
-    def __init__(self, config: Config, name: str, text: Text, progress: Progress) -> None:
+    def __init__(self, config: Config, name: str, text: Text, folder: Path, progress: Progress) -> None:
+        self._folder = folder
         self.name, self.text, self._config, self._progress = name, text, config, progress
-        self._roles = text.roles()
+        self._roles, self._say = text.roles(), functools.cache(progress.say)  # each note once
         self._option_sets = list(option_sets(config.options, text))
         goals = [Goal(**_among(options, options_of(Goal))) for options in self._option_sets]
         for goal in goals:
@@ -125,25 +128,36 @@ class _TextPlanner:
         self._corpora, self._bases = functools.cache(self._read), functools.cache(self._load_base)
 
     def cells(self, splitting: Splitting) -> Iterator[Cell]:
-        for size, options in itertools.product(self._config.vocab_sizes, self._option_sets):
+        for size, options in itertools.product([*self._config.vocab_sizes, None], self._option_sets):
+            if (size is None) != ("add" in options):
+                continue
             if splitting.max_token_length is not None:
                 if "max_token_length" in options:
                     raise InputError("max_token_length stands both in the pretokenizer and in [options]: keep one")
                 options = options | {"max_token_length": splitting.max_token_length}
-            yield self._cell(splitting, size, options)
+            cell = self._cell(splitting, size, options, None)
+            # A cell with a base goes on as it began, though the default encoder may since have become the base's own.
+            stored = stored_scope(self._folder / cell.name) if cell.job.request.base else None
+            yield self._cell(splitting, size, options, stored) if stored else cell
 
-    def _cell(self, splitting: Splitting, size: int, options: dict[str, Any]) -> Cell:
+    def _cell(
+        self, splitting: Splitting, size: int | None, options: dict[str, Any], stored: dict[str, Any] | None
+    ) -> Cell:
         splitter, pretokenizer, special_tokens = splitting.name, splitting.pretokenizer(), self._special_tokens
         arguments = _with_files_read(options)
         named = pretokenizer if self._config.names_pretokenizers else None
         if base := self._bases(options.get("extend"), options.get("prune"), named):
-            arguments[str(base.mode)] = base
+            base = arguments[str(base.mode)] = base_for(
+                base, choose_encoder(options.get("encoder"), base, stored), stored
+            )
+            for note in base.notes:
+                self._note(note)
             pretokenizer, special_tokens = base.pretokenizer, (*base.special_tokens, *special_tokens)
             splitter = splitter if named else pretokenizer.name
         elif pretokenizer.pattern is None and "max_token_length" not in options:
             raise InputError('this pretokenizer needs a longest token: write { name = "none", max_token_length = 16 }')
         corpus, held_out = self._corpora(pretokenizer, special_tokens)
-        job = self._job(corpus, size, arguments | vars(self._roles))
+        job = self._job(corpus, size, arguments | vars(self._roles), stored=stored)
         return Cell(self.name, self.text, splitter, options, job, held_out)
 
     def tokenizer_cells(self, name: str, imported: Imported) -> Iterator[Cell]:
@@ -173,15 +187,20 @@ class _TextPlanner:
             error=reason,
         )
 
-    def _job(self, corpus: Corpus, size: int, arguments: dict[str, Any], start: Sequence[bytes] = ()) -> Job:
-        limits = {"time_limit": limit_at(self._config.time_limit, size), "gap": limit_at(self._config.gap, size)}
-        return Job(Request.on(corpus, **arguments, **limits), corpus, size, start)
+    def _job(
+        self,
+        corpus: Corpus,
+        size: int | None,
+        arguments: dict[str, Any],
+        start: Sequence[bytes] = (),
+        stored: dict[str, Any] | None = None,
+    ) -> Job:
+        total = Request.on(corpus, stored, **arguments).size(None, corpus.special_tokens) if size is None else size
+        limits = {"time_limit": limit_at(self._config.time_limit, total), "gap": limit_at(self._config.gap, total)}
+        return Job(Request.on(corpus, stored, **arguments, **limits), corpus, size, start)
 
     def _load_base(self, extend: str | None, prune: str | None, pretokenizer: Pretokenizer | None) -> Base | None:
-        base = Base.choose(extend, prune, pretokenizer, self._special_tokens)
-        for note in base.notes if base else ():
-            self._note(note)
-        return base
+        return Base.choose(extend, prune, pretokenizer, self._special_tokens)
 
     def _read(self, pretokenizer: Pretokenizer, special_tokens: tuple[str, ...]) -> tuple[Corpus, Corpus | None]:
         corpus = self.text.read(pretokenizer, special_tokens, self._is_by_source)
@@ -194,7 +213,7 @@ class _TextPlanner:
             self._note(note)
 
     def _note(self, note: str) -> None:
-        self._progress.say(f"note: {self.name}: {note}")
+        self._say(f"note: {self.name}: {note}")
 
 
 def _among(options: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:

@@ -87,7 +87,7 @@ class Splitting(Section):
 
     @model_validator(mode="after")
     def _is_preset_or_pattern(self) -> Self:
-        if self.name in PRESETS and self.pattern is not None:
+        if self.name in PRESETS and self.pattern not in (None, PRESETS[self.name]):
             raise InputError(f"{self.name} is a preset: give your pattern another name")
         if self.name not in PRESETS and self.pattern is None:
             presets = ", ".join(PRESETS)
@@ -149,8 +149,9 @@ class Config(Section):
     def _has_cells(self) -> Self:
         if not self.texts:
             raise InputError("there is no text: add a table such as [texts.book], with its inputs")
-        # A tokenizer brings its own size and its own words.
-        if not self.vocab_sizes and (not self.tokenizers or self.names_pretokenizers):
+        # A tokenizer brings its own size and its own words, and `add` stands for a size.
+        adds = all(self.options.add != [None] or text.add != [None] for text in self.texts.values())
+        if not self.vocab_sizes and not adds and (not self.tokenizers or self.names_pretokenizers):
             raise InputError("vocab_sizes is missing")
         names = [tokenizer.name for tokenizer in self.tokenizers]
         if twice := [name for name in names if names.count(name) > 1]:

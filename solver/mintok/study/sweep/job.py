@@ -30,7 +30,7 @@ class Job(NamedTuple):
 
     request: Request
     corpus: Corpus
-    vocab_size: int
+    vocab_size: int | None
     start: Sequence[bytes] = ()
 
     def pickled(self) -> bytes:

@@ -59,7 +59,7 @@ def run_sweep(
     manifest = manifest_of(out, config.title, force)
     try:
         with progress.phase("reading the texts"):
-            planned, unclaimed = plan_cells(_as_begun(config, manifest.format, say), progress)
+            planned, unclaimed = plan_cells(_as_begun(config, manifest.format, say), out / CELLS_NAME, progress)
     except InputError as error:
         raise InputError(f"{config_path}: {error}") from error
     cells = {out / CELLS_NAME / cell.name: cell for cell in planned}
@@ -68,7 +68,7 @@ def run_sweep(
             _require_same_scope(cell, folder, force)
         jobs = {folder: cell.job for folder, cell in cells.items() if not _is_finished(cell, folder)}
         say(f"Cells: {len(cells)} in all, {len(cells) - len(jobs)} finished, {len(jobs)} to run.")
-        if any(job.request.search.is_open_ended for job in jobs.values()):
+        if any(job.request.is_open_ended for job in jobs.values()):
             say(_NO_LIMIT)
         sweep = _Sweep(out, manifest, cells, unclaimed, progress)
         sweep.enter_finished(folder for folder in cells if folder not in jobs)
@@ -204,11 +204,15 @@ def _is_finished(cell: Cell, folder: Path) -> bool:
         return False
     if status in ("optimal", "stalled") or (limits.gap is not None and gap <= limits.gap):
         return True
+    if status == "annealed":
+        return limits.time_limit in (None, ran_for)
     return status == "time_limit" and limits.time_limit is not None and limits.time_limit <= (ran_for or 0)
 
 
 def _changed_keys(cell: Cell, stored: dict[str, Any]) -> list[str]:
     # Another Unicode version need not change a word, and the solver compares those. With "auto", the run chose.
     free = {"unicode", "min_count"} if cell.job.request.chooses_min_count else {"unicode"}
+    if stored.get("pretokenizer") == "custom":  # its pattern decides, and may have become a preset since
+        free.add("pretokenizer")
     scope = cell.task.scope()
     return [key for key in scope | stored if key not in free and scope.get(key) != stored.get(key)]

@@ -1,0 +1,131 @@
+"""The search under an encoder that merges: a few rounds of the fewest-tokens search for a bound, then annealing."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from mintok.merging.annealing import Annealing
+from mintok.merging.lists import Lists, MergeList
+from mintok.progress import Progress
+from mintok.search.assembly import assemble, stopping_criteria
+from mintok.search.clock import Abandoned, Clock
+from mintok.search.options import SearchOptions
+from mintok.search.record import Round
+from mintok.search.state import ListState, SearchState
+from mintok.search.stopping import RoundsPastPricing
+
+ANNEALED = "annealed"
+# The bound gets this share of a time limit. Past pricing it gets rounds over this many positions in all, within limits:
+# a list lies a percent or more above the fewest tokens, so the last tenth of a percent is not worth much time.
+BOUND_SHARE = 1 / 3
+BOUND_POSITIONS, MOST_BOUND_ROUNDS = 200_000, 10
+# With no time limit, the work is so much for each position, or on a large text for the cube root of their number.
+WORK_FOR_A_POSITION, WORK_FOR_A_ROOT = 1200, 1.6e6
+# With fewer slots than this, it is less in proportion.
+MANY_SLOTS = 200
+# It is done in this many steps, unless they would be outside these limits.
+STEPS, LEAST_STEP, MOST_STEP = 300, 500, 1e6
+# A round is this share of the search, or this many steps.
+ROUND_SHARE, ROUND_STEPS = 0.05, 100
+# The temperature reaches 0 at this share of the search. A search that has ended is taken up again from this one.
+COLD, REHEATED = 0.97, 0.3
+
+
+class MergeSearch:
+    """`best` is the best list that has been counted. `state.merge_list` may hold a better one, by the chain's count."""
+
+    def __init__(
+        self,
+        state: SearchState,
+        lists: Lists,
+        starts: Iterable[Iterable[bytes]],
+        options: SearchOptions,
+        clock: Clock,
+        progress: Progress,
+    ) -> None:
+        """Among `starts` that do equally well, the first is kept."""
+        self.state, self.lists, self.options, self.clock, self.progress = state, lists, options, clock, progress
+        stored = state.merge_list
+        self.best = min(map(lists.make, [*starts, *([lists.index.tokens(stored.best)] if stored else [])]), key=_tokens)
+        colours = lists.colours(self.best.chosen)
+        self.known = stored or ListState(colours, self.best.tokens, colours, lists.first_price(self.best), 0.0)
+        self.known = self.known._replace(best=colours, tokens=self.best.tokens)
+
+    @property
+    def known(self) -> ListState:
+        assert self.state.merge_list is not None
+        return self.state.merge_list
+
+    @known.setter
+    def known(self, known: ListState) -> None:
+        self.state.merge_list = known
+
+    def run(self, observe: Callable[[Round], None]) -> str:
+        self._bound(observe)
+        if self.known.done >= 1 and math.isfinite(self.clock.deadline):
+            self.known = self.known._replace(done=REHEATED)
+        if (
+            self.options.local_search
+            and self.known.done < 1
+            and not self._status()
+            and self.lists.has_choice(self.best)
+        ):
+            with (
+                contextlib.suppress(Abandoned),
+                self.clock.abandoning_compilation(),
+                self.progress.phase("Annealing the list of merges"),
+            ):
+                self._anneal(observe)
+        if self.known.tokens < self.best.tokens:
+            with self.progress.phase("Counting the text under the best list"):
+                self.best = min(self.best, self.lists.make(self.lists.index.tokens(self.known.best)), key=_tokens)
+            self.known = self.known._replace(best=self.lists.colours(self.best.chosen), tokens=self.best.tokens)
+        return self._status() or ANNEALED
+
+    def _status(self) -> str | None:
+        if self.state.tokens == self.state.lower_bound:
+            return "optimal"
+        statuses = (criterion.status(self.state) for criterion in stopping_criteria(self.options, self.clock))
+        return next(filter(None, statuses), None)
+
+    def _bound(self, observe: Callable[[Round], None]) -> None:
+        state = self.state
+        if not state.tree.open or self._status():
+            return
+        rounds = min(1 + BOUND_POSITIONS // state.problem.objective.positions, MOST_BOUND_ROUNDS)
+        options = replace(self.options, branch=False, local_search=False)
+        with self.clock.keeping_to(BOUND_SHARE):
+            status = assemble(state, options, self.clock, self.progress, [RoundsPastPricing(rounds)]).run(observe)
+        if status not in ("time_limit", "interrupted", "gap_reached"):
+            state.tree.close(0)  # which frees the LP
+
+    def _anneal(self, observe: Callable[[Round], None]) -> None:
+        lists, clock, parameters = self.lists, self.clock, self.options.parameters.annealing
+        positions = lists.index.objective.positions
+        work = parameters.effort * min(WORK_FOR_A_POSITION * positions, WORK_FOR_A_ROOT * positions ** (1 / 3))
+        work *= min((lists.free_slots + 1) / MANY_SLOTS, 1)
+        step = min(max(work / STEPS, LEAST_STEP), MOST_STEP)
+        random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
+        annealing = lists.annealing(lists.index.tokens(self.known.current), self.known.price, random)
+        done, steps, left = self.known.done, 0, clock.seconds_left
+        while done < 1 and not self._status():
+            annealing.step(step, parameters.temperature * max(1 - done / COLD, 0))
+            if annealing.tokens is not None and annealing.tokens < self.known.tokens:
+                self.known = self.known._replace(best=annealing.colours(), tokens=annealing.tokens)
+            before, left, steps = left, clock.seconds_left, steps + 1
+            done = 1 - (1 - done) * left / max(before, 1e-9) if math.isfinite(left) else done + step / work
+            if done >= min(self.known.done + ROUND_SHARE, 1) or steps % ROUND_STEPS == 0 or self._status():
+                self._end_round(annealing, done, observe)
+
+    def _end_round(self, annealing: Annealing, done: float, observe: Callable[[Round], None]) -> None:
+        is_out_of_time = self.clock.seconds_left == 0
+        current, done = annealing.colours(), REHEATED if is_out_of_time else done
+        self.known = self.known._replace(current=current, price=annealing.price, done=done)
+        observe(self.state.record_round(None, self.clock.seconds))
+
+
+def _tokens(found: MergeList) -> int:
+    return found.tokens
