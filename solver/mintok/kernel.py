@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import typeof_impl
+from numba.extending import register_jitable, typeof_impl
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_compile: Callable[..., Any] = functools.partial(
-    numba.njit, nogil=True, error_model="numpy", fastmath={"contract", "nnan", "nsz", "reassoc"}
-)
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "nnan", "nsz", "reassoc"}}
+_compile: Callable[..., Any] = functools.partial(numba.njit, nogil=True, **_ARITHMETIC)
 # What Numba lets through from a cache that it cannot write, that is cut short, or that names types which an upgrade
 # has moved or changed. No kernel raises these itself.
 _CACHE_ERRORS = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError, TypeError)
@@ -28,6 +27,11 @@ def kernel(function: Function) -> Function:
     and after a change to the options here the __pycache__ folders must go.
     """
     return cast(Function, Kernel(function))
+
+
+def subroutine(function: Function) -> Function:
+    """For what only the kernels of its file call, and makes no array. It compiles in a fraction of a kernel's time."""
+    return cast(Function, register_jitable(_nrt=False, no_cfunc_wrapper=True, **_ARITHMETIC)(function))
 
 
 class Kernel:

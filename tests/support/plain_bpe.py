@@ -56,3 +56,10 @@ def train(sources, size, allowed=bool, known=(), weights=(1,)):
         if token not in known and token not in learned:
             learned.append(token)
         sources = [[(by_merges(split, merges[-1:]), count) for split, count in source] for source in sources]
+
+
+def count(corpus, ranked, looks_up, unmerged=()):
+    """The tokens of a text under a list."""
+    merging = [token for token in ranked if token not in unmerged]
+    lengths = (1 if looks_up and word in ranked else len(by_ranks(word, merging)) for word in corpus.words)
+    return corpus.special_count + sum(n * length for n, length in zip(corpus.counts, lengths, strict=True))

@@ -7,27 +7,7 @@ from mintok.merging import moves
 from mintok.merging.chain import FIRST_SLOT, NEVER, SLOT_BITS, TOP, Chain
 from mintok.problem.index import LENGTH_BITS, Index, edge_ids
 
-KNOBS = dict(
-    places=300,
-    add=0.6,
-    creditsize=1,
-    credit=0.3,
-    shift=0.15,
-    droplimit=3,
-    same=0.2,
-    dtries=5,
-    atries=2,
-    gain=0.1,
-    ddrop=0.1,
-    adrop=0.9,
-    more=2,
-    shiftsize=0.3,
-    shiftlimit=0.5,
-    final=0.5,
-    three=0.15,
-    early=0.2,
-    contested=1,
-)
+KNOBS = dict(places=150, add=.4, creditsize=1.5, credit=.3, shift=.25, droplimit=6, oldplaces=1, dtries=5, atries=2, gain=.1, ddrop=.1, adrop=1, more=2, shiftsize=1, shiftlimit=1, final=.6, three=.15, early=.1, contested=.7)
 # Below this price no token could pay.
 LEAST_PRICE = 0.5
 # Each step moves the price this share of the way to its mean in that step.
@@ -61,7 +41,7 @@ class Annealing:
         # Many words save the same whole number, so those near the price count in part.
         look_ups = np.clip(self._savings - self.price + 0.5, 0, 1).sum()
         chain.tally["price"] = self.price
-        size, stiffness, seed = self.slots - round(look_ups), 1 / (50 + look_ups), int(random.integers(2**31))
+        size, stiffness, seed = self.slots - round(look_ups), 1 / (1 + min(self.slots / 4, 50) + look_ups), int(random.integers(2**31))
         mean = moves.anneal(chain, positions, work, temperature * self.price, size, stiffness, seed, self.knob)
         self.price = max(self.price + STEERING * (mean - self.price), LEAST_PRICE)
         self._count()

@@ -73,7 +73,7 @@ class Chain(NamedTuple):
 
     power: UInt64s  # of HASH_BASE
     pieces: Records
-    new_maker: Int32s
+    new_maker: Int64s
     live: Int64s  # rows of a live place and its *deadline*: the rank at which the first of its ends goes
     cost_by_deadline: Float64s
     log: Int64s  # rows of a position and its old maker, or of minus a slot and its old rank
@@ -102,7 +102,7 @@ class Chain(NamedTuple):
             tally=tally,
             power=np.cumprod(np.append(np.uint64(1), np.full(room, HASH_BASE)), dtype=np.uint64),
             pieces=np.zeros(room, PIECE),
-            new_maker=np.zeros(room, np.int32),
+            new_maker=np.zeros(room, np.int64),
             # These two take memory only as far as they are written.
             live=np.zeros((positions + 1, 2), np.int64),
             cost_by_deadline=np.zeros(RANK_BINS + 1),

@@ -6,7 +6,7 @@ The *energy* is the text's tokens plus the price of every token in use. `tally.w
 import numpy as np
 
 from mintok.arrays import Flags, Float64s, Int32s, Int64s
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 from mintok.merging.chain import (
     EDGE,
     FIRST_SLOT,
@@ -28,78 +28,79 @@ UNLIMITED = 1e300
 
 @kernel
 def append(chain: Chain, colours: Int64s, ranks: Int64s, is_paid: Flags) -> None:
-    """Put these tokens in the list, if they are not yet."""
+    """Put these tokens in the list."""
     for item in range(len(colours)):
-        start, length = chain.order[colours[item] >> LENGTH_BITS], colours[item] & MAX_TOKEN_LENGTH
-        slot = _slot_of(chain, int(start), length, UNLIMITED)
-        if slot and chain.rank[slot] == NEVER:
-            chain.tokens[slot].is_paid, chain.tally[0].logged = is_paid[item], 0
-            rank = _rank_at(float(ranks[item]), slot)
-            _rerank(chain, slot, rank, _find_live(chain, slot, rank), UNLIMITED)
+        _append(chain, colours[item], ranks[item], is_paid[item])
 
 
 @kernel
 def anneal(
-    chain: Chain,
-    positions: Int64s,
-    work: float,
-    temperature: float,
-    size: int,
-    stiffness: float,
-    seed: int,
-    knob: Float64s,
+    chain: Chain, positions: Int64s, work: float, temperature: float, size: int, stiffness: float, seed: int, knob: Float64s
 ) -> float:
     """Make moves for so much work, and then on for a while until `size` tokens are paid for. Return their mean price.
 
     Each token too many raises the price by the share `stiffness`. New tokens are sought at `positions`.
     """
     np.random.seed(seed)
-    tally, rank, tokens = chain.tally[0], chain.rank, chain.tokens
+    tally = chain.tally[0]
     end, moves, prices = tally.work + work, 0, 0.0
     while tally.work < end or (tally.size != size and tally.work < end + work / 4):
-        tally.logged, tally.cost, tally.work = 0, 0.0, tally.work + 0.1
         tally.slot_price = tally.price * (1 + min(max(stiffness * (tally.size - size), -0.5), 0.5))
         moves, prices = moves + 1, prices + tally.slot_price
-        allowed = _energy(tally) - temperature * np.log(1 - np.random.random())
-        # A move costs as much as its token has places, so frequent tokens get fewer.
-        most_places, free, slot = knob[0] / (1 - np.random.random()), tally.free, 0
-        if np.random.random() < knob[1]:
-            credit = tally.price * knob[2] * (np.random.random() < knob[3])
-            is_made = _add_near(chain, positions[moves % len(positions)], allowed + credit, most_places, 0, knob)
-        else:
-            slot = np.random.randint(FIRST_SLOT, len(rank))
-            if rank[slot] == NEVER or tokens[slot].places > most_places:
-                continue
-            if tokens[slot].is_paid and not tokens[slot].made:
-                rank[slot], is_made = NEVER, True
-            elif np.random.random() < knob[4] or not tokens[slot].is_paid:
-                is_made = not len(chain.candidates.ranks) and _shift(chain, slot, knob)
-            else:
-                limit = tally.price * knob[5] / np.sqrt(1 - np.random.random())
-                is_made = _rerank(chain, slot, NEVER, _find_live(chain, slot, rank[slot]), limit)
-        if not (is_made and _repair(chain, allowed, slot, most_places, knob)):
-            _undo(chain, 0)
-        for item in range(tally.free, free):
-            _release(chain, chain.free[item])
-        _release(chain, slot)
+        _move(chain, positions[moves % len(positions)], temperature, knob)
     return prices / moves
 
 
-@kernel
-def _repair(chain: Chain, allowed: float, dropped: int, most_places: float, knob: Float64s) -> bool:
+@subroutine
+def _append(chain: Chain, colour: int, rank: int, is_paid: bool) -> None:
+    slot = _slot_of(chain, chain.order[colour >> LENGTH_BITS] + 0, colour & MAX_TOKEN_LENGTH, UNLIMITED)
+    if slot:
+        chain.tokens[slot].is_paid, chain.tally[0].logged = is_paid, 0
+        rank = _rank_at(float(rank), slot)
+        _rerank(chain, slot, rank, _find_live(chain, slot, rank), UNLIMITED)
+
+
+@subroutine
+def _move(chain: Chain, position: int, temperature: float, knob: Float64s) -> None:
+    """Add, drop or shift a token, and repair what that costs. Metropolis's rule says how much cost may be left."""
+    tally, rank, tokens = chain.tally[0], chain.rank, chain.tokens
+    tally.logged, tally.cost, tally.work = 0, 0.0, tally.work + 0.1
+    allowed = _energy(tally) - temperature * np.log(1 - np.random.random())
+    # A move costs as much as its token has places, so frequent tokens get fewer.
+    most_places, free, slot = knob[0] / (1 - np.random.random()), tally.free, 0
+    if np.random.random() < knob[1]:
+        credit = tally.price * knob[2] * (np.random.random() < knob[3])
+        is_made = _add_near(chain, position, allowed + credit, most_places, knob)
+    else:
+        slot = FIRST_SLOT + _below(len(rank) - FIRST_SLOT)
+        if rank[slot] == NEVER or (tokens[slot].is_paid and not tokens[slot].made):
+            rank[slot] = NEVER
+            _release(chain, slot)
+            return
+        if tokens[slot].places > most_places * knob[6]:
+            return
+        if np.random.random() < knob[4] or not tokens[slot].is_paid:
+            is_made = not len(chain.candidates.ranks) and _shift(chain, slot, knob)
+        else:
+            limit = tally.price * knob[5] / np.sqrt(1 - np.random.random())
+            is_made = _rerank(chain, slot, NEVER, _find_live(chain, slot, rank[slot]), limit)
+    if not (is_made and _repair(chain, allowed, slot, most_places * (knob[6] if slot else 1), knob)):
+        _undo(chain, 0)
+    for item in range(tally.free, free):
+        _release(chain, chain.free[item] + 0)
+
+
+@subroutine
+def _repair(chain: Chain, allowed: float, moved: int, most_places: float, knob: Float64s) -> bool:
     """Add and drop tokens that gain where the move has changed the text, until its energy is allowed. Say if it is."""
     tally, tokens = chain.tally[0], chain.tokens
-    changes = tally.logged
-    tabu = dropped if np.random.random() > knob[6] else 0
-    tries = knob[7] if chain.rank[dropped] == NEVER and dropped else knob[8]
-    tried = 0
+    changes, tried = tally.logged, 0
+    tries = knob[7] if moved and chain.rank[moved] == NEVER else knob[8]
     while tries > 0 and changes > 1 and _energy(tally) > allowed:
-        tries -= 1
-        mark, energy = tally.logged, _energy(tally)
-        goal = max(allowed, energy - knob[9] * tally.price)
+        mark, goal = tally.logged, max(allowed, _energy(tally) - knob[9] * tally.price)
         position, slot, heaviest = 0, 0, 0.0
         for _ in range(6):
-            entry = np.random.randint(0, changes)
+            entry = _below(changes)
             where, old = chain.log[entry, 0], chain.log[entry, 1]
             if where > 0:
                 weight = min(chain.words[chain.word_of[where]].count, tally.price) / (1 - np.random.random())
@@ -107,31 +108,30 @@ def _repair(chain: Chain, allowed: float, dropped: int, most_places: float, knob
                     position, heaviest = where, weight
                 if tokens[old].is_paid and tokens[old].made and old != tried:
                     slot = old if slot == 0 or tokens[old].made < tokens[slot].made else slot
-        if slot and np.random.random() < (knob[10] if dropped else knob[11]):
+        if slot and np.random.random() < (knob[10] if moved else knob[11]):
             tried = slot
             if tokens[slot].places < 4 * most_places:
                 found = _find_live(chain, slot, chain.rank[slot])
                 if not _rerank(chain, slot, NEVER, found, tally.cost + 2 * tally.price) or _energy(tally) > goal:
                     _undo(chain, mark)
         elif position:
-            position = max(0, min(position + np.random.randint(-2, 3), len(chain.text) - 1))
-            _add_near(chain, position, goal, most_places, tabu, knob)
-        if tally.logged > mark:
-            tries += knob[12]
+            position = max(0, min(position + _below(5) - 2, len(chain.text) - 1))
+            _add_near(chain, position, goal, most_places, knob)
+        tries += knob[12] if tally.logged > mark else -1
     return _energy(tally) <= allowed
 
 
-@kernel
+@subroutine
 def _shift(chain: Chain, slot: int, knob: Float64s) -> bool:
     """A token that would come before one of its parts comes just after it."""
     old = chain.rank[slot]
-    new = _rank_at(min(max(old + np.random.normal() * np.random.random() * knob[13] * TOP, 0.0), TOP), slot)
+    new = _rank_at(min(max(old + (2 * np.random.random() - 1) * np.random.random() * knob[13] * TOP, 0.0), TOP), slot)
     found = _find_live(chain, slot, min(old, new))
     return _rerank(chain, slot, new, found, knob[14] * chain.tally[0].price)
 
 
-@kernel
-def _add_near(chain: Chain, position: int, allowed: float, most_places: float, tabu: int, knob: Float64s) -> bool:
+@subroutine
+def _add_near(chain: Chain, position: int, allowed: float, most_places: float, knob: Float64s) -> bool:
     """Try the join of two neighbours: in the final split, or as rivals of the merge at this position."""
     maker, rank, tally = chain.maker, chain.rank, chain.tally[0]
     tally.work += 1
@@ -144,7 +144,7 @@ def _add_near(chain: Chain, position: int, allowed: float, most_places: float, t
         return False
     low, high = _next_boundary(maker, rank, middle, -1, time), _next_boundary(maker, rank, middle, 1, time)
     slot = _slot_of(chain, low, high - low, most_places)
-    if slot == tabu or not _may_rank(chain, slot):
+    if not _may_rank(chain, slot):
         return False
     mark, earliest = tally.logged, 0
     for inside in range(low + 1, high):
@@ -162,7 +162,7 @@ def _add_near(chain: Chain, position: int, allowed: float, most_places: float, t
     return is_added
 
 
-@kernel
+@subroutine
 def _insert(chain: Chain, slot: int, earliest: int, allowed: float, knob: Float64s) -> bool:
     """Give a token the best rank after `earliest` and before its own, if the energy is then allowed.
 
@@ -196,7 +196,7 @@ def _insert(chain: Chain, slot: int, earliest: int, allowed: float, knob: Float6
     return _rerank(chain, slot, new, _find_live(chain, slot, min(new, old)), UNLIMITED) and _energy(tally) <= allowed
 
 
-@kernel
+@subroutine
 def _find_live(chain: Chain, slot: int, rank: int) -> int:
     """Fill `live` with the token's places that are live at this rank, and return their number."""
     token, maker, ranks, live, order = chain.tokens[slot], chain.maker, chain.rank, chain.live, chain.order
@@ -210,7 +210,7 @@ def _find_live(chain: Chain, slot: int, rank: int) -> int:
     return found
 
 
-@kernel
+@subroutine
 def _rerank(chain: Chain, slot: int, new_rank: int, found: int, most_cost: float) -> bool:
     """Give a token a rank, and merge its live places anew. False, with the work half done, if the cost gets too high.
 
@@ -260,7 +260,7 @@ def _rerank(chain: Chain, slot: int, new_rank: int, found: int, most_cost: float
     return True
 
 
-@kernel
+@subroutine
 def _merge(chain: Chain, low: int, high: int, since: int) -> int:
     """Run the list on a window, from the rank `since`. Fills `new_maker` and `pieces`, and returns their number."""
     text, maker, rank, tokens, pieces = chain.text, chain.maker, chain.rank, chain.tokens, chain.pieces
@@ -306,7 +306,7 @@ def _merge(chain: Chain, low: int, high: int, since: int) -> int:
         size = kept
 
 
-@kernel
+@subroutine
 def _set_maker(
     maker: Int32s, word_of: Int32s, words: Records, tokens: Records, tally: Tally, position: int, slot: int
 ) -> None:
@@ -324,14 +324,14 @@ def _set_maker(
         tally.cost += min(word.count * word.pieces, most) - before
 
 
-@kernel
+@subroutine
 def _set_rank(rank: Int64s, log: Int64s, tally: Tally, slot: int, new: int) -> None:
     log[tally.logged, 0], log[tally.logged, 1] = -slot, rank[slot]
     tally.logged += 1
     rank[slot] = new
 
 
-@kernel
+@subroutine
 def _undo(chain: Chain, mark: int) -> None:
     tally, log = chain.tally[0], chain.log
     while tally.logged > mark:
@@ -343,7 +343,7 @@ def _undo(chain: Chain, mark: int) -> None:
             _set_maker(chain.maker, chain.word_of, chain.words, chain.tokens, tally, where, old)
 
 
-@kernel
+@subroutine
 def _slot_of(chain: Chain, start: int, length: int, most_places: float) -> int:
     """That of this stretch of text, a new one if need be. 0 if it has too many places."""
     tally, hashed = chain.tally[0], np.uint64(0)
@@ -361,7 +361,7 @@ def _slot_of(chain: Chain, start: int, length: int, most_places: float) -> int:
     if end - first > most_places or tally.free == 0 or length > MAX_TOKEN_LENGTH:
         return 0
     tally.free -= 1
-    slot, bucket = int(chain.free[tally.free]), _bucket(chain.buckets, hashed)
+    slot, bucket = chain.free[tally.free] + 0, _bucket(chain.buckets, hashed)
     token = chain.tokens[slot]
     token.hash, token.first, token.places, token.length, token.is_paid = hashed, first, end - first, length, 1
     token.cut = chain.candidates.cuts[_listed_at(chain, slot)] if len(chain.candidates.cuts) else 0
@@ -369,7 +369,7 @@ def _slot_of(chain: Chain, start: int, length: int, most_places: float) -> int:
     return slot
 
 
-@kernel
+@subroutine
 def _release(chain: Chain, slot: int) -> None:
     """Free the slot, unless its token is in the list."""
     tokens, tally = chain.tokens, chain.tally[0]
@@ -386,7 +386,7 @@ def _release(chain: Chain, slot: int) -> None:
         tally.free += 1
 
 
-@kernel
+@subroutine
 def _may_rank(chain: Chain, slot: int) -> bool:
     """Whether the slot has a token, and that is in the list already or is a candidate."""
     token = chain.tokens[slot]
@@ -396,13 +396,13 @@ def _may_rank(chain: Chain, slot: int) -> bool:
     return is_listed and token.length <= chain.within_limits[token.first]
 
 
-@kernel
+@subroutine
 def _given_rank(chain: Chain, slot: int, otherwise: float) -> int:
     ranks = chain.candidates.ranks
     return _rank_at(float(ranks[_listed_at(chain, slot)]) if len(ranks) else otherwise, slot)
 
 
-@kernel
+@subroutine
 def _listed_at(chain: Chain, slot: int) -> int:
     colours, token = chain.candidates.colours, chain.tokens[slot]
     colour = np.int64(token.first) << LENGTH_BITS | token.length
@@ -410,20 +410,20 @@ def _listed_at(chain: Chain, slot: int) -> int:
     return at if at < len(colours) and colours[at] == colour else -1
 
 
-@kernel
+@subroutine
 def _find(buckets: Int32s, tokens: Records, hashed: np.uint64) -> int:
-    slot = int(buckets[_bucket(buckets, hashed)])
+    slot = buckets[_bucket(buckets, hashed)] + 0
     while slot and tokens[slot].hash != hashed:
         slot = tokens[slot].next
     return slot
 
 
-@kernel
+@subroutine
 def _bucket(buckets: Int32s, hashed: np.uint64) -> int:
     return int(hashed * HASH_BASE >> np.uint64(36)) & len(buckets) - 1
 
 
-@kernel
+@subroutine
 def _next_boundary(maker: Int32s, rank: Int64s, position: int, direction: int, time: int) -> int:
     position += direction
     while rank[maker[position]] < time:
@@ -431,11 +431,16 @@ def _next_boundary(maker: Int32s, rank: Int64s, position: int, direction: int, t
     return position
 
 
-@kernel
+@subroutine
 def _rank_at(place: float, slot: int) -> int:
     return (int(place) >> SLOT_BITS) + 1 << SLOT_BITS | slot
 
 
-@kernel
+@subroutine
+def _below(limit: int) -> int:
+    return int(np.random.random() * limit)
+
+
+@subroutine
 def _energy(tally: Tally) -> float:
     return tally.cost + tally.slot_price * tally.size

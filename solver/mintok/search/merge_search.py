@@ -21,11 +21,11 @@ ANNEALED = "annealed"
 # The bound gets this share of a time limit. Past pricing it gets rounds over this many positions in all, within limits:
 # a list lies a percent or more above the fewest tokens, so the last tenth of a percent is not worth much time.
 BOUND_SHARE = 1 / 3
-BOUND_POSITIONS, MOST_BOUND_ROUNDS = 200_000, 10
+BOUND_POSITIONS, MOST_BOUND_ROUNDS = 200_000, 4
 # With no time limit, the work is so much for each position, or on a large text for the cube root of their number.
 WORK_FOR_A_POSITION, WORK_FOR_A_ROOT = 1200, 1.6e6
-# With fewer slots than this, it is less in proportion.
-MANY_SLOTS = 200
+# With fewer slots than this, it is less in proportion, but never less than this.
+MANY_SLOTS, LEAST_WORK = 200, 60_000
 # It is done in this many steps, unless they would be outside these limits.
 STEPS, LEAST_STEP, MOST_STEP = 300, 500, 1e6
 # A round is this share of the search, or this many steps.
@@ -105,8 +105,8 @@ class MergeSearch:
     def _anneal(self, observe: Callable[[Round], None]) -> None:
         lists, clock, parameters = self.lists, self.clock, self.options.parameters.annealing
         positions = lists.index.objective.positions
-        work = parameters.effort * min(WORK_FOR_A_POSITION * positions, WORK_FOR_A_ROOT * positions ** (1 / 3))
-        work *= min((lists.free_slots + 1) / MANY_SLOTS, 1)
+        work = min(WORK_FOR_A_POSITION * positions, WORK_FOR_A_ROOT * positions ** (1 / 3))
+        work = parameters.effort * max(work * min(lists.free_slots / MANY_SLOTS, 1), LEAST_WORK)
         step = min(max(work / STEPS, LEAST_STEP), MOST_STEP)
         random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
         annealing = lists.annealing(lists.index.tokens(self.known.current), self.known.price, random)
