@@ -162,3 +162,53 @@ def test_a_file_is_replaced_only_by_force(command, to):
     assert "is a folder" in command(f"export run --to {to} --out run --force").refusal
     assert "is an input" in command(f"export run --to {to} --out run/tokenizer.json --force").refusal
     assert sorted(path.name for path in Path().iterdir()) == ["file", "run"]
+
+
+def adapted(command, base, mode, **config):
+    """The tokenizer of the folder `run`."""
+    save_base(base, "base", tokenizer_config=config)
+    Path("text").write_text(NEW_TEXT)
+    size = base.get_vocab_size() + (10 if mode == "extend" else -30)
+    assert command(f"solve text --{mode} base --vocab-size {size} --time-limit 0 --out run").status == 0
+    return Tokenizer.load("run")
+
+
+def adding(single):
+    base = like_gpt2(["<s>", "<t>"])
+    base.add_tokens(["  "])
+    named = [(token, base.token_to_id(token)) for token in ("<s>", "<t>", "<|end|>")]
+    base.post_processor = tokenizers.processors.TemplateProcessing(single, special_tokens=named)
+    return base
+
+
+@pytest.mark.parametrize("mode", ["extend", "prune"])
+@pytest.mark.parametrize("make_base", [like_smollm, lambda: adding("<s> $A"), lambda: adding("$A <|end|>")])
+def test_an_extended_or_pruned_base(command, text, make_base, mode):
+    roles = {} if make_base is like_smollm else {"bos_token": "<s>", "eos_token": "<|end|>"}
+    ours, text = adapted(command, make_base(), mode, **roles), OLD_TEXT + NEW_TEXT + text
+    assert ours.to_tiktoken().encode(text, allowed_special="all") == ours.encode(text)
+    command("export run --to gguf --out a.gguf")
+    assert llama_ids("a.gguf", text) == tokenizers.Tokenizer.from_file("run/tokenizer.json").encode(text).ids
+    assert llama_ids("a.gguf", text, "--no-parse-special", "--no-bos") == ours.encode(text, special=False)
+
+
+def with_ids_reversed():
+    data = json.loads(like_gpt2().to_str())
+    data["model"]["vocab"] = dict(zip(data["model"]["vocab"], reversed(data["model"]["vocab"].values()), strict=True))
+    return tokenizers.Tokenizer.from_str(json.dumps(data))
+
+
+@pytest.mark.parametrize(
+    ("make_base", "formats", "reason"),
+    [
+        (like_pythia, ["tiktoken", "gguf"], "NFC"),
+        (like_roberta, ["tiktoken", "gguf"], "<mask>"),
+        (with_ids_reversed, ["tiktoken"], "ids do not follow its merges"),
+        (lambda: adding("<s> <t> $A"), ["gguf"], "only BOS and EOS"),
+    ],
+)
+def test_a_base_that_would_give_other_ids_is_refused(command, make_base, formats, reason):
+    adapted(command, make_base(), "extend")
+    for to in ("tiktoken", "gguf"):
+        outcome = command(f"export run --to {to} --out {to}")
+        assert reason in outcome.refusal if to in formats else outcome.status == 0

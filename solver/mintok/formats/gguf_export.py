@@ -3,6 +3,7 @@
 The file holds neither the pattern nor whether a whole pretoken is looked up, but a name that stands for both.
 """
 
+import logging
 import re
 import tempfile
 from collections import defaultdict
@@ -20,6 +21,9 @@ from mintok.formats.saved import EXPORT, Tokenizer
 from mintok.formats.tiktoken_export import merging_encoder, only_by_look_up, refusing
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.encoders import PlainBpe
+
+# The package would print its doubts about a post-processor, which `_roles` settles.
+logging.getLogger("gguf").addHandler(logging.NullHandler())
 
 _LLAMA3 = PRESETS["llama3"] or ""
 # For each pattern, its names by whether they look up. gpt-4o is missing, since it only comes near to o200k: it
@@ -104,17 +108,19 @@ def _require_same_special_tokens(tokenizer: Tokenizer) -> None:
 
 
 def _roles(tokenizer: Tokenizer, folder: Path) -> gguf.SpecialVocab:
-    """The roles, the chat templates and what is added to a text, read as llama.cpp's converter reads them."""
+    """The roles and the chat templates, read as llama.cpp's converter reads them, and what is added to a text."""
     tokenizer.save(folder)
     found = gguf.SpecialVocab(folder)
     roles = {role: getattr(tokenizer, role) for role in ROLES}
     ids = found.special_token_ids
     ids |= {role: tokenizer.special_ids[token] for role, token in roles.items() if token is not None}
-    around = tokenizers.Tokenizer.from_file(str(folder / EXPORT))
-    around.no_padding()
-    added = around.encode("").ids
-    # Under llama-bpe, BOS is added unless the file says no.
-    found.add_special_token = adds = {"bos": False, "eos": False} | found.add_special_token
-    if added and added != [ids.get(role) for role in ("bos", "eos") if adds[role]]:
-        raise NotExportable(f"it can add only BOS and EOS to a text, and the base adds the ids {added}")
+    # The post-processor decides, as in transformers. Under llama-bpe, BOS is added unless the file says no.
+    library = tokenizers.Tokenizer.from_file(str(folder / EXPORT))
+    library.no_padding()
+    written = library.encode("a")
+    place = written.sequence_ids.index(0)
+    for role, added in (("bos", written.ids[:place]), ("eos", written.ids[place + 1 :])):
+        if added not in ([], [ids.get(role)]):
+            raise NotExportable(f"it can add only BOS and EOS to a text, and the base adds the ids {added}")
+        found.add_special_token[role] = bool(added)
     return found
