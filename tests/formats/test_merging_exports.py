@@ -9,9 +9,12 @@ from pathlib import Path
 
 import gguf
 import pytest
+import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import mintok
+from bases import NEW_TEXT, OLD_TEXT, like_gpt2, like_pythia, like_roberta, like_smollm, save_base
 from languages import LANGUAGES, awkward_strings
 from mintok import Corpus, InputError, Tokenizer
 from mintok.baselines.bpe import train_bpe
@@ -167,7 +170,7 @@ def adapted(command, base, mode, **config):
     save_base(base, "base", tokenizer_config=config)
     Path("text").write_text(NEW_TEXT)
     size = base.get_vocab_size() + (10 if mode == "extend" else -30)
-    assert command(f"solve text --{mode} base --vocab-size {size} --time-limit 0 --out run").status == 0
+    assert command(f"solve text --{mode} base --vocab-size {size} --no-local-search --out run").status == 0
     return Tokenizer.load("run")
 
 
@@ -180,7 +183,7 @@ def adding(single):
 
 
 @pytest.mark.parametrize("mode", ["extend", "prune"])
-@pytest.mark.parametrize("make_base", [like_smollm, lambda: adding("<s> $A"), lambda: adding("$A <|end|>")])
+@pytest.mark.parametrize("make_base", [like_smollm, lambda: adding("<s> $A"), lambda: adding("<s> $A <|end|>")])
 def test_an_extended_or_pruned_base(command, text, make_base, mode):
     roles = {} if make_base is like_smollm else {"bos_token": "<s>", "eos_token": "<|end|>"}
     ours, text = adapted(command, make_base(), mode, **roles), OLD_TEXT + NEW_TEXT + text
@@ -210,3 +213,10 @@ def test_a_base_that_would_give_other_ids_is_refused(command, make_base, formats
     for to in ("tiktoken", "gguf"):
         outcome = command(f"export run --to {to} --out {to}")
         assert reason in outcome.refusal if to in formats else outcome.status == 0
+
+
+def test_a_run_that_had_the_llama3_pattern_as_its_own_resumes_under_the_preset(tmp_path):
+    for split in (Pretokenizer("custom", PRESETS["llama3"]), "llama3"):
+        result = mintok.solve(Corpus.from_text("ab ab abc", pretokenizer=split), 258, out=tmp_path, resume=True)
+        assert (result.status, result.tokens) == ("optimal", 4)
+    assert result.scope["pretokenizer"] == "llama3"

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import regex
 
-from mintok.formats.alphabet import BYTE_ALPHABET
+from mintok.text.alphabet import BYTE_ALPHABET
 from mintok.text.pretokenizer import O200K_LOWER, PRESETS, Pretokenizer
 
 # Oniguruma gives up after ten million failed alternatives in one match, and a class over bytes has dozens. o200k's two

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mintok.errors import InputError
-from mintok.formats.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.formats.byte_pattern import NotExportable, exported_pattern
 from mintok.formats.lineage import TOKEN_COST
 from mintok.formats.portable_pattern import portable_pattern
+from mintok.text.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.text.foreign import CANNOT_SPLIT, FOREIGN
 from mintok.tokenizer.core import CoreTokenizer
 from mintok.tokenizer.encoders import Merge, PlainBpe

@@ -13,12 +13,12 @@ import gguf
 import tokenizers
 
 from mintok.files import trying_to
-from mintok.formats.alphabet import spell
 from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import require_distinct_special_tokens
 from mintok.formats.roles import ROLES
 from mintok.formats.saved import EXPORT, Tokenizer
 from mintok.formats.tiktoken_export import merging_encoder, only_by_look_up, refusing
+from mintok.text.alphabet import spell
 from mintok.text.pretokenizer import PRESETS
 from mintok.tokenizer.encoders import PlainBpe
 
