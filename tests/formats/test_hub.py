@@ -16,7 +16,7 @@ from mintok.formats.importing import load_tokenizer
 
 class Hub(http.server.BaseHTTPRequestHandler):
     def do_HEAD(self):
-        content = self.server.files.get(self.path.rpartition("/")[2], 404)
+        content = self.server.files.get(self.path.partition("?")[0].rpartition("/")[2], 404)
         is_error = isinstance(content, int)
         self.send_response(content if is_error else 200)
         self.server.asked.append(self.path)
@@ -48,6 +48,7 @@ def hub(tmp_path, monkeypatch, request):
     monkeypatch.setattr(
         huggingface_hub, "hf_hub_download", lambda *names, **given: download(*names, **given, **options)
     )
+    monkeypatch.setattr(huggingface_hub, "list_repo_tree", huggingface_hub.HfApi(options["endpoint"]).list_repo_tree)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr("time.sleep", lambda _: None)  # between the library's attempts
@@ -84,6 +85,16 @@ def test_a_failing_hub_is_an_error(hub, name):
     hub.files[name] = 503
     with pytest.raises(InputError, match=f"cannot fetch hf:owner/name: .*{name}"):
         Base.load("hf:owner/name")
+
+
+def test_named_templates_are_fetched_or_the_base_is_refused(hub):
+    listed = [{"type": "file", "path": "additional_chat_templates/rag.jinja", "size": 7, "oid": "a"}]
+    hub.files |= {"chat_template.jinja": b"{{ 1 }}", "rag.jinja": b"{{ 2 }}", "additional_chat_templates": 403}
+    with pytest.raises(InputError, match=r"cannot fetch hf:owner/name: .*additional_chat_templates"):
+        Base.load("hf:owner/name")
+    for answer in (json.dumps(listed).encode(), 403):
+        hub.files["additional_chat_templates"] = answer
+        assert Base.load("hf:owner/name").parts.files["additional_chat_templates/rag.jinja"] == "{{ 2 }}"
 
 
 def test_a_repository_without_tokenizer_json_loads_offline_too(hub, tmp_path):

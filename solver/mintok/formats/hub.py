@@ -22,6 +22,9 @@ def fetch(address: str, companions: Iterable[str] = ()) -> Path:
     def cached(name: str) -> object:
         return huggingface_hub.try_to_load_from_cache(repository, name, revision=revision or None)
 
+    def failure(error: Exception, name: str) -> InputError:
+        return InputError(f"cannot fetch hf:{address}: {' '.join(str(error).split())} ({name})")
+
     def download(name: str) -> str | None:
         """None only if the hub has said, now or to the cache, that the repository lacks the file."""
         try:
@@ -33,9 +36,22 @@ def fetch(address: str, companions: Iterable[str] = ()) -> Path:
                 status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
                 is_absent = status == 404 or cached(name) is huggingface_hub._CACHED_NO_EXIST
             if not is_absent:
-                raise InputError(f"cannot fetch hf:{address}: {' '.join(str(error).split())} ({name})") from error
+                raise failure(error, name) from error
         absent.append(name)
         return None
+
+    def named_templates(snapshot: Path) -> list[str]:
+        """Those still to fetch. Offline, or if an earlier call has asked, the cache has the last word."""
+        try:
+            entries = huggingface_hub.list_repo_tree(repository, NAMED_TEMPLATES, revision=revision or None)
+            return [entry.path for entry in entries if entry.path.endswith(".jinja")]
+        except EntryNotFoundError:
+            absent.append(NAMED_TEMPLATES)
+        except Exception as error:
+            is_known = (snapshot / NAMED_TEMPLATES).is_dir() or cached(NAMED_TEMPLATES) is not None
+            if not (is_known or isinstance(error, OfflineModeIsEnabled)):
+                raise failure(error, NAMED_TEMPLATES) from error
+        return []
 
     try:
         file = _first_of(_CHOICES, download)
@@ -45,27 +61,16 @@ def fetch(address: str, companions: Iterable[str] = ()) -> Path:
             raise
     if file is None:
         raise InputError(f"hf:{address} has none of {', '.join(_CHOICES)}")
-    found = [name for name in companions if download(name)]
     # `transformers` saves named templates beside the default one.
-    for name in _named_templates(repository, revision, address) if "chat_template.jinja" in found else ():
-        download(name)
+    if "chat_template.jinja" in [name for name in companions if download(name)]:
+        for name in named_templates(file.parent):
+            download(name)
     # For use offline, in the cache's own way. The library does this only for the hub's 404, not for a mirror's.
     for name in absent if file.parents[1].name == "snapshots" else ():
         with contextlib.suppress(OSError):
             (marks := file.parents[2] / ".no_exist" / file.parent.name).mkdir(parents=True, exist_ok=True)
             (marks / name).touch()
     return file
-
-
-def _named_templates(repository: str, revision: str, address: str) -> list[str]:
-    """Offline, the cache has those that an earlier call fetched."""
-    try:
-        entries = huggingface_hub.list_repo_tree(repository, NAMED_TEMPLATES, revision=revision or None)
-        return [entry.path for entry in entries if entry.path.endswith(".jinja")]
-    except (EntryNotFoundError, OfflineModeIsEnabled):
-        return []
-    except Exception as error:
-        raise InputError(f"cannot fetch hf:{address}: {' '.join(str(error).split())} ({NAMED_TEMPLATES})") from error
 
 
 def _first_of(names: Iterable[str], find: Callable[[str], object]) -> Path | None:

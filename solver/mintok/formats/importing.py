@@ -20,7 +20,7 @@ from mintok.formats.export import tokenizer_json
 from mintok.formats.imported import ANYWHERE, ByteLevel, Imported, NoClaim, Span, Written, reached_first
 from mintok.formats.layout import filled, settings_of
 from mintok.formats.saved import EXPORT, Tokenizer, find_record
-from mintok.formats.transformers_config import CONFIG_NAMES, read_if_there, with_config
+from mintok.formats.transformers_config import CONFIG_NAMES, MODEL_CONFIG, SPELLINGS, read_if_there, with_config
 from mintok.text.batches import in_batches
 from mintok.text.decoding import text_bytes
 from mintok.text.documents import Document
@@ -160,6 +160,8 @@ def load_byte_level(
             if path.is_dir() or path.name in _CONFIGURED:
                 if isinstance(imported, OwnTokenizer):  # with what was set in `transformers`
                     parts = parts._replace(layout={**parts.layout, **settings_of(read_if_there(folder / EXPORT))})
+                if read_if_there(folder / MODEL_CONFIG).get("model_type") == "whisper":
+                    _fetched(os.fspath(source), [SPELLINGS])
                 parts = with_config(parts, folder)
         except InputError:
             raise

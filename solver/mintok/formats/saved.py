@@ -29,7 +29,7 @@ from mintok.formats.transformers_config import (
     CONFIG,
     DECODER,
     GENERIC,
-    TEMPLATE,
+    put_template,
     read_config,
     read_if_there,
     require_no_model,
@@ -133,13 +133,11 @@ class Tokenizer(CoreTokenizer):
 
     def encode(self, text: str | bytes, special: bool = True) -> list[int]:
         """The ids of `text`, with no BOS or EOS added. Unless `special`, a special token's spelling stays text."""
-        split = self.pretokenizer
-        if not isinstance(split, Stepped) or not isinstance(text, str | bytes | bytearray):
-            return super().encode(text, special)
-        if isinstance(text, str) and split.spares(text):
-            return super().encode(text, special)
-        data = text_bytes(text) if isinstance(text, str) else bytes(text)
-        return list(itertools.chain.from_iterable(encode_blocks(self, [data], special)))
+        if isinstance(split := self.pretokenizer, Stepped):
+            data = text_bytes(text) if isinstance(text, str) and not split.spares(text) else text
+            if isinstance(data, bytes | bytearray):
+                return list(itertools.chain.from_iterable(encode_blocks(self, [bytes(data)], special)))
+        return super().encode(text, special)
 
     def to_tiktoken(self) -> "tiktoken.Encoding":
         """The same tokenizer in tiktoken, with its pattern and special tokens. One that would differ is refused."""
@@ -267,15 +265,8 @@ def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[
     roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES}
     config |= {key: token for key, token in roles.items() if token is not None}
     texts, problems = dict(lineage.files) if lineage else {}, []
-    if (template := tokenizer.chat_template) is None:
-        pass
-    elif any(name.endswith(".jinja") for name in texts):  # such files take the place of the config's templates
-        texts[TEMPLATE] = template
-        config.pop("chat_template", None)
-    else:
-        named = templates_of(config) | {"default": template}
-        listed = [{"name": name, "template": text} for name, text in named.items()]
-        config["chat_template"] = listed if len(listed) > 1 else template
+    if tokenizer.chat_template is not None:
+        put_template(tokenizer.chat_template, config, texts)
     if "vocab_size" in config:
         config["vocab_size"] = tokenizer.vocab_size
     if lineage:

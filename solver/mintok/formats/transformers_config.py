@@ -19,7 +19,7 @@ from mintok_check.listing import named_templates
 
 CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE = "tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"
 MODEL_CONFIG, ADDED_TOKENS, SPELLINGS = "config.json", "added_tokens.json", "normalizer.json"  # the last is Whisper's
-CONFIG_NAMES = (CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, MODEL_CONFIG, ADDED_TOKENS, SPELLINGS)
+CONFIG_NAMES = (CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, MODEL_CONFIG, ADDED_TOKENS)
 CLASS, DECODER = "tokenizer_class", "added_tokens_decoder"
 # This class takes tokenizer.json as it is. The others build their own steps around its vocabulary and merges.
 GENERIC = "PreTrainedTokenizerFast"
@@ -76,6 +76,17 @@ def templates_of(config: Mapping[str, Any]) -> dict[str, str]:
     if isinstance(given, list):
         return {entry["name"]: entry["template"] for entry in given}
     return {"default": given} if isinstance(given, str) else dict(given or {})
+
+
+def put_template(template: str, config: dict[str, Any], files: dict[str, str]) -> None:
+    """As the default one. Where there are files of templates, `transformers` passes over the config's."""
+    if any(name.endswith(".jinja") for name in files):
+        files[TEMPLATE] = template
+        config.pop("chat_template", None)
+    elif len(named := templates_of(config) | {"default": template}) > 1:
+        config["chat_template"] = [{"name": name, "template": text} for name, text in named.items()]
+    else:
+        config["chat_template"] = template
 
 
 def _named_tokens(config: Mapping[str, Any]) -> Iterator[str]:
