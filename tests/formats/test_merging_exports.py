@@ -9,9 +9,11 @@ from pathlib import Path
 
 import gguf
 import pytest
+import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bases import NEW_TEXT, OLD_TEXT, like_gpt2, like_pythia, like_roberta, like_smollm, save_base
 from languages import LANGUAGES, awkward_strings
 from mintok import Corpus, InputError, Tokenizer
 from mintok.baselines.bpe import train_bpe

@@ -13,7 +13,7 @@ from foreign import TRAINING_TEXT, save_ranks, saved, sentencepiece_model, train
 from mintok import Tokenizer
 from mintok.baselines.bpe import train_bpe
 from mintok.errors import InputError
-from mintok.formats.importing import load_tokenizer, load_vocabulary
+from mintok.formats.importing import load_ranked_vocabulary, load_tokenizer, load_vocabulary
 from mintok.text.corpus import Corpus
 from mintok.text.pretokenizer import Pretokenizer
 
@@ -55,7 +55,8 @@ def test_every_format_gives_the_same_vocabulary(command, tmp_path):
     save_ranks(tmp_path / "tokenizer.model", bpe.vocabulary)
     for path in ("pair", "pair/vocab.json", "pair/merges.txt", "encoder.json", "vocab.bpe", "tokenizer.model"):
         imported = load_tokenizer(tmp_path / path)
-        assert (imported.learned_tokens, imported.pretokenizer) == (sorted(bpe.vocabulary), None)
+        assert (imported.learned_tokens, imported.pretokenizer is None) == (sorted(bpe.vocabulary), path != "pair")
+        assert load_ranked_vocabulary(tmp_path / path) == list(bpe.vocabulary)
         assert count(imported, TRAINING_TEXT, "nanochat") == bpe.tokens
     ours = Tokenizer(bpe.vocabulary, "gpt4", ["<s>"])
     ours.save(tmp_path / "ours")
