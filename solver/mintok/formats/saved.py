@@ -22,7 +22,7 @@ from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import first_difference, tokenizer_json
 from mintok.formats.layout import SETTINGS, departure, filled, merges_digest, renumbered, settings_of
 from mintok.formats.lineage import MAP_NAMES, Lineage
-from mintok.formats.roles import ROLES, Roles
+from mintok.formats.roles import ROLES, Roles, read_template
 from mintok.formats.tiktoken_export import tiktoken_encoding
 from mintok.formats.transformers_config import (
     CLASS,
@@ -265,6 +265,7 @@ def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[
     roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES}
     config |= {key: token for key, token in roles.items() if token is not None}
     texts, problems = dict(lineage.files) if lineage else {}, []
+    texts |= {name: read_template(over / name) for name in texts if over and os.path.isfile(over / name)}
     if tokenizer.chat_template is not None:
         put_template(tokenizer.chat_template, config, texts)
     if "vocab_size" in config:
