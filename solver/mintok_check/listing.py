@@ -22,10 +22,10 @@ _FORMATS = {name: name for name in RECORD_FORMATS} | _FIRST_FORMATS | {"pq": "pa
 # A folder with one of these holds a run.
 RUN_MARKS = ("checkpoint.npz", "certificate.json.gz")
 RUN_FILES = ("result.json", *RUN_MARKS, "rounds.csv", "gap.json")
-# What mintok writes of a tokenizer, and what `transformers` adds when it saves one.
+# What mintok writes of a tokenizer or copies from a base, and what `transformers` adds when it saves one.
 TOKENIZER_FILES = (
     *("tokenizer.json", "tokenizer_config.json", "id_map.json", "new_tokens.json"),
-    *("special_tokens_map.json", "chat_template.jinja"),
+    *("special_tokens_map.json", "chat_template.jinja", "normalizer.json"),
 )
 NAMED_TEMPLATES = "additional_chat_templates"
 REPORT_PAGE, REPORT_FOLDER = "report.html", "report"

@@ -79,7 +79,7 @@ def test_a_run_keeps_a_token_that_is_spelt_like_an_added_one(tmp_path):
     old = like_pythia()
     base = Base.load(save_base(old, tmp_path / "base"))
     corpus = Corpus.from_text(NEW_TEXT, pretokenizer=base.pretokenizer, special_tokens=base.special_tokens)
-    result = solve(corpus, base.vocab_size + 5, extend=base)
+    result = solve(corpus, base.vocab_size + 5, extend=base, encoder="fewest")
     new = exported(result.tokenizer, tmp_path / "new")
     assert old.get_vocab().items() <= new.get_vocab().items()
     assert (new.get_vocab_size(), len(new.encode(NEW_TEXT).ids)) == (base.vocab_size + 5, result.tokens)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import tokenizers
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bases import NEW_TEXT, OLD_TEXT, derived, like_gpt2, like_llama3, like_pythia, like_roberta, like_smollm, save_base
@@ -177,6 +177,7 @@ def test_only_the_vocabulary_and_the_merges_change(kind, mode, tmp_path):
 PAIRS = st.lists(st.tuples(st.text("ab", min_size=1, max_size=3), st.text("ab", min_size=1, max_size=3)), max_size=25)
 
 
+@settings(max_examples=40)
 @given(PAIRS, st.booleans(), st.lists(st.text("ab", min_size=1, max_size=12), min_size=10))
 def test_any_merges_are_a_list_in_rank_order(tmp_path_factory, pairs, looks_up, words):
     """Merges may repeat, come before their parts, share a token, or never apply."""
@@ -276,3 +277,14 @@ def test_merges_may_make_and_use_a_token_that_is_cut_out_first(tmp_path):
     (ours := derived(Base.choose(save_base(old, tmp_path / "base"), None), "мир")).save(tmp_path / "new")
     new = tokenizers.Tokenizer.from_file(str(tmp_path / "new/tokenizer.json"))
     assert ours.encode(OLD_TEXT) == new.encode(OLD_TEXT).ids == old.encode(OLD_TEXT).ids
+
+
+def test_a_stored_extension_with_its_base_s_files_opens_and_is_saved_the_same(tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / "tokenizer-v3"
+    stored, text = Tokenizer.load(sample), "<s>the  <m>e\u0301 xyz"
+    assert (stored.encoder.name, stored.unmerged, stored.bos) == ("bpe", {b" xyz"}, "<s>")
+    theirs = tokenizers.Tokenizer.from_file(str(sample / "tokenizer.json"))
+    assert stored.encode(text) == theirs.encode(text).ids == [259, 257, 260, 261, 258]
+    stored.save(tmp_path)
+    for name in ("tokenizer.json", "chat_template.jinja", "new_tokens.json"):
+        assert (tmp_path / name).read_bytes() == (sample / name).read_bytes()

@@ -15,7 +15,7 @@ from tokenizers import pre_tokenizers as steps
 
 from bases import NEW_TEXT, OLD_TEXT, derived, like_gpt2, like_pythia, save_base
 from foreign import split_by, then_bytes
-from mintok import Base, Corpus, InputError, Tokenizer
+from mintok import Base, Corpus, InputError, Result, Tokenizer
 from mintok.run.held_out import count_tokens
 from token_strategies import texts
 
@@ -108,3 +108,25 @@ def test_counts_made_without_the_steps_serve_only_if_those_change_nothing(comman
     assert base.under("fewest").adopt(counted(base, "café")).pretokenizer == plain("a").pretokenizer
     with pytest.raises(InputError, match="counted with the normaliser NFC"):
         base.under("fewest").adopt(counted(base, "cafe\u0301"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["NFC", "a prefix space"])
+def test_a_run_counts_as_its_file_does_and_verify_says_what_it_confirms(kind, command):
+    old = like_gpt2()
+    for part, value in KINDS[kind].items():
+        setattr(old, part, value)
+    save_base(old, "base", {"chat_template.jinja": "{{ 1 }}"})
+    Path("a.txt").write_text(text := NEW_TEXT + "<e>cafe\u0301")
+    Path("b.txt").write_text(other := "мир<|end|>e\u0301")
+    solve = "solve a.txt --extend base --add 3 --eos <e> --held-out b.txt --no-local-search --gap 50 --out run --json"
+    result = command(solve).json
+    theirs = tokenizers.Tokenizer.from_file("run/tokenizer.json")
+    assert (result["tokens"], result["held_out"]["tokens"]) == (len(theirs.encode(text)), len(theirs.encode(other)))
+    assert command("encode run a.txt").json == theirs.encode(text).ids
+    assert b"NOT recounted" in command("verify run --text a.txt").output
+    assert command("verify run --text b.txt").status == 1
+    assert command(f"{solve} --resume").json["vocabulary_hex"] == result["vocabulary_hex"]
+    assert "tiktoken would give other ids" in command("export run --to tiktoken --out run.tiktoken").refusal
+    Result.load("run").save("copy")
+    assert all(Path("copy", file.name).read_bytes() == file.read_bytes() for file in Path("run").glob("[tc]*.j*"))

@@ -39,6 +39,7 @@ class Base:
     sha256: str = field(repr=False)
     parts: ByteLevel = field(repr=False)
     mode: str | None = None
+    is_under_fewest: bool = field(default=False, repr=False)
 
     @classmethod
     def load(
@@ -90,12 +91,13 @@ class Base:
 
     def under(self, encoder: str) -> "Base":
         """The base for a run under this encoder. Under "fewest", a text is taken as it is, with no normaliser."""
-        if "model" not in self.parts.layout:
-            return self
+        keeps_model = "model" in self.parts.layout
         try:
-            if encoder == FEWEST:
-                return dataclasses.replace(self, parts=without_model(self.parts))
-            require_added_tokens_apart(self.parts)
+            if encoder == FEWEST and not self.is_under_fewest:
+                parts = without_model(self.parts) if keeps_model else self.parts
+                return dataclasses.replace(self, parts=parts, is_under_fewest=True)
+            if keeps_model:
+                require_added_tokens_apart(self.parts)
         except NoClaim as error:
             raise InputError(f'cannot extend or prune {self.name} under `encoder="{encoder}"`: {error}') from error
         return self
@@ -137,6 +139,11 @@ class Base:
         """Its own way of writing a pretoken, with any byte that it lacks as a token."""
         return self.parts.encoder(self.learned)
 
+    @property
+    def encoder_name(self) -> str:
+        """The encoder that a run on it has by default."""
+        return self.parts.ranked(()).name if self.parts.ranked else FEWEST
+
     @functools.cached_property
     def ranked(self) -> PlainBpe | None:
         """`encoder` as a list in rank order, with the tokens that no merge reaches last. None unless it merges."""
@@ -168,7 +175,8 @@ class Base:
             notes.append(f"has no token for {unused:,} of its ids. Special tokens named <|unused_ID|> hold them")
         try:
             if "model" not in self.parts.layout:
-                tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens))
+                encoder = FEWEST if self.is_under_fewest else self.encoder_name
+                tokenizer_json(Tokenizer((), self.pretokenizer, self.special_tokens, encoder=encoder))
         except NotExportable as reason:
             notes.append(f"will give no tokenizer.json, since Hugging Face's libraries would differ: {reason}")
         return [f"{self.name} {note}" for note in notes]
@@ -214,11 +222,12 @@ class Base:
         own = self.pretokenizer
         if (used.name, used.pattern) != (own.name, own.pattern):
             argument = f"`pattern` {own.pattern}" if own.name == "custom" else f'`pretokenizer="{own.name}"`'
+            advice = f"count the text with {argument}"
             if isinstance(own, Stepped) and own.pattern is None:
-                argument = "the base's `pretokenizer`, which a command does unless it is given a pattern or counts"
+                advice = "give the text itself and no pattern. In Python, count it with base.pretokenizer"
             raise InputError(
                 f"{self.name} has its own pretokenizer, and the text must be split by that one, not by {used.name}: "
-                f"count the text with {argument}"
+                + advice
             )
 
     def _require_not_ordinary(self, special_tokens: Iterable[str]) -> None:

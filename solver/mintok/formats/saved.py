@@ -235,8 +235,7 @@ def export_folder(tokenizer: Tokenizer, source: Path, folder: Path, force: bool)
     contents, problems = tokenizer_contents(tokenizer)
     if problems:
         raise InputError(problems[0])
-    names = [*(name for name in contents if os.path.isfile(source / name)), *tokenizer_files(source, of_others=False)]
-    copies = {name: source / name for name in names}
+    copies = {name: source / name for name in tokenizer_files(source, of_others=False)}
     _replace_tokenizer(tokenizer, folder, copies if {EXPORT, CONFIG} <= copies.keys() else contents, force)
 
 

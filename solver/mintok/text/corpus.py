@@ -296,7 +296,7 @@ class Corpus:
         if isinstance(self.pretokenizer, Stepped) and (self.is_rewritten or self.pretokenizer.pattern is None):
             raise InputError(
                 f"{self.name} was counted with {self.pretokenizer.what}, and this run is without: count it with "
-                "the `pretokenizer` of `Base.load(...).under(encoder)`, or as the training text was counted"
+                "base.under(encoder).pretokenizer, or as the training text was counted"
             )
         if isinstance(split, Stepped) and not self.reading.counts:
             split.require_spared(self.words, zip(self.special_tokens, self.count_by_special, strict=True), self.name)

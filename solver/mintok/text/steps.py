@@ -127,7 +127,7 @@ class Stepped(Pretokenizer):
         if may_compose or has_awkward or not self.spares(text):
             raise InputError(
                 f"{name} was counted without {self.what} of {self.origin[0]}, which may change its words: give the "
-                "text itself, which in Python is counted with the base's `pretokenizer`"
+                "text itself, which in Python is counted with base.pretokenizer"
             )
 
     def spares(self, text: str) -> bool:

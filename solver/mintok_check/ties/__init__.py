@@ -139,6 +139,7 @@ def _tie_record(config: dict[str, Any], claim: Claim) -> tuple[list[str], list[s
     for role in ("bos_token", "eos_token", "pad_token"):
         if type(config.get(role)) is str and config[role] != of_base.get(role):
             require(config[role] in scope["special_tokens"], f"the {role} of {RECORD} is no special token of the claim")
+    not_checked += ["the base's settings"] * ("layout" in record.get("lineage", ()))
     return checked, not_checked + ["reading"] * ("reading" in record) + ["chat_template"] * ("chat_template" in config)
 
 
