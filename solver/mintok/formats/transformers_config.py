@@ -121,7 +121,7 @@ def require_no_model(folder: Path, force: bool) -> None:
     if model_type in _OVERRULING_MODELS:
         raise InputError(
             f"{folder} holds the {MODEL_CONFIG} of a {model_type} model, beside which AutoTokenizer builds that "
-            "model's own tokenizer, which may give other ids: write to a folder of its own"
+            "model's own tokenizer, which gives other ids or single bytes: write to a folder of its own"
         )
     if model_type and not force and not os.path.exists(folder / CONFIG):
         raise InputError(
