@@ -22,14 +22,14 @@ from mintok.formats.byte_pattern import NotExportable
 from mintok.formats.export import first_difference, tokenizer_json
 from mintok.formats.layout import SETTINGS, departure, filled, merges_digest, renumbered, settings_of
 from mintok.formats.lineage import MAP_NAMES, Lineage
-from mintok.formats.roles import ROLES, Roles
+from mintok.formats.roles import ROLES, Roles, read_template
 from mintok.formats.tiktoken_export import tiktoken_encoding
 from mintok.formats.transformers_config import (
     CLASS,
     CONFIG,
     DECODER,
     GENERIC,
-    TEMPLATE,
+    put_template,
     read_config,
     read_if_there,
     require_no_model,
@@ -133,13 +133,11 @@ class Tokenizer(CoreTokenizer):
 
     def encode(self, text: str | bytes, special: bool = True) -> list[int]:
         """The ids of `text`, with no BOS or EOS added. Unless `special`, a special token's spelling stays text."""
-        split = self.pretokenizer
-        if not isinstance(split, Stepped) or not isinstance(text, str | bytes | bytearray):
-            return super().encode(text, special)
-        if isinstance(text, str) and split.spares(text):
-            return super().encode(text, special)
-        data = text_bytes(text) if isinstance(text, str) else bytes(text)
-        return list(itertools.chain.from_iterable(encode_blocks(self, [data], special)))
+        if isinstance(split := self.pretokenizer, Stepped):
+            data = text_bytes(text) if isinstance(text, str) and not split.spares(text) else text
+            if isinstance(data, bytes | bytearray):
+                return list(itertools.chain.from_iterable(encode_blocks(self, [bytes(data)], special)))
+        return super().encode(text, special)
 
     def to_tiktoken(self) -> "tiktoken.Encoding":
         """The same tokenizer in tiktoken, with its pattern and special tokens. One that would differ is refused."""
@@ -237,8 +235,7 @@ def export_folder(tokenizer: Tokenizer, source: Path, folder: Path, force: bool)
     contents, problems = tokenizer_contents(tokenizer)
     if problems:
         raise InputError(problems[0])
-    names = [*(name for name in contents if os.path.isfile(source / name)), *tokenizer_files(source, of_others=False)]
-    copies = {name: source / name for name in names}
+    copies = {name: source / name for name in tokenizer_files(source, of_others=False)}
     _replace_tokenizer(tokenizer, folder, copies if {EXPORT, CONFIG} <= copies.keys() else contents, force)
 
 
@@ -267,15 +264,9 @@ def tokenizer_contents(tokenizer: Tokenizer, over: Path | None = None) -> tuple[
     roles = {f"{role}_token": getattr(tokenizer, role) for role in ROLES}
     config |= {key: token for key, token in roles.items() if token is not None}
     texts, problems = dict(lineage.files) if lineage else {}, []
-    if (template := tokenizer.chat_template) is None:
-        pass
-    elif any(name.endswith(".jinja") for name in texts):  # such files take the place of the config's templates
-        texts[TEMPLATE] = template
-        config.pop("chat_template", None)
-    else:
-        named = templates_of(config) | {"default": template}
-        listed = [{"name": name, "template": text} for name, text in named.items()]
-        config["chat_template"] = listed if len(listed) > 1 else template
+    texts |= {name: read_template(over / name) for name in texts if over and os.path.isfile(over / name)}
+    if tokenizer.chat_template is not None:
+        put_template(tokenizer.chat_template, config, texts)
     if "vocab_size" in config:
         config["vocab_size"] = tokenizer.vocab_size
     if lineage:

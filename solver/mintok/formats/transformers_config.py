@@ -19,7 +19,7 @@ from mintok_check.listing import named_templates
 
 CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE = "tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"
 MODEL_CONFIG, ADDED_TOKENS, SPELLINGS = "config.json", "added_tokens.json", "normalizer.json"  # the last is Whisper's
-CONFIG_NAMES = (CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, MODEL_CONFIG, ADDED_TOKENS, SPELLINGS)
+CONFIG_NAMES = (CONFIG, SPECIAL_TOKENS_MAP, TEMPLATE, MODEL_CONFIG, ADDED_TOKENS)
 CLASS, DECODER = "tokenizer_class", "added_tokens_decoder"
 # This class takes tokenizer.json as it is. The others build their own steps around its vocabulary and merges.
 GENERIC = "PreTrainedTokenizerFast"
@@ -78,6 +78,17 @@ def templates_of(config: Mapping[str, Any]) -> dict[str, str]:
     return {"default": given} if isinstance(given, str) else dict(given or {})
 
 
+def put_template(template: str, config: dict[str, Any], files: dict[str, str]) -> None:
+    """As the default one. Where there are files of templates, `transformers` passes over the config's."""
+    if any(name.endswith(".jinja") for name in files):
+        files[TEMPLATE] = template
+        config.pop("chat_template", None)
+    elif len(named := templates_of(config) | {"default": template}) > 1:
+        config["chat_template"] = [{"name": name, "template": text} for name, text in named.items()]
+    else:
+        config["chat_template"] = template
+
+
 def _named_tokens(config: Mapping[str, Any]) -> Iterator[str]:
     """The tokens that the config gives a role or lists as special, in the order in which they are added."""
     others = [key for key in config if key.endswith("_token") and key not in _ROLE_KEYS]
@@ -110,7 +121,7 @@ def require_no_model(folder: Path, force: bool) -> None:
     if model_type in _OVERRULING_MODELS:
         raise InputError(
             f"{folder} holds the {MODEL_CONFIG} of a {model_type} model, beside which AutoTokenizer builds that "
-            "model's own tokenizer, which may give other ids: write to a folder of its own"
+            "model's own tokenizer, which gives other ids or single bytes: write to a folder of its own"
         )
     if model_type and not force and not os.path.exists(folder / CONFIG):
         raise InputError(
