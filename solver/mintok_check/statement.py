@@ -133,9 +133,7 @@ class Proved:
             how = "a text's hash" if "split_by" in self.scope else f"them against the {source}"
             return f"The word counts were taken as given; --text checks {how}."
         if not given:
-            return (
-                "The text has the hash that the certificate names. Its words were NOT recounted; mintok gap does that."
-            )
+            return "The text has the hash that the certificate names. Its words were NOT recounted."
         names = [f"the built-in counts of {name}" if name == BUILTIN_NAME else json.dumps(name) for name in given]
         return f"The word counts match the inputs, but were taken as given from {', '.join(names)}: no text was there."
 

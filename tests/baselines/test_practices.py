@@ -12,9 +12,9 @@ from bases import NEW_TEXT, OLD_TEXT, like_gpt2, like_smollm, save_base
 from mintok import Corpus
 from mintok.baselines.bpe import train_bpe
 from mintok.baselines.practices import practices
-from mintok.formats.alphabet import spell
 from mintok.formats.base import Base
 from mintok.problem.scope import Scope
+from mintok.text.alphabet import spell
 
 CORPUS = Corpus.from_text(f"{OLD_TEXT} {NEW_TEXT} 你好你好你", pretokenizer="gpt2")
 

@@ -13,9 +13,9 @@ from tokenizers import pre_tokenizers as steps
 import mintok
 from foreign import save_ranks, saved, sentencepiece_model, split_by, then_bytes, trained, with_characters
 from languages import ENGLISH, RUSSIAN
-from mintok.formats.alphabet import BYTE_ALPHABET
 from mintok.formats.importing import load_vocabulary
 from mintok.run.solving import Run
+from mintok.text.alphabet import BYTE_ALPHABET
 from mintok.text.pretokenizer import PRESETS
 from sweeps import read_table
 

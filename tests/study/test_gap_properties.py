@@ -15,10 +15,10 @@ from foreign import save_ranks, saved, sentencepiece_model, split_by, trained, w
 from mintok.formats.imported import FIRST, LAST, MIDDLE, WHOLE, NoClaim
 from mintok.formats.importing import load_tokenizer
 from mintok.progress import Progress
-from mintok.study.measured.long_texts import in_windows
 from mintok.study.measured.measuring import Improver
 from mintok.study.measured.reader import count_text
 from mintok.text.decoding import Reading
+from mintok.text.long_texts import in_windows
 from mintok.text.pretokenizer import PRESETS, Pretokenizer
 
 PARTS = ["the", "The", "then", "cat", "a", "ab", "1", "23", "²", "é", "e\u0301", "ﬁ", "磨", "坊", ".", "'s", "##"]

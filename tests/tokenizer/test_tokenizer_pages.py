@@ -46,7 +46,7 @@ def adapted(command):
     Path("russian.txt").write_text(NEW_TEXT)
     Path("english.txt").write_text(OLD_TEXT)
     page = (DOCS / "adapting.md").read_text().replace("hf:openai-community/gpt2", "base")
-    page = page.replace("51257", str(old.get_vocab_size() + 6)).replace("8192", "270").replace("+ 1000", "+ 6")
+    page = page.replace("--add 1000", "--add 6").replace("8192", "270").replace("+ 1000", "+ 9")
     names = {"old_tokenizer": old, "embeddings": np.random.default_rng(0).random((old.get_vocab_size() + 2, 4))}
     run_page(page, command, names)
     return names
@@ -56,8 +56,9 @@ def test_extending_and_pruning(adapted, command):
     old, embeddings = adapted["old_tokenizer"], adapted["embeddings"]
     extended, pruned = Tokenizer.load("runs/extended"), Tokenizer.load("runs/pruned")
     assert (len(adapted["extended"]), len(adapted["pruned"])) == (extended.vocab_size, pruned.vocab_size)
-    assert (extended.vocab_size, pruned.vocab_size) == (old.get_vocab_size() + 6, 270)
-    for ours, rows, word in [(extended, adapted["extended"], " мир"), (pruned, adapted["pruned"], " of")]:
+    assert (extended.vocab_size, pruned.vocab_size) == (old.get_vocab_size() + 9, 270)
+    kept = pruned.vocabulary[-1].decode()
+    for ours, rows, word in [(extended, adapted["extended"], " мир"), (pruned, adapted["pruned"], kept)]:
         for text in (word, ours.eos):
             assert rows[ours.encode(text)].tolist() == [embeddings[old.encode(text).ids].mean(axis=0).tolist()]
     assert adapted["result"].tokens == json.loads(Path("runs/extended/result.json").read_bytes())["tokens"]

@@ -6,8 +6,8 @@ from typing import Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-from mintok.formats.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.formats.hugging_face_model import ModelEncoder
+from mintok.text.alphabet import BYTE_ALPHABET, spell, unspell
 from mintok.text.corpus import Corpus
 
 # The library takes running text and no counts, so each word is handed over as often as it occurs.

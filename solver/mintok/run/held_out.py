@@ -65,7 +65,7 @@ def as_trained(held_out: Corpus, training: Corpus) -> Corpus:
             raise InputError(
                 f"`held_out` has the special token {token!r}, which the vocabulary lacks: count both alike"
             )
-    return with_special_tokens(held_out, training.special_tokens)
+    return with_special_tokens(held_out.as_split_by(training.pretokenizer), training.special_tokens)
 
 
 def count_tokens(encoder: Encoder, corpus: Corpus | HeldOutWords) -> int:

@@ -126,7 +126,7 @@ class Request:
 
 def choose_encoder(asked: str | None, base: Base | None, stored: Mapping[str, Any] | None) -> str:
     """By default that of the run to resume, or else the base's own."""
-    own = base.ranked.name if base and base.ranked else FEWEST
+    own = base.encoder_name if base else FEWEST
     encoder = asked or (stored.get("encoder", FEWEST) if stored else own)
     if base and encoder not in (own, FEWEST):
         choices = " or ".join(dict.fromkeys([own, FEWEST]))

@@ -7,6 +7,7 @@ from typing import Any
 from mintok.display import show_text
 from mintok.errors import with_flags
 from mintok.formats.lineage import EXTEND, MAP_NAMES
+from mintok.problem.scope import FEWEST
 from mintok.run.result import Result
 from mintok.tables import Column, Table, table_of
 from mintok_check.statement import describe_constraints
@@ -45,7 +46,7 @@ def facts(result: Result, flags: Mapping[str, str]) -> dict[str, str]:
         "bytes per token": f"{result.text['bytes'] / (result.plain_tokens - result.text['special_count']):.4f}",
         "BPE": _baseline(result),
         "held out": result.held_out and _held_out(result.held_out, result.bpe_practice),
-        **(_base(result.base, result.plain_tokens) if result.base else {}),
+        **(_base(result.base, result.plain_tokens, result.encoder) if result.base else {}),
         "gap held by": cause and cause["cause"],
         "what would help": cause and advice(cause["remedy"]),
         "unverified bound": result.unverified_bound
@@ -87,15 +88,26 @@ def _beside(theirs: int, ours: int) -> str:
     )
 
 
-def _base(base: Mapping[str, Any], tokens: int) -> dict[str, str]:
+def _base(base: Mapping[str, Any], tokens: int, encoder: str) -> dict[str, str]:
     name, size = base["name"], base["vocab_size"]
     made = (
         f"{base['new_ids']:,} ids added to the {size:,}" if base["mode"] == EXTEND else f"pruned from the {size:,} ids"
     )
+    if encoder == FEWEST:
+        where = f"; {base['resplit_share']:.2%} with no new token, and none of the base's missing"
+    elif base["mode"] == EXTEND:
+        ascii_tokens = base["new_ascii_tokens"]
+        where = ". In any text, ids change only in a pretoken that holds a new token. "
+        where += f"{ascii_tokens:,} of those can stand" if ascii_tokens else "No new learned token can stand"
+        where += " in ASCII text"
+    else:
+        where = (
+            f". In any text, that happens only where the base writes one of the {base['dropped_tokens']:,} dropped "
+            "tokens. All ids are renumbered"
+        )
     return {
         "base": f"{made} of {name}, which needs {_beside(base['tokens'], tokens)}; see {MAP_NAMES[base['mode']]}",
-        "changed": f"{base['changed_share']:.2%} of the pretokens are split otherwise than by the base; "
-        f"{base['resplit_share']:.2%} with no new token, and none of the base's missing",
+        "changed": f"{base['changed_share']:.2%} of the pretokens are split otherwise than by the base{where}",
     }
 
 

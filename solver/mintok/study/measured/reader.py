@@ -10,13 +10,13 @@ from typing import Any
 from mintok.errors import InputError
 from mintok.formats.imported import Imported, NoClaim, Span, Written, spans_between
 from mintok.progress import Advance, Progress
-from mintok.study.measured.long_texts import in_windows
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading, text_bytes
 from mintok.text.documents import read_documents
 from mintok.text.foreign import FOREIGN
 from mintok.text.listing import STANDARD_INPUT, list_files, name_of, short_name, total_size
+from mintok.text.long_texts import in_windows
 from mintok.text.opening import is_counts_file
 from mintok.text.pretokenizer import Pretokenizer
 from mintok.text.tally import Tally

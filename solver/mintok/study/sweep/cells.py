@@ -54,11 +54,12 @@ class Cell:
         return name if len(name.encode()) <= _LONGEST_FOLDER_NAME else f"{start}_{short_hash(name)}"
 
     def row(self, status: str, **figures: Any) -> Row:
+        scope = self.task.corpus.scope()
         return Row(
             cell=self.name,
             text=self.text_name,
             language=show_text(self.text.language),
-            pretokenizer=self.task.corpus.pretokenizer.name if self.measured else self.splitter,
+            pretokenizer=scope["pretokenizer"] if self.measured or "split_by" in scope else self.splitter,
             tokenizer=self.splitter if self.measured else "",
             vocab_size=self.task.vocab_size,
             options=show_text(" ".join(setting.in_table for setting in settings_of(self.options))),
