@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import pickle
 from collections.abc import Callable
 from pathlib import Path
@@ -18,19 +19,21 @@ _compile: Callable[..., Any] = functools.partial(numba.njit, nogil=True, **_ARIT
 # has moved or changed. No kernel raises these itself.
 _CACHE_ERRORS = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError, TypeError)
 _cached: list["Kernel"] = []
+_subroutine_files: set[Path] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and cache on disk if that is possible.
 
     Numba's cache watches only the file that defines a kernel, so a kernel calls kernels of its own file alone,
-    and after a change to the options here the __pycache__ folders must go.
+    and after a change to the options here the __pycache__ folders must go. It may call any subroutine of its package.
     """
     return cast(Function, Kernel(function))
 
 
 def subroutine(function: Function) -> Function:
-    """For what only the kernels of its file call, and makes no array. It compiles in a fraction of a kernel's time."""
+    """For what only kernels call, and makes no array. It compiles in a fraction of a kernel's time."""
+    _subroutine_files.add(Path(function.__code__.co_filename))
     return cast(Function, register_jitable(_nrt=False, no_cfunc_wrapper=True, **_ARITHMETIC)(function))
 
 
@@ -43,6 +46,9 @@ class Kernel:
         try:
             self.compiled = _compile(function, cache=True)
             _cached.append(self)
+            for other in _subroutine_files:
+                if other.parent == self.source.parent and other != self.source:
+                    self._forget(before=other.stat().st_mtime)
         except RuntimeError:  # no folder can hold a cache
             self.compiled = _compile(function)
 
@@ -53,14 +59,19 @@ class Kernel:
         except _CACHE_ERRORS:
             if compiled.stats.cache_path is None:
                 raise
-            for path in Path(compiled.stats.cache_path).glob(f"{self.source.stem}.*.nb[ic]"):
-                with contextlib.suppress(OSError):
-                    path.unlink()
+            self._forget()
             # This process does without the file's cache, and the next one fills it afresh.
             for other in _cached:
                 if other.source == self.source:
                     other.compiled = _compile(other.function)
             return self.compiled(*arguments)
+
+    def _forget(self, before: float = math.inf) -> None:
+        """Delete what was cached for this file until that time."""
+        for path in Path(self.compiled.stats.cache_path).glob(f"{self.source.stem}.*.nb[ic]"):
+            with contextlib.suppress(OSError):
+                if path.stat().st_mtime < before:
+                    path.unlink()
 
 
 @typeof_impl.register(Kernel)

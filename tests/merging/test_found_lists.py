@@ -152,7 +152,9 @@ def test_long_runs_and_unsplit_text(encoder):
     text = f"{letters}{'=' * 1500} {letters[::-1]}"
     for splitting, limit in (("nanochat", None), ("none", 16)):
         corpus = mintok.Corpus.from_text(text, pretokenizer=splitting)
-        result = mintok.solve(corpus, 290, encoder=encoder, max_token_length=limit, cuts="none", parameters={"annealing.effort": 0.1})
+        result = mintok.solve(
+            corpus, 290, encoder=encoder, max_token_length=limit, cuts="none", parameters={"annealing.effort": 0.1}
+        )
         assert result.checked and result.tokens == len(result.tokenizer.encode(text))
         assert limit or result.tokens <= result.bpe_tokens
 

@@ -18,7 +18,8 @@ from sweeps import read_table
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v5-bpe"
 _RANDOM = random.Random(0)
 TEXT, UNSEEN = (
-    " ".join("".join(_RANDOM.choices(["th", "e", "re", "an", "a", "ing", "t", "in"], k=3)) for _ in range(n)) for n in (400, 50)
+    " ".join("".join(_RANDOM.choices(["th", "e", "re", "an", "a", "ing", "t", "in"], k=3)) for _ in range(n))
+    for n in (400, 50)
 )
 CORPUS = mintok.Corpus.from_text(TEXT)
 SOLVE = "solve a.txt --vocab-size 276 --out run --json"
@@ -161,7 +162,9 @@ def test_a_sweep_varies_the_encoder_and_the_tokens_to_add(command):
 def test_a_run_and_a_cell_that_extended_for_the_fewest_tokens_go_on_so(command):
     mintok.Tokenizer([b"th"], encoder="plain-bpe").save("base")
     first = command("solve a.txt --extend base --vocab-size 260 --encoder fewest --out run --json").json
-    assert command("solve a.txt --extend base --vocab-size 260 --resume --out run --json").json["scope"] == first["scope"]
+    assert (
+        command("solve a.txt --extend base --vocab-size 260 --resume --out run --json").json["scope"] == first["scope"]
+    )
 
     shutil.copytree("run", "out/cells/a_nanochat_260_extend=base")
     Path("sweep.toml").write_text('vocab_sizes = [260, 261]\ntexts.a = { inputs = "a.txt", extend = "base" }\n')

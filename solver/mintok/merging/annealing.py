@@ -7,7 +7,8 @@ from mintok.merging import moves
 from mintok.merging.chain import FIRST_SLOT, NEVER, SLOT_BITS, TOP, Chain
 from mintok.problem.index import LENGTH_BITS, Index, edge_ids
 
-KNOBS = dict(places=150, add=.4, creditsize=1.5, credit=.3, shift=.25, droplimit=6, oldplaces=1, dtries=5, atries=2, gain=.1, ddrop=.1, adrop=1, more=2, shiftsize=1, shiftlimit=1, final=.6, three=.15, early=.1, contested=.7)
+# Half of the new tokens that are tried have fewer places than this many times the median of the list's.
+PLACES_FACTOR, LEAST_MEDIAN = 4.5, 8
 # Below this price no token could pay.
 LEAST_PRICE = 0.5
 # Each step moves the price this share of the way to its mean in that step.
@@ -27,7 +28,8 @@ class Annealing:
         objective = index.objective
         # A word is searched for new tokens as often as it occurs, up to the count at which it pays for one alone.
         self._lottery = np.cumsum(np.minimum(objective.counts, price) * (objective.lengths - 1))
-        self.knob = np.array(list(KNOBS.values()), float)
+        places = chain.tokens["places"][chain.tokens["made"] * chain.tokens["is_paid"] > 0]
+        self._places = PLACES_FACTOR / 2 * max(float(np.median(places)) if len(places) else 0, LEAST_MEDIAN)
         self._count()
 
     def step(self, work: float, temperature: float) -> None:
@@ -41,8 +43,9 @@ class Annealing:
         # Many words save the same whole number, so those near the price count in part.
         look_ups = np.clip(self._savings - self.price + 0.5, 0, 1).sum()
         chain.tally["price"] = self.price
-        size, stiffness, seed = self.slots - round(look_ups), 1 / (1 + min(self.slots / 4, 50) + look_ups), int(random.integers(2**31))
-        mean = moves.anneal(chain, positions, work, temperature * self.price, size, stiffness, seed, self.knob)
+        size, seed = self.slots - round(look_ups), int(random.integers(2**31))
+        stiffness = 1 / (1 + min(self.slots / 4, 50) + look_ups)
+        mean = moves.anneal(chain, positions, work, temperature * self.price, size, stiffness, seed, self._places)
         self.price = max(self.price + STEERING * (mean - self.price), LEAST_PRICE)
         self._count()
 

@@ -8,13 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Flags, Int32s, Int64s
+from mintok.baselines.bpe import continue_bpe
 from mintok.baselines.pruning import first_merges, parts_of
 from mintok.merging import moves
 from mintok.merging.annealing import LEAST_PRICE, Annealing, spread
 from mintok.merging.chain import EDGE, GIVEN, OPEN, Candidates, Chain
+from mintok.parallel import Workers
 from mintok.primal.spare_slots import commonest, in_scope
 from mintok.problem.candidates import common_candidates
-from mintok.problem.index import Index
+from mintok.problem.index import Index, length_of
+from mintok.problem.paths import segment
 from mintok.tokenizer.encoders import MERGING, SINGLE_BYTES, PlainBpe
 
 # The first price of a token is the number of uses that this share of the tokens in use fall short of.
@@ -23,6 +26,9 @@ PRICE_QUANTILE = 0.15
 LEAST_COUNT_SHARE = 0.25
 # A chain has this many slots for each token, since dormant ones take some.
 SLOTS_FOR_A_TOKEN = 1.3
+# A list that imitates a vocabulary has this many tokens for each slot.
+SURPLUS = 1.15
+PLACES_AT_ONCE = 1 << 20
 
 
 class MergeList(NamedTuple):
@@ -82,6 +88,10 @@ class Lists(ABC):
         moves.append(chain, colours, ranks, ~np.isin(colours, index.required))
         return Annealing(index, chain, self.free_slots, price, random)
 
+    def imitating(self, vocabulary: Int64s) -> list[bytes] | None:
+        """A first list that splits the text much as this vocabulary does at best. It may be too long."""
+        return None
+
     def has_choice(self, start: MergeList) -> bool:
         """Whether a search from this list is of any use."""
         return True
@@ -113,6 +123,24 @@ class Appended(Lists):
     ) -> None:
         super().__init__(index, words, budget, base or MERGING[index.scope.encoder](()))
         self.usual = usual
+
+    def imitating(self, vocabulary: Int64s) -> list[bytes]:
+        """BPE, trained on the vocabulary's tokens. Merges that seldom reach across two of those come first."""
+        index, objective = self.index, self.index.objective
+        found, size = segment(index, vocabulary, Workers()), int(SURPLUS * self.free_slots)
+        splits = list(map(self.base.segment, index.tokens(vocabulary[found.is_used])))
+        uses = np.maximum(found.uses(objective)[found.is_used], 1)
+        learned = continue_bpe(splits, uses, set(self._inherited), size, index.scope.permits).vocabulary
+        colours = self.colours(in_scope(index, learned))
+        used, token_end = found.edges(), np.zeros(objective.positions, np.int32)
+        token_end[used.start] = used.end
+        np.maximum.accumulate(token_end, out=token_end)
+        precision = []
+        for some in np.array_split(colours, 1 + index.occurrences(colours).sum() // PLACES_AT_ONCE):
+            colour, start = index.places(some)
+            counts, is_within = objective.count_at(start), start + length_of(some)[colour] <= token_end[start]
+            precision.append((np.bincount(colour, counts * is_within) + 0.5) / (np.bincount(colour, counts) + 1))
+        return index.tokens(colours[np.argsort(-np.concatenate(precision), kind="stable")])
 
     @property
     def _inherited(self) -> frozenset[bytes]:

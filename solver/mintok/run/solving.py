@@ -202,7 +202,7 @@ class Run:
                 lists: Lists = Pruned(index, words, task.budget, base.ranked)
             else:
                 lists = Appended(index, words, task.budget, base.ranked if base else None, baseline.encoder.vocabulary)
-            search = MergeSearch(state, lists, starts, self.request.search, clock, self.progress)
+            search = MergeSearch(state, lists, starts, baseline.tokens, self.request.search, clock, self.progress)
         status = search.run(observe)
         return Outcome(status, search.best.encoder, search.best.chosen)
 

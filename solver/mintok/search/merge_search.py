@@ -20,7 +20,7 @@ from mintok.search.stopping import RoundsPastPricing
 ANNEALED = "annealed"
 # The bound gets this share of a time limit. Past pricing it gets rounds over this many positions in all, within limits:
 # a list lies a percent or more above the fewest tokens, so the last tenth of a percent is not worth much time.
-BOUND_SHARE = 1 / 3
+BOUND_SHARE = 1 / 2
 BOUND_POSITIONS, MOST_BOUND_ROUNDS = 200_000, 4
 # With no time limit, the work is so much for each position, or on a large text for the cube root of their number.
 WORK_FOR_A_POSITION, WORK_FOR_A_ROOT = 1200, 1.6e6
@@ -42,13 +42,14 @@ class MergeSearch:
         state: SearchState,
         lists: Lists,
         starts: Iterable[Iterable[bytes]],
+        greedy_tokens: int,
         options: SearchOptions,
         clock: Clock,
         progress: Progress,
     ) -> None:
         """Among `starts` that do equally well, the first is kept."""
         self.state, self.lists, self.options, self.clock, self.progress = state, lists, options, clock, progress
-        stored = state.merge_list
+        stored, self.greedy_tokens = state.merge_list, greedy_tokens - state.constant
         self.best = min(map(lists.make, [*starts, *([lists.index.tokens(stored.best)] if stored else [])]), key=_tokens)
         colours = lists.colours(self.best.chosen)
         self.known = stored or ListState(colours, self.best.tokens, colours, lists.first_price(self.best), 0.0)
@@ -96,7 +97,7 @@ class MergeSearch:
         if not state.tree.open or self._status():
             return
         rounds = min(1 + BOUND_POSITIONS // state.problem.objective.positions, MOST_BOUND_ROUNDS)
-        options = replace(self.options, branch=False, local_search=False)
+        options = replace(self.options, branch=False)
         with self.clock.keeping_to(BOUND_SHARE):
             status = assemble(state, options, self.clock, self.progress, [RoundsPastPricing(rounds)]).run(observe)
         if status not in ("time_limit", "interrupted", "gap_reached"):
@@ -109,7 +110,9 @@ class MergeSearch:
         work = parameters.effort * max(work * min(lists.free_slots / MANY_SLOTS, 1), LEAST_WORK)
         step = min(max(work / STEPS, LEAST_STEP), MOST_STEP)
         random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
-        annealing = lists.annealing(lists.index.tokens(self.known.current), self.known.price, random)
+        is_greedy = not self.known.done and self.best.tokens >= self.greedy_tokens
+        first = lists.imitating(self.state.incumbent.colours) if is_greedy else None
+        annealing = lists.annealing(first or lists.index.tokens(self.known.current), self.known.price, random)
         done, steps, left = self.known.done, 0, clock.seconds_left
         while done < 1 and not self._status():
             annealing.step(step, parameters.temperature * max(1 - done / COLD, 0))
