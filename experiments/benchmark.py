@@ -15,7 +15,7 @@ from typing import NamedTuple
 from experiments.texts import Text, find_text
 from experiments.timed_run import CHECKOUT, Measured, measure, solve_warm, warm_up
 
-TIME_LIMIT = 1200  # for a row that names none
+TIME_LIMIT = 1200  # for a row that names none, but for a search for a list, which would use it all
 PRIDE = "pride_and_prejudice_gutenberg"
 GPT_2 = "hf:openai-community/gpt2"
 
@@ -78,10 +78,16 @@ TABLES = {
         Row("alice_plus_10000_letters", 512),
     ],
     "constrained": [
-        Row("ru_fathers_and_sons", 51257, f"--extend {GPT_2} --gap 0.05 --time-limit 180"),
-        Row("war_and_peace", 8192, f"--prune {GPT_2} --gap 0.05"),
+        Row("ru_fathers_and_sons", 51257, f"--extend {GPT_2} --encoder fewest --gap 0.05 --time-limit 180"),
+        Row("war_and_peace", 8192, f"--prune {GPT_2} --encoder fewest --gap 0.05"),
         Row("ntrex_8_languages", 4096, "--fair --pretokenizer o200k --gap 0.5"),
         Row("ntrex_all_languages", 65536, "--fair --pretokenizer o200k --gap 1"),
+    ],
+    "lists": [
+        *(Row(PRIDE, size, f"--encoder {name}") for size in (512, 1024, 4096) for name in ("bpe", "plain-bpe")),
+        Row("ru_fathers_and_sons", 51257, f"--extend {GPT_2}"),
+        Row("dictionary", 32768, "--encoder bpe"),
+        Row("ntrex", 32768, "--encoder bpe"),
     ],
     "scaling": [
         Row("ntrex_10_percent", 32768, "--gap 0.25"),
@@ -98,7 +104,8 @@ RIVALS = {"corpora": ("tokenizers", "rustbpe"), "mip": ("highspy",)}
 def run_row(table: str, row: Row, text: Text, args: argparse.Namespace) -> dict[str, str]:
     """The row's cells, by heading."""
     folder = args.out / table / row.name
-    arguments = [*text.arguments, "--vocab-size", row.size, "--time-limit", TIME_LIMIT, *row.flags.split()]
+    limit = [] if table == "lists" else ["--time-limit", TIME_LIMIT]
+    arguments = [*text.arguments, "--vocab-size", row.size, *limit, *row.flags.split()]
     run = solve_warm(CHECKOUT, folder, *arguments)
     result = run.output
     cells = {

@@ -150,7 +150,7 @@ class FairnessParameters(ParameterGroup):
 class AnnealingParameters(ParameterGroup):
     name = "annealing"
     effort: float = parameter(1.0, 0.001, 1000, "multiplies the work on a list of merges, where there is no time limit")
-    temperature: float = parameter(0.05, 0, 10, "where that search starts, as a share of the price")
+    temperature: float = parameter(0.3, 0, 10, "where a long such search starts, as a share of the price")
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def test_both_confirm_the_solvers_runs_under_every_rule_scope_and_objective():
     for certificate in solved():
         claim = certificate["tokens"], certificate["lower_bound"]
         assert check_bytes(zipped(certificate))[:2] == reference.check(zipped(certificate)) == claim
-        assert claim[0] == claim[1] == optimum_of(certificate) and certificate["format_version"] == 3
+        assert claim[0] == claim[1] == optimum_of(certificate) and certificate["format_version"] == 4
         seen.update(set(features(certificate)))
     scopes = (*CONSTRAINTS, "special_tokens", "max_token_length", "min_count", "one-word")
     assert not {*reference.WITNESSES, "branch", "fix", *scopes, "plain", "weighted", "fair"} - set(seen)

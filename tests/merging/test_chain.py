@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pytest
@@ -26,8 +26,17 @@ def listed(annealing):
     return annealing.index.tokens(tokens["first"].astype(np.int64) << 16 | tokens["length"])
 
 
-def assert_agrees(annealing, words, ranked):
-    chain, splits = annealing.chain, [plain_bpe.by_ranks(word, ranked) for word in words]
+def merged(split, ranked):
+    """All places of a token are merged before any other, even one that ranks before it."""
+    while first := next(filter({a + b for a, b in pairwise(split)}.__contains__, ranked), None):
+        for at in range(len(split)):
+            if len(pair := split[at : at + 2]) == 2 and b"".join(pair) == first:
+                split[at : at + 2] = [first]
+    return split
+
+
+def assert_agrees(annealing, words, ranked, base=()):
+    chain, splits = annealing.chain, [merged(plain_bpe.by_ranks(word, base), ranked) for word in words]
     assert np.flatnonzero(chain.maker <= EDGE).tolist() == [0, *accumulate(len(t) for split in splits for t in split)]
     assert chain.words["pieces"].tolist() == list(map(len, splits))
     made = Counter(slot for slot in chain.maker.tolist() if slot >= FIRST_SLOT)
@@ -62,7 +71,7 @@ def test_a_chain_on_a_base_only_appends_to_it(seed):
     annealing = Appended(index, corpus.words, 12, base, ()).annealing([], 8.0, np.random.default_rng(seed))
     for temperature in (1, 0.3, 0):
         annealing.step(4000, temperature)
-        assert_agrees(annealing, corpus.words, [b"aba", b"ab", b"bb", *listed(annealing)])
+        assert_agrees(annealing, corpus.words, listed(annealing), [b"aba", b"ab", b"bb"])
         assert listed(annealing) and set(listed(annealing)).isdisjoint(base.vocabulary)
 
 

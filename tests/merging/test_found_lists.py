@@ -139,7 +139,7 @@ def test_a_pruning_keeps_the_parts_of_a_required_token_and_fills_up_with_the_fir
     corpus = mintok.Corpus.from_counts({"abc": 5})
     assert mintok.solve(corpus, 261, prune=base, require="xyz").vocabulary == (b"pq", b"xy", b"ab", b"xyz", b"abc")
     assert mintok.solve(corpus, 261, prune=base, forbid="ab").vocabulary == (b"pq", b"rs", b"xy", b"xyz")
-    with pytest.raises(mintok.InputError, match="2 learned tokens are required.* the parts of each token"):
+    with pytest.raises(mintok.InputError, match=r"2 learned tokens are required.* the parts of each token"):
         mintok.solve(corpus, 257, prune=base, require="xyz")
     with pytest.raises(mintok.InputError, match="`forbid` has 'xy', from which"):
         mintok.solve(corpus, 261, prune=base, require="xyz", forbid="xy")

@@ -16,11 +16,8 @@ from sweeps import in_process as in_process
 from sweeps import read_table
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v5-bpe"
-_RANDOM = random.Random(0)
-TEXT, UNSEEN = (
-    " ".join("".join(_RANDOM.choices(["th", "e", "re", "an", "a", "ing", "t", "in"], k=3)) for _ in range(n))
-    for n in (400, 50)
-)
+_BOOK, _RANDOM = mintok.Corpus.from_files("pride-and-prejudice"), random.Random(0)
+TEXT, UNSEEN = (b"".join(_RANDOM.choices(_BOOK.words, _BOOK.counts, k=n)).decode() for n in (400, 50))
 CORPUS = mintok.Corpus.from_text(TEXT)
 SOLVE = "solve a.txt --vocab-size 276 --out run --json"
 
@@ -143,7 +140,8 @@ def test_add_leaves_so_many_slots_beside_new_special_tokens(command):
 def test_a_sweep_varies_the_encoder_and_the_tokens_to_add(command):
     mintok.Tokenizer([b"th"], encoder="plain-bpe").save("base")
     Path("sweep.toml").write_text(
-        'vocab_sizes = 276\ngap = 1\n[texts.new]\ninputs = "a.txt"\nheld_out = "b.txt"\nencoder = ["bpe", "plain-bpe"]\n'
+        "vocab_sizes = 276\ngap = 1\n"
+        '[texts.new]\ninputs = "a.txt"\nheld_out = "b.txt"\nencoder = ["bpe", "plain-bpe"]\n'
         '[texts.more]\ninputs = "a.txt"\nextend = "base"\nadd = [2, 12]\n'
     )
     assert command("sweep sweep.toml --out out").status == 0

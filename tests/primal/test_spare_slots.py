@@ -8,7 +8,7 @@ import pytest
 import mintok
 from bases import NEW_TEXT, OLD_TEXT, like_gpt2, save_base
 from brute_force import tiny_corpus
-from mintok.primal.spare_slots import LONGEST_USEFUL, _commonest
+from mintok.primal.spare_slots import LONGEST_USEFUL, commonest
 from mintok.problem.scope import Scope
 from mintok.problem.task import Task
 from mintok_check import check_bytes
@@ -40,7 +40,7 @@ def test_the_walk_gives_every_candidate_commonest_first(arguments, dominance):
     for seed in range(20):
         corpus, scope = tiny_corpus(seed), Scope.of(**arguments)
         expected = candidates(corpus, scope)
-        walked = scope.passing(_commonest(Task(corpus, 300, scope).build_index(dominance)))
+        walked = scope.passing(commonest(Task(corpus, 300, scope).build_index(dominance)))
         assert walked == sorted(expected, key=lambda token: (-expected[token], len(token), token))
 
 

@@ -57,7 +57,7 @@ def test_resuming_for_no_time_writes_the_same_proof(folder):
     before, old = check_run(folder, [str(TABLE)]), certificate_in(folder)
     mintok.solve(CORPUS, SIZE, out=folder, resume=True, time_limit=0)
     new = certificate_in(folder)
-    assert check_run(folder, [str(TABLE)])[:2] == before[:2] and new["format_version"] == 3
+    assert check_run(folder, [str(TABLE)])[:2] == before[:2] and new["format_version"] == 4
     assert [cut[0] for cut in new["cuts"]] == [cut[0] for cut in old["cuts"]] != []
     assert sorted(new["colours"]) == sorted(old["colours"]) and len(new["tree"]) == len(old["tree"])
 

@@ -47,7 +47,7 @@ def test_a_run_stored_in_format_1_loads_whole_and_its_copy_resumes(tmp_path):
 def test_a_stored_extension_loads_whole_with_its_ids_and_its_copy_resumes(tmp_path):
     sample, base = SAMPLE.with_name("run-v2-extended"), SAMPLE.with_name("tokenizer-v1")
     loaded, stored = mintok.Result.load(sample), json.loads((sample / "result.json").read_text())
-    assert stored["format_version"] == 2 and stored.items() <= loaded.as_json().items()
+    assert stored.pop("format_version") == 2 and stored.items() <= loaded.as_json().items()
     for text in ("the мир<|end|>", TEXT):
         assert loaded.tokenizer.encode(text) == mintok.Tokenizer.load(sample).encode(text)
     assert loaded.tokenizer.encode("the мир<|end|>") == mintok.Tokenizer.load(base).encode("the мир<|end|>")

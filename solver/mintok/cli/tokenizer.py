@@ -157,6 +157,7 @@ def _pack(args: Call) -> None:
 def _export(args: Call) -> None:
     """Write the tokenizer without the certificate, which holds the words of the text."""
     tokenizer = Tokenizer.load(args.directory)
+    args.flags.update(encoder="--encoder", pretokenizer="--pretokenizer")  # a refusal names these flags of solve
     usage = _WRITERS[args.to](tokenizer, args)
     show(f"Wrote a tokenizer of {len(tokenizer):,} ids to {args.out}. Of the text, it holds only its tokens.")
     print(usage, end="")

@@ -40,8 +40,8 @@ _CONTROL_LOOKING = re.compile(
     rb"<\|\w+\|>|</s>|<eos>|<(fim|end_of|repo)[\w-]+>|_?<(EOT|PRE|SUF|MID|PAD|REPO)>|\[(EOT|EOS|PAD)\]"
 )
 _ADVICE = (
-    "A run with --pretokenizer llama3 and --encoder bpe or plain-bpe suits it, or with --pretokenizer gpt2 and "
-    "--encoder plain-bpe. tokenizer.json (--to hf) needs neither"
+    'A run with `pretokenizer="llama3"` and `encoder="bpe"` or plain-bpe suits it, or with `pretokenizer="gpt2"` and '
+    '`encoder="plain-bpe"`. tokenizer.json, which is the default export, needs neither'
 )
 
 

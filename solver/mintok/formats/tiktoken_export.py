@@ -54,8 +54,8 @@ def only_by_look_up(encoder: PlainBpe, split: Pretokenizer) -> list[str]:
 def encoding_arguments(tokenizer: CoreTokenizer) -> dict[str, Any]:
     """Those of `tiktoken.Encoding`."""
     advice = (
-        "A run with --encoder bpe and a preset pattern suits it, or one on a base that tiktoken can run. "
-        "tokenizer.json (--to hf) needs neither"
+        'A run with `encoder="bpe"` and a preset pattern suits it, or one on a base that tiktoken can run. '
+        "tokenizer.json, which is the default export, needs neither"
     )
     with refusing("tiktoken", advice):
         encoder, ids = merging_encoder(tokenizer), tokenizer.ordinary_ids

@@ -39,8 +39,8 @@ WORD = _record(count="f8", pieces="i4", may_look_up="?")
 # A stretch of text that is merged anew. `join` is the rank of a piece's join with the next, or 0 if not yet known.
 PIECE = _record(start="i8", hash="u8", join="i8")
 # `size` counts the paid tokens that are made. `cost` is by how many tokens the move in hand has lengthened the text.
-# `price` is that of a look-up, and `slot_price` that of a token.
-TALLY = _record(size="i8", cost="f8", price="f8", slot_price="f8", logged="i8", free="i8", work="f8")
+# `price` is that of a look-up, and `slot_price` that of a token. `look_ups` is how many more words are looked up.
+TALLY = _record(size="i8", look_ups="i8", cost="f8", price="f8", slot_price="f8", logged="i8", free="i8", work="f8")
 
 Records: TypeAlias = NDArray[Any]
 Tally: TypeAlias = Any  # one record of TALLY

@@ -47,15 +47,16 @@ def anneal(
     seed: int,
     usual_places: float,
 ) -> float:
-    """Make moves for so much work, and then on for a while until `size` tokens are paid for. Return their mean price.
+    """Make moves for so much work, and then on for a while until `size` tokens and new look-ups are paid for.
 
-    Each token too many raises the price by the share `stiffness`. New tokens are sought at `positions`.
+    Each one too many raises the price by the share `stiffness`, and its mean is returned. New tokens are sought at
+    `positions`.
     """
     np.random.seed(seed)
     tally = chain.tally[0]
-    end, moves, prices = tally.work + work, 0, 0.0
-    while tally.work < end or (tally.size != size and tally.work < end + work / 4):
-        tally.slot_price = tally.price * (1 + min(max(stiffness * (tally.size - size), -0.5), 0.5))
+    end, moves, prices, tally.look_ups = tally.work + work, 0, 0.0, 0
+    while tally.work < end or (tally.size + tally.look_ups != size and tally.work < end + work / 4):
+        tally.slot_price = tally.price * (1 + min(max(stiffness * (tally.size + tally.look_ups - size), -0.5), 0.5))
         moves, prices = moves + 1, prices + tally.slot_price
         _move(chain, positions[moves % len(positions)], temperature, usual_places)
     return prices / moves
@@ -135,7 +136,9 @@ def _repair(chain: Chain, allowed: float, moved: int, most_places: float) -> boo
 def _shift(chain: Chain, slot: int) -> bool:
     """A token that would come before one of its parts comes just after it."""
     old = chain.rank[slot]
-    new = _rank_at(min(max(old + (2 * np.random.random() - 1) * np.random.random() * SHIFT_REACH * TOP, 0.0), TOP), slot)
+    new = _rank_at(
+        min(max(old + (2 * np.random.random() - 1) * np.random.random() * SHIFT_REACH * TOP, 0.0), TOP), slot
+    )
     found = find_live(chain, slot, min(old, new))
     return rerank(chain, slot, new, found, SHIFT_LIMIT * chain.tally[0].price)
 

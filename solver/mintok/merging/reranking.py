@@ -135,7 +135,9 @@ def _set_maker(
         most = word.count + tally.price if word.may_look_up else UNLIMITED
         before = min(word.count * word.pieces, most)
         word.pieces += 1 if slot == OPEN else -1
-        tally.cost += min(word.count * word.pieces, most) - before
+        after = min(word.count * word.pieces, most)
+        tally.cost += after - before
+        tally.look_ups += np.int64(after == most) - np.int64(before == most)
 
 
 @subroutine

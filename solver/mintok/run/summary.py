@@ -19,7 +19,7 @@ _STATUS = {
     "time_limit": "not proved optimal; `resume=True` carries on",
     "interrupted": "not proved optimal; `resume=True` carries on, and mintok verify checks the bound",
     "stalled": "the cuts gain no more, and branching is off or the tree is full",
-    "annealed": "the best list of merges found with the default effort; `time_limit` gives the search longer",
+    "annealed": "the search has ended, with no proof that its list of merges is the best; `time_limit` sets its length",
     "unverified": "the bounds met, but on cuts that the checker does not know",
 }
 _ANY_ENCODER = "The bound holds for any encoder, so even the best list may lie above it"

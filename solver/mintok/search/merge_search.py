@@ -23,13 +23,15 @@ ANNEALED = "annealed"
 BOUND_SHARE = 1 / 2
 BOUND_POSITIONS, MOST_BOUND_ROUNDS = 200_000, 4
 # With no time limit, the work is so much for each position, or on a large text for the cube root of their number.
-WORK_FOR_A_POSITION, WORK_FOR_A_ROOT = 1200, 1.6e6
+WORK_FOR_A_POSITION, WORK_FOR_A_ROOT = 1200, 1.2e6
 # With fewer slots than this, it is less in proportion, but never less than this.
 MANY_SLOTS, LEAST_WORK = 200, 60_000
 # It is done in this many steps, unless they would be outside these limits.
 STEPS, LEAST_STEP, MOST_STEP = 300, 500, 1e6
 # A round is this share of the search, or this many steps.
 ROUND_SHARE, ROUND_STEPS = 0.05, 100
+# With less work than this for each slot, the search starts cooler. A second does about so much work.
+AMPLE_WORK, WORK_IN_A_SECOND = 3e5, 4e6
 # The temperature reaches 0 at this share of the search. A search that has ended is taken up again from this one.
 COLD, REHEATED = 0.97, 0.3
 
@@ -97,7 +99,7 @@ class MergeSearch:
         if not state.tree.open or self._status():
             return
         rounds = min(1 + BOUND_POSITIONS // state.problem.objective.positions, MOST_BOUND_ROUNDS)
-        options = replace(self.options, branch=False)
+        options = replace(self.options, branch=False, cuts=self.options.cuts if rounds > 1 else ())
         with self.clock.keeping_to(BOUND_SHARE):
             status = assemble(state, options, self.clock, self.progress, [RoundsPastPricing(rounds)]).run(observe)
         if status not in ("time_limit", "interrupted", "gap_reached"):
@@ -114,8 +116,10 @@ class MergeSearch:
         first = lists.imitating(self.state.incumbent.colours) if is_greedy else None
         annealing = lists.annealing(first or lists.index.tokens(self.known.current), self.known.price, random)
         done, steps, left = self.known.done, 0, clock.seconds_left
+        for_a_slot = (WORK_IN_A_SECOND * left if math.isfinite(left) else work) / max(lists.free_slots, 1)
+        temperature = parameters.temperature * min(math.sqrt(for_a_slot / AMPLE_WORK), 1)
         while done < 1 and not self._status():
-            annealing.step(step, parameters.temperature * max(1 - done / COLD, 0))
+            annealing.step(step, temperature * max(1 - done / COLD, 0))
             if annealing.tokens is not None and annealing.tokens < self.known.tokens:
                 self.known = self.known._replace(best=annealing.colours(), tokens=annealing.tokens)
             before, left, steps = left, clock.seconds_left, steps + 1

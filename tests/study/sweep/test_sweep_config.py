@@ -19,7 +19,7 @@ SIZED = "vocab_sizes = [300]" + TEXT
 def cells_of(folder, config):
     write_texts(folder)
     (folder / "sweep.toml").write_bytes(config.encode())
-    return plan_cells(read_config(folder / "sweep.toml"), Progress())[0]
+    return plan_cells(read_config(folder / "sweep.toml"), folder / "out", Progress())[0]
 
 
 def test_the_grid_is_the_product_of_its_axes(tmp_path):
