@@ -51,9 +51,7 @@ def measure(text: Text, other: Path | None, size: int, encoder: str) -> list[Row
 def main(argv: Sequence[str] | None = None) -> None:
     parser = study_parser(__doc__)
     parser.add_argument("books", type=Path, help="the folder of the books that docs/studies.md lists")
-    parser.add_argument(
-        "--large", type=Path, metavar="DIR", help="the folder of the corpora, which are skipped without"
-    )
+    parser.add_argument("--large", type=Path, metavar="DIR", help="the folder of the corpora, or they are skipped")
     parser.add_argument("--runs", type=Path, default=RUNS / "merge-lists", metavar="DIR")
     args = parser.parse_args(argv)
     rows = []

@@ -136,9 +136,8 @@ def _repair(chain: Chain, allowed: float, moved: int, most_places: float) -> boo
 def _shift(chain: Chain, slot: int) -> bool:
     """A token that would come before one of its parts comes just after it."""
     old = chain.rank[slot]
-    new = _rank_at(
-        min(max(old + (2 * np.random.random() - 1) * np.random.random() * SHIFT_REACH * TOP, 0.0), TOP), slot
-    )
+    step = (2 * np.random.random() - 1) * np.random.random() * SHIFT_REACH * TOP
+    new = _rank_at(min(max(old + step, 0.0), TOP), slot)
     found = find_live(chain, slot, min(old, new))
     return rerank(chain, slot, new, found, SHIFT_LIMIT * chain.tally[0].price)
 

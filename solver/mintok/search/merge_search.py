@@ -32,6 +32,8 @@ STEPS, LEAST_STEP, MOST_STEP = 300, 500, 1e6
 ROUND_SHARE, ROUND_STEPS = 0.05, 100
 # With less work than this for each slot, the search starts cooler. A second does about so much work.
 AMPLE_WORK, WORK_IN_A_SECOND = 3e5, 4e6
+# Under look-ups a token has fewer steps to bring along, and more than this share of the temperature only does harm.
+LOOK_UP_HEAT = 0.2
 # The temperature reaches 0 at this share of the search. A search that has ended is taken up again from this one.
 COLD, REHEATED = 0.97, 0.3
 
@@ -117,9 +119,9 @@ class MergeSearch:
         annealing = lists.annealing(first or lists.index.tokens(self.known.current), self.known.price, random)
         done, steps, left = self.known.done, 0, clock.seconds_left
         for_a_slot = (WORK_IN_A_SECOND * left if math.isfinite(left) else work) / max(lists.free_slots, 1)
-        temperature = parameters.temperature * min(math.sqrt(for_a_slot / AMPLE_WORK), 1)
+        heat = min(math.sqrt(for_a_slot / AMPLE_WORK), LOOK_UP_HEAT if lists.base.looks_up else 1)
         while done < 1 and not self._status():
-            annealing.step(step, temperature * max(1 - done / COLD, 0))
+            annealing.step(step, heat * parameters.temperature * max(1 - done / COLD, 0))
             if annealing.tokens is not None and annealing.tokens < self.known.tokens:
                 self.known = self.known._replace(best=annealing.colours(), tokens=annealing.tokens)
             before, left, steps = left, clock.seconds_left, steps + 1
