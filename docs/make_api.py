@@ -13,6 +13,7 @@ from mintok.options import options_of
 from mintok.run.request import GROUPS
 from mintok.study.compare import Comparison, Row, Table
 from mintok.study.measured.gap_record import Gap
+from mintok.study.split import Split
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\
@@ -39,6 +40,7 @@ CLASSES: dict[type, str] = {
     mintok.Base: "load vocab_size pretokenizer special_tokens",
     Gap: "gap_percent describe_losses as_json",
     Comparison: "as_json",
+    Split: "extra_percent describe",
     Table: "ours",
     Row: "",
     mintok.Parameters: "of changes",

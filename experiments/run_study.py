@@ -20,6 +20,7 @@ STUDIES = {path.stem: path for path in sorted((EXPERIMENTS / "studies").glob("*.
 # The plots that docs/studies.md shows. Any other study gets all the plots of its report.
 SHOWN_PLOTS = {
     "sizes": ("gap", "extra-slots", "held-out"),
+    "encoders": ("split",),
     "languages": ("gap", "extra-slots", "bytes-per-token", "characters-per-token"),
     "pretokenizers": ("gap", "bytes-per-token"),
 }

@@ -9,8 +9,8 @@ is the fast checker, which `entry` puts together from four parts:
     statement   the verdict in words and as JSON, which `command` prints
 
 Read the proof in this order: `claim`; the problem, in `scope`, `words` and `objective`; the candidates and the count,
-in `substrings` and `segmentation`; the rows, in `rules`, `links`, `blocks` and `cuts`; and the bound, in `bound`,
-`tree` and `enumeration`. Another kind of bound is one more module there, which `claim.prove` calls beside the tree's.
+in `substrings`, `segmentation` and `merging`; the rows, in `rules`, `links`, `blocks` and `cuts`; the bound under any
+encoder, in `bound`, `tree` and `enumeration`; and that on lists of merges, in `merge_bound`.
 
 The proof also rests on `reading` and `fields` for the JSON, on `integers` against overflow, and on `patterns` for the
 forbidden ones. `limits` can only end a check with a refusal.

@@ -13,7 +13,7 @@ from mintok_check.errors import Refused, Rejected, require
 from mintok_check.fields import field
 from mintok_check.limits import Limits, Watch, current_watch, watching
 from mintok_check.origin import check_origin
-from mintok_check.proof.claim import CLAIM_KEYS, TABLE_KEYS, Claim, Verdict, prove, version_of
+from mintok_check.proof.claim import CLAIM_KEYS, MERGES, TABLE_KEYS, Claim, Verdict, prove, version_of
 from mintok_check.proof.words import read_words
 from mintok_check.reading import Reader, without_collection
 from mintok_check.statement import Proved
@@ -85,7 +85,7 @@ def examine(path: Path, text: Sequence[str], threads: int, pause: Pause, limits:
     with _opened(path, threads, pause, limits) as reader:
         proved = _check(_streamed(reader), text)
         if path.is_dir():
-            proved.ties = tie_folder(path, proved.claim, proved.word_tokens)
+            proved.ties = tie_folder(path, proved.claim, proved.findings)
         if twice:
             reader.file.seek(0)
             _confirm_by_reference(reader.file.read(), proved.claim)
@@ -130,7 +130,7 @@ def _streamed(reader: Reader) -> dict[str, Any]:
 
     for key in keys:
         head = {*CLAIM_KEYS[version_of(certificate)], *TABLE_KEYS} if "format_version" in certificate else None
-        if key == "cuts" and set(certificate) == head:
+        if key == "cuts" and set(certificate) - {MERGES} == head:
             return certificate | {"cuts": reader.elements("the cuts"), "tree": tree()}
         certificate[key] = reader.value()
     return certificate

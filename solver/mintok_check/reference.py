@@ -112,12 +112,14 @@ COMMON = {
 }
 WORDS = {"bytes": [from_base64], "lengths": numbers, "counts": numbers}
 SOURCES = dict.fromkeys(("sizes", "words", "counts", "special_counts"), numbers)
+MERGES = {"scale": POSITIVE, "budget": WHOLE, "left_out": numbers, "reach": numbers, "prices": numbers}
 FORMATS = {
     1: COMMON | {"words": [(bytes.fromhex, WHOLE)]},
     2: COMMON | {"words": WORDS, "dominance": [str]},
     3: COMMON | {"words": WORDS | {"sources?": SOURCES}, "dominance": [str]},
     4: COMMON | {"words": WORDS | {"sources?": SOURCES}, "dominance": [str], "unmerged_hex": [token]},
 }
+FORMATS[4]["merges?"] = MERGES
 
 
 def split(items: Any, sizes: list[int]) -> list[Any]:
@@ -588,6 +590,44 @@ def optimum(problem: Problem) -> int:
         known[share, index] = best(groups[index], share)
 
 
+# ---- Lists of merges
+
+
+def merge_bound(problem: Problem, proof: dict[str, Any]) -> int:
+    """It holds for every list in scope, under the scope's encoder. Sums are in units of 1 / scale tokens."""
+    require("encoder" in problem.scope and not problem.is_fair, "this claim can have no bound on lists of merges")
+    words, scale, slot_price, left_out = problem.words, proof["scale"], proof["budget"], proof["left_out"]
+    require(is_ascending([*left_out, len(words)]), "the left-out words are out of order")
+    counts = [0] * len(words)
+    for weight, source in zip(problem.weights, problem.sources, strict=True):
+        for word, count in source.items():
+            counts[word] += scale * weight * count
+    saving = slot_price * (problem.slots - len(problem.required))
+    for word in left_out:
+        saving, counts[word] = saving + counts[word] * (len(words[word]) - 1), 0
+
+    listed = []
+    for word, reach in enumerate(split(proof["reach"], [len(word) for word in words])):
+        require(all(1 <= most <= min(len(reach) - at, 64) for at, most in enumerate(reach)), "a span does not fit")
+        require(all(later >= most - 1 for most, later in pairwise(reach)), "a part of a listed span is not listed")
+        listed += [(word, at, length) for at, most in enumerate(reach) for length in range(1, most + 1)]
+    u = dict(zip(listed, proof["prices"], strict=True))
+    saving += sum(price for (_, _, length), price in u.items() if length == 1)
+
+    def charge(word: int, at: int, length: int) -> int:
+        least = counts[word]
+        if (word, at, length) in u:
+            least += u[word, at, length] - min(u[word, at, k] + u[word, at + k, length - k] for k in range(1, length))
+        if problem.scope["encoder"] == "bpe" and length == len(words[word]):
+            least = max(least, counts[word] * (length - 1) - sum(u[word, byte, 1] for byte in range(length)))
+        return max(least, 0)
+
+    for colour in filter(problem.is_in_scope, problem.edges):
+        profit = sum(charge(*edge) for edge in problem.edges[colour])
+        saving += profit if colour in problem.required else max(profit - slot_price, 0)
+    return int(problem.objective(len) - saving // scale)
+
+
 # ---- The whole
 
 
@@ -607,6 +647,8 @@ def check(content: bytes) -> tuple[int, int]:
         require(problem.required <= set(vocabulary), "the vocabulary lacks a required token")
         require(all(map(problem.is_in_scope, vocabulary)), "the vocabulary has a token that is out of scope")
         tokens, bound = problem.objective(encoder_of(certificate)), lower_bound(problem, certificate)
+        if "merges" in certificate:
+            bound = max(bound, merge_bound(problem, certificate["merges"]))
     except (LookupError, TypeError, ValueError, EOFError, OSError, zlib.error, RecursionError) as error:
         # Such as an index past its list, or two lists that should have one length.
         raise NotProved(f"the certificate is damaged: {error!r:.200}") from error

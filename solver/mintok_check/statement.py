@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mintok_check.integers import Array, exact_sum
-from mintok_check.proof.claim import Claim
+from mintok_check.integers import exact_sum
+from mintok_check.proof.claim import Claim, Findings
 from mintok_check.proof.scope import CONSTRAINTS, PROVED_KEYS
 from mintok_check.text import BUILTIN_NAME, unicode_version
 from mintok_check.ties import Ties
@@ -25,12 +25,11 @@ _FORMAT_NAMES = {"parquet": "Parquet", "arrow": "Arrow"}
 class Proved:
     """An accepted claim, and how far the check went beyond its proof.
 
-    Its vocabulary writes each word in `word_tokens`. `taken_as_given` are the inputs that were not recounted, and None
-    if no text was given.
+    `taken_as_given` are the inputs that were not recounted, and None if no text was given.
     """
 
-    def __init__(self, claim: Claim, word_tokens: Array, taken_as_given: list[str] | None) -> None:
-        self.claim, self.word_tokens, self.taken_as_given = claim, word_tokens, taken_as_given
+    def __init__(self, claim: Claim, findings: Findings, taken_as_given: list[str] | None) -> None:
+        self.claim, self.findings, self.taken_as_given = claim, findings, taken_as_given
         self.scope = claim.scope.stated
         self.is_hashed = taken_as_given == []
         self.is_recounted = self.is_hashed and "split_by" not in self.scope
@@ -55,6 +54,7 @@ class Proved:
             "encoder": self.claim.scope.encoder,
             "tokens": verdict.tokens,
             "lower_bound": verdict.lower_bound,
+            "bound_kind": self.findings.bound_kind,
             "vocab_size": verdict.vocab_size,
             "text_bytes": self.claim.words.total_bytes,
             "scope": {key: value for key, value in self.scope.items() if key in confirmed},
@@ -79,7 +79,10 @@ class Proved:
         encoder = self.claim.scope.encoder
         under = f" under the {encoder} encoder" * ("encoder" in scope)
         yield f"valid: at size {size:,}{under}, {tokens:,} tokens{outcome}."
-        yield f"The encoder is {encoder}: {_ENCODERS[encoder]}. The bound holds under any encoder."
+        holds = "under any encoder"
+        if (fewest := self.findings.fewest_bound) < bound:
+            holds = f"for every list of merges under this encoder. Under any encoder, the bound is {fewest:,}"
+        yield f"The encoder is {encoder}: {_ENCODERS[encoder]}. The bound holds {holds}."
         learned = f"{slots:,} learned token{'s' * (slots != 1)}"
         yield f"A vocabulary is the 256 bytes, up to {learned}, and {self._specials()}."
         length = f" of at most {scope['max_token_length']} bytes" * (scope["max_token_length"] is not None)
@@ -110,7 +113,7 @@ class Proved:
             whole = "the costliest source's weighted count"
         return (
             f"the special tokens {json.dumps(self.scope['special_tokens'])}, which are cut out of the text first and "
-            f"account for {objective.special_share(self.word_tokens):,} of {whole}"
+            f"account for {objective.special_share(self.findings.word_tokens):,} of {whole}"
         )
 
     def _size_and_hash(self) -> str:

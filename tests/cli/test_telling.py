@@ -128,8 +128,8 @@ def test_several_sizes_point_to_a_sweep(command, capsysbinary):
 
 def test_a_comparison_shows_as_the_commands_tables_and_a_name_stays_text(command):
     Path("<b>.txt").write_text(RARE_WORDS)
-    comparison = mintok.compare(mintok.Corpus.from_files("<b>.txt"), 257)
-    assert repr(comparison) == str(comparison) == command("compare <b>.txt --vocab-size 257").text.strip()
+    comparison = mintok.compare(mintok.Corpus.from_files("<b>.txt"), 257, lists=False)
+    assert repr(comparison) == str(comparison) == command("compare <b>.txt --vocab-size 257 --no-lists").text.strip()
     for shown in (comparison._repr_html_(), comparison.training._repr_html_()):
         assert (
             shown.count("<tr>") == 1 + len(comparison.training.rows) and "&lt;b&gt;.txt" in shown and "<b>" not in shown

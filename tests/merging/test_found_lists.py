@@ -43,7 +43,7 @@ def test_on_tiny_texts_it_finds_the_best_of_all_lists(encoder):
         lists = itertools.permutations(candidates, min(size - 256, len(candidates)))
         if len(candidates) ** (size - 256) < 8000:
             assert result.tokens == min(plain_bpe.count(corpus, ranked, encoder == "bpe") for ranked in lists)
-        assert result.lower_bound <= optimum(corpus, size) <= result.tokens <= result.bpe_tokens
+        assert result.fewest["lower_bound"] <= optimum(corpus, size) <= result.tokens <= result.bpe_tokens
         beats_greedy += result.tokens < result.bpe_tokens
     assert beats_greedy >= 2
 
@@ -163,5 +163,5 @@ def test_long_runs_and_unsplit_text(encoder):
 def test_on_a_book_both_encoders_gain_on_greedy_bpe():
     book, brief = mintok.Corpus.from_files("pride-and-prejudice"), {"parameters": {"annealing.effort": 0.03}}
     plain, looking_up = (mintok.solve(book, 512, encoder=name, cuts="none", **brief) for name in ("plain-bpe", "bpe"))
-    assert plain.lower_bound < 296_062 < looking_up.tokens < 0.97 * plain.bpe_tokens
-    assert looking_up.tokens < plain.tokens < 0.995 * plain.bpe_tokens
+    assert plain.fewest["lower_bound"] < 296_062 < looking_up.lower_bound < looking_up.tokens < 0.97 * plain.bpe_tokens
+    assert looking_up.tokens < plain.lower_bound < plain.tokens < 0.995 * plain.bpe_tokens

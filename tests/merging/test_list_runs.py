@@ -19,7 +19,7 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "run-v5-bpe"
 _BOOK, _RANDOM = mintok.Corpus.from_files("pride-and-prejudice"), random.Random(0)
 TEXT, UNSEEN = (b"".join(_RANDOM.choices(_BOOK.words, _BOOK.counts, k=n)).decode() for n in (400, 50))
 CORPUS = mintok.Corpus.from_text(TEXT)
-SOLVE = "solve a.txt --vocab-size 276 --out run --json"
+SOLVE = "solve a.txt --vocab-size 280 --out run --json"
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def texts(command):
 @pytest.mark.parametrize("encoder", ["bpe", "plain-bpe"])
 def test_every_command_counts_as_the_run_did(command, encoder):
     result = command(f"{SOLVE} --encoder {encoder} --held-out b.txt").json
-    assert (result["encoder"], result["status"], result["checked"]) == (encoder, "annealed", True)
+    assert (result["encoder"], result["checked"]) == (encoder, True) and result["status"] in ("annealed", "optimal")
     assert result["lower_bound"] <= result["tokens"] < result["bpe_tokens"]
     library = tokenizers.Tokenizer.from_file("run/tokenizer.json")
     ids = command("encode run a.txt").json
@@ -47,7 +47,7 @@ def test_every_command_counts_as_the_run_did(command, encoder):
 @pytest.mark.usefixtures("texts")
 def test_compare_and_report_count_under_the_encoder(command):
     result = command(f"{SOLVE} --encoder bpe --held-out b.txt").json
-    comparison = command("compare a.txt --vocab-size 276 --encoder bpe --held-out b.txt --json").json
+    comparison = command("compare a.txt --vocab-size 280 --encoder bpe --held-out b.txt --json").json
     rows = {row["method"]: row["tokens"] for row in comparison["training"]["rows"]}
     assert (rows["BPE"], rows["mintok"]) == (result["bpe_tokens"], result["tokens"])
     assert comparison["held_out"]["rows"][-1]["tokens"] == result["held_out"]["tokens"]
@@ -56,29 +56,31 @@ def test_compare_and_report_count_under_the_encoder(command):
 
 
 def test_the_list_depends_on_the_seed_alone():
-    first, again, threaded = (mintok.solve(CORPUS, 276, encoder="bpe", threads=n) for n in (1, 1, 2))
+    first, again, threaded = (mintok.solve(CORPUS, 280, encoder="bpe", threads=n) for n in (1, 1, 2))
     assert first.certificate == again.certificate == threaded.certificate
 
 
 def test_the_limits_end_the_search():
-    greedy = mintok.solve(CORPUS, 276, encoder="bpe", local_search=False)
-    assert greedy.tokens == greedy.bpe_tokens == mintok.solve(CORPUS, 276, encoder="bpe", time_limit=0).tokens
-    timed = mintok.solve(CORPUS, 276, encoder="bpe", time_limit=0.3)
+    greedy = mintok.solve(CORPUS, 280, encoder="bpe", local_search=False)
+    assert greedy.tokens == greedy.bpe_tokens == mintok.solve(CORPUS, 280, encoder="bpe", time_limit=0).tokens
+    timed = mintok.solve(CORPUS, 280, encoder="bpe", time_limit=0.3)
     assert timed.status == "time_limit" and timed.tokens <= greedy.tokens
-    near = mintok.solve(CORPUS, 276, encoder="bpe", gap=greedy.gap_percent - 0.5)
+    near = mintok.solve(CORPUS, 280, encoder="bpe", gap=greedy.gap_percent - 0.5)
     assert near.status == "gap_reached" and near.gap_percent <= greedy.gap_percent - 0.5
 
 
 def test_a_start_is_kept_unless_it_is_beaten():
-    found = mintok.solve(CORPUS, 276, encoder="bpe")
-    assert mintok.solve(CORPUS, 276, encoder="bpe", start=found, time_limit=0).vocabulary == found.vocabulary
-    assert mintok.solve(CORPUS, 276, encoder="bpe", start=[b"zz", b"ea"], time_limit=0).tokens == found.bpe_tokens
+    found = mintok.solve(CORPUS, 280, encoder="bpe")
+    assert mintok.solve(CORPUS, 280, encoder="bpe", start=found, time_limit=0).vocabulary == found.vocabulary
+    assert mintok.solve(CORPUS, 280, encoder="bpe", start=[b"zz", b"ea"], time_limit=0).tokens == found.bpe_tokens
 
 
 @pytest.mark.usefixtures("texts")
 def test_an_interrupted_run_keeps_its_best_list_and_resumes_under_its_encoder(command, monkeypatch):
+    greedy = mintok.solve(CORPUS, 280, time_limit=0).bpe_tokens
+
     def interrupt(_, record):
-        if not record.colours:  # a round of annealing
+        if record.tokens < greedy:  # a round of annealing
             os.kill(os.getpid(), signal.SIGINT)
 
     with monkeypatch.context() as patch:
@@ -105,7 +107,7 @@ def test_a_stored_run_opens_verifies_and_resumes(tmp_path):
     stored, corpus = mintok.Result.load(folder), mintok.Corpus.from_files(SAMPLE / "counts.tsv", counts=True)
     assert (stored.encoder, check_run(folder).tokens) == ("bpe", stored.tokens)
     resumed = mintok.solve(corpus, stored.vocab_size, out=folder, resume=True)
-    assert (resumed.vocabulary, resumed.lower_bound) == (stored.vocabulary, stored.lower_bound)
+    assert resumed.vocabulary == stored.vocabulary and resumed.lower_bound >= stored.lower_bound
 
 
 @pytest.mark.parametrize(
@@ -140,19 +142,19 @@ def test_add_leaves_so_many_slots_beside_new_special_tokens(command):
 def test_a_sweep_varies_the_encoder_and_the_tokens_to_add(command):
     mintok.Tokenizer([b"th"], encoder="plain-bpe").save("base")
     Path("sweep.toml").write_text(
-        "vocab_sizes = 276\ngap = 1\n"
+        "vocab_sizes = 280\ngap = 1\n"
         '[texts.new]\ninputs = "a.txt"\nheld_out = "b.txt"\nencoder = ["bpe", "plain-bpe"]\n'
         '[texts.more]\ninputs = "a.txt"\nextend = "base"\nadd = [2, 12]\n'
     )
     assert command("sweep sweep.toml --out out").status == 0
     rows = read_table("out/results.csv")
     assert [(row["vocab_size"], row["options"]) for row in rows] == [
-        ("276", "encoder=bpe"),
-        ("276", "encoder=plain-bpe"),
+        ("280", "encoder=bpe"),
+        ("280", "encoder=plain-bpe"),
         ("259", "extend=base add=2"),
         ("269", "extend=base add=12"),
     ]
-    assert int(rows[0]["tokens"]) == mintok.solve(CORPUS, 276, encoder="bpe", gap=1).tokens
+    assert int(rows[0]["tokens"]) == mintok.solve(CORPUS, 280, encoder="bpe", gap=1).tokens
     assert "4 finished, 0 to run" in command("sweep sweep.toml --out out").errors
 
 

@@ -19,7 +19,9 @@ from sweeps import in_process as in_process
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_study_is_bounded_and_its_books_are_documented(study):
     config, page = read_config(STUDIES[study]), (EXPERIMENTS.parent / "docs" / "studies.md").read_text("utf-8")
-    assert all(limit_at(config.time_limit, size) for size in config.vocab_sizes)
+    assert all(
+        limit_at(config.time_limit, size) or limit_at(config.gap, size) is not None for size in config.vocab_sizes
+    )
     sources = [source for text in config.texts.values() for source in (text, text.held_out) if source]
     assert all(f"`{path.rpartition('/')[2]}`" in page for source in sources for path in source.inputs)
 

@@ -1,14 +1,16 @@
 """Measuring and showing: `gap`, `compare`, `sweep` and `report`."""
 
 import os
+from argparse import ArgumentParser
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mintok.cli.command import INTERRUPTED, Call, CommandProgress, Commands, exiting_on_signals, labelled, show
 from mintok.cli.input_flags import add_held_out_option, add_inputs, read_corpus, read_held_out
 from mintok.cli.request_flags import add_flags, add_folder_options, add_task_options, given_options, take_request
 from mintok.errors import InputError
 from mintok.files import trying_to
-from mintok.ownership import replace_files, unedited_report
+from mintok.ownership import replace_files, require_free, unedited_report
 from mintok.problem.goal import Goal
 from mintok.problem.scope import ScopeOptions
 from mintok.progress import Progress
@@ -17,9 +19,12 @@ from mintok.search.options import SearchOptions
 from mintok.study import DEFAULT_SECONDS
 from mintok_check.listing import REPORT_FOLDER, REPORT_PAGE, report_files
 
+if TYPE_CHECKING:
+    from mintok.study.report.page import Page
+
 _GAP_ARGUMENTS = (
     *("pretokenizer", "pattern", "encoding", "raw", "counts", "field", "format"),
-    *("held_out", "out", "resume", "force"),
+    *("held_out", "lists", "out", "resume", "force"),
 )
 
 
@@ -34,6 +39,7 @@ def register(commands: Commands) -> None:
     add_inputs(parser, default_pretokenizer="the tokenizer's own")
     add_held_out_option(parser)
     parser.add_json()
+    _add_lists_flag(parser, "search for the best list of merges under a BPE tokenizer's own encoder")
     add_folder_options(parser, "keep the search as a run's folder, with its certificate")
     add_flags(parser, ScopeOptions, Goal, SearchOptions, without=["add", "encoder"], time_limit=DEFAULT_SECONDS)
 
@@ -43,7 +49,9 @@ def register(commands: Commands) -> None:
     add_task_options(parser)
     add_held_out_option(parser)
     parser.add_json()
-    add_flags(parser, SearchOptions)
+    _add_lists_flag(parser, "search under the other encoders, to show why BPE falls short")
+    _add_report_flags(parser, "also write the tables and the picture as a report, into this folder")
+    add_flags(parser, SearchOptions, time_limit=DEFAULT_SECONDS)
 
     parser = commands.add_parser("sweep", run=_sweep, help="solve a grid of texts, sizes, pretokenizers and options")
     parser.add_argument("config", type=Path, metavar="CONFIG.toml", help="the grid; docs/sweeps.md lists its keys")
@@ -54,7 +62,15 @@ def register(commands: Commands) -> None:
 
     parser = commands.add_parser("report", run=_report, help="draw a run or a sweep as one HTML page")
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder of a run or of a sweep")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: that folder)")
+    _add_report_flags(parser, "where to write (default: that folder)")
+
+
+def _add_lists_flag(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--no-lists", dest="lists", action="store_false", help=f"do not {meaning}")
+
+
+def _add_report_flags(parser: ArgumentParser, out_is: str) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help=out_is)
     parser.add_argument(
         "--force", action="store_true", help="also replace files that mintok did not write, or that were edited"
     )
@@ -74,21 +90,27 @@ def _gap(args: Call) -> int:
 
 
 def _compare(args: Call) -> int:
-    """Train each method on the same pretokens at the same size, and measure it against the bound. The time limit holds
-    for each of the plain LP, the search and the held-out bound. Under the fewest-tokens encoder it is 300 s by default.
+    """Train each method on the same pretokens at the same size, and measure it against the bound. Then show how much of
+    BPE's gap any list of merges has. The time limit holds for the plain LP, each search and the held-out bound.
     """
     with exiting_on_signals():
         from mintok.formats.importing import tokenizers_among
 
         args.tell("warning", *tokenizers_among([*args.inputs, *(args.held_out or ())]))
         request = take_request(args)
+        if args.out and os.path.lexists(args.out / REPORT_PAGE) and REPORT_PAGE not in unedited_report(args.out):
+            require_free([args.out / REPORT_PAGE], args.force)
         corpus = read_corpus(args, request.goal.by_source)
         held_out = read_held_out(args, request.adopt(corpus))
-        from mintok.study.compare import compare_under, with_default_limit
+        from mintok.study.compare import compare_under
 
-        request = with_default_limit(request) if args.time_limit is None else request
-        comparison = compare_under(request, corpus, args.vocab_size, held_out, CommandProgress(args))
-    return args.conclude(comparison, str(comparison))
+        comparison = compare_under(request, corpus, args.vocab_size, held_out, args.lists, CommandProgress(args))
+    status = args.conclude(comparison, str(comparison))
+    if args.out:
+        from mintok.study.report.comparison_page import comparison_page
+
+        _write_report(comparison_page(comparison), args.out, args.force)
+    return status
 
 
 def _sweep(args: Call) -> int:
@@ -131,9 +153,13 @@ def _report(args: Call) -> None:
             raise InputError(f"{folder} holds no finished run and no sweep: it has no {RESULT_NAME} or {SWEEP_NAME}")
         else:
             raise InputError(f"{folder} is not a folder: give the folder of a run or of a sweep")
-        contents = {f"{REPORT_FOLDER}/{name}": content for name, content in page.files.items()}
-        contents[REPORT_PAGE] = page.html().encode()
+        _write_report(page, out, args.force)
+    show(str(out / REPORT_PAGE))
+
+
+def _write_report(page: "Page", out: Path, force: bool) -> None:
+    contents = {f"{REPORT_FOLDER}/{name}": content for name, content in page.files.items()}
+    contents[REPORT_PAGE] = page.html().encode()
     with trying_to(f"read {out / REPORT_PAGE}"):
         # Nothing of an earlier report stays, since it could pass for current.
-        replace_files(out, contents, report_files(out), unedited_report(out), args.force)
-    show(str(out / REPORT_PAGE))
+        replace_files(out, contents, report_files(out), unedited_report(out), force)

@@ -75,6 +75,10 @@ class ImportedModel(Imported):
     def merge_order(self) -> list[bytes]:
         return list(dict.fromkeys(self._bytes(left + right) for left, right in self._settings.get("merges", ())))
 
+    def as_list(self) -> PlainBpe | None:
+        merges_bytes = self._settings["type"] == "BPE" and self._is_byte_level and not self._has_marks
+        return self._ranked(self.learned_tokens) if merges_bytes else None
+
     def _parts(self, pretokenizer: Pretokenizer) -> ByteLevel:
         kind = self._settings["type"]
         if self._has_marks:

@@ -117,6 +117,10 @@ class Imported(ABC):
         """The tokens that its merges make, earliest first. Empty unless it is a BPE."""
         return ()
 
+    def as_list(self) -> PlainBpe | None:
+        """Its encoder, if that merges bytes by rank."""
+        return None
+
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
         """Fill in what the format leaves out, ready to split text. By default it leaves out nothing."""
         if pretokenizer is not None and pretokenizer != self.pretokenizer:

@@ -68,6 +68,9 @@ class OwnTokenizer(Imported):
     def merge_order(self) -> Sequence[bytes]:
         return self._own.vocabulary if isinstance(self._own.encoder, PlainBpe) else ()
 
+    def as_list(self) -> PlainBpe | None:
+        return self._own.encoder if isinstance(self._own.encoder, PlainBpe) else None
+
     def byte_level(self, pretokenizer: Pretokenizer | None) -> ByteLevel:
         own, lineage = self._own, self._own.lineage
         if own.pretokenizer == FOREIGN:

@@ -50,6 +50,9 @@ class Ranks(Imported):
     def merge_order(self) -> list[bytes]:
         return self._encoder.vocabulary
 
+    def as_list(self) -> Bpe:
+        return self._encoder
+
     def complete(self, pretokenizer: Pretokenizer | None, special_tokens: Iterable[str]) -> None:
         pretokenizer = self.take_pattern(pretokenizer)
         self.special_tokens = checked_special_tokens(special_tokens)

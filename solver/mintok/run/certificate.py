@@ -14,6 +14,7 @@ from mintok.cuts import find_rule
 from mintok.cuts.names import Names
 from mintok.lp.bound import Proof, pack
 from mintok.lp.model import Problem
+from mintok.merging.proof import MergeProof
 from mintok.parallel import Workers
 from mintok.problem.index import ONE_WORD_RULE
 from mintok.problem.source_counts import SourceCounts
@@ -56,11 +57,18 @@ def make_certificate(
         },
         "colours": [token.hex() for token in tables.colours],
     }
+    if proof := state.merge_proof:
+        claim["merges"] = merges_member(proof)
     cuts, nodes = _compact(tables.cuts), ",\n".join(tree)
     content = memoryview(f'{_compact(claim)[:-1]},\n"cuts":{cuts},\n"tree":[{nodes}]}}\n'.encode())
     # A gzip file may have several members, so threads can share the work.
     members = workers.share(lambda low, high: gzip.compress(content[low:high], 1, mtime=0), len(content), MEMBER_BYTES)
     return b"".join(members)
+
+
+def merges_member(proof: MergeProof) -> dict[str, Any]:
+    lists = {key: _packed(getattr(proof, key)) for key in ("left_out", "reach", "prices")}
+    return {"scale": proof.scale, "budget": proof.budget, **lists}
 
 
 def _sources(sources: SourceCounts) -> dict[str, Any]:
@@ -95,7 +103,7 @@ _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def _nodes(state: SearchState, tables: "Tables") -> Iterator[str]:
     """The tree in preorder, less every proof and subtree that the lower bound can do without."""
-    target = state.lower_bound
+    target = state.fewest_bound
     waiting = [state.tree.root]
     while waiting:
         node = waiting.pop()

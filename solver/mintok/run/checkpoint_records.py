@@ -10,6 +10,7 @@ from mintok.lp.bound import Proof
 from mintok.lp.model import Columns, Fixings, Multipliers, Solution
 from mintok.lp.relaxation import Relaxation
 from mintok.lp.rows import Cuts, Witnesses
+from mintok.merging.proof import MergeProof
 from mintok.problem.matches import Edges
 from mintok.search.pool import Compressed, Pool, PooledProof, PooledRelaxation
 from mintok.search.record import Round
@@ -20,7 +21,8 @@ from mintok.search.tree import Node
 # it follows a colon. A new field comes last, since versions 2 and 3 go by this order, and needs a default.
 RECORDS: dict[str, tuple[type, str]] = {
     "SearchState": (SearchState, "rounds lp_value rounding_tokens branch_gains rounds_per_node merge_list"),
-    "ListState": (ListState, "best tokens current price done"),
+    "ListState": (ListState, "best tokens current price done proof is_bounded"),
+    "MergeProof": (MergeProof, "tokens scale budget left_out reach prices"),
     "Round": (
         Round,
         "round nodes open_nodes lower_bound tokens gap_percent lp_value fractional_colours colours cuts seconds",

@@ -20,7 +20,7 @@ from mintok.run.gap_cause import find_gap_cause
 from mintok.run.held_out import measures
 from mintok.run.rare_tokens import count_rare_tokens, rare_token_warnings
 from mintok.run.request import Request
-from mintok.run.result import Result
+from mintok.run.result import FEWEST_TOKENS, MERGE_LISTS, Result
 from mintok.search.incumbent import Incumbent
 from mintok.search.state import SearchState
 from mintok.text.corpus import Corpus
@@ -88,6 +88,10 @@ def make_result(
     rare = count_rare_tokens(index, index.find_tokens(chosen), task)
     warnings = [*(base.notes if base else ()), *rare_token_warnings(rare, len(chosen), request.chooses_min_count)]
     reached = state.lower_bound if scope.merges else state.tree.reached(state.tokens)
+    fewest = {
+        "tokens": min(state.incumbent.tokens, state.tokens) + constant,
+        "lower_bound": state.fewest_bound + constant,
+    }
     return Result(
         status=status,
         vocab_size=int(task.vocab_size),
@@ -110,6 +114,8 @@ def make_result(
         base=base.describe(tokenizer, corpus) if base else None,
         warnings=(*warnings, *_unreached_warnings(outcome.encoder, scope)),
         gap_cause=gap_cause._asdict() if gap_cause else None,
+        bound_kind=MERGE_LISTS if state.merge_proof else FEWEST_TOKENS,
+        fewest=fewest if scope.merges else None,
         spare_slots=len(vocabulary) - len(chosen) - len(scope.required),
     )
 

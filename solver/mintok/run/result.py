@@ -25,6 +25,7 @@ from mintok.search.record import Round, gap_percent
 
 # Version 2 is the same, but never has an encoder that merges, and version 1 never has a lineage either.
 FORMAT_VERSION = 3
+FEWEST_TOKENS, MERGE_LISTS = "fewest-tokens", "merge-lists"
 # The fields that have files of their own. result.json holds the others, and leaves out those that are empty by default.
 _APART = ("tokenizer", "rounds", "certificate", "_checkpoint")
 _NO_CHECKPOINT = "this result's checkpoint is gone or was replaced, so the saved run verifies but cannot be resumed"
@@ -58,7 +59,7 @@ class Result:
         status: How the search ended, such as "optimal", "gap_reached", "time_limit" or "annealed".
         vocab_size: The size that was asked for.
         tokens: The text's count under the best vocabulary found.
-        lower_bound: No vocabulary in scope does better.
+        lower_bound: No vocabulary in scope does better under the run's encoder.
         bpe_tokens: The count of the nearest BPE practice under the same constraints, if there is one.
         tokenizer: The vocabulary as an encoder.
         scope: All that the claim depends on: the text's hash, its splitting, the constraints and the weights.
@@ -78,6 +79,8 @@ class Result:
         warnings: What to know before trusting the vocabulary on other text.
         gap_cause: If the run was stopped with a wide gap, its `kind` of cause, that `cause` in words, and a `remedy`.
         spare_slots: How many slots the search had no use for, and gave to tokens that are likely to serve other text.
+        bound_kind: "fewest-tokens" if `lower_bound` holds under any encoder, or "merge-lists" if only under the run's.
+        fewest: Under an encoder that merges, the `tokens` and `lower_bound` reached on the way for the fewest tokens.
     """
 
     status: str
@@ -103,6 +106,8 @@ class Result:
     warnings: tuple[str, ...] = field(default=(), repr=False)
     gap_cause: dict[str, str] | None = field(default=None, repr=False)
     spare_slots: int = field(default=0, repr=False)
+    bound_kind: str = field(default=FEWEST_TOKENS, repr=False)
+    fewest: dict[str, int] | None = field(default=None, repr=False)
     _checkpoint: bytes | CheckpointFile | None = field(default=None, repr=False, compare=False)
 
     @property

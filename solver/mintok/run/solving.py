@@ -102,6 +102,7 @@ class Run:
     folder: Path | None = None
     resume: bool = False
     force: bool = False
+    is_limit_a_cap: bool = False  # as for `Clock`
 
     def __post_init__(self) -> None:
         if self.resume and self.folder is None:
@@ -121,7 +122,7 @@ class Run:
             started = time.monotonic()
             earlier = Earlier.in_folder(folder, progress) if folder and self.resume else Earlier()
             unseen = unseen or earlier.held_out
-            clock = Clock(request.search.time_limit, started, earlier.seconds)
+            clock = Clock(request.search.time_limit, started, earlier.seconds, self.is_limit_a_cap)
             stack.enter_context(clock.watching_compilation(lambda: progress.say(COMPILING)))
             task = self._settled(task, earlier, clock)
             state, baseline = first_state(task, request.search, clock, progress, request.base, earlier.checkpoint)

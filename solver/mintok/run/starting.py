@@ -16,6 +16,8 @@ from mintok.search.clock import Clock
 from mintok.search.options import SearchOptions
 from mintok.search.state import SearchState
 
+MERGE_LP_GB = 1.5
+
 
 def first_state(
     task: Task,
@@ -31,7 +33,7 @@ def first_state(
         require_room_for_matrix(size, "HiGHS")
     progress.say(
         f"{len(corpus.words):,} words, {size.positions:,} positions, {size.edges:,} edges; "
-        f"this takes up to about {size.memory / 1e9:.1f} GB"
+        f"this takes up to about {size.memory / 1e9 + MERGE_LP_GB * task.constraints.merges:.1f} GB"
     )
     dominance = checkpoint.has_dominance if checkpoint else not options.is_plain_relaxation
     jobs: list[Callable[[], Any]] = [

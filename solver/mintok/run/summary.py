@@ -8,7 +8,7 @@ from mintok.display import show_text
 from mintok.errors import with_flags
 from mintok.formats.lineage import EXTEND, MAP_NAMES
 from mintok.problem.scope import FEWEST
-from mintok.run.result import Result
+from mintok.run.result import MERGE_LISTS, Result
 from mintok.tables import Column, Table, table_of
 from mintok_check.statement import describe_constraints
 
@@ -22,10 +22,9 @@ _STATUS = {
     "annealed": "the search has ended, with no proof that its list of merges is the best; `time_limit` sets its length",
     "unverified": "the bounds met, but on cuts that the checker does not know",
 }
-_ANY_ENCODER = "The bound holds for any encoder, so even the best list may lie above it"
 _ENCODERS = {
-    "bpe": f"bpe: merges by rank, and takes a pretoken that is a token whole. {_ANY_ENCODER}",
-    "plain-bpe": f"plain-bpe: merges by rank. {_ANY_ENCODER}",
+    "bpe": "bpe: merges by rank, and takes a pretoken that is a token whole",
+    "plain-bpe": "plain-bpe: merges by rank",
 }
 
 
@@ -43,6 +42,7 @@ def facts(result: Result, flags: Mapping[str, str]) -> dict[str, str]:
         "encoder": _ENCODERS.get(result.encoder),
         "tokens": f"{tokens:,}" + (f", {objective}; the whole text has {result.plain_tokens:,}" if objective else ""),
         "lower bound": f"{bound:,} (gap {tokens - bound:,}, {result.gap_percent:.4f}%){unchecked}",
+        "it holds for": result.encoder != FEWEST and _bound_holds_for(result),
         "bytes per token": f"{result.text['bytes'] / (result.plain_tokens - result.text['special_count']):.4f}",
         "BPE": _baseline(result),
         "held out": result.held_out and _held_out(result.held_out, result.bpe_practice),
@@ -60,6 +60,14 @@ def facts(result: Result, flags: Mapping[str, str]) -> dict[str, str]:
         "time": f"{result.seconds:.1f} s",
     }
     return {label: show_text(str(line)) for label, line in lines.items() if line}
+
+
+def _bound_holds_for(result: Result) -> str:
+    if result.bound_kind == MERGE_LISTS and result.fewest:
+        return f"every list of merges under this encoder; under any encoder, it is {result.fewest['lower_bound']:,}"
+    if result.tokens == result.lower_bound:
+        return "any encoder"
+    return "any encoder, so even the best list may lie well above it. The LP of merges was too large, or proved no more"
 
 
 def _baseline(result: Result) -> str:

@@ -18,9 +18,13 @@ class Abandoned(BaseException):
 class Clock(event.Listener):
     """Numba compiles under one lock, so the events that it hears come from one thread at a time, and nest."""
 
-    def __init__(self, time_limit: float | None, started: float, earlier_seconds: float = 0.0) -> None:
+    def __init__(
+        self, time_limit: float | None, started: float, earlier_seconds: float = 0.0, is_cap: bool = False
+    ) -> None:
+        """A search that can end by itself uses all the time up to its limit, unless that `is_cap`."""
         self._started = started - earlier_seconds
         self.deadline = math.inf if time_limit is None else started + time_limit
+        self.is_to_be_used = math.isfinite(self.deadline) and not is_cap
         self.interrupted = False
         self._may_abandon = False
         self._announce: Callable[[], None] | None = None

@@ -65,7 +65,7 @@ class Search:
         state = self.state
         state.tree.close(state.incumbent.tokens)
         if not state.tree.open:
-            return "optimal" if state.lower_bound == state.incumbent.tokens else "unverified"
+            return "optimal" if state.fewest_bound == state.incumbent.tokens else "unverified"
         statuses = (criterion.status(state) for criterion in self.criteria)
         return next(filter(None, statuses), "stalled" if self._has_stalled else None)
 

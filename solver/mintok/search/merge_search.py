@@ -1,8 +1,8 @@
-"""The search under an encoder that merges: a few rounds of the fewest-tokens search for a bound, then annealing."""
+"""The search under an encoder that merges: a few rounds for the fewest tokens, the LP of merges, and annealing."""
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,14 +12,15 @@ from mintok.merging.lists import Lists, MergeList
 from mintok.progress import Progress
 from mintok.search.assembly import assemble, stopping_criteria
 from mintok.search.clock import Abandoned, Clock
+from mintok.search.merge_bounding import bound_lists
 from mintok.search.options import SearchOptions
 from mintok.search.record import Round
 from mintok.search.state import ListState, SearchState
 from mintok.search.stopping import RoundsPastPricing
 
 ANNEALED = "annealed"
-# The bound gets this share of a time limit. Past pricing it gets rounds over this many positions in all, within limits:
-# a list lies a percent or more above the fewest tokens, so the last tenth of a percent is not worth much time.
+# Each bound gets this share of the time that is left. Past pricing, that on the fewest tokens gets rounds over this
+# many positions in all, within limits: a list lies a percent or more above it, so its last tenth of a percent can wait.
 BOUND_SHARE = 1 / 2
 BOUND_POSITIONS, MOST_BOUND_ROUNDS = 200_000, 4
 # With no time limit, the work is so much for each position, or on a large text for the cube root of their number.
@@ -69,8 +70,11 @@ class MergeSearch:
         self.state.merge_list = known
 
     def run(self, observe: Callable[[Round], None]) -> str:
-        self._bound(observe)
-        if self.known.done >= 1 and math.isfinite(self.clock.deadline):
+        self._bound_fewest(observe)
+        if not self.known.is_bounded and not self._status():
+            with self._phase("Bounding every list of merges"), self.clock.keeping_to(BOUND_SHARE):
+                self._bound_lists(observe)
+        if self.known.done >= 1 and self.clock.is_to_be_used:
             self.known = self.known._replace(done=REHEATED)
         if (
             self.options.local_search
@@ -78,11 +82,7 @@ class MergeSearch:
             and not self._status()
             and self.lists.has_choice(self.best)
         ):
-            with (
-                contextlib.suppress(Abandoned),
-                self.clock.abandoning_compilation(),
-                self.progress.phase("Annealing the list of merges"),
-            ):
+            with self._phase("Annealing the list of merges"):
                 self._anneal(observe)
         if self.known.tokens < self.best.tokens:
             with self.progress.phase("Counting the text under the best list"):
@@ -90,13 +90,18 @@ class MergeSearch:
             self.known = self.known._replace(best=self.lists.colours(self.best.chosen), tokens=self.best.tokens)
         return self._status() or ANNEALED
 
+    @contextlib.contextmanager
+    def _phase(self, name: str) -> Iterator[None]:
+        with contextlib.suppress(Abandoned), self.clock.abandoning_compilation(), self.progress.phase(name):
+            yield
+
     def _status(self) -> str | None:
         if self.state.tokens == self.state.lower_bound:
             return "optimal"
         statuses = (criterion.status(self.state) for criterion in stopping_criteria(self.options, self.clock))
         return next(filter(None, statuses), None)
 
-    def _bound(self, observe: Callable[[Round], None]) -> None:
+    def _bound_fewest(self, observe: Callable[[Round], None]) -> None:
         state = self.state
         if not state.tree.open or self._status():
             return
@@ -106,6 +111,16 @@ class MergeSearch:
             status = assemble(state, options, self.clock, self.progress, [RoundsPastPricing(rounds)]).run(observe)
         if status not in ("time_limit", "interrupted", "gap_reached"):
             state.tree.close(0)  # which frees the LP
+
+    def _bound_lists(self, observe: Callable[[Round], None]) -> None:
+        proof = None
+        for proof in bound_lists(self.lists, self.lists.first_price(self.best), self.clock):
+            if proof.tokens > self.state.lower_bound:
+                self.known = self.known._replace(proof=proof)
+                observe(self.state.record_round(None, self.clock.seconds))
+            if self._status():
+                return
+        self.known = self.known._replace(is_bounded=proof is not None and not self.clock.stop())
 
     def _anneal(self, observe: Callable[[Round], None]) -> None:
         lists, clock, parameters = self.lists, self.clock, self.options.parameters.annealing
@@ -118,14 +133,15 @@ class MergeSearch:
         first = lists.imitating(self.state.incumbent.colours) if is_greedy else None
         annealing = lists.annealing(first or lists.index.tokens(self.known.current), self.known.price, random)
         done, steps, left = self.known.done, 0, clock.seconds_left
-        for_a_slot = (WORK_IN_A_SECOND * left if math.isfinite(left) else work) / max(lists.free_slots, 1)
+        work = math.inf if clock.is_to_be_used else work
+        for_a_slot = min(WORK_IN_A_SECOND * left, work) / max(lists.free_slots, 1)
         heat = min(math.sqrt(for_a_slot / AMPLE_WORK), LOOK_UP_HEAT if lists.base.looks_up else 1)
         while done < 1 and not self._status():
             annealing.step(step, heat * parameters.temperature * max(1 - done / COLD, 0))
             if annealing.tokens is not None and annealing.tokens < self.known.tokens:
                 self.known = self.known._replace(best=annealing.colours(), tokens=annealing.tokens)
             before, left, steps = left, clock.seconds_left, steps + 1
-            done = 1 - (1 - done) * left / max(before, 1e-9) if math.isfinite(left) else done + step / work
+            done = max(done + step / work, 1 - (1 - done) * left / max(before, 1e-9) if math.isfinite(left) else 0)
             if done >= min(self.known.done + ROUND_SHARE, 1) or steps % ROUND_STEPS == 0 or self._status():
                 self._end_round(annealing, done, observe)
 

@@ -9,6 +9,7 @@ from mintok.lp.bound import prove, scale_for
 from mintok.lp.model import Fixings, Problem
 from mintok.lp.point import Point
 from mintok.lp.relaxation import Relaxation, entrants
+from mintok.merging.proof import MergeProof
 from mintok.parallel import Stopped, Workers
 from mintok.search.incumbent import Incumbent
 from mintok.search.record import Round, gap_percent
@@ -23,6 +24,8 @@ class ListState(NamedTuple):
     current: Ints
     price: float  # of a token
     done: float  # the share of the annealing
+    proof: MergeProof | None = None
+    is_bounded: bool = False  # whether the LP of merges has been solved to its end
 
 
 @dataclass
@@ -62,15 +65,27 @@ class SearchState:
         return (self.merge_list or self.incumbent).tokens
 
     @property
-    def lower_bound(self) -> int:
+    def fewest_bound(self) -> int:
+        """It holds under any encoder."""
         return self.tree.lower_bound(self.incumbent.tokens)
+
+    @property
+    def merge_proof(self) -> MergeProof | None:
+        """If it proves more than the tree."""
+        proof = self.merge_list.proof if self.merge_list else None
+        return proof if proof and proof.tokens > self.fewest_bound else None
+
+    @property
+    def lower_bound(self) -> int:
+        """The best bound under the run's encoder."""
+        return proof.tokens if (proof := self.merge_proof) else self.fewest_bound
 
     @property
     def gap_percent(self) -> float:
         return gap_percent(self.tokens + self.constant, self.lower_bound + self.constant)
 
     def record_round(self, point: Point | None, seconds: float) -> Round:
-        """A round of annealing has no point."""
+        """A round on lists of merges has no point."""
         record = Round(
             round=len(self.rounds) + 1,
             nodes=self.tree.size,

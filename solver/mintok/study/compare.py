@@ -11,21 +11,24 @@ from mintok import tables
 from mintok.display import show_token
 from mintok.errors import InputError, warn
 from mintok.problem.goal import Goal
+from mintok.problem.scope import ENCODERS, FEWEST
 from mintok.problem.task import Task
 from mintok.progress import Progress
 from mintok.run.held_out import HeldOut, count_tokens, measures, read_held_out
 from mintok.run.min_count import choose_min_count
 from mintok.run.request import Request
+from mintok.run.result import MERGE_LISTS, Result
 from mintok.run.solving import Run
 from mintok.run.summary import describe_limits, describe_request
 from mintok.search.clock import Clock
 from mintok.search.record import gap_percent
 from mintok.study import DEFAULT_SECONDS
 from mintok.study.measured.measuring import small_text_warnings
-from mintok.study.methods import baselines, roundings
+from mintok.study.methods import baselines, roundings, search_under
+from mintok.study.split import Split
 from mintok.tables import Column
 from mintok.text.corpus import Corpus
-from mintok.tokenizer.encoders import Encoder
+from mintok.tokenizer.encoders import Encoder, PlainBpe
 from mintok.tokenizer.fewest import Fewest
 
 OURS = "mintok"
@@ -48,7 +51,7 @@ class Row:
         method: Its name.
         vocab_size: The size that it reached, which the Rényi efficiency and the share used refer to.
         tokens: The text's count, special tokens included, or the value of the objective under `weights` or `fair`.
-        gap_percent: To the bound for this text, if there is one.
+        gap_percent: To the bound for this text, if there is one that covers the method's encoder.
         bytes_per_token: Of the plain count, without the special tokens.
         tokens_per_word: Likewise. A word is a pretoken.
         renyi_efficiency: The Rényi entropy of order 2.5 of the token counts, over the logarithm of the size.
@@ -76,7 +79,8 @@ class Table:
     Attributes:
         name: The text's name.
         scope: What the bound covers.
-        lower_bound: It holds for any vocabulary in scope on this text, whatever that was trained on.
+        lower_bound: It holds for any vocabulary in scope on this text under the scope's encoder, whatever it was
+            trained on.
         rows: One for each method, and mintok's last.
         sources: Each source's name, measures and `weight`, if they were counted apart.
     """
@@ -93,14 +97,14 @@ class Table:
         return self.rows[-1]
 
     def __repr__(self) -> str:
-        return str(self._shown(self.name))
+        return str(self._shown("methods", self.name))
 
     def _repr_html_(self) -> str:
-        return self._shown(self.name)._repr_html_()
+        return self._shown("methods", self.name)._repr_html_()
 
-    def _shown(self, title: str, caption: str = "") -> tables.Table:
+    def _shown(self, name: str, title: str, caption: str = "") -> tables.Table:
         bound = "no bound" if self.lower_bound is None else f"lower bound {self.lower_bound:,}"
-        return tables.table_of("methods", f"{title}; {bound}", caption, _COLUMNS, map(vars, self.rows))
+        return tables.table_of(name, f"{title}; {bound}", caption, _COLUMNS, map(vars, self.rows))
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,6 +117,7 @@ class Comparison:
         training: The methods on the text that they were trained on.
         held_out: The same vocabularies on the held-out text, if there was any.
         warnings: Any caveat.
+        split: Why BPE falls short on the training text, unless lists of merges were left out.
     """
 
     vocab_size: int
@@ -120,24 +125,27 @@ class Comparison:
     training: Table
     held_out: Table | None
     warnings: list[str]
+    split: Split | None = None
 
     def as_json(self) -> dict[str, Any]:
         """What `mintok compare --json` prints."""
         return dataclasses.asdict(self)
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(str, self._shown()))
+        return "\n\n".join(map(str, self.tables()))
 
     def _repr_html_(self) -> str:
-        return "".join(table._repr_html_() for table in self._shown())
+        return "".join(table._repr_html_() for table in self.tables())
 
-    def _shown(self) -> Iterator[tables.Table]:
+    def tables(self) -> Iterator[tables.Table]:
         training, scope = self.training, "\n".join(describe_request(self.training.scope))
-        yield training._shown(f"Trained on {training.name} ({self.status})", scope)
+        yield training._shown("methods", f"Trained on {training.name} ({self.status})", scope)
         if training.sources:
             yield _by_source(training)
         if held_out := self.held_out:
-            yield held_out._shown(f"Held out: {held_out.name}", _held_out_verdict(held_out))
+            yield held_out._shown("held-out", f"Held out: {held_out.name}", _held_out_verdict(held_out))
+        if self.split:
+            yield self.split.table()
 
 
 def compare(
@@ -145,6 +153,7 @@ def compare(
     vocab_size: int | None = None,
     held_out: HeldOut | None = None,
     *,
+    lists: bool = True,
     progress: bool = False,
     **options: Any,
 ) -> Comparison:
@@ -154,31 +163,19 @@ def compare(
         corpus: The training text.
         vocab_size: The size for every method, with the 256 bytes and the special tokens.
         held_out: More text to measure the same vocabularies on: a `Corpus`, or paths to read as `corpus` was.
+        lists: Also search under the other encoders, to show why BPE falls short. It is ignored with a base or `fair`.
         progress: Report on standard error.
         **options: Those of `solve`. The encoder and the constraints also decide which methods take part.
-            `time_limit` is for each of the plain LP, the search and the held-out bound. It is 300 unless it is given
-            or the encoder merges.
+            `time_limit` is the most for each of the plain LP, the searches and the held-out bound, and 300 by default.
     """
-    request = Request.on(corpus, **options)
-    comparison = compare_under(
-        request if "time_limit" in options else with_default_limit(request),
-        corpus,
-        vocab_size,
-        held_out,
-        Progress(progress),
-    )
+    request = Request.on(corpus, **{"time_limit": DEFAULT_SECONDS} | options)
+    comparison = compare_under(request, corpus, vocab_size, held_out, lists, Progress(progress))
     warn(comparison.warnings)
     return comparison
 
 
-def with_default_limit(request: Request) -> Request:
-    """A search for a list ends by itself, and would use all of a limit."""
-    limit = None if request.scope.merges else DEFAULT_SECONDS
-    return dataclasses.replace(request, search=dataclasses.replace(request.search, time_limit=limit))
-
-
 def compare_under(
-    request: Request, corpus: Corpus, vocab_size: int | None, held_out: HeldOut | None, progress: Progress
+    request: Request, corpus: Corpus, vocab_size: int | None, held_out: HeldOut | None, lists: bool, progress: Progress
 ) -> Comparison:
     task, time_limit = request.task(corpus, vocab_size), request.search.time_limit
     unseen = None if held_out is None else request.adopt(read_held_out(held_out, task.corpus, progress.enabled))
@@ -200,11 +197,10 @@ def compare_under(
             "and Unigram are not held to that, so they can lie below it"
         )
 
-    progress.say("Searching for the best list." if merges else "Searching for the optimum.")
     with progress.phase("choosing a start"):
         start = [] if merges else _best_start(task, rivals)
     settled = dataclasses.replace(request, scope=task.constraints)
-    result = Run(settled, progress).solve(task.corpus, vocab_size, start)
+    result = search_under(task.constraints.encoder, settled, task.corpus, task.vocab_size, start, progress)
     warnings += result.warnings
     methods = rivals | {OURS: result.tokenizer.encoder}
 
@@ -213,18 +209,35 @@ def compare_under(
         # A token's count in the training text says nothing of its count in this one, which has no sources.
         relaxation = dataclasses.replace(request.search, cuts=(), branch=False, local_search=not merges)
         plain = dataclasses.replace(settled.with_min_count(1), goal=Goal(), search=relaxation)
-        bound = None
+        bounded = None
         if status != "interrupted":
             progress.say("Bounding the held-out text.")
             try:
-                bounded = Run(plain, progress).solve(unseen, vocab_size)
+                bounded = Run(plain, progress, is_limit_a_cap=True).solve(unseen, vocab_size)
             except InputError as error:
                 warnings.append(f"the held-out text gets no bound: {error}")
             else:
-                bound, status = bounded.lower_bound, "interrupted" if bounded.status == "interrupted" else status
-        unseen_table = _table(methods, unseen, plain, bound, progress)
-    training = _table(methods, task.corpus, settled, result.lower_bound, progress)
-    return Comparison(task.vocab_size, status, training, unseen_table, warnings)
+                status = "interrupted" if bounded.status == "interrupted" else status
+        unseen_table = _table(methods, unseen, plain, bounded, progress)
+    training, split = _table(methods, task.corpus, settled, result, progress), None
+    if lists and status != "interrupted" and not request.base and not request.goal.fair and result.bpe_tokens:
+        split = _split(result, settled, task.corpus, progress)
+        status = status if split else "interrupted"
+    return Comparison(task.vocab_size, status, training, unseen_table, warnings, split)
+
+
+def _split(first: Result, request: Request, corpus: Corpus, progress: Progress) -> Split | None:
+    """With a search under each other encoder. None if one is interrupted."""
+    assert first.bpe_tokens is not None
+    runs = {first.encoder: (first.tokens, first.lower_bound)}
+    for encoder in ENCODERS:
+        if encoder not in runs:
+            start = first.vocabulary if encoder == FEWEST else ()
+            result = search_under(encoder, request, corpus, first.vocab_size, start, progress)
+            if result.status == "interrupted":
+                return None
+            runs[encoder] = result.tokens, result.lower_bound
+    return Split.of(first.vocab_size, first.bpe_tokens, runs)
 
 
 def _best_start(task: Task, rivals: dict[str, Encoder]) -> list[bytes]:
@@ -242,13 +255,21 @@ def _best_start(task: Task, rivals: dict[str, Encoder]) -> list[bytes]:
     return min(map(within_length, rivals.values()), key=value).vocabulary
 
 
-def _table(methods: dict[str, Encoder], text: Corpus, request: Request, bound: int | None, progress: Progress) -> Table:
-    goal, sources = request.goal, None
+def _table(
+    methods: dict[str, Encoder], text: Corpus, request: Request, run: Result | None, progress: Progress
+) -> Table:
+    """`run` has the bound."""
+    goal, sources, bound = request.goal, None, run.lower_bound if run else None
+
+    def bound_for(encoder: Encoder) -> int | None:
+        is_list = isinstance(encoder, PlainBpe) or not encoder.vocabulary
+        return bound if is_list or not run or run.bound_kind != MERGE_LISTS else None
+
     if goal.by_source:
         weighted = zip(text.sources, goal.weights_of(text), strict=True)
         sources = [measures(source) | {"weight": weight} for source, weight in weighted]
     with progress.phase("measuring the methods"):
-        rows = [_row(name, encoder, text, goal, bound) for name, encoder in methods.items()]
+        rows = [_row(name, encoder, text, goal, bound_for(encoder)) for name, encoder in methods.items()]
     return Table(text.name, text.scope() | request.scope.as_json() | goal.as_json(text), bound, rows, sources)
 
 
@@ -285,7 +306,7 @@ def _by_source(table: Table) -> tables.Table:
     rival = min(table.rows[:-1], key=lambda row: row.tokens)
     counts = zip(table.sources or (), rival.source_tokens or (), table.ours.source_tokens or (), strict=True)
     rows = [(source["name"], source["weight"], theirs, ours) for source, theirs, ours in counts]
-    return tables.Table("sources", "", "", ("source", "weight", rival.method, table.ours.method), rows)
+    return tables.Table("sources", "By source", "", ("source", "weight", rival.method, table.ours.method), rows)
 
 
 def _held_out_verdict(table: Table) -> str:

@@ -18,6 +18,7 @@ from mintok.study import DEFAULT_SECONDS
 from mintok.study.measured.gap_record import Gap, write_record
 from mintok.study.measured.measuring import Measured
 from mintok.study.measured.reader import count_text
+from mintok.study.methods import search_under
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.listing import PathName, list_files, path_names
@@ -37,6 +38,7 @@ def gap(
     field: str | None = None,
     format: str | None = None,
     held_out: PathName | Iterable[PathName] | None = None,
+    lists: bool = True,
     out: PathName | None = None,
     resume: bool = False,
     force: bool = False,
@@ -57,12 +59,13 @@ def gap(
         field: As for `Corpus.from_files`.
         format: As for `Corpus.from_files`.
         held_out: More paths, on which to count the tokenizer and the best vocabulary for `inputs`.
+        lists: For a byte-level BPE, also search for the best list of merges under its own encoder.
         out: A folder in which to keep the search as a run.
         resume: Carry on from the checkpoint in `out`.
         force: Replace a run or a tokenizer that is in `out`.
         progress: Report on standard error.
-        **options: Those of `solve`. The constraints say what the tokenizer is set beside. `time_limit` is 300 unless
-            given.
+        **options: Those of `solve`. The constraints say what the tokenizer is set beside. `time_limit` is the most
+            for each search, and 300 by default.
 
     Raises:
         InputError: Also where no bound covers the tokenizer on this text. The message says why.
@@ -101,12 +104,12 @@ def gap(
         raise
     for note in (*measured.corpus.notes, *(unseen.corpus.notes if unseen else ())):
         reporter.say(f"note: {note}")
-    found = _search(run, measured, unseen, mistaken)
+    found = _search(run, measured, unseen, lists, mistaken)
     warn(found.warnings)
     return found
 
 
-def _search(run: Run, measured: Measured, unseen: Measured | None, warnings: list[str]) -> Gap:
+def _search(run: Run, measured: Measured, unseen: Measured | None, lists: bool, warnings: list[str]) -> Gap:
     goal = run.request.goal
     if goal.is_plain and not all(source.words for source in measured.sources):
         # The solver's sources must have words, and here they change nothing but the run's result.json.
@@ -117,8 +120,27 @@ def _search(run: Run, measured: Measured, unseen: Measured | None, warnings: lis
     with run.progress.phase("measuring the losses"):
         found = measured.gap(result, goal.by_source, unseen)
         found = dataclasses.replace(found, warnings=(*warnings, *found.warnings))
+        losses = measured.word_losses(result) if run.folder else []
+    if run.folder:
+        write_record(run.folder, found, losses)
+    if (
+        lists
+        and found.status != "interrupted"
+        and not run.request.base
+        and not goal.fair
+        and (own := measured.own_list())
+    ):
+        request = run.request.with_min_count(result.scope["min_count"])
+        listed = search_under(own.name, request, corpus, vocab_size, own.vocabulary, run.progress)
+        best_list = {
+            "encoder": own.name,
+            "tokens": listed.tokens,
+            "lower_bound": max(listed.lower_bound, result.lower_bound),
+        }
+        status = listed.status if listed.status == "interrupted" else found.status
+        found = dataclasses.replace(found, best_list=best_list, status=status)
         if run.folder:
-            write_record(run.folder, found, measured.word_losses(result))
+            write_record(run.folder, found, losses)
     return found
 
 

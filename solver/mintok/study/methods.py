@@ -1,6 +1,8 @@
 """The ways to choose a vocabulary that `compare` sets beside the optimum, as encoders by the names of their rows."""
 
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 
 from mintok.baselines.practices import practices, task_practices
 from mintok.formats.base import Base
@@ -9,16 +11,30 @@ from mintok.lp.point import Point
 from mintok.primal import load_rounding
 from mintok.primal.greedy import select_greedily
 from mintok.primal.roundings import largest
+from mintok.problem.scope import FEWEST
 from mintok.problem.task import Task
 from mintok.progress import Progress
+from mintok.run.request import Request
+from mintok.run.result import Result
+from mintok.run.solving import Run
 from mintok.run.starting import first_state
 from mintok.search.assembly import assemble
 from mintok.search.clock import Clock
 from mintok.search.options import SearchOptions
+from mintok.text.corpus import Corpus
 from mintok.tokenizer.encoders import Encoder
 from mintok.tokenizer.fewest import Fewest
 
 LP_ROUNDINGS = ("det", "bias", "int", "bpe")
+
+
+def search_under(
+    encoder: str, request: Request, corpus: Corpus, vocab_size: int, start: Sequence[bytes], progress: Progress
+) -> Result:
+    """The request under this encoder. A search for a list ends by itself, if the time limit does not come first."""
+    progress.say("Searching for the optimum." if encoder == FEWEST else f"Searching for the best list under {encoder}.")
+    request = replace(request, scope=replace(request.scope, encoder=encoder), add=None)
+    return Run(request, progress, is_limit_a_cap=True).solve(corpus, vocab_size, start)
 
 
 def baselines(task: Task, base: Base | None, warnings: list[str]) -> dict[str, Encoder]:

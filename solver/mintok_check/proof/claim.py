@@ -9,6 +9,7 @@ from mintok_check.integers import Array
 from mintok_check.limits import watched
 from mintok_check.proof.bound import Pricing
 from mintok_check.proof.cuts import Cuts
+from mintok_check.proof.merge_bound import bound_on_lists
 from mintok_check.proof.merging import merged_tokens
 from mintok_check.proof.objective import Objective
 from mintok_check.proof.rules import Rules
@@ -26,6 +27,7 @@ CLAIM_KEYS = {
     4: (*_CLAIM, "dominance", "unmerged_hex"),
 }
 TABLE_KEYS = ("words", "colours")
+MERGES = "merges"  # the one member that may be absent
 
 
 class Verdict(NamedTuple):
@@ -42,7 +44,8 @@ class Claim:
 
     def __init__(self, certificate: Any) -> None:
         self.version = version_of(certificate)
-        known_keys(certificate, "the certificate", (*CLAIM_KEYS[self.version], *TABLE_KEYS, "cuts", "tree"))
+        proofs = ("cuts", "tree", *[MERGES] * (self.version > 3))
+        known_keys(certificate, "the certificate", (*CLAIM_KEYS[self.version], *TABLE_KEYS, *proofs))
         self.scope = scope = Scope(field(certificate, "scope"))
         self.tokens = integer(field(certificate, "tokens"), "the token count")
         self.lower_bound = integer(field(certificate, "lower_bound"), "the lower bound")
@@ -65,20 +68,30 @@ class Claim:
         self.objective = Objective(self.words, scope.stated, specials)
 
 
+class Findings(NamedTuple):
+    """What a proof shows beyond its claim."""
+
+    word_tokens: Array  # under the claim's vocabulary
+    fewest_bound: int  # it holds under any encoder
+    bound_kind: str  # of the claim's bound
+
+
 def version_of(certificate: Any) -> int:
     version = integer(field(certificate, "format_version"), "the format version")
     require(version in CLAIM_KEYS, f"unknown format version {version}: this checker reads 1 to 4")
     return version
 
 
-def prove(claim: Claim, certificate: dict[str, Any]) -> Array:
-    """Derive both figures, and require that they are the claim's. Returns each word's tokens under its vocabulary."""
+def prove(claim: Claim, certificate: dict[str, Any]) -> Findings:
+    """Derive both figures, and require that they are the claim's."""
     dominance = field(certificate, "dominance") if claim.version > 1 else []
     require(dominance in ([], ["one-word"]), "the dominance rules are not ones that this checker knows")
     colours = byte_strings(field(certificate, "colours"), "colours")
     substrings = Substrings(claim.words, claim.scope, colours, claim.vocabulary, one_word_rule=bool(dominance))
 
-    bound = _bound_of_tree(claim, certificate, substrings, colours)
+    bound = fewest_bound = _bound_of_tree(claim, certificate, substrings, colours)
+    if MERGES in certificate:
+        bound = max(bound, bound_on_lists(certificate[MERGES], claim.words, claim.scope, claim.objective, claim.slots))
 
     require(substrings.in_scope[substrings.is_token[:-1]].all(), "the vocabulary has a token that is out of scope")
     if claim.scope.encoder == "fewest":
@@ -88,7 +101,7 @@ def prove(claim: Claim, certificate: dict[str, Any]) -> Array:
     tokens, stated = claim.objective.value(word_tokens), claim.lower_bound
     require(tokens == claim.tokens, f"the vocabulary gives {tokens:,} tokens, not the {claim.tokens:,} claimed")
     require(bound == stated, f"the multipliers prove a lower bound of {bound:,}, not the {stated:,} claimed")
-    return word_tokens
+    return Findings(word_tokens, fewest_bound, "merge-lists" if bound > fewest_bound else "fewest-tokens")
 
 
 def _bound_of_tree(claim: Claim, certificate: dict[str, Any], substrings: Substrings, colours: list[bytes]) -> int:

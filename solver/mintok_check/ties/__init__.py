@@ -11,7 +11,7 @@ import numpy as np
 from mintok_check.errors import Rejected, require
 from mintok_check.fields import field
 from mintok_check.integers import Array, as_array, exact_dot, exact_sum
-from mintok_check.proof.claim import Claim
+from mintok_check.proof.claim import Claim, Findings
 from mintok_check.reading import read_json
 from mintok_check.ties.export import tie_export
 from mintok_check.ties.lineage import learned_tokens, read_lineage, tie_map
@@ -27,13 +27,13 @@ class Ties(NamedTuple):
     not_checked: dict[str, list[str]]
 
 
-def tie_folder(folder: Path, claim: Claim, word_tokens: Array) -> Ties:
-    """The claim is proved, and its vocabulary writes each word in `word_tokens`."""
+def tie_folder(folder: Path, claim: Claim, findings: Findings) -> Ties:
+    """The claim is proved."""
     found: dict[str, tuple[list[str], list[str]]] = {}
     result = record = None
     if (folder / RESULT).exists():
         result = read_json(folder / RESULT)
-        found[RESULT] = _tie_result(result, claim, word_tokens)
+        found[RESULT] = _tie_result(result, claim, findings)
     if (folder / RECORD).exists():
         config = read_json(folder / RECORD)
         record = config.get("mintok")
@@ -46,7 +46,7 @@ def tie_folder(folder: Path, claim: Claim, word_tokens: Array) -> Ties:
     return Ties(*({name: parts[side] for name, parts in found.items() if parts[side]} for side in (0, 1)))
 
 
-def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tuple[list[str], list[str]]:
+def _tie_result(result: dict[str, Any], claim: Claim, findings: Findings) -> tuple[list[str], list[str]]:
     scope, words = claim.scope.stated, claim.words
     require(field(result, "format_version") in (1, 2, 3), f"{RESULT} has an unknown format version")
     derived = claim.verdict._asdict() | {"vocabulary_hex": _hex(learned_tokens(claim))}
@@ -56,9 +56,12 @@ def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tup
     stated = {key: value for key, value in result.items() if key not in ("format_version", "lineage")}
     _require_same(stated.get("encoder", "fewest"), claim.scope.encoder, RESULT, "the encoder")
     _require_same(stated.get("unmerged_hex", []), _hex(sorted(claim.unmerged)), RESULT, "the unmerged tokens")
-    if type(stated.get("text")) is dict:
-        stated |= {f"text.{key}": value for key, value in stated.pop("text").items()}
+    for name in ("text", "fewest"):
+        if type(stated.get(name)) is dict:
+            stated |= {f"{name}.{key}": value for key, value in stated.pop(name).items()}
     derived |= {
+        "bound_kind": findings.bound_kind,
+        "fewest.lower_bound": findings.fewest_bound,
         "unused_slots": claim.slots - len(claim.vocabulary),
         "text.bytes": words.total_bytes,
         "text.pretokens": exact_sum(words.counts),
@@ -74,7 +77,7 @@ def _tie_result(result: dict[str, Any], claim: Claim, word_tokens: Array) -> tup
     checked += [key for key in ("encoder", "unmerged_hex") if key in stated]
 
     if words.sources or stated.get("sources") is not None:
-        for key, is_tied in _tie_sources(stated.pop("sources", None), claim, word_tokens).items():
+        for key, is_tied in _tie_sources(stated.pop("sources", None), claim, findings.word_tokens).items():
             stated[f"sources.{key}"] = True
             checked += [f"sources.{key}"] * is_tied
     if "gap_percent" in stated:

@@ -15,6 +15,7 @@ from mintok.search.record import gap_percent
 from mintok.tables import Column, Table, table_of
 
 FORMAT_VERSION = 1
+_OPTIONAL = ("held_out", "best_list")
 _OVER_BEST = Column("over_best", "over best", "{:+.1%}".format)
 _COUNTS = {
     "tokens": "its own encoder",
@@ -43,6 +44,8 @@ class Gap:
         covers: The text that the claim covers, in words.
         sources: If they were counted apart, each source's measures and its three plain counts.
         held_out: If there was held-out text, its measures, its three counts and `bpe_tokens`.
+        best_list: If it is a list of merges over bytes: its `encoder`, the `tokens` under the best such list that was
+            found, and a `lower_bound` on them all.
     """
 
     vocab_size: int
@@ -58,6 +61,7 @@ class Gap:
     covers: str
     sources: list[dict[str, Any]] | None = dataclasses.field(repr=False)
     held_out: dict[str, Any] | None = dataclasses.field(default=None, repr=False)
+    best_list: dict[str, Any] | None = dataclasses.field(default=None, repr=False)
 
     @property
     def gap_percent(self) -> float:
@@ -66,17 +70,24 @@ class Gap:
 
     def as_json(self) -> dict[str, Any]:
         """What `mintok gap --json` prints."""
-        figures = {key: value for key, value in dataclasses.asdict(self).items() if key != "held_out" or value}
+        figures = {key: value for key, value in dataclasses.asdict(self).items() if key not in _OPTIONAL or value}
         return figures | {"gap_percent": self.gap_percent}
 
     def describe_losses(self) -> str:
-        """A sentence on what its encoder and its vocabulary lose."""
+        """What its encoder and its vocabulary lose, and how far it is from the best list, in words."""
         least, most = self.fewest_tokens - self.best_tokens, self.fewest_tokens - self.lower_bound
         if least < 0:
             vocabulary = "beats the best one in scope"
         else:
             vocabulary = f"loses {least:,}" if least == most else f"loses between {least:,} and {most:,}"
-        return f"Its encoder loses {self.tokens - self.fewest_tokens:,} tokens, and its vocabulary {vocabulary}."
+        losses = f"Its encoder loses {self.tokens - self.fewest_tokens:,} tokens, and its vocabulary {vocabulary}."
+        if not self.best_list:
+            return losses
+        found, most = (max(self.tokens - self.best_list[key], 0) for key in ("tokens", "lower_bound"))
+        return (
+            f"{losses} Under its own encoder, {self.best_list['encoder']}, the best list of merges that was found "
+            f"saves {found:,}, and it is proved that no list in scope saves more than {most:,}."
+        )
 
 
 def facts(gap: Gap) -> dict[str, str]:
@@ -95,7 +106,10 @@ def facts(gap: Gap) -> dict[str, str]:
 def tables(gap: Gap) -> Iterator[Table]:
     """For the terminal."""
     labels = _COUNTS | {"best_tokens": f"best vocabulary found ({gap.status})"}
-    rows = [(label, vars(gap)[key], gap_percent(vars(gap)[key], gap.lower_bound)) for key, label in labels.items()]
+    counts = [(label, vars(gap)[key]) for key, label in labels.items()]
+    if listed := gap.best_list:
+        counts[1:1] = [("best list of merges found", listed["tokens"]), ("bound on every list", listed["lower_bound"])]
+    rows = [(label, count, gap_percent(count, gap.lower_bound)) for label, count in counts]
     keys = ("count by", "tokens", "gap_percent")
     yield Table("gap", "", gap.describe_losses(), keys, [*rows, ("lower bound", gap.lower_bound, None)])
     if gap.sources:
@@ -135,7 +149,7 @@ def write_record(folder: Path, gap: Gap, losses: Sequence[WordLoss]) -> None:
 
 
 def read_record(folder: Path) -> tuple[Gap, list[WordLoss]]:
-    record: dict[str, Any] = {"held_out": None, **read_json_object(folder / GAP_NAME)}
+    record: dict[str, Any] = dict.fromkeys(_OPTIONAL) | read_json_object(folder / GAP_NAME)
     with reading_record(folder / GAP_NAME, record, FORMAT_VERSION):
         fields = {field.name: record[field.name] for field in dataclasses.fields(Gap)}
         losses = [WordLoss(int(count), _tokens(own), _tokens(fewest)) for count, own, fewest in record["words"]]

@@ -23,6 +23,7 @@ from mintok.study.measured.reader import Source
 from mintok.text.corpus import Corpus
 from mintok.text.decoding import bytes_text
 from mintok.text.foreign import FOREIGN
+from mintok.tokenizer.encoders import PlainBpe
 
 WORDS_KEPT = 1000
 
@@ -94,6 +95,14 @@ class Measured:
             sources=sources,
             held_out=held_out_row,
         )
+
+    def own_list(self) -> PlainBpe | None:
+        """The tokenizer as a list of merges over bytes, if it is one, and writes these words so."""
+        own, words = self.imported.as_list(), list(self._words)
+        if own is None:
+            return None
+        is_same = own.lengths([written.word for written in words]) == [len(written.tokens) for written in words]
+        return own if is_same else None
 
     def word_losses(self, result: Result) -> list[WordLoss]:
         """The words on which the tokenizer loses most against the best vocabulary."""

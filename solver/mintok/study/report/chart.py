@@ -49,11 +49,13 @@ def colour(number: int) -> str:
 
 
 class Chart:
-    """Make one with `new_chart`."""
+    """Make one with `new_chart`. `axes` is its first panel."""
 
-    def __init__(self, height: float) -> None:
-        self.figure = Figure(figsize=(_WIDTH_INCHES, height), layout="constrained")
-        self.axes: Axes = self.figure.add_subplot()
+    def __init__(self, height: float, panels: int, columns: int) -> None:
+        self.figure = Figure(figsize=(_WIDTH_INCHES * (1 + (columns - 1) / 3), height), layout="constrained")
+        for number in range(1, panels + 1):
+            self.figure.add_subplot(math.ceil(panels / columns), columns, number)
+        self.axes: Axes = self.figure.axes[0]
 
     def add_legend(self, entries: Legend) -> None:
         """Below the axes. The figure grows to make room."""
@@ -79,10 +81,10 @@ class Chart:
 
 
 @contextlib.contextmanager
-def new_chart(height: float = 3.2) -> Iterator[Chart]:
+def new_chart(height: float = 3.2, panels: int = 1, columns: int = 1) -> Iterator[Chart]:
     """Draw inside the block, and save after it. The height is in inches."""
     with _styled():
-        chart = Chart(height)
+        chart = Chart(height, panels, columns)
         yield chart
         # Laid out once, the chart is the same in each format.
         ConstrainedLayoutEngine().execute(chart.figure)

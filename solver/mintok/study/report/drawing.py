@@ -18,9 +18,9 @@ from matplotlib.ticker import MaxNLocator
 from mintok.study.report.chart import Chart, Legend, colour, new_chart
 
 _BEST_COLOUR, _BPE_COLOUR, _BOUND_COLOUR, _GAP_COLOUR = map(colour, range(4))
-_DARK_GREY, _GREY = "#30343a", "#868d96"
+_DARK_GREY, GREY = "#30343a", "#868d96"
 _MARKERS = "osD^vPh"
-_BAND_OPACITY = 0.25
+BAND_OPACITY = 0.25
 _TIME = "time (seconds)"
 UNPROVED = "optimum not proved"
 LOSSES_CAPTION = (
@@ -89,7 +89,7 @@ def bounds_over_time(
             (_draw_steps(axes, seconds, bound, _BOUND_COLOUR, is_proved), "lower bound"),
             *((axes.axhline(level, color=_BPE_COLOUR, linestyle=BPE.dashes), "BPE") for level in levels),
         ]
-        axes.fill_between(seconds, bound, best, step="post", color=_GAP_COLOUR, alpha=_BAND_OPACITY, linewidth=0)
+        axes.fill_between(seconds, bound, best, step="post", color=_GAP_COLOUR, alpha=BAND_OPACITY, linewidth=0)
         # The first bounds can be so weak that showing them would flatten all the rest.
         top = max([*levels, *best])
         span = max(top - min([bound[-1], *levels]), 4)
@@ -125,10 +125,7 @@ def against_size(series: Sequence[Series], quantity: str, shows_zero: bool = Tru
             _draw_series(axes, one)
         if shows_zero:
             axes.axhline(0, color="black", linewidth=0.8)
-        axes.set_xscale("log", base=2)
-        ticks = _spaced(sizes)
-        axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
-        axes.minorticks_off()
+        mark_sizes(axes, sizes)
         chart.add_legend(_legend_of_lines(series))
     return chart
 
@@ -136,8 +133,8 @@ def against_size(series: Sequence[Series], quantity: str, shows_zero: bool = Tru
 def _draw_series(axes: Axes, series: Series) -> None:
     ink, marker = colour(series.style), series.stroke.marker or series.marker
     sizes, low, high, _ = zip(*sorted(series.points), strict=True)
-    axes.fill_between(sizes, low, high, color=ink, alpha=_BAND_OPACITY, linewidth=0)
-    axes.vlines(sizes, low, high, color=ink, alpha=_BAND_OPACITY, linewidth=3)
+    axes.fill_between(sizes, low, high, color=ink, alpha=BAND_OPACITY, linewidth=0)
+    axes.vlines(sizes, low, high, color=ink, alpha=BAND_OPACITY, linewidth=3)
     axes.plot(sizes, low, color=ink, linestyle=series.stroke.dashes)
     for point in series.points:
         fill = ink if point.is_proved else "white"
@@ -152,21 +149,23 @@ def _legend_of_lines(series: Sequence[Series]) -> Legend:
         for one in {(one.style, one.label): one for one in series}.values()
     ]
     if len(strokes) > 1:
-        legend += [(Line2D([], [], color=_GREY, ls=one.dashes, marker=one.marker), one.label) for one in strokes]
+        legend += [(Line2D([], [], color=GREY, ls=one.dashes, marker=one.marker), one.label) for one in strokes]
     if not _all_proved(series):
-        legend.append(((Patch(color=_GREY, alpha=_BAND_OPACITY), hollow_mark()), UNPROVED))
+        legend.append(((Patch(color=GREY, alpha=BAND_OPACITY), hollow_mark()), UNPROVED))
     return legend
 
 
-def _spaced(sizes: Sequence[int]) -> list[int]:
-    """As many of the sizes as have room for their labels."""
+def mark_sizes(axes: Axes, sizes: Sequence[int]) -> None:
+    """On a logarithmic axis, as many of them as have room for their labels."""
     share_of_axis = 0.022 * len(f"{sizes[-1]:,}") + 0.02
     least_ratio = (sizes[-1] / sizes[0]) ** share_of_axis
     ticks = [sizes[0]]
     for size in sizes[1:]:
         if size >= ticks[-1] * least_ratio:
             ticks.append(size)
-    return ticks
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    axes.minorticks_off()
 
 
 def _bars_at_one_size(series: Sequence[Series], quantity: str) -> Chart:
@@ -174,41 +173,41 @@ def _bars_at_one_size(series: Sequence[Series], quantity: str) -> Chart:
     labels = list(dict.fromkeys(one.label for one in series))
     strokes = list(dict.fromkeys(one.stroke for one in series))
     thickness = 0.75 / len(strokes)
-    with _bar_chart(labels, quantity, bars_in_row=len(strokes)) as chart:
+    with bar_chart(labels, quantity, bars_in_row=len(strokes)) as chart:
         axes = chart.axes
         for one in series:
             point, ink = one.points[0], colour(one.style)
             place = labels.index(one.label) + thickness * (strokes.index(one.stroke) - (len(strokes) - 1) / 2)
             axes.barh(place, point.low, 0.85 * thickness, **_bar_style(ink, point.is_proved, one.stroke.hatch))
             if (rest := point.high - point.low) > 0:
-                axes.barh(place, rest, 0.85 * thickness, point.low, color=ink, alpha=_BAND_OPACITY)
+                axes.barh(place, rest, 0.85 * thickness, point.low, color=ink, alpha=BAND_OPACITY)
             figure = f"{point.low:,}" if isinstance(point.low, int) else f"{point.low:,.2f}"
-            _write_beside_bar(axes, figure, max(point.high, 0), place)
+            write_beside_bar(axes, figure, max(point.high, 0), place)
         axes.margins(x=0.15)
         axes.axvline(0, color="black", linewidth=0.8)
-        legend = [(Patch(**_bar_style(_GREY, True, one.hatch)), one.label) for one in strokes if len(strokes) > 1]
+        legend = [(Patch(**_bar_style(GREY, True, one.hatch)), one.label) for one in strokes if len(strokes) > 1]
         if not _all_proved(series):
-            legend.append((Patch(**_bar_style(_GREY, False)), UNPROVED))
+            legend.append((Patch(**_bar_style(GREY, False)), UNPROVED))
         if any(one.points[0].high > one.points[0].low for one in series):
-            legend.append((Patch(color=_GREY, alpha=_BAND_OPACITY), "up to the bound"))
+            legend.append((Patch(color=GREY, alpha=BAND_OPACITY), "up to the bound"))
         chart.add_legend(legend)
     return chart
 
 
 def losses(entries: Sequence[Loss]) -> Chart:
     """Each tokenizer's gap as one bar: what is not settled, then the vocabulary's loss, then the encoder's."""
-    unsettled: dict[str, Any] = {"color": _GREY, "alpha": _BAND_OPACITY, "linewidth": 0}
-    with _bar_chart([entry.label for entry in entries], "tokens above the bound (%)") as chart:
+    unsettled: dict[str, Any] = {"color": GREY, "alpha": BAND_OPACITY, "linewidth": 0}
+    with bar_chart([entry.label for entry in entries], "tokens above the bound (%)") as chart:
         for place, loss in enumerate(entries):
             best, fewest, total = map(loss.above_bound, (min(loss.best, loss.fewest), loss.fewest, loss.tokens))
             chart.axes.barh(place, best, 0.6, **unsettled)
-            chart.axes.barh(place, fewest - best, 0.6, best, **_bar_style(_GREY, loss.is_proved))
+            chart.axes.barh(place, fewest - best, 0.6, best, **_bar_style(GREY, loss.is_proved))
             chart.axes.barh(place, total - fewest, 0.6, fewest, **_bar_style(_DARK_GREY, loss.is_proved, "//"))
-            _write_beside_bar(chart.axes, f"{total:,.1f}", total, place)
+            write_beside_bar(chart.axes, f"{total:,.1f}", total, place)
         chart.axes.set_xlim(0, 1.16 * max(loss.above_bound(loss.tokens) for loss in entries) or 1)
         any_proved = any(loss.is_proved for loss in entries)
         legend = [
-            (Patch(**_bar_style(_GREY, any_proved)), "vocabulary"),
+            (Patch(**_bar_style(GREY, any_proved)), "vocabulary"),
             (Patch(**_bar_style(_DARK_GREY, any_proved, "//")), "encoder"),
         ]
         if not all(loss.is_proved for loss in entries):
@@ -217,7 +216,7 @@ def losses(entries: Sequence[Loss]) -> Chart:
     return chart
 
 
-def _write_beside_bar(axes: Axes, figure: str, end: float, place: float) -> None:
+def write_beside_bar(axes: Axes, figure: str, end: float, place: float) -> None:
     axes.annotate(figure, (end, place), (3, 0), textcoords="offset points", va="center", size=8)
 
 
@@ -237,7 +236,7 @@ def _line_chart(across: str, quantity: str) -> Iterator[tuple[Chart, Axes]]:
 
 
 @contextlib.contextmanager
-def _bar_chart(labels: Sequence[str], quantity: str, bars_in_row: int = 1) -> Iterator[Chart]:
+def bar_chart(labels: Sequence[str], quantity: str, bars_in_row: int = 1) -> Iterator[Chart]:
     wrapped = [textwrap.fill(label, 26) for label in labels]
     lines = max(bars_in_row, *(label.count("\n") + 1 for label in wrapped))
     with new_chart(1.0 + len(labels) * (0.12 + 0.17 * lines)) as chart:
@@ -255,7 +254,7 @@ def _all_proved(series: Sequence[Series]) -> bool:
 
 
 def hollow_mark() -> Line2D:
-    return Line2D([], [], color=_GREY, marker="o", markerfacecolor="white", linestyle="")
+    return Line2D([], [], color=GREY, marker="o", markerfacecolor="white", linestyle="")
 
 
 def _with_commas(value: float, _: float) -> str:

@@ -7,7 +7,7 @@ from mintok.baselines.practices import nearest, practices
 from mintok.display import show_text
 from mintok.errors import InputError
 from mintok.problem.goal import Goal
-from mintok.problem.scope import Scope, learned_slots
+from mintok.problem.scope import FEWEST, Scope, learned_slots
 from mintok.progress import Progress
 from mintok.run.folder import CERTIFICATE_NAME, GAP_NAME
 from mintok.run.result import Result
@@ -15,7 +15,9 @@ from mintok.run.summary import describe_objective, facts, source_table
 from mintok.study.measured import gap_record
 from mintok.study.report import drawing
 from mintok.study.report.page import Page, Plot, bpe_gap, optimum_table
+from mintok.study.report.split_plots import split_plot
 from mintok.study.report.token_tables import Encoding, losing_words, tables_alone, tables_beside
+from mintok.study.split import Split
 from mintok.tables import Column, Table
 from mintok_check import Rejected, read_claim, read_word_counts
 
@@ -45,18 +47,29 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
         ours = Encoding(name, result.tokenizer.encoder, counts, advance)
     if not _agrees(result, ours.uses.total() + certificate["special_count"], certificate["lower_bound"]):
         raise ValueError("result.json and the certificate disagree; mintok verify says how")
+    split = _split(result)
     return Page(
         title=f"{show_text(result.text['name'])} at vocabulary size {result.vocab_size:,}",
         lead=_lead(result),
         facts=_warning(result.warnings) | facts(result, {}) | {"SHA-256": show_text(result.scope["input_sha256"])},
-        plots=_bounds_plots(result),
+        plots=[*([split_plot({"": [split]})] if split else []), *_bounds_plots(result)],
         tables=[
+            *([split.table()] if split else []),
             optimum_table([("", result)]),
             *_held_out_tables(result),
             *([source_table(result)] if result.sources else []),
             *_token_tables(result, ours, counts, progress),
         ],
     )
+
+
+def _split(result: Result) -> Split | None:
+    """What a search for a list has learned of BPE's gap."""
+    if not result.fewest or result.bpe_tokens is None or result.base:
+        return None
+    fewest = result.fewest["tokens"], result.fewest["lower_bound"]
+    runs = {result.encoder: (result.tokens, result.lower_bound), FEWEST: fewest}
+    return Split.of(result.vocab_size, result.bpe_tokens, runs)
 
 
 def _lead(result: Result) -> str:

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from mintok.display import show_text
 from mintok.study.report.page import Page, optimum_table
-from mintok.study.report.sweep_plots import sweep_plots
+from mintok.study.report.sweep_plots import sweep_plots, sweep_splits
+from mintok.study.split import table_of_splits
 from mintok.study.sweep.manifest import Manifest
 from mintok.study.sweep.table import PENDING, RUNNING, Row, status_in_words, tally
 from mintok.tables import Column, Table, table_of
@@ -56,6 +57,8 @@ def _tables(rows: Sequence[Row]) -> Iterator[Table]:
 
     caption, warned = "What to know before trusting these cells.", [row for row in solved if row.warnings]
     yield table_of("warnings", "Warnings", caption, ("cell", "warnings"), map(vars, warned))
+
+    yield table_of_splits(sweep_splits(solved))
 
     yield optimum_table(_by_series(own))
 

@@ -1,16 +1,22 @@
 """The plots of a sweep. Cells that differ in size alone form a series, which has one colour in every plot."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from mintok.display import show_text
+from mintok.problem.scope import FEWEST
 from mintok.study.report import drawing
 from mintok.study.report.drawing import Estimate, Series, Stroke
 from mintok.study.report.page import Plot
+from mintok.study.report.split_plots import split_plot
+from mintok.study.split import Split
 from mintok.study.sweep.table import Row
 
 _GAP = "BPE's extra tokens (%)"
 _BAND = "Where the optimum is not proved, the mark is hollow, and a band reaches from it to the bound."
+_ENCODER = re.compile(r"(?:^| )encoder=(fewest|bpe|plain-bpe)(?= |$)")
 
 Groups = dict[str, list[Row]]
 # A row's figure for the best vocabulary found, and for the bound. None where the row has no such figure.
@@ -20,7 +26,22 @@ Span = tuple[float | None, float | None]
 def sweep_plots(solved: Sequence[Row]) -> list[Plot]:
     groups = _groups([row for row in solved if not row.tokenizer])
     rates = [_rate_plot(groups, unit) for unit in ("bytes", "characters") if groups]
-    return [*_tokenizer_plots(solved), *_gap_plots(groups), *rates]
+    splits = sweep_splits(solved)
+    return [*([split_plot(splits)] if splits else []), *_tokenizer_plots(solved), *_gap_plots(groups), *rates]
+
+
+def sweep_splits(solved: Sequence[Row]) -> dict[str, list[Split]]:
+    """By series, at each size where cells that differ in the encoder alone have both a list and the fewest tokens."""
+    splits: dict[str, list[Split]] = defaultdict(list)
+    own = [row for row in solved if not row.tokenizer and not row.sets("extend", "prune")]
+    encoders = {row.cell: found[1] if (found := _ENCODER.search(row.options)) else FEWEST for row in own}
+    for label, rows in _groups([replace(row, options=_ENCODER.sub("", row.options).strip()) for row in own]).items():
+        for size in sorted({row.vocab_size for row in rows}):
+            cells = {encoders[row.cell]: row for row in rows if row.vocab_size == size}
+            if len(cells) > 1 and FEWEST in cells and (greedy := cells[FEWEST].bpe_tokens):
+                runs = {encoder: (row.tokens, row.lower_bound) for encoder, row in cells.items()}
+                splits[label].append(Split.of(size, greedy, runs))
+    return splits
 
 
 def _tokenizer_plots(solved: Sequence[Row]) -> Iterator[Plot]:
