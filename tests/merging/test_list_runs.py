@@ -15,7 +15,7 @@ from mintok_check import check_run
 from sweeps import in_process as in_process
 from sweeps import read_table
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "run-v5-bpe"
+SAMPLES = Path(__file__).parents[1] / "samples"
 _BOOK, _RANDOM = mintok.Corpus.from_files("pride-and-prejudice"), random.Random(0)
 TEXT, UNSEEN = (b"".join(_RANDOM.choices(_BOOK.words, _BOOK.counts, k=n)).decode() for n in (400, 50))
 CORPUS = mintok.Corpus.from_text(TEXT)
@@ -102,9 +102,10 @@ def test_an_interrupted_run_keeps_its_best_list_and_resumes_under_its_encoder(co
     assert longer["tokens"] < again["tokens"] or longer["vocabulary_hex"] == again["vocabulary_hex"]
 
 
-def test_a_stored_run_opens_verifies_and_resumes(tmp_path):
-    folder = shutil.copytree(SAMPLE, tmp_path / "run")
-    stored, corpus = mintok.Result.load(folder), mintok.Corpus.from_files(SAMPLE / "counts.tsv", counts=True)
+@pytest.mark.parametrize("sample", ["run-v5-bpe", "run-v5-list-bound"])
+def test_a_stored_run_opens_verifies_and_resumes(tmp_path, sample):
+    folder = shutil.copytree(SAMPLES / sample, tmp_path / "run")
+    stored, corpus = mintok.Result.load(folder), mintok.Corpus.from_files(folder / "counts.tsv", counts=True)
     assert (stored.encoder, check_run(folder).tokens) == ("bpe", stored.tokens)
     resumed = mintok.solve(corpus, stored.vocab_size, out=folder, resume=True)
     assert resumed.vocabulary == stored.vocabulary and resumed.lower_bound >= stored.lower_bound

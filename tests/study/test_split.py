@@ -103,4 +103,7 @@ def test_gap_sets_a_bpe_beside_the_best_list_for_its_own_encoder(command):
 
 def test_a_bpe_over_characters_has_no_such_list(command):
     Path("text").write_text(text := "the other theatre, and then they gather there")
-    assert "best_list" not in command(f"gap {saved(with_characters(text=text, size=20), Path())} text --json --gap 1000").json
+    assert (
+        "best_list"
+        not in command(f"gap {saved(with_characters(text=text, size=20), Path())} text --json --gap 1000").json
+    )

@@ -71,6 +71,7 @@ class MergeSearch:
 
     def run(self, observe: Callable[[Round], None]) -> str:
         self._bound_fewest(observe)
+        random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
         if not self.known.is_bounded and not self._status():
             with self._phase("Bounding every list of merges"), self.clock.keeping_to(BOUND_SHARE):
                 self._bound_lists(observe)
@@ -83,7 +84,7 @@ class MergeSearch:
             and self.lists.has_choice(self.best)
         ):
             with self._phase("Annealing the list of merges"):
-                self._anneal(observe)
+                self._anneal(random, observe)
         if self.known.tokens < self.best.tokens:
             with self.progress.phase("Counting the text under the best list"):
                 self.best = min(self.best, self.lists.make(self.lists.index.tokens(self.known.best)), key=_tokens)
@@ -122,13 +123,12 @@ class MergeSearch:
                 return
         self.known = self.known._replace(is_bounded=proof is not None and not self.clock.stop())
 
-    def _anneal(self, observe: Callable[[Round], None]) -> None:
+    def _anneal(self, random: np.random.Generator, observe: Callable[[Round], None]) -> None:
         lists, clock, parameters = self.lists, self.clock, self.options.parameters.annealing
         positions = lists.index.objective.positions
         work = min(WORK_FOR_A_POSITION * positions, WORK_FOR_A_ROOT * positions ** (1 / 3))
         work = parameters.effort * max(work * min(lists.free_slots / MANY_SLOTS, 1), LEAST_WORK)
         step = min(max(work / STEPS, LEAST_STEP), MOST_STEP)
-        random = np.random.default_rng([self.options.seed, len(self.state.rounds)])
         is_greedy = not self.known.done and self.best.tokens >= self.greedy_tokens
         first = lists.imitating(self.state.incumbent.colours) if is_greedy else None
         annealing = lists.annealing(first or lists.index.tokens(self.known.current), self.known.price, random)

@@ -11,7 +11,7 @@ from mintok.tables import Column, Table
 PLAIN, LOOK_UP = "plain-bpe", "bpe"
 # No vocabulary needs more tokens under one of these than under the next.
 _FROM_BEST = (FEWEST, LOOK_UP, PLAIN)
-LIST_NAMES = {PLAIN: "merge list", LOOK_UP: "merge list with look-up"}
+_LIST_NAMES = {PLAIN: "merge list", LOOK_UP: "merge list with look-up"}
 _EXTRA = Column("extra_percent", "extra tokens", "{:+.2f}%".format)
 
 
@@ -42,7 +42,7 @@ class Split:
 
     @property
     def list_encoders(self) -> list[str]:
-        return [encoder for encoder in LIST_NAMES if encoder in self.tokens]
+        return [encoder for encoder in _LIST_NAMES if encoder in self.tokens]
 
     @property
     def is_proved(self) -> bool:
@@ -62,7 +62,7 @@ class Split:
         extra = self.extra_percent
         sentences = [f"Greedy BPE lies {extra(self.bpe_tokens):.2f}% above {self.reference}."]
         for encoder in self.list_encoders:
-            name, best = LIST_NAMES[encoder], self.tokens[FEWEST]
+            name, best = _LIST_NAMES[encoder], self.tokens[FEWEST]
             found = f"the best one found lies {extra(self.tokens[encoder]):.2f}% above it"
             # Rounded down, since it is a claim.
             if (proved := 10_000 * (self.lower_bounds[encoder] - best) // best / 100) > 0:
@@ -79,7 +79,7 @@ class Split:
     def _lines(self) -> Iterator[tuple[str, int, str]]:
         yield "greedy BPE", self.bpe_tokens, "counted"
         for encoder in self.list_encoders:
-            name, tokens, bound = LIST_NAMES[encoder], self.tokens[encoder], self.lower_bounds[encoder]
+            name, tokens, bound = _LIST_NAMES[encoder], self.tokens[encoder], self.lower_bounds[encoder]
             yield f"the best {name} found", tokens, "proved best" if tokens == bound else "found"
             yield f"the bound on every {name}", bound, "proved"
         yield self.reference, self.tokens[FEWEST], "proved" if self.is_proved else "found"

@@ -12,10 +12,11 @@ from mintok.problem.scope import FEWEST
 from mintok.study.report import drawing
 from mintok.study.report.chart import Chart, colour, new_chart
 from mintok.study.report.page import Plot
-from mintok.study.split import LIST_NAMES, LOOK_UP, PLAIN, Split
+from mintok.study.split import LOOK_UP, PLAIN, Split
 
 _TITLE = "Why BPE falls short"
 _GREEDY = colour(1)
+_NAMES = {PLAIN: "best merge list", LOOK_UP: "best list with look-up", FEWEST: "optimum"}
 _INKS = {PLAIN: colour(3), LOOK_UP: colour(2), FEWEST: colour(0)}
 _PALE: dict[str, Any] = {"alpha": drawing.BAND_OPACITY, "linewidth": 0}
 
@@ -36,7 +37,7 @@ def split_plot(splits: Mapping[str, Sequence[Split]]) -> Plot:
 
 def _bars(split: Split, quantity: str) -> Chart:
     encoders, extra = split.list_encoders, split.extra_percent
-    with drawing.bar_chart(["greedy BPE", *(f"best {LIST_NAMES[each]}" for each in encoders)], quantity) as chart:
+    with drawing.bar_chart(["greedy BPE", *map(_NAMES.__getitem__, encoders)], quantity) as chart:
         chart.axes.barh(0, extra(split.bpe_tokens), 0.6, color=_GREEDY)
         drawing.write_beside_bar(chart.axes, f"{extra(split.bpe_tokens):.2f}", max(extra(split.bpe_tokens), 0), 0)
         for place, encoder in enumerate(encoders, 1):
@@ -61,13 +62,12 @@ def _panels(splits: Mapping[str, Sequence[Split]], reference: str) -> Chart:
         for axes in chart.figure.axes[-columns:]:
             axes.set_xlabel("vocabulary size (log scale)")
         shown = {encoder for some in splits.values() for split in some for encoder in split.tokens}
-        names = {encoder: f"best {name}" for encoder, name in LIST_NAMES.items()} | {FEWEST: "optimum"}
         bands = [
             (
                 (Patch(color=_INKS[encoder], **_PALE), Line2D([], [], color=_INKS[encoder])),
                 f"{name}: from proved to found",
             )
-            for encoder, name in names.items()
+            for encoder, name in _NAMES.items()
             if encoder in shown
         ]
         chart.add_legend([(Line2D([], [], color=_GREEDY, linestyle="--", marker="x"), "greedy BPE"), *bands])
