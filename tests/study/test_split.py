@@ -44,7 +44,7 @@ def test_compare_has_each_encoders_run_in_a_table_and_a_picture(command, runs, e
     counts = [int(row["tokens"]) for row in read_table("shown/report/split.csv")]
     lists = [count for name in ("plain-bpe", "bpe") for count in (runs[name].tokens, runs[name].lower_bound)]
     assert counts == [runs["bpe"].bpe_tokens, *lists, runs["fewest"].tokens]
-    assert "best merge list with" in " ".join(labels_in(Path("shown/report/split.svg").read_text("utf-8")))
+    assert "best list with look-up" in labels_in(Path("shown/report/split.svg").read_text("utf-8"))
     assert "the bound on every merge list with look-up" in command(line).text
     assert command(f"{line} --no-lists --json").json["split"] is None
 

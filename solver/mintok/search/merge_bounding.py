@@ -29,9 +29,8 @@ def bound_lists(lists: Lists, price: float, clock: Clock) -> Iterator[MergeProof
         if spans is None:
             return
         lp = MergeLp(lists.index, spans, lists.free_slots)
-        for epoch, (multipliers, saving) in enumerate(
-            itertools.islice(epochs(lp.packing(price), clock.stop), MOST_EPOCHS), 1
-        ):
+        solving = itertools.islice(epochs(lp.packing(price), clock.stop), MOST_EPOCHS)
+        for epoch, (multipliers, saving) in enumerate(solving, 1):
             if (proof := lp.prove(multipliers)) is None:
                 return
             yield proof

@@ -13,6 +13,7 @@ from mintok.problem.scope import FEWEST
 from mintok.progress import Progress
 from mintok.run.folder import hold_folder, replaced_paths
 from mintok.run.request import Request, given_pretokenizer
+from mintok.run.result import Result
 from mintok.run.solving import Run
 from mintok.study import DEFAULT_SECONDS
 from mintok.study.measured.gap_record import Gap, write_record
@@ -23,6 +24,7 @@ from mintok.text.corpus import Corpus
 from mintok.text.decoding import Reading
 from mintok.text.listing import PathName, list_files, path_names
 from mintok.text.specials import checked_special_tokens
+from mintok.tokenizer.encoders import PlainBpe
 
 
 def gap(
@@ -123,25 +125,24 @@ def _search(run: Run, measured: Measured, unseen: Measured | None, lists: bool, 
         losses = measured.word_losses(result) if run.folder else []
     if run.folder:
         write_record(run.folder, found, losses)
-    if (
-        lists
-        and found.status != "interrupted"
-        and not run.request.base
-        and not goal.fair
-        and (own := measured.own_list())
-    ):
-        request = run.request.with_min_count(result.scope["min_count"])
-        listed = search_under(own.name, request, corpus, vocab_size, own.vocabulary, run.progress)
-        best_list = {
-            "encoder": own.name,
-            "tokens": listed.tokens,
-            "lower_bound": max(listed.lower_bound, result.lower_bound),
-        }
-        status = listed.status if listed.status == "interrupted" else found.status
-        found = dataclasses.replace(found, best_list=best_list, status=status)
+    own = measured.own_list() if lists and not run.request.base and not goal.fair else None
+    if own and found.status != "interrupted":
+        found = _with_best_list(found, own, run, corpus, result)
         if run.folder:
             write_record(run.folder, found, losses)
     return found
+
+
+def _with_best_list(found: Gap, own: PlainBpe, run: Run, corpus: Corpus, fewest: Result) -> Gap:
+    request = run.request.with_min_count(fewest.scope["min_count"])
+    listed = search_under(own.name, request, corpus, fewest.vocab_size, own.vocabulary, run.progress)
+    best_list = {
+        "encoder": own.name,
+        "tokens": listed.tokens,
+        "lower_bound": max(listed.lower_bound, fewest.lower_bound),
+    }
+    status = listed.status if listed.status == "interrupted" else found.status
+    return dataclasses.replace(found, best_list=best_list, status=status)
 
 
 def _beside(held_out: Corpus, training: Corpus) -> Corpus:
