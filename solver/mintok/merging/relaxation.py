@@ -17,7 +17,7 @@ from mintok.arrays import Floats, Ints, offsets, owners, ranges
 from mintok.lp.bound import pack
 from mintok.merging.first_order import Packing
 from mintok.merging.proof import MergeProof
-from mintok.merging.spans import Spans, in_scope
+from mintok.merging.spans import Spans, are_in_scope
 from mintok.problem.index import Index
 
 MAX_SCALE = 1 << 16
@@ -29,8 +29,10 @@ class MergeLp:
     """A span that is out of scope has no merge, and is a part of none."""
 
     def __init__(self, index: Index, spans: Spans, free_slots: int) -> None:
-        self.objective, self.spans, self.free_slots = (objective := index.objective), spans, free_slots
-        self.first, start = offsets(spans.reach), owners(offsets(spans.reach))  # by position, and by span
+        self.objective = objective = index.objective
+        self.spans, self.free_slots = spans, free_slots
+        self.first = offsets(spans.reach)  # by position: its first span
+        start = owners(self.first)  # by span
         length = np.arange(len(start)) - self.first[start] + 1
         self.count = spans.counts[objective.word_of[start]]
 
@@ -46,7 +48,7 @@ class MergeLp:
         linked = np.concatenate([spans.colour, spans.whole_colours[~is_span]])
         colours, self.colour_of_link = np.unique(linked, return_inverse=True)  # the first is that of the bytes
         self.is_required = np.isin(colours, index.required)
-        self.is_free = in_scope(index, colours) & ~self.is_required
+        self.is_free = are_in_scope(index, colours) & ~self.is_required
         self.is_usable = (self.is_free | self.is_required)[self.colour_of_link[: len(start)]] | (length == 1)
 
         splits = (length - 1) * self.is_usable

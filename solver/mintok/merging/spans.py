@@ -56,13 +56,11 @@ class Spans(NamedTuple):
         return Spans(floor, left_out, counts, reach, colour, whole_words[is_counted], whole_colours[is_counted])
 
 
-def in_scope(index: Index, colours: Int64s) -> Flags:
-    is_in_scope = index.limits_admit(colours)
-    if index.scope.has_filters:
-        tokens = index.tokens(colours[is_in_scope])
-        permitted = index.scope.required.union(index.scope.passing(tokens))
-        is_in_scope[is_in_scope.copy()] = list(map(permitted.__contains__, tokens))
-    return is_in_scope
+def are_in_scope(index: Index, colours: Int64s) -> Flags:
+    is_admitted = index.limits_admit(colours)
+    if not index.scope.has_filters:
+        return is_admitted
+    return np.isin(colours, index.colours_of(index.tokens(colours[is_admitted])))
 
 
 def _paying_words(index: Index, floor: int) -> tuple[Int64s, Int64s]:
@@ -72,7 +70,7 @@ def _paying_words(index: Index, floor: int) -> tuple[Int64s, Int64s]:
     colours = index.colours_at(edge_ids(objective.word_start[words], objective.lengths[words]))
     words, colours = words[colours >= 0], colours[colours >= 0]
     pays = (index.gains(colours) > floor) | np.isin(colours, index.required)
-    pays[pays.copy()] = in_scope(index, colours[pays])
+    pays[pays.copy()] = are_in_scope(index, colours[pays])
     return words[pays], colours[pays]
 
 

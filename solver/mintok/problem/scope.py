@@ -13,6 +13,7 @@ from mintok.problem.patterns import compile_pattern, find_matches
 MAX_TOKEN_LENGTH = 65_535
 
 FEWEST = "fewest"
+# No vocabulary needs more tokens under one of these than under the next.
 ENCODERS = (FEWEST, "bpe", "plain-bpe")
 
 Tokens = str | bytes | Iterable[str | bytes]

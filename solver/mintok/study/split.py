@@ -4,13 +4,11 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from mintok.problem.scope import FEWEST
+from mintok.problem.scope import ENCODERS, FEWEST
 from mintok.search.record import gap_percent
 from mintok.tables import Column, Table
 
 PLAIN, LOOK_UP = "plain-bpe", "bpe"
-# No vocabulary needs more tokens under one of these than under the next.
-_FROM_BEST = (FEWEST, LOOK_UP, PLAIN)
 _LIST_NAMES = {PLAIN: "merge list", LOOK_UP: "merge list with look-up"}
 _EXTRA = Column("extra_percent", "extra tokens", "{:+.2f}%".format)
 
@@ -34,7 +32,7 @@ class Split:
     @staticmethod
     def of(vocab_size: int, bpe_tokens: int, runs: Mapping[str, tuple[int, int]]) -> "Split":
         """From each run's count and bound. A run also tells of the encoders that are better or worse than its own."""
-        encoders = [encoder for encoder in _FROM_BEST if encoder in runs]
+        encoders = [encoder for encoder in ENCODERS if encoder in runs]
         bounds = itertools.accumulate((runs[encoder][1] for encoder in encoders), max)
         found = itertools.accumulate((runs[encoder][0] for encoder in reversed(encoders)), min)
         tokens = dict(zip(reversed(encoders), found, strict=True))
@@ -105,7 +103,7 @@ def table_of_splits(splits: Mapping[str, Sequence[Split]]) -> Table:
             series,
             split.vocab_size,
             split.bpe_tokens,
-            *(each.get(encoder) for encoder in _FROM_BEST[::-1] for each in (split.tokens, split.lower_bounds)),
+            *(each.get(encoder) for encoder in ENCODERS[::-1] for each in (split.tokens, split.lower_bounds)),
         )
         for series, some in splits.items()
         for split in some

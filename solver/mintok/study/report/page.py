@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 import mintok
+from mintok.display import show_text
 from mintok.search.record import gap_percent
 from mintok.study.report.chart import Chart
 from mintok.study.report.tokens import Tokens
@@ -67,6 +68,10 @@ class Page:
         )
         # By this, and by the files that the page holds or names, a later report knows what it may replace.
         return f"{page}\n<!-- {hashlib.sha256(page.encode()).hexdigest()} -->\n"
+
+
+def warning_fact(warnings: Sequence[str]) -> dict[str, str]:
+    return {"warning": show_text(". ".join(warnings)).replace("`", "")} if warnings else {}
 
 
 def bpe_gap(bpe_tokens: int | None, tokens: int) -> float | None:

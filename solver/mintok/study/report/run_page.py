@@ -1,6 +1,6 @@
 """The report of one run. Its certificate holds the word counts, so the text is not needed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from mintok.baselines.practices import nearest, practices
@@ -14,7 +14,7 @@ from mintok.run.result import Result
 from mintok.run.summary import describe_objective, facts, source_table
 from mintok.study.measured import gap_record
 from mintok.study.report import drawing
-from mintok.study.report.page import Page, Plot, bpe_gap, optimum_table
+from mintok.study.report.page import Page, Plot, bpe_gap, optimum_table, warning_fact
 from mintok.study.report.split_plots import split_plot
 from mintok.study.report.token_tables import Encoding, losing_words, tables_alone, tables_beside
 from mintok.study.split import Split
@@ -51,7 +51,7 @@ def _page(folder: Path, result: Result, progress: Progress) -> Page:
     return Page(
         title=f"{show_text(result.text['name'])} at vocabulary size {result.vocab_size:,}",
         lead=_lead(result),
-        facts=_warning(result.warnings) | facts(result, {}) | {"SHA-256": show_text(result.scope["input_sha256"])},
+        facts=warning_fact(result.warnings) | facts(result, {}) | {"SHA-256": show_text(result.scope["input_sha256"])},
         plots=[*([split_plot({"": [split]})] if split else []), *_bounds_plots(result)],
         tables=[
             *([split.table()] if split else []),
@@ -83,10 +83,6 @@ def _lead(result: Result) -> str:
     name = name[0].upper() + name[1:] if "BPE" in name else f"Keeping the {name}"
     needs = f"{theirs:,}, which is {abs(theirs / ours - 1):.2%} {'more' if theirs > ours else 'fewer'}"
     return f"{claim} {name} needs {'as many' if theirs == ours else needs}."
-
-
-def _warning(warnings: Sequence[str]) -> dict[str, str]:
-    return {"warning": show_text(". ".join(warnings)).replace("`", "")} if warnings else {}
 
 
 def _agrees(result: Result, recounted: int, certified_bound: int) -> bool:
@@ -172,7 +168,7 @@ def _with_gap(page: Page, folder: Path, result: Result) -> Page:
         title=f"{name} on {show_text(result.text['name'])}",
         lead=f"It writes the text in {gap.tokens:,} tokens, {gap.gap_percent:.2f}% above the lower bound of "
         f"{gap.lower_bound:,}. {gap.describe_losses()}",
-        facts=_warning(gap.warnings) | own_facts | run_facts,
+        facts=warning_fact(gap.warnings) | own_facts | run_facts,
         plots=[Plot("losses", "The encoder's loss and the vocabulary's", drawing.LOSSES_CAPTION, chart), *page.plots],
         tables=[words, *tables.values()],
     )
