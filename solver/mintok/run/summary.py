@@ -67,7 +67,8 @@ def _bound_holds_for(result: Result) -> str:
         return f"every list of merges under this encoder; under any encoder, it is {result.fewest['lower_bound']:,}"
     if result.tokens == result.lower_bound:
         return "any encoder"
-    return "any encoder, so even the best list may lie well above it. The LP of merges was too large, or proved no more"
+    why = "The LP of merges was too large, had no time, or proved no more"
+    return f"any encoder, so even the best list may lie well above it. {why}"
 
 
 def _baseline(result: Result) -> str:
