@@ -2,7 +2,7 @@
 
 import contextlib
 import mmap
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -21,6 +21,9 @@ Flags = NDArray[np.bool_]
 Ints = NDArray[Any]
 # Single or double precision: an LP is solved in the first until its gap is too small for that.
 Floats = NDArray[Any]
+# An array of two dimensions. Kernels say so, since they can be compiled from their annotations.
+_Array = TypeVar("_Array")
+Table = Annotated[_Array, 2]
 
 
 def mapped_zeros(size: int, dtype: DTypeLike) -> NDArray[Any]:

@@ -5,12 +5,23 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
+from mintok.errors import require_whole
+from mintok_check.limits import usable_cores
+
 Part = TypeVar("Part")
 Outcome = TypeVar("Outcome")
 
 
 class Stopped(Exception):
     """The search must stop, so the work in hand is of no more use."""
+
+
+def thread_count(threads: int | str) -> int:
+    """What a caller's `threads` comes to. A small job uses fewer, since it has few parts."""
+    if threads == "auto":
+        return usable_cores()
+    require_whole("threads", threads, 1)
+    return int(threads)
 
 
 @dataclass(frozen=True)

@@ -99,12 +99,19 @@ class StageParameters(ParameterGroup):
 
 
 @dataclass(frozen=True)
+class AscentParameters(ParameterGroup):
+    name = "ascent"
+    sweeps: int = parameter(16, 2, 1e6, "the passes over the words in the first ascent; later ones are longer")
+    pause: float = parameter(3.0, 0, MANY, "before an ascent, the LP gets about this many times its work")
+
+
+@dataclass(frozen=True)
 class DiveParameters(ParameterGroup):
     name = "dive"
     min_fractional: int = parameter(
-        4000, 1, MANY, "a dive needs this many fractional tokens, unless local search has left a wide gap"
+        4000, 1, MANY, "with this many fractional tokens, ascents take the place of all but slow dives"
     )
-    iterations: int = parameter(30, 1, 1e6, "the iterations of each of its steps; a slow dive has twice as many")
+    iterations: int = parameter(20, 1, 1e6, "the iterations of each step of a dive; a slow one has twice as many")
     first_penalty: float = parameter(
         0.04, 0.0001, 100, "the first weight on t (1 − t), as a share of the price", "last_penalty"
     )
@@ -129,7 +136,7 @@ class LocalSearchParameters(ParameterGroup):
 @dataclass(frozen=True)
 class BranchingParameters(ParameterGroup):
     name = "branching"
-    candidates: int = parameter(6, 1, 1000, "the fractional tokens that are probed before a branch")
+    candidates: int = parameter(4, 1, 1000, "the fractional tokens that are probed before a branch")
     probe_iterations: int = parameter(60, 1, 1e6, "the iterations for each child of a candidate")
     eagerness: float = parameter(1.0, 0, 1e6, "multiplies the gain of a round of cuts below which a node branches")
     nodes_at_once: int = parameter(4, 1, 64, "the open nodes that advance together; threads share them")
@@ -169,6 +176,7 @@ class Parameters:
     branching: BranchingParameters = field(default_factory=BranchingParameters)
     fairness: FairnessParameters = field(default_factory=FairnessParameters)
     annealing: AnnealingParameters = field(default_factory=AnnealingParameters)
+    ascent: AscentParameters = field(default_factory=AscentParameters)
 
     def __post_init__(self) -> None:
         """A group may be given as a mapping of the fields to change."""

@@ -16,10 +16,28 @@ class Answer(NamedTuple):
     remarks: str  # for standard error
 
 
+def whole_or_word(text: str) -> int | str:
+    """For a flag that takes a number or auto. Whoever gets the value refuses any other word."""
+    try:
+        return int(text)
+    except ValueError:
+        return text
+
+
+def add_threads_flag(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--threads",
+        type=whole_or_word,
+        default="auto",
+        metavar="N|auto",
+        help="the cores to use (default: auto, which is all)",
+    )
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a run's folder, or a certificate file")
     parser.add_argument("--text", nargs="+", default=[], metavar="INPUT", help="rebuild the word counts from the text")
-    parser.add_argument("--threads", type=int, default=1, metavar="N", help="to check with (default: 1)")
+    add_threads_flag(parser)
     parser.add_argument("--reference", action="store_true", help="confirm it with the plain, slow checker too")
     limits = parser.add_argument_group("limits", "By default they grow with the certificate. inf is no limit.")
     limits.add_argument("--max-seconds", type=float, metavar="S", help="of processor time")

@@ -28,7 +28,7 @@ def check_run(
     path: str | os.PathLike[str],
     text: Sequence[str] = (),
     *,
-    threads: int = 1,
+    threads: int | str = "auto",
     pause: Pause = None,
     limits: Limits | None = None,
     reference: bool = False,
@@ -38,7 +38,7 @@ def check_run(
     Args:
         path: The folder or the file.
         text: The inputs from which to rebuild the word counts. Without them, the counts are taken as given.
-        threads: The number of cores to use.
+        threads: The number of cores to use, or "auto" for all that the process may.
         pause: A function that is called often, and may raise to abandon the check.
         limits: A `Limits`, in place of the default ones.
         reference: Have the reference checker confirm the claim too. It is slow, and neither pauses nor is timed.
@@ -51,7 +51,9 @@ def check_run(
     return examine(Path(path), text, threads, pause, limits, reference).claim.verdict
 
 
-def check_bytes(content: bytes, *, threads: int = 1, pause: Pause = None, limits: Limits | None = None) -> Verdict:
+def check_bytes(
+    content: bytes, *, threads: int | str = "auto", pause: Pause = None, limits: Limits | None = None
+) -> Verdict:
     """Check the content of a certificate's file. The other arguments are those of `check_run`."""
     with _guarded(len(content), threads, pause, limits):
         return _check(_streamed(Reader(io.BytesIO(content), "the certificate")), ()).claim.verdict
@@ -80,7 +82,9 @@ def read_word_counts(path: str | os.PathLike[str]) -> dict[bytes, int]:
         return read_words(members["words"], members["format_version"]).as_dict()
 
 
-def examine(path: Path, text: Sequence[str], threads: int, pause: Pause, limits: Limits | None, twice: bool) -> Proved:
+def examine(
+    path: Path, text: Sequence[str], threads: int | str, pause: Pause, limits: Limits | None, twice: bool
+) -> Proved:
     """All that `check_run` finds. With `twice`, the reference checker must accept the same file as well."""
     with _opened(path, threads, pause, limits) as reader:
         proved = _check(_streamed(reader), text)
@@ -147,7 +151,7 @@ def _members(reader: Reader, wanted: Callable[[int], Sequence[str]]) -> dict[str
 
 
 @contextlib.contextmanager
-def _opened(path: Path, threads: int = 1, pause: Pause = None, limits: Limits | None = None) -> Iterator[Reader]:
+def _opened(path: Path, threads: int | str = 1, pause: Pause = None, limits: Limits | None = None) -> Iterator[Reader]:
     path = path / CERTIFICATE_NAME if path.is_dir() else path
     with open(path, "rb") as opened:
         file: BinaryIO = opened if opened.seekable() else io.BytesIO(opened.read())
@@ -157,7 +161,7 @@ def _opened(path: Path, threads: int = 1, pause: Pause = None, limits: Limits | 
 
 
 @contextlib.contextmanager
-def _guarded(size: int, threads: int = 1, pause: Pause = None, limits: Limits | None = None) -> Iterator[None]:
+def _guarded(size: int, threads: int | str = 1, pause: Pause = None, limits: Limits | None = None) -> Iterator[None]:
     """`size` is that of the certificate's file."""
     with without_collection(), watching(Watch(limits or Limits(), size, threads, pause)):
         try:

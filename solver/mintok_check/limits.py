@@ -65,9 +65,10 @@ def limit_size(size: int, most: int, what: str, unit: str) -> None:
 class Watch:
     """Holds one check to its limits, and calls its `pause`."""
 
-    def __init__(self, limits: Limits, file_bytes: int, threads: int, pause: Callable[[], None] | None) -> None:
-        if threads < 1:
-            raise ValueError(f"threads must be at least 1, not {threads}")
+    def __init__(self, limits: Limits, file_bytes: int, threads: int | str, pause: Callable[[], None] | None) -> None:
+        threads = usable_cores() if threads == "auto" else threads
+        if isinstance(threads, str) or threads < 1:
+            raise ValueError(f"threads must be auto or at least 1, not {threads}")
         if not all(limit is None or limit > 0 for limit in limits):
             raise ValueError("a limit must be above 0")
         self.given, self.file_bytes, self.threads, self.pause = limits, file_bytes, threads, pause
@@ -91,6 +92,11 @@ class Watch:
                 f"the certificate is too large to check: it takes more than the limit of {limit:,.6g} {_UNITS[name]}. "
                 f"If you trust it, raise that with --max-{name}, or in Python with Limits({name}=...)"
             )
+
+
+def usable_cores() -> int:
+    """macOS binds no process to cores."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _processor_seconds() -> float:

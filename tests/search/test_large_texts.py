@@ -15,7 +15,9 @@ SMALL_PARTS = {
     "problem.objective.PART_POSITIONS": 300,
     "problem.suffixes.PART_POSITIONS": 300,
     "problem.candidates.PART_POSITIONS": 300,
-    "lp.pdhg.operator.TILE_POSITIONS": 100,
+    "lp.pdhg.graph.TILE_POSITIONS": 100,
+    "lp.pdhg.operator.MIN_TASK_LOAD": 100,
+    "primal.marginals.RUN_POSITIONS": 50,
     "lp.pdhg.operator.MIN_THREAD_LOAD": 500,
 }
 EARLY = {"dive.min_fractional": 2, "cuts.max_fractional_edges": 500}
@@ -33,7 +35,7 @@ def made_up_language():
 
 
 @pytest.mark.slow
-def test_pricing_rounds_sifting_dives_and_focused_cuts_still_end_at_the_optimum(monkeypatch):
+def test_pricing_rounds_sifting_ascents_and_focused_cuts_still_end_at_the_optimum(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS)
     for seed in range(60):
         corpus, size = tiny_case(seed)
@@ -59,15 +61,15 @@ def test_the_result_does_not_depend_on_the_number_of_threads(monkeypatch, time_f
 
 
 @pytest.mark.slow
-def test_a_dive_beats_rounding_the_same_point(monkeypatch):
+def test_an_ascent_beats_rounding_the_same_point(monkeypatch):
     scale_down(monkeypatch, SMALL_THRESHOLDS)
     monkeypatch.setattr("mintok.search.heuristics.Polishing.search_near", lambda *_: None)
     corpus = made_up_language()
     monkeypatch.setattr("mintok.search.loop.has_stalled", lambda _: True)
-    dived, rounded = (
+    climbed, rounded = (
         mintok.solve(corpus, 400, parameters=EARLY, cuts="none", branch=False, local_search=on) for on in (True, False)
     )
-    assert count(corpus, set(dived.vocabulary)) == dived.tokens < rounded.tokens
+    assert count(corpus, set(climbed.vocabulary)) == climbed.tokens < rounded.tokens
 
 
 @pytest.mark.slow

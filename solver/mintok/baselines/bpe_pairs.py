@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mintok.arrays import Int32s, Int64s
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 
 GAP = -1
 # The cell of a gap holds this pair, which is (GAP, GAP).
@@ -38,7 +38,7 @@ _CELLS_BETWEEN_PAUSES = 1 << 20
 BLOCK_BITS = 4
 
 
-@kernel
+@subroutine
 def _precedes(pairs: Records, count: int, pair: int, other_count: int, other: int) -> bool:
     """The more frequent pair comes first, and of equals the one with the older tokens."""
     if count != other_count:
@@ -48,7 +48,7 @@ def _precedes(pairs: Records, count: int, pair: int, other_count: int, other: in
     return bool(pairs[pair]["right"] < pairs[other]["right"])
 
 
-@kernel
+@subroutine
 def _push(pairs: Records, heap: Records, state: Int64s, pair: int) -> None:
     count, slot = pairs[pair]["count"], state[_HEAP]
     state[_HEAP] += 1
@@ -143,7 +143,7 @@ def _merge(
     _list_changes(cells, pairs, places, heap, state, changes, changed)
 
 
-@kernel
+@subroutine
 def _list_changes(
     cells: Int32s, pairs: Records, places: Int32s, heap: Records, state: Int64s, changes: Int32s, changed: int
 ) -> None:

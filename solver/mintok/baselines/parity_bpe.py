@@ -18,7 +18,7 @@ from numba.typed import List
 from mintok.arrays import Int32s, Int64s, offsets
 from mintok.baselines.bpe import table_of_bytes
 from mintok.baselines.bpe_pairs import BLOCK_BITS, GAP_PAIR, Records, Words
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 from mintok.text.corpus import Corpus
 from mintok.tokenizer.encoders import SINGLE_BYTES, Merge
 
@@ -61,7 +61,7 @@ def _new_queues(sources: int) -> Queues:
     return queues
 
 
-@kernel
+@subroutine
 def _count(cells: Int32s, words: Words, places: Int32s, pair: int, width: int) -> int:
     """How often the text has the pair at those of the ascending `places` that are at least `width` apart."""
     word_end, word_count, block_word = words

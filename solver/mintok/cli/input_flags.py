@@ -89,4 +89,4 @@ def read_held_out(args: Call, training: Corpus) -> Corpus | None:
 
 def _read(paths: Sequence[str], args: Call, **arguments: Any) -> Corpus:
     reading = {name: getattr(args, name) for name in ("encoding", "raw", "counts", "field")}
-    return Corpus.from_files(paths, threads=getattr(args, "threads", 1), progress=True, **reading, **arguments)
+    return Corpus.from_files(paths, threads=getattr(args, "threads", "auto"), progress=True, **reading, **arguments)

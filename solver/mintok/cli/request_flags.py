@@ -16,6 +16,7 @@ from mintok.problem.scope import ScopeOptions
 from mintok.run.request import GROUPS, Request, given_pretokenizer, read_token_list
 from mintok.text.listing import list_files
 from mintok.text.opening import is_counts_file
+from mintok_check.command import whole_or_word
 
 
 def add_task_options(parser: argparse.ArgumentParser, without: Collection[str] = ()) -> None:
@@ -75,15 +76,7 @@ def _add_flag(section: argparse._ArgumentGroup, name: str, option: Option) -> No
         )
 
 
-def _whole_or_word(text: str) -> int | str:
-    """The request refuses any word but auto."""
-    try:
-        return int(text)
-    except ValueError:
-        return text
-
-
-_TYPES: dict[Kind, Any] = {Kind.WHOLE: int, Kind.NUMBER: float, Kind.WHOLE_OR_AUTO: _whole_or_word, Kind.FILE: Path}
+_TYPES: dict[Kind, Any] = {Kind.WHOLE: int, Kind.NUMBER: float, Kind.WHOLE_OR_AUTO: whole_or_word, Kind.FILE: Path}
 
 
 def given_options(args: Call) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from mintok.cli.command import Call, CommandProgress, Commands, exiting_on_signa
 from mintok.cli.input_flags import add_held_out_option, add_inputs, read_corpus, read_held_out, reading_of
 from mintok.cli.request_flags import add_flags, add_folder_options, add_task_options, take_request
 from mintok.display import show_text
-from mintok.errors import InputError, require_whole
+from mintok.errors import InputError
 from mintok.formats.roles import Roles
 from mintok.ownership import require_free, require_no_input, writing_new
+from mintok.parallel import thread_count
 from mintok.problem.scope import FEWEST
 from mintok.progress import Progress
 from mintok.run.folder import default_folder, replaced_paths, require_nothing_to_lose, stored_scope
@@ -41,7 +42,7 @@ def register(commands: Commands) -> None:
     add_inputs(parser)
     parser.add_output(f"FILE{COUNTS_SUFFIX}", "the file to write")
     where = parser.add_mutually_exclusive_group()
-    where.add_argument("--threads", type=int, default=1, metavar="N", help="to count with (default: 1)")
+    mintok_check.command.add_threads_flag(where)
     where.add_argument("--scheduler", metavar="ADDRESS", help="count on the workers of this Dask scheduler")
 
     parser = commands.add_parser("verify", run=_verify, help="check a run's certificate")
@@ -98,7 +99,7 @@ def _count(args: Call) -> None:
     """
     if not args.out.name.lower().endswith(COUNTS_SUFFIX):
         raise InputError(f"--out must end in {COUNTS_SUFFIX}, by which other commands know the file, and is {args.out}")
-    require_whole("threads", args.threads, 1)
+    threads = thread_count(args.threads)
     notes: list[str] = []
     reading = reading_of(args)
     files = list_files(args.inputs, notes, reading)
@@ -109,7 +110,7 @@ def _count(args: Call) -> None:
     with writing_new(args.out, args.force, files) as file:
         with progress.phase("counting", total_size(files), "bytes") as advance:
             if args.scheduler is None:
-                add_files(tally, files, args.threads, advance)
+                add_files(tally, files, threads, advance)
             else:
                 from mintok.study.shard_counting import add_files_on_cluster
 

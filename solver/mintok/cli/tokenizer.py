@@ -32,6 +32,7 @@ from mintok.text.listing import STANDARD_INPUT, full_name, list_files
 from mintok.text.opening import read_blocks
 from mintok.tokenizer.encoders import PlainBpe
 from mintok.tokenizer.streaming import encode_blocks, listed_ids
+from mintok_check.command import add_threads_flag
 
 # How gzip, zstd (also as pzstd writes it), xz, bzip2, zip and Parquet files begin.
 _COMPRESSED = re.compile(rb"\x1f\x8b|\(\xb5/\xfd|P\*M\x18|\xfd7zXZ\0|BZh[1-9]1AY&SY|PK\x03\x04|PAR1\x15")
@@ -57,7 +58,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--no-special", action="store_true", help="in a text file too, a special token's spelling stays text"
     )
-    parser.add_argument("--threads", type=int, default=1, metavar="N", help="cores to use (default: 1)")
+    add_threads_flag(parser)
     parser.add_json()
     add_reading_options(parser.add_argument_group("reading the input, where not as the run read its own"))
     parser.set_defaults(raw=None)

@@ -154,7 +154,7 @@ class Tokenizer(CoreTokenizer):
         format: str | None = None,
         special: bool = True,
         force: bool = False,
-        threads: int = 1,
+        threads: int | str = "auto",
         progress: bool = False,
     ) -> "Packed":
         """Write the ids of every document, each followed by the EOS token if there is one, to a .bin or .npy file.
@@ -165,7 +165,7 @@ class Tokenizer(CoreTokenizer):
             out: The file. It holds little-endian uint16, or uint32 past 65,536 tokens.
             special: In a plain text file, a special token's spelling is that token. In a record it never is.
             force: Replace a file that is there.
-            threads: How many encode at once. The file is the same for any number.
+            threads: How many encode at once, or "auto" for all cores. The file is the same for any number.
             progress: Whether to show progress on standard error.
 
         Returns:

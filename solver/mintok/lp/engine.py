@@ -10,6 +10,7 @@ from mintok.parallel import Workers
 class Aim(enum.Enum):
     """What a solve is for. An engine that stops short of the optimum must favour the point or the multipliers."""
 
+    COLOURS = enum.auto()  # the multipliers must show which ones the LP lacks
     POINT = enum.auto()  # for cuts and roundings, while the multipliers have far to go
     FINE_POINT = enum.auto()
     FINEST_POINT = enum.auto()

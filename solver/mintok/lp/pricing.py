@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Float64s, Floats, Int32s, Int64s, Ints, UInt16s, look_up, mapped_zeros
+from mintok.intrinsics import prefetch
 from mintok.kernel import kernel
 from mintok.lp.rows import Cuts
 from mintok.lp.variables import FIRST_COLOUR, FIRST_PAIR
@@ -17,8 +18,8 @@ from mintok.parallel import Workers
 from mintok.problem.index import LENGTH_BITS, MAX_TOKEN_LENGTH, Index, length_of, start_of
 from mintok.problem.objective import Objective
 
-# Ranks whose scattered data is fetched in one go, so that the processor waits for many reads at once.
-BATCH = 256
+# The data of a rank lies scattered, so it is asked for this many ranks ahead, and what it points to at half that.
+AHEAD = 24
 
 
 class EdgeCharges(NamedTuple):
@@ -166,18 +167,16 @@ def _walk(
     before, charges, listed = prices.cover_before, prices.charges, colours.listed
     # A stack of the priced colours that the suffix in hand starts with, the shortest first.
     first_rank, length, profit, place = np.zeros((4, colours.longest + 1), np.int64)
-    count_of, base_of, slot_of, slots_of = np.zeros((4, BATCH), np.int64)
     total = depth = 0
     for rank in range(low, high + 1):
-        item = (rank - low) % BATCH
-        if item == 0:
-            for fetched in range(min(BATCH, high - rank)):
-                position = np.uint32(colours.order[rank + fetched])
-                count_of[fetched] = objective.counts[np.uint32(objective.word_of[position])] * prices.scale
-                base_of[fetched] = before[position]
-                if len(charges.amount):
-                    slot_of[fetched] = charges.first[position]
-                    slots_of[fetched] = charges.first[position + 1] - charges.first[position]
+        if rank + AHEAD < high:
+            far, near = colours.order[np.uint64(rank + AHEAD)], np.uint32(colours.order[np.uint64(rank + AHEAD // 2)])
+            prefetch(objective.word_of, far)
+            prefetch(before, far)
+            prefetch(before, far + 8)
+            prefetch(objective.counts, objective.word_of[near])
+            if len(charges.amount):
+                prefetch(charges.first, far)
         shared = max(int(colours.shared[rank]), 1)
         while depth and length[np.uint64(depth - 1)] > shared:
             depth -= 1
@@ -208,10 +207,14 @@ def _walk(
                 place[level] = next_named
                 next_named += 1
 
-        start, count, base = colours.order[rank], count_of[item], base_of[item]
+        start = np.uint32(colours.order[np.uint64(rank)])
+        count, base = objective.counts[np.uint32(objective.word_of[start])] * prices.scale, before[start]
+        slot, slots = (
+            (charges.first[start], charges.first[start + 1]) if len(charges.amount) else (np.int32(0), np.int32(0))
+        )
         for level in range(np.uint64(depth)):
             edge_profit = count * (length[level] - 1) - (before[np.uint64(start + length[level])] - base)
-            if length[level] - 2 < slots_of[item]:
-                edge_profit -= np.int64(charges.amount[slot_of[item] + length[level] - 2])
+            if slot + length[level] - 2 < slots:
+                edge_profit -= np.int64(charges.amount[slot + length[level] - 2])
             profit[level] += max(edge_profit, 0)
     return total

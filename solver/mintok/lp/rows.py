@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mintok.arrays import Floats, Ints, fingerprints, members, offsets, owners
+from mintok.arrays import Floats, Int64s, Ints, fingerprints, members, offsets, owners
 
 # In place of a rule's code, on a row that the checker cannot rebuild.
 NO_RULE = 0
@@ -16,9 +17,9 @@ NO_RULE = 0
 class Witnesses(NamedTuple):
     """For each row, the code of its `cuts.family.Rule`, and the list of integers that this rule reads."""
 
-    rule: Ints
-    start: Ints
-    numbers: Ints
+    rule: NDArray[np.int8]
+    start: Int64s
+    numbers: Int64s
 
     @staticmethod
     def join(parts: Sequence["Witnesses"]) -> "Witnesses":

@@ -34,8 +34,8 @@ class _Working(NamedTuple):
     def arrays(self) -> tuple[Floats, ...]:
         return *self.edges, self.gain, self.flow, self.link
 
-    def first(self, count: int) -> "_Working":
-        start, end, colour, *others = (array[:count] for array in self.arrays())
+    def within(self, part: slice) -> "_Working":
+        start, end, colour, *others = (array[part] for array in self.arrays())
         return _Working(Edges(start, end, colour), *others)
 
 
@@ -64,12 +64,13 @@ def sift(
 
     def sift_part(part: tuple[int, int]) -> _Working:
         first, end = objective.word_start[list(part)]
-        first_old, count, size = int(np.searchsorted(old.edges.start, np.int32(first))), 3 * int(end - first), -1
-        while count > size:
-            size = count
+        within = old.within(slice(*np.searchsorted(old.edges.start, np.array([first, end], np.int32))))
+        count, size = 3 * int(end - first), -1
+        while count >= size:
+            size = count + 1
             new = _Working(Edges(*np.empty((3, size), np.int32)), *np.empty((3, size), precision))
-            count = _sift(objective, matches, multipliers.cover, charges, margin, old, first_old, new, *part)
-        return new.first(count)
+            count = _sift(objective, matches, multipliers.cover, charges, margin, within, new, first, end)
+        return new.within(slice(size - count, size))
 
     # The pages of the room that goes unused are never touched, and so take no memory.
     room, count, parts = int(matches.occurrences.sum()), 0, objective.parts()
@@ -84,7 +85,7 @@ def sift(
         sifted = workers.map(sift_part, parts[first : first + 4 * workers.threads])
         *firsts, count = itertools.accumulate((len(part.gain) for part in sifted), initial=count)
         workers.map(place, zip(sifted, firsts, strict=True))
-    new = new.first(count)
+    new = new.within(slice(count))
     model = build_model(problem, new.edges, new.gain, colours, cuts, fixings, blocks)._replace(reward=reward)
     values = flow[: model.columns.size]
     values[count:] = np.maximum(last.values_of(model.columns._replace(edges=Edges.empty(0)).variables()), model.lower)
@@ -99,42 +100,41 @@ def _sift(
     charges: EdgeCharges,
     margin: float,
     old: _Working,
-    next_old: int,
     new: _Working,
-    low: int,
-    high: int,
+    origin: int,
+    finish: int,
 ) -> int:
-    """Write these words' working edges while there is room, and return how many there are."""
-    origin = objective.word_start[low]
-    before = np.zeros(objective.word_start[high] - origin + 1)
-    for offset in range(len(before) - 1):
-        before[offset + 1] = before[offset] + cover[origin + offset]
-    chain = np.empty(1 << 16, np.int32)
-    count, olds = 0, len(old.flow)
-    for start in range(origin, objective.word_start[high]):
-        colour, depth = matches.longest_at[start], 0
+    """Write the working edges of these positions at the end of `new`, while there is room. Return how many there are.
+
+    It goes backwards, as the chains of `matches` do, and writes each edge before it knows whether the edge stays. A
+    processor would often mispredict a branch there.
+    """
+    after = np.zeros(finish - origin + 1)  # by boundary: the sum of the cover multipliers from there on
+    count, last_old, size = 0, len(old.flow) - 1, len(new.flow)
+    for start in range(finish - 1, origin - 1, -1):
+        at, offset = np.uint64(start), np.uint64(start - origin)
+        after[offset] = after[offset + np.uint64(1)] + cover[at]
+        colour, copies = matches.longest_at[at], float(objective.counts[np.uint32(objective.word_of[at])])
         while colour >= 0:
-            chain[depth], colour = colour, matches.shorter[colour]
-            depth += 1
-        copies = float(objective.counts[objective.word_of[start]])
-        for level in range(depth - 1, -1, -1):
-            length = matches.length[chain[level]]
+            length = matches.length[np.uint32(colour)]
             end, gain = start + length, copies * (length - 1)
-            profit = gain - (before[end - origin] - before[start - origin])
-            if len(charges.amount) and charges.first[start] + length - 2 < charges.first[start + 1]:
-                profit -= charges.amount[charges.first[start] + length - 2]
-            while next_old < olds and (
-                old.edges.start[next_old] < start
-                or (old.edges.start[next_old] == start and old.edges.end[next_old] < end)
-            ):
-                next_old += 1
-            is_old = next_old < olds and old.edges.start[next_old] == start and old.edges.end[next_old] == end
-            flow = old.flow[next_old] if is_old else 0.0
-            if copies and (flow > FLOW_SHARE * margin or profit > -margin * copies):
-                if count < len(new.flow):
-                    new.edges.start[count], new.edges.end[count], new.edges.colour[count] = start, end, chain[level]
-                    new.gain[count], new.flow[count] = gain, flow
-                    # A new edge's link row starts at the price that keeps the edge from looking profitable.
-                    new.link[count] = old.link[next_old] if is_old else max(profit, 0.0)
-                count += 1
+            profit = gain - (after[offset] - after[np.uint64(end - origin)])
+            if len(charges.amount) and charges.first[at] + length - 2 < charges.first[start + 1]:
+                profit -= charges.amount[charges.first[at] + length - 2]
+            # A new edge's link row starts at the price that keeps the edge from looking profitable.
+            flow, link, key = 0.0, max(profit, 0.0), start << 32 | end
+            while last_old >= 0:
+                place = np.uint64(last_old)
+                old_key = np.int64(old.edges.start[place]) << 32 | old.edges.end[place]
+                if old_key <= key:
+                    is_old = old_key == key
+                    flow, link = old.flow[place] * is_old, old.link[place] * is_old + link * (not is_old)
+                    last_old -= is_old
+                    break
+                last_old -= 1
+            place = np.uint64(max(size - 1 - count, 0))
+            new.edges.start[place], new.edges.end[place], new.edges.colour[place] = start, end, colour
+            new.gain[place], new.flow[place], new.link[place] = gain, flow, link
+            count += (copies > 0) & ((flow > FLOW_SHARE * margin) | (profit > -margin * copies))
+            colour = matches.shorter[np.uint32(colour)]
     return count

@@ -11,7 +11,7 @@ from scipy.sparse import csc_array
 
 from mintok.arrays import Float32s, UInt32s
 from mintok.kernel import kernel
-from mintok.lp.pdhg.halpern import TWO, ZERO, step_rows
+from mintok.lp.pdhg.halpern import TWO, ZERO
 
 ENTRIES = 4
 EPOCH = 100  # iterations
@@ -49,11 +49,18 @@ def epochs(lp: Packing, stop: Callable[[], bool]) -> Iterator[tuple[Float32s, fl
             excess = others @ (2 * new - x[rest]) - lp.rhs
             x[rest] = blend[0] * new - blend[1] * x[rest] + blend[2] * x_anchor[rest]
             step_merges(merges, lp.gain, x, x_anchor, tau, y, excess, blend)
-            step_rows(y, y_anchor, sigma, excess, blend)
+            _step_rows(y, y_anchor, sigma, excess, blend)
             if is_last:
                 break
         x_moves, y_moves = x_moves / 2 + np.abs(x - x_anchor), y_moves / 2 + np.abs(y - y_anchor)
         yield y, float((lp.gain * x).sum(dtype=np.float64) - (y * (matrix @ x - lp.rhs)).sum(dtype=np.float64))
+
+
+@kernel
+def _step_rows(y: Float32s, anchor: Float32s, sigma: Float32s, excess: Float32s, blend: Float32s) -> None:
+    of_new, of_old, of_anchor = blend[0], blend[1], blend[2]
+    for row in range(len(y)):
+        y[row] = of_new * max(y[row] + sigma[row] * excess[row], ZERO) - of_old * y[row] + of_anchor * anchor[row]
 
 
 @kernel

@@ -15,6 +15,7 @@ from mintok.formats.lineage import PRUNE
 from mintok.formats.saved import Tokenizer
 from mintok.problem.task import Task
 from mintok.progress import Progress
+from mintok.run import compiling
 from mintok.run.checking import check
 from mintok.run.checkpoint import Saver
 from mintok.run.concluding import Outcome, fewest_outcome, make_result
@@ -123,7 +124,8 @@ class Run:
             earlier = Earlier.in_folder(folder, progress) if folder and self.resume else Earlier()
             unseen = unseen or earlier.held_out
             clock = Clock(request.search.time_limit, started, earlier.seconds, self.is_limit_a_cap)
-            stack.enter_context(clock.watching_compilation(lambda: progress.say(COMPILING)))
+            start_helpers = stack.enter_context(compiling.helpers(request.search.threads - 1))
+            stack.enter_context(clock.watching_compilation(lambda: progress.say(COMPILING), start_helpers))
             task = self._settled(task, earlier, clock)
             state, baseline = first_state(task, request.search, clock, progress, request.base, earlier.checkpoint)
             if start and not task.constraints.merges:

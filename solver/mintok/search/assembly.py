@@ -6,6 +6,7 @@ from mintok.lp.engine import Engine
 from mintok.parallel import Workers
 from mintok.progress import Progress
 from mintok.search import stages
+from mintok.search.ascending import Ascending
 from mintok.search.branching import Branching
 from mintok.search.clock import Clock
 from mintok.search.diving import Diving
@@ -54,7 +55,8 @@ def assemble(
 
     diving = None if is_exact else Diving(engine, parameters.dive, workers)
     polishing = Polishing(parameters, workers) if options.local_search else None
-    heuristics = Heuristics(options.rounding, diving, polishing, progress)
+    ascending = Ascending(parameters.ascent, parameters.dive.min_fractional) if polishing else None
+    heuristics = Heuristics(options.rounding, ascending, diving, polishing, progress)
     objective: SearchObjective = (
         Largest(state, heuristics, parameters.fairness, workers, progress) if is_fair else Sum(state, heuristics)
     )

@@ -4,7 +4,7 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from numba.core import event
 
@@ -27,7 +27,7 @@ class Clock(event.Listener):
         self.is_to_be_used = math.isfinite(self.deadline) and not is_cap
         self.interrupted = False
         self._may_abandon = False
-        self._announce: Callable[[], None] | None = None
+        self._at_first: Sequence[Callable[[], None]] = ()
         self._compilations: list[tuple[int, float]] = []  # the thread and the start of each that is under way
 
     @property
@@ -62,9 +62,9 @@ class Clock(event.Listener):
 
         return on_stop_signal(interrupt)
 
-    def watching_compilation(self, announce: Callable[[], None] | None = None) -> contextlib.AbstractContextManager:
-        """Within this, the first compilation calls `announce`, and each one moves the deadline."""
-        self._announce = announce
+    def watching_compilation(self, *at_first: Callable[[], None]) -> contextlib.AbstractContextManager:
+        """Within this, the first compilation calls each of `at_first`, and each one moves the deadline."""
+        self._at_first = at_first
         return event.install_listener("numba:compile", self)
 
     @contextlib.contextmanager
@@ -78,9 +78,9 @@ class Clock(event.Listener):
 
     def on_start(self, _: event.Event) -> None:
         self._compilations.append((threading.get_ident(), time.monotonic()))
-        announce, self._announce = self._announce, None
-        if announce:
-            announce()
+        at_first, self._at_first = self._at_first, ()
+        for call in at_first:
+            call()
         self._abandon_compilation()
 
     def on_end(self, _: event.Event) -> None:

@@ -33,10 +33,9 @@ class Diving:
 
     def is_due(self, point: Point, node: Node, iterations: int, incumbent: Incumbent) -> bool:
         self.pause -= iterations
-        least = self.parameters.min_fractional
-        if len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * incumbent.tokens:
-            least = min(least, MIN_FRACTIONAL_IN_WIDE_GAP)
-        return self.pause <= 0 and (self._is_slow(point, node) or point.is_fractional.sum() >= least)
+        is_wide = len(node.history) > 2 and node.value * point.problem.divisor < (1 - WIDE_GAP) * incumbent.tokens
+        is_for_dive = MIN_FRACTIONAL_IN_WIDE_GAP <= point.is_fractional.sum() < self.parameters.min_fractional
+        return self.pause <= 0 and (self._is_slow(point, node) or (is_wide and is_for_dive))
 
     def run(self, point: Point, node: Node, incumbent: Incumbent) -> Ints | None:
         """Return a slow dive's best vocabulary, which is worth crossing with the incumbent even if it is worse."""

@@ -13,6 +13,7 @@ from mintok.parameters import Parameters
 from mintok.primal import Rounding, load_rounding
 from mintok.primal.local_search.search import LocalSearch
 from mintok.progress import Progress
+from mintok.search.ascending import Ascending
 from mintok.search.diving import Diving, suits_slow_dives
 from mintok.search.incumbent import Incumbent
 from mintok.search.options import OwnRounding
@@ -44,10 +45,15 @@ class Heuristics:
     """From a round's point to vocabularies, which go to the incumbent that each call names."""
 
     def __init__(
-        self, rounding: str | OwnRounding, diving: Diving | None, polishing: "Polishing | None", progress: Progress
+        self,
+        rounding: str | OwnRounding,
+        ascending: Ascending | None,
+        diving: Diving | None,
+        polishing: "Polishing | None",
+        progress: Progress,
     ) -> None:
         self.rounding = _own(rounding) if callable(rounding) else load_rounding(rounding)
-        self.diving, self.polishing, self.progress = diving, polishing, progress
+        self.ascending, self.diving, self.polishing, self.progress = ascending, diving, polishing, progress
 
     def round(self, point: Point) -> Ints:
         return np.union1d(self.rounding(point), point.index.required)
@@ -58,6 +64,9 @@ class Heuristics:
 
     def improve(self, visit: Visit, rounded: Ints, incumbent: Incumbent, random: np.random.Generator) -> None:
         node, point, polishing = visit.node, visit.point, self.polishing
+        if self.ascending:
+            with self.progress.phase("Climbing to a vocabulary"):
+                self.ascending.run_if_due(visit, incumbent, random)
         if polishing is None or not self.improves(node):
             return
         if self.diving and self.diving.is_due(point, node, visit.iterations, incumbent):

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from mintok.cuts import FAMILIES
 from mintok.cuts.family import LAST_STAGE, CutFamily
 from mintok.errors import InputError
-from mintok.options import Kind, check_options, option
+from mintok.options import AUTO, Kind, check_options, option
+from mintok.parallel import thread_count
 from mintok.parameters import Parameters
 from mintok.primal import ROUNDINGS
 
@@ -27,11 +28,13 @@ DEFAULT_CUTS = ("same-colour", BLOCKS, "pair", "cluster", "clique")
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """`cuts` and `parameters` take each form that the manual shows, and hold it as their type says."""
+    """`threads`, `cuts` and `parameters` take each form that the manual shows, and hold it as their type says."""
 
     time_limit: float | None = option(None, Kind.NUMBER, "stop the search after this many seconds", "SECONDS")
     gap: float | None = option(None, Kind.NUMBER, "stop once (tokens - bound) / bound is this many percent", "PERCENT")
-    threads: int = option(1, Kind.WHOLE, "the cores to use; the result does not depend on it", "N", least=1)
+    threads: int = option(
+        AUTO, Kind.WHOLE_OR_AUTO, "the cores to use; auto is all, and no result depends on it", "N|auto", least=1
+    )
     lp: str = option("auto", Kind.TEXT, "the LP engine; auto is first-order", choices=ENGINES)
     cuts: tuple[str | OwnSeparator, ...] = option(
         DEFAULT_CUTS, Kind.TEXT, f"from {', '.join(FAMILIES)}, {BLOCKS} and default; or none", "FAMILY,..."
@@ -48,6 +51,7 @@ class SearchOptions:
 
     def __post_init__(self) -> None:
         check_options(self)
+        object.__setattr__(self, "threads", thread_count(self.threads))
         object.__setattr__(self, "cuts", _read_cuts(self.cuts))
         object.__setattr__(self, "rounding", self.rounding or SearchOptions.rounding)
         object.__setattr__(self, "parameters", Parameters.of(self.parameters))
@@ -77,7 +81,6 @@ class SearchOptions:
         return vars(self) | {
             **{key: None if limit is None or math.isinf(limit) else float(limit) for key, limit in limits.items()},
             "seed": int(self.seed),
-            "threads": int(self.threads),
             "cuts": [name(family) for family in self.cuts],
             "rounding": name(self.rounding),
             "parameters": self.parameters.changes(),

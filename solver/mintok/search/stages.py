@@ -20,7 +20,7 @@ class Stage(NamedTuple):
 
 
 STAGES = (
-    Stage(40, 0.03, Aim.POINT),
+    Stage(40, 0.03, Aim.COLOURS),
     Stage(200, 0.03, Aim.POINT),
     Stage(300, 0.011, Aim.FINE_POINT),
     Stage(500, 0.002, Aim.FINEST_POINT),

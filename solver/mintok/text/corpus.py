@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mintok.display import show_text
-from mintok.errors import InputError, require_whole
+from mintok.errors import InputError
+from mintok.parallel import thread_count
 from mintok.progress import Progress
 from mintok.text.builtin import BUILTIN_NAME
 from mintok.text.decoding import Reading, bytes_text, decode_blocks, text_bytes
@@ -90,7 +91,7 @@ class Corpus:
         field: str | None = None,
         format: str | None = None,
         by_source: bool = False,
-        threads: int = 1,
+        threads: int | str = "auto",
         progress: bool = False,
     ) -> "Corpus":
         """Read files of text, records or counts, folders, "-" or "pride-and-prejudice".
@@ -106,14 +107,14 @@ class Corpus:
             field: The field of a record that holds its text. By default "text", but a CSV or TSV file needs one named.
             format: "text", "jsonl", "json", "csv", "tsv", "parquet" or "arrow" for every input, whatever its extension.
             by_source: Count each source apart now. Otherwise a run that needs the sources reads the inputs again.
-            threads: How many threads count.
+            threads: How many threads count. "auto" is one for each core that the process may use.
             progress: Show the progress on standard error.
 
         Raises:
             InputError: An input cannot be read, or holds no text.
         """
         require_one_standard_input(names := path_names(paths))
-        require_whole("threads", threads, 1)
+        threads = thread_count(threads)
         reading, notes = Reading.choose(encoding, raw, counts, field, format), list[str]()
         inputs = [list_files([name], notes, reading) for name in names]
         files = [file for listed in inputs for file in listed]
@@ -172,7 +173,7 @@ class Corpus:
         special_tokens: Iterable[str] = (),
         encoding: str | None = None,
         raw: bool = False,
-        threads: int = 1,
+        threads: int | str = "auto",
         progress: bool = False,
     ) -> "Corpus":
         """Stream documents, each read as a file with that content is. The other arguments are those of `from_files`.
@@ -182,7 +183,7 @@ class Corpus:
         """
         if isinstance(texts, str | bytes | Mapping) or not (isinstance(texts, Iterable) or hasattr(texts, "__len__")):
             raise InputError(f"texts must be an iterable of documents, not of type {type(texts).__name__}")
-        require_whole("threads", threads, 1)
+        threads = thread_count(threads)
         tally = empty_tally((), pretokenizer, pattern, special_tokens, Reading.choose(encoding, raw, counts=False))
         with Progress(progress).phase("counting", unit="documents") as advance:
             tally.add_documents(given_documents(texts, tally.reading, advance), threads)

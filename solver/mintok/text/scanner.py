@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from mintok.arrays import Bytes, Int64s, Ints, UInt16s
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 from mintok.text.pretokenizer import O200K_LOWER, O200K_UPPER, Pretokenizer
 
 # NumPy's integers, since Numba would compile `_skip` anew for each of Python's that it is called with.
@@ -62,7 +62,7 @@ def _as_text(codes: Ints) -> str:
     return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
 
-@kernel
+@subroutine
 def _classify(data: Bytes, at: int, end: int, table: UInt16s, classes: UInt16s) -> None:
     while at < end:
         lead = np.int64(data[at])
@@ -89,14 +89,14 @@ def _classify(data: Bytes, at: int, end: int, table: UInt16s, classes: UInt16s) 
     classes[end] = 0
 
 
-@kernel
+@subroutine
 def _skip(classes: UInt16s, at: int, bits: int) -> int:
     while classes[at] & bits:
         at += 1
     return at
 
 
-@kernel
+@subroutine
 def _skip_contraction(data: Bytes, classes: UInt16s, at: int, any_case: bool) -> int:
     """'s, 'd, 'm, 't, 'll, 've or 're, if one starts here."""
     if not classes[at] or data[at] != _APOSTROPHE or not classes[at + 1]:
@@ -113,7 +113,7 @@ def _skip_contraction(data: Bytes, classes: UInt16s, at: int, any_case: bool) ->
     return end
 
 
-@kernel
+@subroutine
 def _skip_cased(classes: UInt16s, at: int) -> int:
     """UPPER* LOWER+, if that starts here. A letter without case, or a mark, is of both classes."""
     end = _skip(classes, at, UPPER)

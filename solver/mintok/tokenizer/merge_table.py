@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Bytes, Flags, Int32s, Int64s
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 
 # It ranks after every token.
 NO_TOKEN = 2**31 - 1
@@ -51,12 +51,12 @@ def _workspace(starts: Int64s) -> tuple[Int32s, Int64s]:
     return np.empty(longest, np.int32), np.empty(2 * longest, np.int64)
 
 
-@kernel
+@subroutine
 def _slot(key: int, slots: int) -> int:
     return int(np.int64(np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32))) & (slots - 1)
 
 
-@kernel
+@subroutine
 def _pair_slot(by_pair: Int32s, left: int, right: int) -> int:
     """The row that has this pair, or else the empty one that would."""
     slot = _slot(left * 0x1000193 + right, len(by_pair))
@@ -65,7 +65,7 @@ def _pair_slot(by_pair: Int32s, left: int, right: int) -> int:
     return slot
 
 
-@kernel
+@subroutine
 def _word_slot(table: MergeTable, word: Bytes) -> int:
     """The place of the token that this word is, or else the empty one that it would have."""
     key = 0
@@ -84,7 +84,7 @@ def _word_slot(table: MergeTable, word: Bytes) -> int:
     return slot
 
 
-@kernel
+@subroutine
 def _set_leaf(tree: Int64s, size: int, place: int, token: int) -> None:
     node, lowest = size + place, np.int64(token) << 32 | place
     tree[node] = lowest
@@ -94,7 +94,7 @@ def _set_leaf(tree: Int64s, size: int, place: int, token: int) -> None:
         tree[node] = lowest
 
 
-@kernel
+@subroutine
 def _merge(by_pair: Int32s, starts: Int64s, word: Bytes, split: Int32s, tree: Int64s) -> int:
     """Write the word's tokens to the start of `split`, and give their number.
 

@@ -10,9 +10,10 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from mintok.arrays import Bytes, Int32s, Int64s
-from mintok.errors import InputError, require_whole
+from mintok.errors import InputError
 from mintok.kernel import kernel
 from mintok.ownership import writing_new
+from mintok.parallel import thread_count
 from mintok.progress import Progress
 from mintok.text.batches import CUT, END_OF_DOCUMENT, Batch, in_batches, map_ahead
 from mintok.text.decoding import Reading, text_bytes
@@ -48,11 +49,11 @@ class Packed(NamedTuple):
 
 def pack(
     tokenizer: CoreTokenizer, names: Sequence[str], out: Path, reading: Reading, *,
-    eos: str | None, special: bool, force: bool, threads: int, progress: bool,
+    eos: str | None, special: bool, force: bool, threads: int | str, progress: bool,
 ) -> Packed:  # fmt: skip
     """The arguments are those of `mintok.Tokenizer.pack`, and the token that ends a document."""
     notes: list[str] = []
-    require_whole("threads", threads, 1)
+    threads = thread_count(threads)
     if out.suffix.lower() not in (".bin", ".npy"):
         raise InputError(f"`out` must be a file named *.bin or *.npy, not {out}")
     files = list_files(names, notes, reading, exclude=out)

@@ -18,6 +18,7 @@ from mintok_check.proof.scope import Characters, Scope
 from mintok_check.proof.words import POSITION_BITS, Words
 
 PART_SIZE = 2**16  # positions that are worked on at once
+LENGTHS_AT_ONCE = 5  # for which a part's positions stay in the processor's cache
 NONE = -1
 _NEVER = 2**POSITION_BITS
 
@@ -82,14 +83,14 @@ class Substrings:
         waiting = 0
         while parts:
             longer = []
-            for colours, keys in in_parallel(partial(self._visit, word_of, length, price), parts):
+            for wanted, keys in in_parallel(partial(self._descend, word_of, length, price), parts):
                 longer.append(keys)
-                found.append(colours)
-                waiting += len(colours.start)
+                found += wanted
+                waiting += sum(len(colours.start) for colours in wanted)
                 if waiting >= PART_SIZE:
                     yield _joined(found)
                     found, waiting = [], 0
-            parts, length = _merged(longer), length + 1
+            parts, length = _merged(longer), length + LENGTHS_AT_ONCE
         if waiting:
             yield _joined(found)
 
@@ -111,6 +112,15 @@ class Substrings:
         keys.sort()
         cuts = keys.searchsorted(keys[PART_SIZE::PART_SIZE] >> POSITION_BITS << POSITION_BITS)
         return _merged(np.split(keys, cuts))
+
+    def _descend(self, word_of: Array, first: int, price: int, keys: Array) -> tuple[list[Colours], Array]:
+        """`_visit` for a few lengths in a row."""
+        wanted = []
+        for length in range(first, first + LENGTHS_AT_ONCE):
+            if len(keys):
+                colours, keys = self._visit(word_of, length, price, keys)
+                wanted.append(colours)
+        return wanted, keys
 
     def _visit(self, word_of: Array, length: int, price: int, keys: Array) -> tuple[Colours, Array]:
         """The wanted colours of this length among some groups, and the keys for the next length."""

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Flags, Float64s, Int32s, Int64s, Ints, UInt16s
+from mintok.arrays import Flags, Float64s, Int32s, Int64s, Ints, Table, UInt16s
 from mintok.cuts.family import Rule
 from mintok.cuts.names import Names
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 from mintok.lp.point import Point, is_fractional
 from mintok.lp.rows import Cuts, Witnesses
 from mintok.lp.variables import FIRST_COLOUR
@@ -97,7 +97,7 @@ def _support(point: Point) -> tuple[Support, Ints]:
 
 @kernel
 def _search_gaps(
-    support: Support, low: int, high: int, first_edge: int, limit: float, slack: Float64s, found: Int32s
+    support: Support, low: int, high: int, first_edge: int, limit: float, slack: Float64s, found: Table[Int32s]
 ) -> int:
     """Write the links whose P starts in a gap from `low` up to `high` while there is room, and return their number.
 
@@ -146,7 +146,7 @@ def _search_gaps(
     return count
 
 
-@kernel
+@subroutine
 def _edges_near(
     first_gap: Int64s, end_gap: Int64s, gap: int, first_edge: int, edges: Int64s, covered: Int64s
 ) -> tuple[int, int]:

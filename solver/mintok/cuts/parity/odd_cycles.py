@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Float64s, Int32s, Int64s, Ints, offsets
-from mintok.kernel import kernel
+from mintok.arrays import Float64s, Int32s, Int64s, Ints, Table, offsets
+from mintok.kernel import kernel, subroutine
 from mintok.parallel import Workers
 
 MAX_ARCS = 20
@@ -47,7 +47,7 @@ def shortest_odd_cycles(nodes: int, ends: Ints, odd: Ints, length: Float64s, lim
     return distinct
 
 
-@kernel
+@subroutine
 def _heap_push(keys: Float64s, items: Int64s, size: int, key: float, item: int) -> None:
     while size > 0 and keys[(size - 1) >> 1] > key:
         keys[size], items[size] = keys[(size - 1) >> 1], items[(size - 1) >> 1]
@@ -55,9 +55,9 @@ def _heap_push(keys: Float64s, items: Int64s, size: int, key: float, item: int) 
     keys[size], items[size] = key, item
 
 
-@kernel
+@subroutine
 def _heap_pop(keys: Float64s, items: Int64s, size: int) -> None:
-    size -= 1
+    """`size` is that of the heap without its first item."""
     hole = 0
     while 2 * hole + 1 < size:
         child = 2 * hole + 1
@@ -71,7 +71,7 @@ def _heap_pop(keys: Float64s, items: Int64s, size: int) -> None:
 
 
 @kernel
-def _search(arcs: Arcs, first_source: int, end_source: int, limit: float, cycles: Int32s) -> int:
+def _search(arcs: Arcs, first_source: int, end_source: int, limit: float, cycles: Table[Int32s]) -> int:
     """Write the best cycle through each arc at each of these sources, and return how many there are.
 
     An arc from one settled state to the *mirror* of another, its node with the other parity, closes an odd cycle. So
@@ -96,8 +96,8 @@ def _search(arcs: Arcs, first_source: int, end_source: int, limit: float, cycles
         size, settled, followed = 1, 0, 0
         while size and settled < MAX_SETTLED and followed < MAX_FOLLOWED:
             state = items[0]
-            _heap_pop(keys, items, size)
             size -= 1
+            _heap_pop(keys, items, size)
             if settled_from[state] == stamp:
                 continue
             settled_from[state] = stamp
@@ -129,7 +129,7 @@ def _search(arcs: Arcs, first_source: int, end_source: int, limit: float, cycles
     return count
 
 
-@kernel
+@subroutine
 def _trace(closing: Int64s, root: int, parent: Int64s, parent_arc: Int64s, cycle: Int32s) -> bool:
     """Write the closing arc and the paths from its two states to the root, or return False if they do not fit."""
     cycle[0], size = closing[1], 1

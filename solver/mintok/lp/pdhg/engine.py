@@ -2,22 +2,27 @@
 
 import numpy as np
 
-from mintok.arrays import Float64s, Floats, Int32s, Int64s, owners
-from mintok.kernel import kernel
+from mintok.arrays import Floats, owners
 from mintok.lp.engine import Aim, Effort
-from mintok.lp.model import Model, Multipliers, Problem, Solution
+from mintok.lp.model import Model, Problem, Solution
 from mintok.lp.pdhg.operator import Operator
 from mintok.lp.pdhg.restart import Weighting
 from mintok.lp.sifting import ALL_EDGES
 from mintok.parallel import Workers
 from mintok.parameters import Parameters
-from mintok.problem.matches import Edges
 
 # The primal weight follows the ratio of the primal side's moves to the dual side's, times this.
 PRIMAL_BIAS = 2.0
 # This multiplies its limit. A larger weight calms the multipliers and roughens the point, which pays once they have
 # little way to go.
-HEADROOM = {Aim.POINT: 1.0, Aim.FINE_POINT: 1.5, Aim.FINEST_POINT: 2.5, Aim.BOUND: 5.0, Aim.VALUE: 1.0}
+HEADROOM = {
+    Aim.COLOURS: 1.0,
+    Aim.POINT: 0.4,
+    Aim.FINE_POINT: 0.6,
+    Aim.FINEST_POINT: 1.0,
+    Aim.BOUND: 3.0,
+    Aim.VALUE: 0.4,
+}
 # In a text with fewer positions, every edge of the working set's colours gets a column.
 LEAST_SIFTED_POSITIONS = 20_000
 # Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
@@ -50,28 +55,24 @@ class FirstOrderEngine:
         max_word_scale, coupling_scale = MAX_WORD_SCALE * price, _coupling_scales(model, price)
         word_scale = np.minimum(objective.counts, max_word_scale)
         mean_scale = (word_scale * np.diff(objective.word_start)).sum() / objective.positions
-        columns, rows = model.columns.size, model.edges.size + objective.positions
-        weighting = Weighting(1.0, 0.0, 0.0, max_word_scale, weight)
+        columns, rows = model.columns.size + objective.positions, model.edges.size + objective.positions
+        resting = self.parameters.resting_weight
+        weighting = Weighting(resting, max(1.0 - resting, 0.0), 0.0, 0.0, max_word_scale, weight)
         epochs = -(-iterations // self.parameters.restart_iterations)
-        with operator.pool:
-            for epoch in range(1, epochs + 1):
-                operator.set_steps(weighting, coupling_scale)
-                operator.epoch(iterations // epochs)
-                (primal_distance, primal_moves), (dual_distance, dual_moves) = operator.restart(epoch == epochs)
-                if workers.stop():
-                    break
-                weight = self._rebalanced(weight, most_weight, primal_distance, dual_distance)
-                weighting = weighting._replace(
-                    resting=self.parameters.resting_weight,
-                    per_primal_move=float(columns / (primal_moves + 1e-9)),
-                    per_dual_move=float(rows * mean_scale / (dual_moves + 1e-9)),
-                    primal_weight=weight,
-                )
-        np.minimum(start.values, 1, out=start.values)
-        coupling = operator.anchor.coupling.astype(np.float64)
-        multipliers = Multipliers(start.multipliers.cover, coupling[1:], float(coupling[0]))
-        solution = start._replace(multipliers=multipliers, tuning=weight)
-        return solution._replace(saving=model.saving(solution) - priced_excess(model, solution))
+        for epoch in range(1, epochs + 1):
+            operator.set_steps(weighting, coupling_scale)
+            operator.epoch(iterations // epochs)
+            (primal_distance, primal_moves), (dual_distance, dual_moves) = operator.restart(epoch == epochs)
+            if workers.stop():
+                break
+            weight = self._rebalanced(weight, most_weight, primal_distance, dual_distance)
+            weighting = weighting._replace(
+                per_primal_move=float(columns / (primal_moves + 1e-9)),
+                per_dual_move=float(rows * mean_scale / (dual_moves + 1e-9)),
+                off_bound=0.0,
+                primal_weight=weight,
+            )
+        return operator.solution()._replace(tuning=weight)
 
     def _rebalanced(self, weight: float, most: float, primal_squared: float, dual_squared: float) -> float:
         """Where the point stands nearly still while the multipliers crawl, they need the longer steps."""
@@ -89,40 +90,3 @@ def _coupling_scales(model: Model, price: float) -> Floats:
     np.maximum.at(largest, row, np.abs(model.cut_coefficient, dtype=np.float64))
     cut = np.where(word > 0, WORD_CUT_SCALE * np.minimum(word, MAX_WORD_SCALE * price), COLOUR_CUT_SCALE * price)
     return np.append(BUDGET_SCALE * price, cut / largest)
-
-
-def priced_excess(model: Model, solution: Solution) -> float:
-    """y (A x - rhs), over all the rows. The Lagrangian is gain x less this, and estimates the LP's value.
-
-    The objective at the point errs by as much as the point does, and so does the bound. The Lagrangian errs by the
-    product of the two errors. On a book it is right to a tenth of a token while the other two are ten apart.
-    """
-    cover, cuts, price = solution.multipliers
-    cover_before = np.zeros(len(cover) + 1)
-    np.cumsum(cover, dtype=np.float64, out=cover_before[1:])
-    matrix = model.cut_start, model.cut_column, model.cut_coefficient
-    activity = _priced_activity(model.edges, solution.values, solution.link, cover_before, matrix, cuts)
-    budget_excess = solution.choice.sum(dtype=np.float64) - model.budget_rhs
-    return float(activity - cover_before[-1] - cuts @ model.cuts.rhs + price * budget_excess)
-
-
-@kernel
-def _priced_activity(
-    edges: Edges,
-    values: Floats,
-    link: Floats,
-    cover_before: Float64s,
-    matrix: tuple[Int64s, Int32s, Int32s],
-    cut_multipliers: Float64s,
-) -> float:
-    """y A x, over the cover rows, the link rows and the cuts."""
-    choice, total = values[len(link) :], 0.0
-    for edge in range(len(link)):
-        flow = np.float64(values[edge])
-        total += flow * (cover_before[edges.end[edge]] - cover_before[edges.start[edge]])
-        total += link[edge] * (flow - choice[edges.colour[edge]])
-    start, column, coefficient = matrix
-    for row in range(len(cut_multipliers)):
-        for term in range(start[row], start[row + 1]):
-            total += cut_multipliers[row] * coefficient[term] * values[column[term]]
-    return total

@@ -1,42 +1,38 @@
-"""The inner loop of the first-order engine: reflected Halpern PDHG on the packing LP.
+"""The inner loop of the first-order engine: reflected Halpern PDHG on the LP's network.
 
 One step T of PDHG, with diagonal steps tau and sigma, is
 
-    x' = clip(x + tau (gain - A^T y))        y' = max(y + sigma (A (2 x' - x) - rhs), 0)
+    x' = clip(x + tau (gain - A^T y))        y' = y + sigma (A (2 x' - x) - rhs), and no less than 0 for an inequality
 
 and iteration k moves z = (x, y) to w (2 T(z) - z) + (1 - w) z_0, where w = (k + 1) / (k + 2) and z_0 is the anchor.
 A *blend* holds that move's three factors 2 w, w and 1 - w, and then 1 / `Shared.link_unit`.
 
-x has the edges' f, and the *shared* columns t and pair variables. y has the link rows f <= t, the cover rows, and the
-*coupling* rows, which are the budget and the cuts. A column's *charge* is its entry of A^T y.
+x has the flows of the edges and the bytes, and the *shared* columns t and pair variables. y has the link rows f <= t,
+the nodes, and the *coupling* rows, which are the budget and the cuts. A column's *charge* is its entry of A^T y.
 
-Cover rows are prefix sums and a link row lives with its edge, so only the cuts need a matrix. Indices are unsigned,
-which spares Numba a test for negative ones at every access. `Floats` here are all single or all double precision.
+Only the cuts need a matrix. Indices are unsigned, which spares Numba a test for negative ones at every access.
+`Floats` here are all single or all double precision.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Float32s, Float64s, Floats, Int64s, UInt32s, UInt64s
-from mintok.kernel import kernel
+from mintok.arrays import Float32s, Float64s, Floats, Int64s, Table, UInt32s, UInt64s
+from mintok.intrinsics import count_up, give_way, read_count
+from mintok.kernel import kernel, subroutine
+from mintok.lp.pdhg.graph import EDGE, NAMED, NODE, Tiles, add_by_node, sum_by_edge
 
 # In single precision, so that they do not widen what they meet.
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
 LANES = 4
-
-
-class Tiles(NamedTuple):
-    """The edges, in runs of whole words that fit the processor's cache."""
-
-    first_edge: Int64s  # by tile
-    first_position: UInt32s
-    first_named: Int64s
-    start: UInt32s  # by edge
-    end: UInt32s
-    colour: UInt32s
-    gain: Floats
-    named: UInt32s  # the edges that cuts name. With the shared columns after them, they are the cut matrix's columns
+SHARED_AT_ONCE = 4096
+# The phases of an iteration, in order.
+CHARGING, SHARED, TILES, ACTIVITY, COUPLING = range(5)
+# The places of the counters of `advance`, each in a cache line of its own.
+TAKEN, DONE = 0, 16
+# A waiting thread looks this often, for some microseconds, before it offers its core to another.
+PATIENCE = 20_000
 
 
 class Shared(NamedTuple):
@@ -52,9 +48,10 @@ class Vector(NamedTuple):
     """A number for every column and row: the iterate, its anchor, or the steps."""
 
     flow: Floats  # by edge
+    byte: Floats  # by node, of the byte after it. After a stretch's last node, a flow of 1 with no step leads on
     shared: Floats  # by colour and pair variable
     link: Floats  # by edge
-    cover: Floats  # by position
+    potential: Floats  # by node
     coupling: Floats  # the budget, and then the cuts
 
 
@@ -74,41 +71,82 @@ class Workspace(NamedTuple):
     extrapolated: Floats  # by column of the cut matrix: 2 x' - x
     cut_charge: Floats  # by column of the cut matrix: A^T y
     activity: Floats  # by coupling row: A (2 x' - x)
-    link_sums: Int64s  # by thread and colour
-    prefix: Float64s  # by thread, and boundary of a tile: the sum of y_cover before it
-    cover_change: Floats  # likewise: the flow that starts there, less the flow that ends there
-    by_edge: Floats  # by thread, and edge of a tile
+    chosen: Float64s  # by run of `SHARED_AT_ONCE` columns: the sum of 2 t' - t
+    link_sums: Table[Int64s]  # by thread and colour
+    scratch: Table[Floats]  # three rows for each thread, with room for the edges or the nodes of a tile
+    by_stretch: Table[Float64s]  # by thread, and stretch of a tile
 
 
 @kernel
-def step_shared(shared: Shared, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats) -> None:
-    """Step the colours and pair variables, and leave the budget's excess in `work.activity`.
+def advance(
+    tiles: Tiles,
+    shared: Shared,
+    cuts: tuple[Slices, Slices],
+    now: Vector,
+    anchor: Vector,
+    step: Vector,
+    work: Workspace,
+    blends: Table[Floats],
+    tasks: Table[Int64s],
+    counters: Int64s,
+    thread: int,
+) -> None:
+    """Run an iteration for each row of `blends`, with however many threads make this call.
 
-    t' = clip(t - tau (y_budget + the cuts' charge - the sum of its y_link - bonus), lower, 1)
+    A task is a phase, a range of its work, and how many tasks the earlier phases have. A thread takes the next one and
+    waits for those phases to end. So one thread alone gets through, and a slow core holds up the others for one task.
     """
-    first = len(work.extrapolated) - len(now.shared)
+    while True:
+        iteration, task = divmod(count_up(counters, TAKEN), len(tasks))
+        if iteration >= len(blends):
+            return
+        phase, low, high, blend = tasks[task, 0], tasks[task, 1], tasks[task, 2], blends[iteration]
+        looks = 0
+        while read_count(counters, DONE) < iteration * len(tasks) + tasks[task, 3]:
+            looks += 1
+            if looks > PATIENCE:
+                give_way()
+        if phase == TILES:
+            for tile in range(low, high):
+                _step_tile(tiles, tile, now, anchor, step, work, blend, thread)
+        elif phase == SHARED:
+            _step_shared(shared, now, anchor.shared, step.shared, work, blend, low, high)
+        elif phase == COUPLING:
+            _step_coupling(shared.rhs, now.coupling, anchor.coupling, step.coupling, work.activity, work.chosen, blend)
+        elif phase == CHARGING:
+            _multiply(cuts[1], now.coupling, work.cut_charge, low, high)
+        else:
+            _multiply(cuts[0], work.extrapolated, work.activity, low, high)
+        count_up(counters, DONE)
+
+
+@subroutine
+def _step_shared(
+    shared: Shared, now: Vector, anchor: Floats, step: Floats, work: Workspace, blend: Floats, low: int, high: int
+) -> None:
+    """t' = clip(t - tau (y_budget + the cuts' charge - the sum of its y_link - bonus), lower, 1)"""
+    first = len(work.extrapolated) - len(anchor)
     charge, extrapolated = work.cut_charge[first:], work.extrapolated[first:]
-    of_new, of_old, of_anchor = blend[0], blend[1], blend[2]
-    for colour in range(len(shared.bonus)):
+    of_new, of_old, of_anchor, price, chosen = blend[0], blend[1], blend[2], now.coupling[0], 0.0
+    for colour in range(np.uint64(low), np.uint64(min(high, len(shared.bonus)))):
         link_sum = 0
         for thread in range(len(work.link_sums)):
             link_sum += work.link_sums[thread, colour]
             work.link_sums[thread, colour] = 0
-        charge[colour] += now.coupling[0] - shared.bonus[colour] - link_sum * shared.link_unit
-    for column in range(len(extrapolated)):
+        charge[colour] += price - shared.bonus[colour] - link_sum * shared.link_unit
+    for column in range(np.uint64(low), np.uint64(high)):
         old = now.shared[column]
-        new = min(max(old - step.shared[column] * charge[column], shared.lower[column]), ONE)
+        new = min(max(old - step[column] * charge[column], shared.lower[column]), ONE)
         charge[column] = ZERO
         extrapolated[column] = TWO * new - old
-        now.shared[column] = of_new * new - of_old * old + of_anchor * anchor.shared[column]
-    chosen = 0.0
-    for colour in range(len(shared.bonus)):
+        now.shared[column] = of_new * new - of_old * old + of_anchor * anchor[column]
+    for colour in range(np.uint64(low), np.uint64(min(high, len(shared.bonus)))):
         chosen += extrapolated[colour]
-    work.activity[0] = chosen - shared.rhs[0]
+    work.chosen[low // SHARED_AT_ONCE] = chosen
 
 
-@kernel
-def step_rows(now: Floats, anchor: Floats, step: Floats, excess: Floats, blend: Floats) -> None:
+@subroutine
+def _step_rows(now: Floats, anchor: Floats, step: Floats, excess: Floats, blend: Floats) -> None:
     """y' = max(y + sigma * excess, 0), where the excess is A (2 x' - x) - rhs."""
     of_new, of_old, of_anchor = blend[0], blend[1], blend[2]
     for row in range(len(now)):
@@ -116,88 +154,83 @@ def step_rows(now: Floats, anchor: Floats, step: Floats, excess: Floats, blend: 
         now[row] = of_new * max(old + step[row] * excess[row], ZERO) - of_old * old + of_anchor * anchor[row]
 
 
-@kernel
-def step_coupling(shared: Shared, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats) -> None:
-    """Step the budget and the cuts, whose left-hand sides are in `work.activity`."""
-    for row in range(1, len(shared.rhs)):
-        work.activity[row] -= shared.rhs[row]
-    step_rows(now.coupling, anchor.coupling, step.coupling, work.activity, blend)
-    for row in range(len(shared.rhs)):
-        work.activity[row] = ZERO
-
-
-@kernel
-def step_tiles(
-    tiles: Tiles,
-    shared: Shared,
-    now: Vector,
-    anchor: Vector,
-    step: Vector,
-    work: Workspace,
-    blend: Floats,
-    share: tuple[int, int, int],
+@subroutine
+def _step_coupling(
+    rhs: Floats, now: Floats, anchor: Floats, step: Floats, activity: Floats, chosen: Float64s, blend: Floats
 ) -> None:
-    """Step the edges, links and covers of the tiles from share[1] up to share[2], as thread share[0].
+    excess = -np.float64(rhs[0])
+    for part in range(len(chosen)):
+        excess += chosen[part]
+    for row in range(len(rhs)):
+        activity[row] -= rhs[row]
+    activity[0] = excess
+    _step_rows(now, anchor, step, activity, blend)
+    for row in range(len(rhs)):
+        activity[row] = ZERO
 
-    f'       = max(f + tau (gain - the sum of y_cover over its bytes - y_link - the cuts' charge), 0)
-    y_link'  = max(y_link + sigma ((2 f' - f) - (2 t' - t)), 0)
-    y_cover' = max(y_cover + sigma (the sum of 2 f' - f over its edges - 1), 0)
+
+@subroutine
+def _step_tile(
+    tiles: Tiles, tile: int, now: Vector, anchor: Vector, step: Vector, work: Workspace, blend: Floats, thread: int
+) -> None:
+    """Step the edges, the bytes, the link rows and the nodes.
+
+    f'         = max(f + tau (gain - the rise of the potential along it - y_link - the cuts' charge), 0)
+    y_link'    = max(y_link + sigma ((2 f' - f) - (2 t' - t)), 0)
+    potential' = potential + sigma (the 2 f' - f that arrives - the 2 f' - f that leaves)
 
     The loops are kept short and apart, so that most of them become vector instructions.
     """
-    prefix, cover_change, link_sums = work.prefix[share[0]], work.cover_change[share[0]], work.link_sums[share[0]]
-    scratch, prefix_after, choice = work.by_edge[share[0]], prefix[1:], work.extrapolated[len(tiles.named) :]
+    first, after = tiles.first[tile], tiles.first[tile + 1]
+    low, high, origin, finish = first[EDGE], after[EDGE], first[NODE], after[NODE]
+    by_edge, arriving, excess = work.scratch[3 * thread], work.scratch[3 * thread + 1], work.scratch[3 * thread + 2]
     of_new, of_old, of_anchor, per_unit = blend[0], blend[1], blend[2], blend[3]
-    for tile in range(share[1], share[2]):
-        low, high = tiles.first_edge[tile], tiles.first_edge[tile + 1]
-        origin, finish = tiles.first_position[tile], tiles.first_position[tile + 1]
-        start, end, colour = tiles.start[low:high], tiles.end[low:high], tiles.colour[low:high]
-        flow, link, cover = now.flow[low:high], now.link[low:high], now.cover[origin:finish]
-        gain, flow_step, flow_anchor = tiles.gain[low:high], step.flow[low:high], anchor.flow[low:high]
-        first_named, end_named = np.uint64(tiles.first_named[tile]), np.uint64(tiles.first_named[tile + 1])
+    flow, link, potential = now.flow[low:high], now.link[low:high], now.potential[origin:finish]
 
-        # The edges. `scratch` holds first their charge, and then 2 f' - f.
-        total = 0.0
-        for row in range(len(cover)):
-            total += cover[row]
-            prefix_after[row] = total
-        for edge in range(len(flow)):
-            scratch[edge] = prefix[end[edge] - origin] - prefix[start[edge] - origin]
-        for column in range(first_named, end_named):
-            scratch[tiles.named[column] - np.uint64(low)] += work.cut_charge[column]
-        for edge in range(len(flow)):
-            old = flow[edge]
-            new = max(old + flow_step[edge] * (gain[edge] - scratch[edge] - link[edge]), ZERO)
-            scratch[edge] = TWO * new - old
-            flow[edge] = of_new * new - of_old * old + of_anchor * flow_anchor[edge]
-        for column in range(first_named, end_named):
-            work.extrapolated[column] = scratch[tiles.named[column] - np.uint64(low)]
+    # The edges. `by_edge` holds first their charge, and then 2 f' - f.
+    sum_by_edge(tiles, tile, potential, -ONE, by_edge, work.by_stretch[thread])
+    for column in range(np.uint64(first[NAMED]), np.uint64(after[NAMED])):
+        by_edge[tiles.named[column] - np.uint64(low)] += work.cut_charge[column]
+    gain, steps, anchors = tiles.gain[low:high], step.flow[low:high], anchor.flow[low:high]
+    for edge in range(len(flow)):
+        old = flow[edge]
+        new = max(old + steps[edge] * (gain[edge] - by_edge[edge] - link[edge]), ZERO)
+        by_edge[edge] = TWO * new - old
+        flow[edge] = of_new * new - of_old * old + of_anchor * anchors[edge]
+    for column in range(np.uint64(first[NAMED]), np.uint64(after[NAMED])):
+        work.extrapolated[column] = by_edge[tiles.named[column] - np.uint64(low)]
 
-        # The link rows. `scratch` becomes their excess.
-        for edge in range(len(flow)):
-            cover_change[start[edge] - origin] += scratch[edge]
-            cover_change[end[edge] - origin] -= scratch[edge]
-            scratch[edge] -= choice[colour[edge]]
-        step_rows(link, anchor.link[low:high], step.link[low:high], scratch, blend)
-        for edge in range(len(flow)):
-            link_sums[colour[edge]] += np.int64(link[edge] * per_unit)
+    # The bytes, and the nodes.
+    byte, steps, anchors = now.byte[origin:finish], step.byte[origin:finish], anchor.byte[origin:finish]
+    leaving, next_potential = arriving[1:], potential[1:]
+    for node in range(len(next_potential)):
+        old = byte[node]
+        new = max(old - steps[node] * (next_potential[node] - potential[node]), ZERO)
+        leaving[node] = TWO * new - old
+        byte[node] = of_new * new - of_old * old + of_anchor * anchors[node]
+    arriving[0] = arriving[len(potential)] = ONE
+    for node in range(len(potential)):
+        excess[node] = arriving[node] - leaving[node]
+    add_by_node(tiles, tile, by_edge, -ONE, excess, work.by_stretch[thread])
+    steps, anchors = step.potential[origin:finish], anchor.potential[origin:finish]
+    for node in range(len(potential)):
+        potential[node] += of_new * steps[node] * excess[node] + of_anchor * (anchors[node] - potential[node])
 
-        # The cover rows. The running sum of `cover_change` is their excess.
-        excess = -ONE
-        for row in range(len(cover)):
-            excess += cover_change[row]
-            cover_change[row] = excess
-        step_rows(cover, anchor.cover[origin:finish], step.cover[origin:finish], cover_change, blend)
-        for row in range(len(cover) + 1):
-            cover_change[row] = ZERO
+    # The link rows. `by_edge` becomes their excess.
+    colour, choice, link_sums = tiles.colour[low:high], work.extrapolated[len(tiles.named) :], work.link_sums[thread]
+    for edge in range(len(flow)):
+        by_edge[edge] -= choice[colour[edge]]
+    _step_rows(link, anchor.link[low:high], step.link[low:high], by_edge, blend)
+    for edge in range(len(flow)):
+        link_sums[colour[edge]] += np.int64(link[edge] * per_unit)
 
 
-@kernel
-def multiply(matrix: Slices, vector: Floats, product: Floats, thread: int, threads: int) -> None:
-    """Write one thread's share of the rows of product = matrix @ vector."""
+@subroutine
+def _multiply(matrix: Slices, vector: Floats, product: Floats, low: int, high: int) -> None:
+    """Write these slices' rows of product = matrix @ vector."""
     start, end, column, coefficient = matrix.start, matrix.start[1:], matrix.column, matrix.coefficient
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
-    for part in range(np.uint64(thread), np.uint64(len(end)), np.uint64(threads)):
+    for part in range(np.uint64(low), np.uint64(high)):
         sum0 = sum1 = sum2 = sum3 = ZERO
         entry = start[part]
         while entry < end[part]:
@@ -209,25 +242,3 @@ def multiply(matrix: Slices, vector: Floats, product: Floats, thread: int, threa
         lane = np.uint64(part) * four
         product[matrix.row[lane]], product[matrix.row[lane + one]] = sum0, sum1
         product[matrix.row[lane + two]], product[matrix.row[lane + three]] = sum2, sum3
-
-
-@kernel
-def advance(
-    tiles: Tiles,
-    shared: Shared,
-    now: Vector,
-    anchor: Vector,
-    step: Vector,
-    work: Workspace,
-    blends: Floats,
-    cuts: tuple[Slices, Slices],
-) -> None:
-    """Run an iteration for each row of `blends`, on one thread."""
-    thread = len(work.prefix) - 1  # 0, but a literal would compile the kernels a second time
-    for iteration in range(len(blends)):
-        blend = blends[iteration]
-        multiply(cuts[1], now.coupling, work.cut_charge, thread, thread + 1)
-        step_shared(shared, now, anchor, step, work, blend)
-        step_tiles(tiles, shared, now, anchor, step, work, blend, (thread, thread, len(tiles.first_edge) - 1))
-        multiply(cuts[0], work.extrapolated, work.activity, thread, thread + 1)
-        step_coupling(shared, now, anchor, step, work, blend)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Flags, Float64s, Int64s, UInt32s, UInt64s, owners
-from mintok.kernel import kernel
+from mintok.kernel import kernel, subroutine
 from mintok.primal.local_search.fragments import Fragments
 
 LONGEST_CHAIN = 6
@@ -69,7 +69,7 @@ def start_state(fragments: Fragments, chosen: Flags, budget: int, seed: int) -> 
     return state
 
 
-@kernel
+@subroutine
 def flip(fragments: Fragments, state: State, colour: int) -> None:
     """Flip a colour, and update the effect of every colour that shares a fragment with it.
 
@@ -108,7 +108,7 @@ def flip(fragments: Fragments, state: State, colour: int) -> None:
     totals[WORK] += work
 
 
-@kernel
+@subroutine
 def _uniform(state: UInt64s) -> float:
     """SplitMix64, so that a seed means the same on every platform."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -136,7 +136,11 @@ def anneal(fragments: Fragments, state: State, schedule: Schedule, proposal: Flo
         totals[TOUCHED] = 0
         saving, excess = totals[SAVING], totals[SIZE] - schedule.budget
         price = max(price + curvature * excess / len(proposal), 0.0)
-        colour = np.searchsorted(proposal, _uniform(state.random) * proposal[-1])
+        # Numba's own searchsorted takes as long to compile as the rest of this kernel.
+        drawn, colour, high = _uniform(state.random) * proposal[-1], 0, len(proposal) - 1
+        while colour < high:
+            middle = (colour + high) >> 1
+            colour, high = (middle + 1, high) if proposal[middle] < drawn else (colour, middle)
         tolerated = schedule.temperature * np.log(_uniform(state.random) + 1e-300)
         flips, gain = 0, 0.0
         while colour >= 0:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Int16s, Int64s, Ints, UInt32s, UInt64s, offsets, owners, ranks
+from mintok.arrays import Int16s, Int64s, Ints, Table, UInt32s, UInt64s, offsets, owners, ranks
 from mintok.kernel import kernel
 from mintok.parallel import Workers
 from mintok.primal.local_search.spans import Spans, distinct_spans
@@ -89,7 +89,7 @@ def _tables(spans: Spans, needs: Int64s, first_entry: Int64s, limit: int, worker
 
 @kernel
 def _fill_tables(
-    spans: Spans, needs: Int64s, first_entry: Int64s, table: Int16s, best: Int16s, first: int, last: int
+    spans: Spans, needs: Int64s, first_entry: Int64s, table: Int16s, best: Table[Int16s], first: int, last: int
 ) -> None:
     """`needs` is the bit of each edge's colour, or 0 for a kept one. `best` is scratch space: for each choice,
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mintok.arrays import Int32s, Int64s, Ints, fingerprints, members, offsets
-from mintok.kernel import kernel
+from mintok.arrays import Int32s, Int64s, Ints, Table, fingerprints, members, offsets
+from mintok.kernel import kernel, subroutine
 from mintok.parallel import Workers
 from mintok.problem.index import Index
 from mintok.problem.matches import Matches, match
@@ -74,10 +74,10 @@ def distinct_spans(index: Index, kept: Ints, free: Ints, start: Ints, workers: W
 def _cut_words(
     objective: Objective,
     colours: _Colours,
-    table: Int32s,
+    table: Table[Int32s],
     first_edge: Int64s,
     count: Int64s,
-    scratch: Int32s,
+    scratch: Table[Int32s],
     low: int,
     high: int,
 ) -> tuple[int, int]:
@@ -115,8 +115,8 @@ def _cut_words(
     return done, fragments
 
 
-@kernel
-def _run_from(table: Int32s, first: int, end: int, kept: int) -> tuple[int, int, bool]:
+@subroutine
+def _run_from(table: Table[Int32s], first: int, end: int, kept: int) -> tuple[int, int, bool]:
     """Of the run of overlapping edges from `first`: the edge after it, its end, and whether a colour is free."""
     reach, has_free, last = table[END, first], False, first
     while last < end and table[START, last] < reach:
@@ -124,8 +124,10 @@ def _run_from(table: Int32s, first: int, end: int, kept: int) -> tuple[int, int,
     return last, reach, has_free
 
 
-@kernel
-def _drop_useless(table: Int32s, first: int, end: int, kept: int, scratch: Int32s, split_long_runs: bool) -> int:
+@subroutine
+def _drop_useless(
+    table: Table[Int32s], first: int, end: int, kept: int, scratch: Table[Int32s], split_long_runs: bool
+) -> int:
     """Drop the edges through which the best path, with every colour, does not beat the kept colours alone.
 
     With `split_long_runs`, also drop those that cross a split of a long run. Return the new end of the word's edges.
@@ -172,7 +174,7 @@ def _drop_useless(table: Int32s, first: int, end: int, kept: int, scratch: Int32
     return done
 
 
-@kernel
+@subroutine
 def _choose_splits(crossing: Int32s, left: int, right: int, split_long_runs: bool, splits: Int32s) -> None:
     """For each boundary of a run, write the number of splits up to it.
 

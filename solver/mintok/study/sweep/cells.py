@@ -198,7 +198,7 @@ class _TextPlanner:
     ) -> Job:
         total = Request.on(corpus, stored, **arguments).size(None, corpus.special_tokens) if size is None else size
         limits = {"time_limit": limit_at(self._config.time_limit, total), "gap": limit_at(self._config.gap, total)}
-        return Job(Request.on(corpus, stored, **arguments, **limits), corpus, size, start)
+        return Job(Request.on(corpus, stored, **arguments, **limits, threads=1), corpus, size, start)
 
     def _load_base(self, extend: str | None, prune: str | None, pretokenizer: Pretokenizer | None) -> Base | None:
         return Base.choose(extend, prune, pretokenizer, self._special_tokens)
