@@ -77,7 +77,10 @@ class CutParameters(ParameterGroup):
         2, 1, MANY, "a cut leaves after this many rounds with no multiplier, unless its rule says otherwise"
     )
     max_fractional_edges: int = parameter(
-        300_000, 1, MANY, "built-in families see the most frequent words, up to about this many fractional edges"
+        300_000,
+        1,
+        MANY,
+        "built-in families see the most frequent words, up to this many fractional edges, or more in a huge LP",
     )
     max_terms: int = parameter(
         4_000_000, 0, MANY, "they rest while the LP's cuts have more terms than this, plus half a term for each edge"

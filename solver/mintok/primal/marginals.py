@@ -85,7 +85,7 @@ def _sweep(
         for start in range(size):
             store(before, start, here)
             colour, word = matches.longest_at[np.uint64(origin + start)], objective.word_of[np.uint64(origin + start)]
-            word_key = (word + run + draws.salt) * 0x9E3779B1
+            word_key = (word + origin + draws.salt) * 0x9E3779B1
             while colour >= 0:
                 own = np.uint32(colour)
                 end, colour = start + matches.length[own], matches.shorter[own]
@@ -116,10 +116,10 @@ def _sweep(
                     store(second, byte, least(load(second, byte), most(load(first, byte), through)))
                     store(first, byte, least(load(first, byte), through))
 
-        for edge in range(np.uint64(count)):
-            start, end = edges[edge, 0], edges[edge, 1]
-            without = if_below(one, load(cost, edge), best, load(second, start))
+        for item in range(np.uint64(count)):
+            start, end = edges[item, 0], edges[item, 1]
+            without = if_below(one, load(cost, item), best, load(second, start))
             gained = most(minus(without, plus(plus(load(before, start), one), load(after, end))), zero)
             copies = objective.counts[np.uint32(objective.word_of[np.uint64(origin + start)])]
-            saved[np.uint32(edges[edge, 2])] += copies * total(gained)
+            saved[np.uint32(edges[item, 2])] += copies * total(gained)
     return len(cuts) - 1

@@ -19,6 +19,8 @@ MAX_MATRIX_EDGES = 60_000_000
 # The peak of a whole run. docs/benchmarks.md has the measurements that these round up.
 BASE_BYTES = 500_000_000
 BYTES_PER_POSITION = 150
+# The cuts of a long run take this much more, up to a limit.
+CUT_BYTES_PER_POSITION, MOST_CUT_BYTES = 40, 600_000_000
 
 
 class Size(NamedTuple):
@@ -35,7 +37,8 @@ class Size(NamedTuple):
 
     @property
     def memory(self) -> int:
-        return BASE_BYTES + BYTES_PER_POSITION * self.positions
+        cuts = min(CUT_BYTES_PER_POSITION * self.positions, MOST_CUT_BYTES)
+        return BASE_BYTES + BYTES_PER_POSITION * self.positions + cuts
 
 
 def machine_memory() -> int:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mintok.parameters import AscentParameters
+from mintok.lp.point import Point
+from mintok.parameters import DiveParameters, Parameters
 from mintok.primal.ascent import ascend
 from mintok.search.incumbent import Incumbent
 from mintok.search.stages import PRICING
@@ -16,20 +17,21 @@ ITERATIONS_PER_SWEEP = 4  # of the LP, in the same time
 
 
 class Ascending:
-    def __init__(self, parameters: AscentParameters, min_fractional: int) -> None:
-        self.parameters, self.min_fractional = parameters, min_fractional
-        self.sweeps = parameters.sweeps
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters, self.dive_parameters = parameters.ascent, parameters.dive
+        self.sweeps = self.parameters.sweeps
         self.pause = 0.0  # iterations of the LP until the next ascent
-
-    def suits(self, visit: Visit) -> bool:
-        return bool(visit.point.is_fractional.sum() >= self.min_fractional)
 
     def run_if_due(self, visit: Visit, incumbent: Incumbent, random: np.random.Generator) -> None:
         point = visit.point
         self.pause -= visit.iterations
         is_ready = visit.node.stage != PRICING or (not point.problem.is_fair and visit.lag <= READY_LAG * point.value)
-        if self.pause <= 0 and is_ready and self.suits(visit):
+        if self.pause <= 0 and is_ready and suits_ascents(point, self.dive_parameters):
             for vocabulary in ascend(point, self.sweeps, random):
                 incumbent.offer(vocabulary)
             self.sweeps = min(2 * self.sweeps, MOST_LENGTHENING * self.parameters.sweeps)
             self.pause = self.parameters.pause * ITERATIONS_PER_SWEEP * self.sweeps
+
+
+def suits_ascents(point: Point, parameters: DiveParameters) -> bool:
+    return bool(point.is_fractional.sum() >= parameters.min_fractional)

@@ -55,7 +55,7 @@ def assemble(
 
     diving = None if is_exact else Diving(engine, parameters.dive, workers)
     polishing = Polishing(parameters, workers) if options.local_search else None
-    ascending = Ascending(parameters.ascent, parameters.dive.min_fractional) if polishing else None
+    ascending = Ascending(parameters) if polishing else None
     heuristics = Heuristics(options.rounding, ascending, diving, polishing, progress)
     objective: SearchObjective = (
         Largest(state, heuristics, parameters.fairness, workers, progress) if is_fair else Sum(state, heuristics)

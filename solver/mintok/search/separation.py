@@ -28,6 +28,9 @@ MIN_CHANCE = 0.2
 # The LP has room for `CutParameters.max_terms` terms in its cuts, and this many for each edge. That keeps a long run
 # within its memory.
 TERMS_PER_EDGE = 0.5
+# A larger LP has longer rounds, so its cuts can be sought in more words: in proportion, up to a limit for the memory.
+EDGES_OF_PLAIN_FOCUS = 5_000_000
+MOST_WIDENING = 4
 
 
 class Separation:
@@ -63,7 +66,8 @@ class Separation:
         tolerance *= self.parameters.stages.tolerance_scale
         room = parameters.max_terms + int(TERMS_PER_EDGE * point.edges.size) - len(point.model.cuts.variable)
         has_built_in = any(isinstance(given, str) for given in self.families)
-        focused = _focus(point, parameters.max_fractional_edges) if has_built_in else point
+        widening = min(max(point.edges.size / EDGES_OF_PLAIN_FOCUS, 1), MOST_WIDENING)
+        focused = _focus(point, int(widening * parameters.max_fractional_edges)) if has_built_in else point
         found = []
         for given in self.families:
             family = load_family(given) if isinstance(given, str) else _as_family(given)

@@ -32,7 +32,7 @@ MIN_ITERATIONS = 100
 # The pricing stage is for texts of this many positions, and ends when a round raises the bound by less than this share.
 MIN_PRICING_POSITIONS = 20_000
 MIN_PRICING_ROUNDS = 4
-MIN_PRICING_PROGRESS = 1.5e-4
+MIN_PRICING_PROGRESS = 3e-4
 # The LP's value often lies exactly one token below the incumbent. An estimate this near above that is not past it.
 ESTIMATE_NOISE = 0.1
 # With so few fractional colours a branch does more than finer cuts, so a node skips to its last stage.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mintok.arrays import Float64s, Floats, Int32s, Int64s, Ints, Table, UInt32s, mapped_zeros, ranges
+from mintok.intrinsics import prefetch
 from mintok.kernel import subroutine
 from mintok.lp.model import Model
 
@@ -21,6 +22,9 @@ STRETCH_POSITIONS = 32
 TILE_POSITIONS = 2048
 # The columns of `Tiles.first`.
 EDGE, STRETCH, NODE, NAMED, CROSSING = range(5)
+LINE = 16  # items in a cache line
+
+Soon = tuple[Floats | UInt32s, ...]
 
 
 class Tiles(NamedTuple):
@@ -63,13 +67,22 @@ def make_tiles(model: Model, named: Ints) -> Tiles:
 
 
 @subroutine
+def fetch(soon: Soon, item: int, every: int) -> None:
+    """A loop that looks things up leaves the memory idle, so once in `every` turns it asks for what later ones read."""
+    if not item & (every - 1):
+        for array in soon:
+            prefetch(array, item * (LINE // every))
+
+
+@subroutine
 def sum_by_edge(
-    tiles: Tiles, tile: int, by_node: Floats, sign: np.float32, by_edge: Floats, by_stretch: Float64s
+    tiles: Tiles, tile: int, by_node: Floats, sign: np.float32, by_edge: Floats, by_stretch: Float64s, soon: Soon
 ) -> None:
     """by_edge = the value at each node where the edge arrives + sign * that at each where it leaves"""
     first, after = tiles.first[tile], tiles.first[tile + 1]
     tail, head = tiles.tail[first[EDGE] : after[EDGE]], tiles.head[first[EDGE] : after[EDGE]]
     for edge in range(len(tail)):
+        fetch(soon, edge, LINE)
         by_edge[edge] = by_node[head[edge]] + sign * by_node[tail[edge]]
     if first[CROSSING] < after[CROSSING]:
         total = by_stretch[0] = 0.0
@@ -84,7 +97,7 @@ def sum_by_edge(
 
 @subroutine
 def add_by_node(
-    tiles: Tiles, tile: int, by_edge: Floats, sign: np.float32, by_node: Floats, by_stretch: Float64s
+    tiles: Tiles, tile: int, by_edge: Floats, sign: np.float32, by_node: Floats, by_stretch: Float64s, soon: Soon
 ) -> None:
     """by_node += the values of the edges that arrive there + sign * those of the edges that leave"""
     first, after = tiles.first[tile], tiles.first[tile + 1]
@@ -92,6 +105,7 @@ def add_by_node(
     # Neighbouring edges write to the same nodes and would wait for each other, so two distant ones go abreast.
     half = (len(tail) + 1) >> 1
     for near in range(len(tail) >> 1):
+        fetch(soon, near, LINE // 2)
         far = np.uint64(near + half)
         near_value, far_value = by_edge[near], by_edge[far]
         by_node[head[near]] += near_value

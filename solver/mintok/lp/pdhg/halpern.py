@@ -21,7 +21,7 @@ import numpy as np
 from mintok.arrays import Float32s, Float64s, Floats, Int64s, Table, UInt32s, UInt64s
 from mintok.intrinsics import count_up, give_way, read_count
 from mintok.kernel import kernel, subroutine
-from mintok.lp.pdhg.graph import EDGE, NAMED, NODE, Tiles, add_by_node, sum_by_edge
+from mintok.lp.pdhg.graph import EDGE, LINE, NAMED, NODE, Tiles, add_by_node, fetch, sum_by_edge
 
 # In single precision, so that they do not widen what they meet.
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
@@ -188,10 +188,12 @@ def _step_tile(
     flow, link, potential = now.flow[low:high], now.link[low:high], now.potential[origin:finish]
 
     # The edges. `by_edge` holds first their charge, and then 2 f' - f.
-    sum_by_edge(tiles, tile, potential, -ONE, by_edge, work.by_stretch[thread])
+    gain, steps, anchors = tiles.gain[low:high], step.flow[low:high], anchor.flow[low:high]
+    byte, byte_steps, byte_anchors = now.byte[origin:finish], step.byte[origin:finish], anchor.byte[origin:finish]
+    soon = (gain, flow, link, steps, anchors, byte, byte_steps, byte_anchors)
+    sum_by_edge(tiles, tile, potential, -ONE, by_edge, work.by_stretch[thread], soon)
     for column in range(np.uint64(first[NAMED]), np.uint64(after[NAMED])):
         by_edge[tiles.named[column] - np.uint64(low)] += work.cut_charge[column]
-    gain, steps, anchors = tiles.gain[low:high], step.flow[low:high], anchor.flow[low:high]
     for edge in range(len(flow)):
         old = flow[edge]
         new = max(old + steps[edge] * (gain[edge] - by_edge[edge] - link[edge]), ZERO)
@@ -201,18 +203,18 @@ def _step_tile(
         work.extrapolated[column] = by_edge[tiles.named[column] - np.uint64(low)]
 
     # The bytes, and the nodes.
-    byte, steps, anchors = now.byte[origin:finish], step.byte[origin:finish], anchor.byte[origin:finish]
     leaving, next_potential = arriving[1:], potential[1:]
     for node in range(len(next_potential)):
         old = byte[node]
-        new = max(old - steps[node] * (next_potential[node] - potential[node]), ZERO)
+        new = max(old - byte_steps[node] * (next_potential[node] - potential[node]), ZERO)
         leaving[node] = TWO * new - old
-        byte[node] = of_new * new - of_old * old + of_anchor * anchors[node]
+        byte[node] = of_new * new - of_old * old + of_anchor * byte_anchors[node]
     arriving[0] = arriving[len(potential)] = ONE
     for node in range(len(potential)):
         excess[node] = arriving[node] - leaving[node]
-    add_by_node(tiles, tile, by_edge, -ONE, excess, work.by_stretch[thread])
     steps, anchors = step.potential[origin:finish], anchor.potential[origin:finish]
+    link_steps, link_anchors = step.link[low:high], anchor.link[low:high]
+    add_by_node(tiles, tile, by_edge, -ONE, excess, work.by_stretch[thread], (steps, anchors, link_steps, link_anchors))
     for node in range(len(potential)):
         potential[node] += of_new * steps[node] * excess[node] + of_anchor * (anchors[node] - potential[node])
 
@@ -220,8 +222,9 @@ def _step_tile(
     colour, choice, link_sums = tiles.colour[low:high], work.extrapolated[len(tiles.named) :], work.link_sums[thread]
     for edge in range(len(flow)):
         by_edge[edge] -= choice[colour[edge]]
-    _step_rows(link, anchor.link[low:high], step.link[low:high], by_edge, blend)
+    _step_rows(link, link_anchors, link_steps, by_edge, blend)
     for edge in range(len(flow)):
+        fetch((tiles.tail[high:], tiles.head[high:], tiles.colour[high:]), edge, LINE)
         link_sums[colour[edge]] += np.int64(link[edge] * per_unit)
 
 

@@ -92,7 +92,7 @@ def set_word_steps(
             of_colour[edge] = colour_weight[colour[edge]]
 
         # The sums over each edge's column and each node's row, and then the steps.
-        sum_by_edge(tiles, tile, node_step, ONE, by_edge, work.by_stretch[thread])
+        sum_by_edge(tiles, tile, node_step, ONE, by_edge, work.by_stretch[thread], (now.flow[high:], now.link[high:]))
         for column in range(first[NAMED], after[NAMED]):
             by_edge[tiles.named[column] - low] += work.cut_charge[column]
             work.extrapolated[column] = step.flow[tiles.named[column]]
@@ -101,7 +101,9 @@ def set_word_steps(
             next_sum[node] = byte_step[node] + next_byte[node]
         for node in range(len(next_node)):
             byte_step[node] *= primal_weight / (node_step[node] + next_node[node])
-        add_by_node(tiles, tile, flow_step, ONE, by_node, work.by_stretch[thread])
+        add_by_node(
+            tiles, tile, flow_step, ONE, by_node, work.by_stretch[thread], (moves.flow[high:], moves.link[high:])
+        )
         for node in range(len(node_step)):
             # A node with no working edge still has edges that were sifted out, so its potential must not leap.
             node_step[node] /= primal_weight * max(by_node[node], ONE)
