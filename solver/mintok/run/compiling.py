@@ -12,13 +12,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from mintok import kernel
 
-# The modules of each job. The search needs the last job first, so with few helpers it meets them halfway.
+# The modules of each job, the longest first. The search does a job itself if no helper has begun it by then.
 JOBS = (
-    ("mintok.cuts.projection.wolfe", "mintok.cuts.projection.cliques"),
+    ("mintok.lp.pdhg.halpern",),
     ("mintok.cuts.parity.links", "mintok.cuts.parity.odd_cycles"),
     tuple(f"mintok.primal.local_search.{name}" for name in ("spans", "fragments", "anneal")),
-    ("mintok.lp.pdhg.halpern",),
     ("mintok.lp.pdhg.conversion", "mintok.lp.pdhg.restart"),
+    ("mintok.cuts.projection.wolfe", "mintok.cuts.projection.cliques"),
 )
 
 
