@@ -104,7 +104,7 @@ class StageParameters(ParameterGroup):
 @dataclass(frozen=True)
 class AscentParameters(ParameterGroup):
     name = "ascent"
-    sweeps: int = parameter(16, 2, 1e6, "the passes over the words in the first ascent; later ones are longer")
+    sweeps: int = parameter(16, 2, 10_000, "the passes over the words in the first ascent; later ones are longer")
     pause: float = parameter(3.0, 0, MANY, "before an ascent, the LP gets about this many times its work")
 
 
@@ -112,19 +112,17 @@ class AscentParameters(ParameterGroup):
 class DiveParameters(ParameterGroup):
     name = "dive"
     min_fractional: int = parameter(
-        4000, 1, MANY, "with this many fractional tokens, ascents take the place of all but slow dives"
+        4000, 1, MANY, "with this many fractional tokens, ascents run however narrow the gap is"
     )
-    iterations: int = parameter(20, 1, 1e6, "the iterations of each step of a dive; a slow one has twice as many")
+    iterations: int = parameter(40, 1, 1e6, "the iterations of each step of a dive")
     first_penalty: float = parameter(
-        0.04, 0.0001, 100, "the first weight on t (1 − t), as a share of the price", "last_penalty"
+        0.04, 0.0001, 100, "the largest first weight on t (1 − t), as a share of the price", "last_penalty"
     )
     last_penalty: float = parameter(1.2, 0.0001, 100, "the dive ends when the weight has grown to this")
     pause: float = parameter(3.0, 0, MANY, "between dives, the LP gets this many times a dive's iterations")
-    slow_min_fractional: int = parameter(
-        300, 1, MANY, "from stage 2 on, a dive is slow and needs only this many fractional tokens"
-    )
-    slow_max_load: int = parameter(3_000_000, 0, MANY, "an LP with more edges and cut terms gets no slow dive")
-    slow_growth: float = parameter(1.2, 1.01, 10, "each step of a slow dive multiplies the weight by this")
+    slow_min_fractional: int = parameter(300, 1, MANY, "from stage 2 on, a dive needs this many fractional tokens")
+    slow_max_load: int = parameter(3_000_000, 0, MANY, "an LP with more edges and cut terms gets no dive")
+    slow_growth: float = parameter(1.2, 1.01, 10, "each step of a dive multiplies the weight by this")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def test_a_search_reads_every_parameter_from_what_it_is_given(monkeypatch, large
 
     monkeypatch.setattr(ParameterGroup, "__getattribute__", reading)
     monkeypatch.setattr(Parameters, "changes", lambda _: {})  # which would read them all
-    monkeypatch.setattr("mintok.search.diving.SLOW_DIVE_STAGE", 1)
+    monkeypatch.setattr("mintok.search.diving.DIVE_STAGE", 1)
     mintok.solve(tiny_corpus(0, (14, 20), (4, 8)), 262, encoder="plain-bpe", parameters=parameters)
     for seed in range(20):
         corpus = tiny_corpus(seed, (14, 20), (4, 8))

@@ -1,7 +1,7 @@
 """Diving: move the LP's point to a whole one, and let the words adjust on the way.
 
 Each step adds penalty * price * (2 t - 1) to a colour's gain, with t from the step before. That is the tangent of a
-penalty on t (1 - t). Where thousands of colours are fractional, this beats rounding them all at once by far.
+penalty on t (1 - t).
 """
 
 from collections.abc import Iterator
@@ -26,9 +26,9 @@ MIN_FRACTIONAL_SHARE = 0.02
 
 
 def dive(
-    model: Model, solution: Solution, engine: Engine, parameters: DiveParameters, growth: float, workers: Workers
+    model: Model, solution: Solution, engine: Engine, parameters: DiveParameters, workers: Workers
 ) -> Iterator[Ints]:
-    """Yield a vocabulary after each step. The penalty grows by the factor `growth` from one to the next."""
+    """Yield a vocabulary after each step."""
     problem, cuts, blocks, fixings = model.problem, model.cuts, model.blocks, model.fixings
     solution = solution._replace(tuning=None)
     price, penalty = solution.multipliers.budget, parameters.first_penalty
@@ -41,4 +41,4 @@ def dive(
         workers.check()
         yield largest(Point(model, solution))
         del model  # before the next one is made
-        penalty, fractional = penalty * growth, is_fractional(solution.choice).sum()
+        penalty, fractional = penalty * parameters.slow_growth, is_fractional(solution.choice).sum()

@@ -14,7 +14,7 @@ from mintok.primal import Rounding, load_rounding
 from mintok.primal.local_search.search import LocalSearch
 from mintok.progress import Progress
 from mintok.search.ascending import Ascending, suits_ascents
-from mintok.search.diving import Diving, suits_slow_dives
+from mintok.search.diving import Diving, suits_dives
 from mintok.search.incumbent import Incumbent
 from mintok.search.options import OwnRounding
 from mintok.search.stages import PRICING
@@ -23,7 +23,7 @@ from mintok.search.visit import Visit
 
 # After this many attempts that fail, local search gets half its share of the work.
 FAILURES_TO_HALVE = 2
-# Where slow dives or ascents do most of the finding, it gets this much of its share.
+# Where dives or ascents do most of the finding, it gets this much of its share.
 SIDE_SHARE = 0.3
 # An attempt that closes this share of the gap has paid for itself.
 PAYING_PROGRESS = 0.03
@@ -69,7 +69,7 @@ class Heuristics:
                 self.ascending.run_if_due(visit, incumbent, random)
         if polishing is None or not self.improves(node):
             return
-        if self.diving and self.diving.is_due(point, node, visit.iterations, incumbent):
+        if self.diving and self.diving.is_due(point, node, visit.iterations):
             with self.progress.phase("Diving for a vocabulary"):
                 rival, found = incumbent.colours, self.diving.run(point, node, incumbent)
                 if found is not None:
@@ -89,7 +89,7 @@ class Polishing:
 
     def search_near(self, visit: Visit, rounded: Ints, incumbent: Incumbent, random: np.random.Generator) -> None:
         point, bound, lp_work = visit.point, visit.bound, visit.iterations * visit.point.model.load
-        is_aside = suits_slow_dives(point, self.dive_parameters) or suits_ascents(point, self.dive_parameters)
+        is_aside = suits_dives(point, self.dive_parameters) or suits_ascents(point, self.dive_parameters)
         share = self.parameters.work_share * (SIDE_SHARE if is_aside else 1)
         self.saved += share * lp_work / (1 + self.failures / FAILURES_TO_HALVE)
         full_work = FULL_WORK * (len(point.fractional_edges) + 10 * min(self.parameters.min_free, len(point.colours)))
