@@ -4,6 +4,7 @@ Each step adds penalty * price * (2 t - 1) to a colour's gain, with t from the s
 penalty on t (1 - t).
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,6 +20,7 @@ from mintok.primal.roundings import largest
 
 # The point hardly leaves its edges during a dive, so fewer need a column than in a round.
 SIFTING_MARGIN = 0.1
+STEPS_BETWEEN_SIFTING = 5
 # A colour leaves the dive when its t falls this low.
 MIN_CHOICE = 1e-3
 # The dive ends when this share of the colours that were fractional still is.
@@ -33,12 +35,14 @@ def dive(
     solution = solution._replace(tuning=None)
     price, penalty = solution.multipliers.budget, parameters.first_penalty
     at_first = fractional = is_fractional(solution.choice).sum()
-    while penalty < parameters.last_penalty and fractional > MIN_FRACTIONAL_SHARE * at_first:
-        colours = solution.columns.colours[solution.choice > MIN_CHOICE]
-        model, solution = sift(problem, colours, cuts, blocks, fixings, solution, SIFTING_MARGIN, np.float32, workers)
+    for step in itertools.count():
+        if penalty >= parameters.last_penalty or fractional <= MIN_FRACTIONAL_SHARE * at_first:
+            return
+        if step % STEPS_BETWEEN_SIFTING == 0:
+            kept = solution.columns.colours[solution.choice > MIN_CHOICE]
+            model, solution = sift(problem, kept, cuts, blocks, fixings, solution, SIFTING_MARGIN, np.float32, workers)
         model.bonus[:] = penalty * price * (2 * solution.choice - 1)
         solution = engine.solve(model, solution, Effort(parameters.iterations), workers)
         workers.check()
         yield largest(Point(model, solution))
-        del model  # before the next one is made
         penalty, fractional = penalty * parameters.slow_growth, is_fractional(solution.choice).sum()
