@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from experiments.texts import Text, find_text
-from experiments.timed_run import CHECKOUT, Measured, measure, solve_warm, warm_up
+from experiments.timed_run import CHECKOUT, Measured, measure, solve_cold, solve_warm, warm_up
 
 TIME_LIMIT = 1200  # for a row that names none, but for a search for a list, which would use it all
 PRIDE = "pride_and_prejudice_gutenberg"
@@ -42,7 +42,6 @@ TABLES = {
         Row("dictionary", 32768, "--gap 0.05"),
         Row("dictionary", 8192, "--gap 0.1"),
         Row("ntrex", 32768, "--gap 0.25"),
-        Row("ntrex", 32768, "--gap 0.15"),
         Row("ntrex", 131072, "--gap 0.1"),
         Row("linux", 32768, "--gap 0.02"),
     ],
@@ -64,8 +63,13 @@ TABLES = {
         Row("treasure_island", 1024),
         Row("two_cities", 1024),
         Row("fi_kalevala", 1024, "--gap 0.03"),
-        Row(PRIDE, 2048, "--gap 0.01573 --time-limit 1800"),  # 30 tokens
-        Row(PRIDE, 4096, "--time-limit 3600"),
+    ],
+    "long": [
+        Row("ntrex", 32768, "--gap 0.1 --time-limit 300"),
+        Row("fi_kalevala", 1024, "--time-limit 1800 --threads 2"),
+        Row(PRIDE, 2048, "--time-limit 900 --threads 2"),
+        Row(PRIDE, 4096, "--time-limit 3600 --threads 2"),
+        Row("pride_and_prejudice", 512, "--pretokenizer none --max-token-length 16 --time-limit 600"),
     ],
     "awkward": [
         Row("kernel_c", 512),
@@ -96,6 +100,7 @@ TABLES = {
         Row(PRIDE, 1024, "--threads 2"),
     ],
     "mip": [Row("alice", 512)],
+    "first-run": [Row("pride_and_prejudice", 512), Row("pride_and_prejudice", 512, "--threads 2")],
 }
 # The libraries that get the same text and size, each in a column of its own.
 RIVALS = {"corpora": ("tokenizers", "rustbpe"), "mip": ("highspy",)}
@@ -105,8 +110,9 @@ def run_row(table: str, row: Row, text: Text, args: argparse.Namespace) -> dict[
     """The row's cells, by heading."""
     folder = args.out / table / row.name
     limit = [] if table == "lists" else ["--time-limit", TIME_LIMIT]
-    arguments = [*text.arguments, "--vocab-size", row.size, *limit, *row.flags.split()]
-    run = solve_warm(CHECKOUT, folder, *arguments)
+    arguments = [*text.arguments, "--vocab-size", row.size, "--threads", 1, *limit, *row.flags.split()]
+    solve = solve_cold if table == "first-run" else solve_warm
+    run = solve(CHECKOUT, folder, *arguments)
     result = run.output
     cells = {
         "row": row.name,
@@ -119,14 +125,14 @@ def run_row(table: str, row: Row, text: Text, args: argparse.Namespace) -> dict[
         "memory": f"{run.gigabytes:.2f} GB",
     }
     if args.against:
-        other = solve_warm(args.against, args.out / "against" / table / row.name, *arguments)
+        other = solve(args.against, args.out / "against" / table / row.name, *arguments)
         cells["other's tokens"] = f"{other.output['tokens']:,}"
         cells["other's gap"] = describe_gap(other)
         cells["other's time"] = f"{other.seconds:.1f} s"
         cells["time / other's"] = f"{run.seconds / other.seconds:.2f}"
     if not args.solve_only:
         cells["certificate"] = f"{(folder / 'certificate.json.gz').stat().st_size / 1e6:.1f} MB"
-        cells["verify"] = f"{measure('mintok', 'verify', folder, '--json').seconds:.1f} s"
+        cells["verify"] = f"{measure('mintok', 'verify', folder, '--threads', 1, '--json').seconds:.1f} s"
         for library in RIVALS.get(table, ()):
             cells[library] = run_rival(library, text, row.size, result["scope"]["pattern"])
     return cells

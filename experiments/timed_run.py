@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -50,6 +51,12 @@ def solve_warm(checkout: Path, folder: Path, *arguments: object) -> Measured:
     return solve(checkout, folder, *arguments) if has_compiled else run
 
 
+def solve_cold(checkout: Path, folder: Path, *arguments: object) -> Measured:
+    """With no kernel in the cache."""
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        return solve(checkout, folder, *arguments)
+
+
 def warm_up(checkout: Path) -> None:
     """Compile the sources, as an install does, and the kernels that most runs need."""
     compileall.compile_dir(checkout / "solver", quiet=1)
@@ -57,6 +64,18 @@ def warm_up(checkout: Path) -> None:
         run, long_text, large_counts = (Path(scratch, name) for name in ("run", "long.txt", "large.tsv"))
         solve(checkout, run, "pride-and-prejudice", "--vocab-size", 512)
         solve(checkout, run, "pride-and-prejudice", "--vocab-size", 2000, "--gap", 0.3, "--threads", 2)
+        solve(checkout, run, "pride-and-prejudice", "--vocab-size", 1500, "--gap", 0.04)
+        solve(
+            checkout,
+            run,
+            "pride-and-prejudice",
+            "--vocab-size",
+            600,
+            "--gap",
+            0.3,
+            "--parameter",
+            "dive.min_fractional=1",
+        )
         # A long text needs the compiled scanner, and the last token of a large count needs double precision.
         long_text.write_text("a long text " * 400_000)
         solve(checkout, run, long_text, "--vocab-size", 258)

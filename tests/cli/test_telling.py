@@ -79,7 +79,7 @@ def test_the_advice_on_slowing_is_given_once(command, monkeypatch):
     [
         ("decode tokenizer a.txt", []),
         ("pack tokenizer a.txt --out a.bin --threads 2", ["--threads"]),
-        ("solve a.txt --vocab-size 257 --start tokenizer", ["--max-token-length"]),
+        ("solve a.txt --vocab-size 257 --start tokenizer --threads 1", ["--max-token-length"]),
     ],
 )
 def test_out_of_memory_is_one_line_with_the_commands_own_flags(command, monkeypatch, error, line, flags):

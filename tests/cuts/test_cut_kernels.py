@@ -12,6 +12,7 @@ import mintok
 from lp_points import fractional_points
 from mintok.cuts.parity import links
 from mintok.cuts.parity.odd_cycles import shortest_odd_cycles
+from mintok.cuts.projection import cliques
 from mintok.cuts.projection import wolfe as projection
 from mintok.lp.rows import Cuts
 from mintok.parallel import Workers
@@ -114,3 +115,37 @@ def test_cuts_survive_being_taken_and_joined():
     joined = Cuts.join([cuts.take(np.array([1])), cuts.take(np.array([2, 0]))])
     assert joined.violation(np.array([1.0, 0, 1, 1])[joined.variable]).tolist() == [5, -2, -2]
     assert len(set(joined.fingerprints().tolist())) == 2
+
+
+def test_a_projection_onto_nine_colours_is_valid_for_all_their_choices():
+    masks = np.array([1 << a | 1 << b for a in range(9) for b in range(a + 1)])
+    solutions = np.bitwise_count(np.arange(512)[:, None] & masks) & 1
+    for seed in range(10):
+        rng, nowhere = np.random.default_rng(seed), np.zeros(len(masks), np.int64)
+        inside = rng.dirichlet(np.full(512, 0.05)) @ solutions
+        # No more than 20 of the 36 pairs of nine colours can differ.
+        for value, is_outside in ((inside, False), (rng.uniform(0.62, 0.66, len(masks)), True)):
+            sizes = np.array([[len(masks), len(masks), 512, 1]])
+            batch = projection.Batch(np.array([0, len(masks)]), sizes, value, masks, nowhere, nowhere)
+            row, (rhs,), (depth,) = projection.deepest_cuts(batch, 0.01, Workers())
+            assert (depth > 0, row @ value > rhs) == (is_outside, is_outside) and (solutions @ row).max() == rhs
+
+
+def test_a_clique_grows_by_the_colour_most_tied_to_it():
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        tie = np.triu(rng.random((14, 14)) * (rng.random((14, 14)) < 0.2), 1)
+        tie += tie.T
+        one, other = tie.nonzero()
+        groups = np.full((len(one), cliques.COLOURS), -1)
+        groups[:, 0], groups[:, 1] = one, other
+        ties = cliques.Ties(one.searchsorted(np.arange(15)), other.copy(), tie[one, other])
+        cliques._grow(ties, groups, np.ones(cliques.CHANCES), np.zeros(15), np.empty(15, np.int64))
+        for group in groups.tolist():
+            plain = group[:2]
+            while len(plain) < cliques.COLOURS:
+                pull = tie[plain].sum(axis=0) * ~np.isin(np.arange(14), plain)
+                if not pull.any():
+                    break
+                plain.append(int(pull.argmax()))
+            assert [colour for colour in group if colour >= 0] == plain

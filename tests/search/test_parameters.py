@@ -80,7 +80,7 @@ def test_the_ends_of_every_range_still_lead_to_the_optimum(large_text_schedule):
     corpus = tiny_corpus(31, words=(6, 10))  # which passes through every stage
     best = optimum(corpus, 259)
     for name, limits in RANGES.items():
-        is_only_slower = name in ("stages.iteration_scale", "dive.iterations")
+        is_only_slower = name in ("stages.iteration_scale", "dive.iterations", "ascent.sweeps")
         for value in limits[:1] if is_only_slower else limits:
             try:
                 parameters = Parameters.of({"dive.min_fractional": 2, name: value})

@@ -100,7 +100,7 @@ def test_memory_follows_the_words_and_not_the_file(tmp_path, monkeypatch):
     Corpus.from_text("compile the patterns")
     tracemalloc.start()
     try:
-        corpus = Corpus.from_files(tmp_path / "text")
+        corpus = Corpus.from_files(tmp_path / "text", threads=1)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -33,6 +33,8 @@ MIN_ITERATIONS = 100
 MIN_PRICING_POSITIONS = 20_000
 MIN_PRICING_ROUNDS = 4
 MIN_PRICING_PROGRESS = 3e-4
+# A later stage goes on while a round raises the LP's value by this share, however wide the gap is.
+AMPLE_PROGRESS = 5e-5
 # The LP's value often lies exactly one token below the incumbent. An estimate this near above that is not past it.
 ESTIMATE_NOISE = 0.1
 # With so few fractional colours a branch does more than finer cuts, so a node skips to its last stage.
@@ -95,6 +97,8 @@ class Schedule:
             return (values[-1] - values[-1 - window]) / max(incumbent - values[-1 - window], 1e-9)
 
         is_measured = min(len(node.estimates), len(node.history)) > window
+        if is_measured and not is_exhausted and node.estimates[-1] - node.estimates[-2] > AMPLE_PROGRESS * incumbent:
+            return
         if not is_exhausted and not (
             is_measured and max(progress(node.estimates), progress(node.history) / 2) <= self.parameters.min_progress
         ):

@@ -31,7 +31,7 @@ def test_the_grid_is_the_product_of_its_axes(tmp_path):
         "a_words_300_branch=false",
         "a_words_300_lp=highs_branch=false",
     ]
-    assert cells[3].job.request.search == SearchOptions(lp="highs", branch=False)
+    assert cells[3].job.request.search == SearchOptions(lp="highs", branch=False, threads=1)
     assert cells[3].task.corpus.pretokenizer.pattern == r"\w+"
 
 

@@ -138,7 +138,7 @@ def _measure_tokenizer(cell: Cell, folder: Path, result: Result) -> dict[str, An
 def _verify(cell: Cell, folder: Path) -> None:
     """The solver checked its proof where it ran. This checks the files that came back, against the text itself."""
     try:
-        check_run(folder, cell.text.inputs, limits=NO_LIMITS)
+        check_run(folder, cell.text.inputs, limits=NO_LIMITS, threads=1)  # other cells have the cores
     except (Rejected, OSError, ValueError) as reason:
         raise InputError(f"its certificate did not verify ({reason}); delete {folder} to solve it afresh") from reason
 
