@@ -53,7 +53,7 @@ def test_between_vocabularies_the_marginals_are_right_on_average():
 @pytest.mark.parametrize("reach", [NEAR, FAR])
 def test_an_ascent_keeps_to_the_budget_and_the_working_set(reach):
     ascents = 0
-    for point in fractional_points(range(30)):
+    for _, point in fractional_points(range(30)):
         for vocabulary in ascend(point, 8, reach, np.random.default_rng(0)):
             assert 0 < len(vocabulary) <= point.problem.budget and set(vocabulary) <= set(point.colours)
             ascents += 1
