@@ -34,21 +34,20 @@ TABLES = {
             "default": "",
             **{f"no `{family}`": without(family) for family in DEFAULT_CUTS},
             "neither of those two": without("cluster", "clique"),
-            "no slow dives": f"--parameter dive.slow_min_fractional={NEVER}",
+            "no dives": f"--parameter dive.slow_min_fractional={NEVER}",
         },
     ),
     "projections": (
         [Row(PRIDE, 2048, "--time-limit 100"), Row(PRIDE, 4096, "--time-limit 60")],
         {"default": "", **{f"no `{family}`": without(family) for family in ("cluster", "clique")}},
     ),
-    "dives": (
+    "ascents": (
         [
             Row("dictionary", 32768, "--gap 0.05"),
             Row("ntrex_10_percent", 32768, "--gap 0.25"),
             Row("ntrex", 32768, "--gap 0.25 --time-limit 130"),
         ],
-        # A dive ends at its last penalty, so this one takes no step.
-        {"default": "", "no dives": "--parameter dive.first_penalty=1.2 --parameter dive.slow_max_load=0"},
+        {"default": "", "no ascents": f"--parameter dive.min_fractional={NEVER}"},
     ),
     "published": (
         [Row("alice", 512), Row("pride_and_prejudice", 512)],
@@ -86,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             cells = []
             for row, text in cases.items():
                 task = [*text.arguments, "--vocab-size", row.size, "--time-limit", args.time_limit, *row.flags.split()]
-                run = solve_warm(CHECKOUT, args.out / "run", *task, *flags.split())
+                run = solve_warm(CHECKOUT, args.out / "run", *task, "--threads", 1, *flags.split())
                 is_done = run.output["status"] in ("optimal", "gap_reached")
                 apart = run.output["tokens"] - run.output["lower_bound"]
                 cells.append(f"{run.seconds:.1f} s" if is_done else f"{apart:,} apart")

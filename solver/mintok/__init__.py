@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mintok.study.gap import gap
     from mintok.text.corpus import Corpus
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Base",
     "Corpus",

@@ -42,7 +42,7 @@ class SearchOptions:
     rounding: str | OwnRounding = option(
         "det", Kind.TEXT, "how the LP's point becomes a vocabulary", choices=tuple(ROUNDINGS)
     )
-    local_search: bool = option(True, Kind.SWITCH, "improve each rounding by dives and local search")
+    local_search: bool = option(True, Kind.SWITCH, "improve each rounding by ascents, dives and local search")
     branch: bool = option(True, Kind.SWITCH, "branch once the cuts gain no more")
     seed: int = option(0, Kind.WHOLE, "for the local search, and for the text that an automatic count sets aside", "N")
     parameters: Parameters = option(
