@@ -28,8 +28,8 @@ LEAST_SIFTED_POSITIONS = 20_000
 # Single precision blurs the bound by up to this share of the text's bytes, so it serves while the gap is wider.
 SINGLE_PRECISION = 2.0**-21
 # A row's scale is the distance that its multiplier is likely to travel. For the rows of a word that is the word's
-# count, up to a share of the price of a token; for the others it is a share of that price.
-MAX_WORD_SCALE = 0.3
+# count, up to about the price of a token; for the others it is a share of that price.
+MAX_WORD_SCALE = 1.0
 WORD_CUT_SCALE = 0.5
 COLOUR_CUT_SCALE = 0.02
 BUDGET_SCALE = 0.3

@@ -18,7 +18,10 @@ from mintok.intrinsics import prefetch
 from mintok.kernel import subroutine
 from mintok.lp.model import Model
 
-STRETCH_POSITIONS = 32
+# Short stretches settle the multipliers sooner, which a proof needs. In long ones an iteration is cheaper, since fewer
+# edges cross, and that counts for more in a corpus.
+STRETCH_POSITIONS, CORPUS_STRETCH_POSITIONS = 8, 32
+CORPUS_POSITIONS = 1_000_000
 TILE_POSITIONS = 2048
 # The columns of `Tiles.first`.
 EDGE, STRETCH, NODE, NAMED, CROSSING = range(5)
@@ -46,16 +49,17 @@ class Tiles(NamedTuple):
 def make_tiles(model: Model, named: Ints) -> Tiles:
     """`tail` and `head` are yet to be filled."""
     objective, edges = model.problem.objective, model.edges
-    word_start, long = objective.word_start, np.flatnonzero(objective.lengths > STRETCH_POSITIONS)
+    stride = STRETCH_POSITIONS if objective.positions < CORPUS_POSITIONS else CORPUS_STRETCH_POSITIONS
+    word_start, long = objective.word_start, np.flatnonzero(objective.lengths > stride)
     origin, end = word_start[long], word_start[long + 1]
-    seams = (end - origin - 1) // STRETCH_POSITIONS
-    inside = origin.repeat(seams) + STRETCH_POSITIONS * ranges(np.ones_like(seams), seams)
+    seams = (end - origin - 1) // stride
+    inside = origin.repeat(seams) + stride * ranges(np.ones_like(seams), seams)
     stretch_start = np.insert(word_start, long.repeat(seams) + 1, inside)
     stretch_count = np.insert(objective.counts, long.repeat(seams), objective.counts[long].repeat(seams))
 
     low, high = (np.searchsorted(edges.start, position.astype(np.int32)) for position in (origin, end))
     in_long, origin = ranges(low, high - low), origin.repeat(high - low)
-    before_seam = STRETCH_POSITIONS - (edges.start[in_long] - origin) % STRETCH_POSITIONS
+    before_seam = stride - (edges.start[in_long] - origin) % stride
     crossing = in_long[edges.end[in_long] - edges.start[in_long] > before_seam]
 
     position = word_start[objective.first_words(TILE_POSITIONS)]
