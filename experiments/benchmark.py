@@ -68,7 +68,6 @@ TABLES = {
         Row("ntrex", 32768, "--gap 0.1 --time-limit 300"),
         Row("fi_kalevala", 1024, "--time-limit 1800 --threads 2"),
         Row(PRIDE, 2048, "--time-limit 900 --threads 2"),
-        Row(PRIDE, 4096, "--time-limit 3600 --threads 2"),
         Row("pride_and_prejudice", 512, "--pretokenizer none --max-token-length 16 --time-limit 600"),
     ],
     "awkward": [

@@ -47,7 +47,7 @@ class ParameterGroup:
 @dataclass(frozen=True)
 class EngineParameters(ParameterGroup):
     name = "engine"
-    restart_iterations: int = parameter(100, 1, MANY, "the most first-order iterations between two restarts")
+    restart_iterations: int = parameter(50, 1, MANY, "the most first-order iterations between two restarts")
     min_primal_weight: float = parameter(
         0.02, 0.001, 100, "the least factor on the primal steps, which divides the dual ones", "max_primal_weight"
     )
@@ -55,7 +55,7 @@ class EngineParameters(ParameterGroup):
         2.0, 0.001, 100, "the largest and first such factor; more lets the bound follow sooner, and roughens the point"
     )
     resting_weight: float = parameter(
-        0.2, 0.001, 100, "the squared step weight of a variable that does not move; average movement adds 1"
+        0.1, 0.001, 100, "the squared step weight of a variable that does not move; average movement adds 1"
     )
 
 

@@ -98,8 +98,9 @@ class Branching:
             return False
         window = min(len(estimates) - 1, 2 + len(estimates) // 5)
         gain_per_round, gap = (estimates[-1] - estimates[-1 - window]) / window, incumbent - 1 - estimates[-1]
-        if gap < -ESTIMATE_NOISE:  # the bound has only to catch up
-            return has_stalled(node)
+        if gap < -ESTIMATE_NOISE:  # the bound has only to catch up, unless it stands still and the value sinks to it
+            is_level = len(node.history) > 2 and node.history[-1] - node.history[-3] < STALL_GAIN
+            return has_stalled(node) or (is_level and gain_per_round < 0)
         gap = max(gap, 0) + MIN_BRANCH_GAIN
         gain = gap if probe_gain is None else GAIN_PER_PROBE * probe_gain
         if self.gains:

@@ -57,7 +57,8 @@ class FirstOrderEngine:
         mean_scale = (word_scale * np.diff(objective.word_start)).sum() / objective.positions
         columns, rows = model.columns.size + objective.positions, model.edges.size + objective.positions
         resting = self.parameters.resting_weight
-        weighting = Weighting(resting, max(1.0 - resting, 0.0), 0.0, 0.0, max_word_scale, weight)
+        # Before there are moves, it is less sure what rests.
+        weighting = Weighting(2 * resting, max(1.0 - 2 * resting, 0.0), 0.0, 0.0, max_word_scale, weight)
         epochs = -(-iterations // self.parameters.restart_iterations)
         for epoch in range(1, epochs + 1):
             operator.set_steps(weighting, coupling_scale)
@@ -67,6 +68,7 @@ class FirstOrderEngine:
                 break
             weight = self._rebalanced(weight, most_weight, primal_distance, dual_distance)
             weighting = weighting._replace(
+                resting=resting,
                 per_primal_move=float(columns / (primal_moves + 1e-9)),
                 per_dual_move=float(rows * mean_scale / (dual_moves + 1e-9)),
                 off_bound=0.0,
