@@ -93,15 +93,12 @@ class Schedule:
         """A later stage ends when the LP's value has slowed, and the bound is not far from doing so."""
         window = self.parameters.window
 
-        def progress(values: list[float]) -> float:
-            return (values[-1] - values[-1 - window]) / max(incumbent - values[-1 - window], 1e-9)
+        def is_rising(values: list[float], discount: float) -> bool:
+            gain, gap = discount * (values[-1] - values[-1 - window]), max(incumbent - values[-1 - window], 1e-9)
+            return gain > min(self.parameters.min_progress * gap, AMPLE_PROGRESS * window * incumbent)
 
         is_measured = min(len(node.estimates), len(node.history)) > window
-        if is_measured and not is_exhausted and node.estimates[-1] - node.estimates[-2] > AMPLE_PROGRESS * incumbent:
-            return
-        if not is_exhausted and not (
-            is_measured and max(progress(node.estimates), progress(node.history) / 2) <= self.parameters.min_progress
-        ):
+        if not is_exhausted and (not is_measured or is_rising(node.estimates, 1) or is_rising(node.history, 0.5)):
             return
         if fractional <= FEW_FRACTIONAL and node.estimates[-1] - node.history[-1] <= MAX_SETTLED_LAG:
             _enter(node, LAST, kept_rounds=2)  # which count towards the choice to branch
