@@ -67,8 +67,8 @@ TABLES = {
     "long": [
         Row("ntrex", 32768, "--gap 0.1 --time-limit 300"),
         Row("fi_kalevala", 1024, "--time-limit 1800 --threads 2"),
-        Row(PRIDE, 2048, "--time-limit 900 --threads 2"),
-        Row("pride_and_prejudice", 512, "--pretokenizer none --max-token-length 16 --time-limit 600"),
+        Row(PRIDE, 2048, "--time-limit 300 --threads 2"),
+        Row("pride_and_prejudice", 512, "--pretokenizer none --max-token-length 16 --time-limit 240"),
     ],
     "awkward": [
         Row("kernel_c", 512),
