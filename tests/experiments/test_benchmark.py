@@ -79,7 +79,8 @@ def test_the_page_has_the_scripts_rows():
     shown = [(name, flags.strip("`")) for name, flags, *_ in page if re.fullmatch(r"\w+-\d+", name)]
     tables = ("books", "proofs", "corpora", "long", "awkward", "constrained")
     rows = [(row.name, row.flags) for table in tables for row in benchmark.TABLES[table]]
-    assert len(shown) > 30 and shown == [row for row in rows if row in shown]
+    told_in_prose = ("ru_fathers_and_sons-51257", "ntrex_all_languages-65536")
+    assert shown == [(name, flags) for name, flags in rows if name not in told_in_prose]
 
 
 def test_a_text_is_found_or_derived(tmp_path):
